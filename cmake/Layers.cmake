@@ -1,0 +1,25 @@
+# Each folder under src/ is a library that can include only itself and the layers that it names,
+# because its include path holds a link to that folder and nothing else.
+function(add_layer folder)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;LIBRARIES")
+  string(REPLACE "/" "_" target "${folder}")
+  string(REPLACE "/" "_" uses "${layer_USES}")
+
+  set(include_root "${PROJECT_BINARY_DIR}/layers/${target}")
+  get_filename_component(link_parent "${include_root}/${folder}" DIRECTORY)
+  file(MAKE_DIRECTORY "${link_parent}")
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/src/${folder}" "${include_root}/${folder}" SYMBOLIC)
+
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${folder}/*.cc")
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  if(sources)
+    add_library(${target} STATIC ${sources})
+    target_include_directories(${target} PUBLIC "${include_root}")
+    target_link_libraries(${target} PUBLIC ${uses} PRIVATE ${layer_LIBRARIES})
+  else()
+    add_library(${target} INTERFACE)
+    target_include_directories(${target} INTERFACE "${include_root}")
+    target_link_libraries(${target} INTERFACE ${uses})
+  endif()
+  set_property(GLOBAL APPEND PROPERTY RUNLENS_LAYERS "${folder}")
+endfunction()
