@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "base/time.h"
+#include "net/http_client.h"
+
+namespace runlens {
+
+// kubectl's flags.
+struct KubernetesOptions {
+  std::string kubeconfig;
+  std::string context;
+  std::string as_user;
+  std::vector<std::string> as_groups;
+  Duration request_timeout = Duration::zero();  // Zero: none. Does not apply to open-ended requests.
+};
+
+struct ApiRequest {
+  std::string path;  // "/api/v1/pods", with names already escaped.
+  Fields query;
+  std::string accept = "application/json";
+  bool open_ended = false;  // A watch or a followed log.
+  Duration idle_timeout = 60s;
+  std::stop_token stop;
+};
+
+// Authenticated, read-only requests to one API server. Thread-safe.
+class KubernetesClient {
+ public:
+  // Reads the kubeconfig or the pod's own credentials, and contacts nothing yet.
+  // Null if there is neither; an error if there is one that cannot be used.
+  static Result<std::shared_ptr<KubernetesClient>> Create(const KubernetesOptions& options);
+  virtual ~KubernetesClient() = default;
+
+  // Only a 2xx is a success; any other status becomes an error with the server's own message. Renews credentials
+  // and tries once more on a 401, and honours Retry-After a few times.
+  virtual Result<HttpResponse> Get(const ApiRequest& request) const = 0;
+
+  // `cluster "east"`
+  virtual std::string Describe() const = 0;
+  // The context's, or "default".
+  virtual std::string DefaultNamespace() const = 0;
+};
+
+}  // namespace runlens

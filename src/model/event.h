@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "model/object.h"
+
+namespace runlens {
+
+// A Warning event. Others are not kept.
+struct Event : ObjectOf<Kind::kEvent> {
+  Text subject_kind;
+  Text subject_name;
+  Text subject_uid;  // Join on this: an earlier object can have had the same name.
+  Text container;    // From a field path such as "spec.containers{web}".
+  Text reason;
+  Text message;
+  std::int32_t count = 1;
+  Time first_at;
+  Time last_at;  // Always set: the newest of its time fields.
+};
+
+using EventPtr = std::shared_ptr<const Event>;
+
+}  // namespace runlens

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <initializer_list>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/quantity.h"
+#include "base/text.h"
+
+namespace runlens {
+
+// A handful of values by name, kept sorted in one allocation.
+template <typename Value>
+class SmallMap {
+ public:
+  using Entry = std::pair<Text, Value>;
+
+  SmallMap() = default;
+  SmallMap(std::initializer_list<Entry> entries) {
+    for (const Entry& entry : entries) (*this)[entry.first] = entry.second;
+  }
+
+  const Value* Find(std::string_view key) const {
+    for (const Entry& entry : entries_) {
+      if (entry.first == key) return &entry.second;
+    }
+    return nullptr;
+  }
+  bool Has(std::string_view key) const { return Find(key) != nullptr; }
+  // Empty or zero when `key` is absent.
+  const Value& Get(std::string_view key) const {
+    static const Value kAbsent{};
+    const Value* value = Find(key);
+    return value == nullptr ? kAbsent : *value;
+  }
+  // Adds `key` if it is absent. Cheapest when keys come in order, as the API server sends them.
+  Value& operator[](Text key) {
+    auto at = entries_.end();
+    while (at != entries_.begin() && key < (at - 1)->first) --at;
+    if (at != entries_.begin() && (at - 1)->first == key) return (at - 1)->second;
+    return entries_.emplace(at, std::move(key), Value{})->second;
+  }
+
+  // Empties the map but keeps its memory, for a reader that fills it again.
+  void clear() { entries_.clear(); }
+  bool empty() const { return entries_.empty(); }
+  std::size_t size() const { return entries_.size(); }
+  auto begin() const { return entries_.begin(); }
+  auto end() const { return entries_.end(); }
+  bool operator==(const SmallMap&) const = default;
+
+ private:
+  std::vector<Entry> entries_;
+};
+
+using Labels = SmallMap<Text>;
+using Resources = SmallMap<Amount>;  // By resource name: "cpu", "nvidia.com/gpu".
+
+}  // namespace runlens

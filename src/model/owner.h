@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "model/object.h"
+#include "model/pod_spec.h"
+
+namespace runlens {
+
+// Anything that owns pods, directly or not: a Job, a JobSet, a Deployment, a ReplicaSet.
+// A field that its kind lacks stays empty.
+struct Owner : ObjectOf<Kind::kOwner> {
+  Text group;  // "batch"
+  Text type;   // Its API kind: "Job".
+
+  // The pods that it runs at once when all is well. For a Job that is the lesser of parallelism and
+  // completions, for a DaemonSet its desired number. Empty where it does not say (a Workflow).
+  std::vector<PodSet> pod_sets;
+  bool suspended = false;
+  Text managed_by;                               // Another controller runs it, as on a MultiKueue manager.
+  std::optional<std::int64_t> deadline_seconds;  // activeDeadlineSeconds; a Deployment's progress deadline.
+
+  Text phase;   // status.phase, terminalState, jobDeploymentStatus or state, as its kind has it.
+  Text result;  // A RayJob's jobStatus.
+  Text reason;
+  Text message;
+  Time started_at;
+  Time completed_at;
+
+  // Its own count of its pods, summed over its roles. `active` is status.replicas for the serving kinds.
+  std::int32_t active = 0;
+  std::int32_t ready = 0;
+  std::int32_t succeeded = 0;
+  std::int32_t failed = 0;
+
+  // Jobs.
+  std::optional<std::int32_t> completions;
+  std::optional<std::int32_t> backoff_limit;
+
+  // Rollouts.
+  std::int64_t generation = 0;
+  std::int64_t observed_generation = 0;
+  std::int32_t updated = 0;
+  std::int32_t available = 0;
+  bool paused = false;
+  Text current_revision;  // StatefulSets.
+  Text update_revision;
+};
+
+using OwnerPtr = std::shared_ptr<const Owner>;
+
+}  // namespace runlens

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "model/object.h"
+
+namespace runlens {
+
+// A PersistentVolumeClaim.
+struct VolumeClaim : ObjectOf<Kind::kVolumeClaim> {
+  Text phase;  // Pending, Bound or Lost.
+  Text storage_class;
+  Text volume;
+};
+
+}  // namespace runlens

@@ -1,0 +1,1 @@
+add_layer(net USES base LIBRARIES Boost::headers CURL::libcurl OpenSSL::SSL)

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/byte_stream.h"
+#include "base/result.h"
+
+// Each question is declared once, here. The CLI, the HTTP API and its OpenAPI description are made from these rows.
+namespace runlens {
+
+struct Services;
+
+// Who asks. The default is the user of this process, who may see all that its credentials can read.
+struct Caller {
+  std::string name;
+};
+
+struct Parameter {
+  enum class Type : std::uint8_t { kString, kInteger, kBoolean };
+
+  std::string_view name;
+  std::string_view help;
+  Type type = Type::kString;
+  bool required = false;
+  bool repeated = false;                  // Given several times, or separated by commas.
+  std::vector<std::string_view> choices;  // If not empty, the only values allowed.
+  std::int64_t minimum = 0;               // For an integer.
+  std::int64_t maximum = INT64_MAX;
+  std::size_t max_length = 1024;
+};
+
+// Values by parameter name, as text.
+class Arguments {
+ public:
+  using Values = std::vector<std::pair<std::string, std::string>>;
+
+  Arguments() = default;
+  explicit Arguments(Values values) : values_(std::move(values)) {}
+
+  void Add(std::string_view name, std::string_view value) { values_.emplace_back(name, value); }
+  bool Has(std::string_view name) const;
+  // The last value of `name`, or empty.
+  std::string_view Get(std::string_view name) const;
+  std::vector<std::string_view> GetAll(std::string_view name) const;
+  std::optional<std::int64_t> GetInteger(std::string_view name) const;
+  bool GetBoolean(std::string_view name) const;
+  const Values& values() const { return values_; }
+
+ private:
+  Values values_;
+};
+
+struct Request {
+  Caller caller;
+  Arguments arguments;
+  std::stop_token stop;
+};
+
+// One JSON document, made piece by piece as it is read. It holds no snapshot, so a slow reader blocks nobody.
+using Reply = std::unique_ptr<ByteStream>;
+
+struct Operation {
+  std::string_view name;  // Its route is /api/v1/inspect/<name>.
+  std::string_view help;
+  std::vector<Parameter> parameters;
+  // A JSON Schema of the reply. It can refer to "#/components/schemas/<name>" of SharedSchemas.
+  std::string_view reply_schema;
+  Result<Reply> (*handler)(Services& services, const Request& request);
+};
+
+std::span<const Operation* const> Operations();
+const Operation* FindOperation(std::string_view name);
+// A JSON object of the schemas that several replies use, by name.
+std::string_view SharedSchemas();
+
+// Refuses, by name, an argument that `parameters` do not allow; and splits repeated ones at commas.
+Result<Arguments> CheckArguments(const std::vector<Parameter>& parameters, const Arguments& arguments);
+// The one way in for every front end: checks the arguments, then answers. Can block on the network.
+Result<Reply> Invoke(const Operation& operation, Services& services, Request request);
+
+}  // namespace runlens

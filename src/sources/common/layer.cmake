@@ -1,0 +1,1 @@
+add_layer(sources/common USES model)

@@ -1,0 +1,1 @@
+add_layer(sources/decode USES model LIBRARIES simdjson::simdjson)
