@@ -1,0 +1,1 @@
+add_layer(logs USES clients/kubernetes model LIBRARIES ${RE2})
