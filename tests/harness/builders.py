@@ -1,0 +1,71 @@
+"""Small Kubernetes objects for the lab, so that a test shows only what matters to it."""
+
+from typing import Any
+
+Json = dict[str, Any]
+IMAGE = "localhost/busybox:lab"
+FOREVER = "trap exit TERM; sleep 86400 & wait"
+KUEUE = "kueue.x-k8s.io"
+KUEUE_SCOPES = {
+    "Workload": "Namespaced",
+    "LocalQueue": "Namespaced",
+    "ClusterQueue": "Cluster",
+    "Cohort": "Cluster",
+    "ResourceFlavor": "Cluster",
+    "AdmissionCheck": "Cluster",
+    "WorkloadPriorityClass": "Cluster",
+}
+
+
+def container(script: str = FOREVER, name: str = "main", gpus: int = 0, **fields: Any) -> Json:
+    resources = {"limits": {"nvidia.com/gpu": gpus}} if gpus else {}
+    return {"name": name, "image": IMAGE, "command": ["sh", "-c", script], "resources": resources, **fields}
+
+
+def pod_spec(script: str = FOREVER, gpus: int = 0, **fields: Any) -> Json:
+    defaults = {"restartPolicy": "Never", "terminationGracePeriodSeconds": 1}
+    return {"containers": [container(script, gpus=gpus)], **defaults, **fields}
+
+
+def pod(name: str, script: str = FOREVER, gpus: int = 0, labels: Json | None = None, **spec: Any) -> Json:
+    """A pod that runs a shell script. Other keywords are fields of its spec."""
+    metadata = {"name": name, "labels": labels or {}}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": pod_spec(script, gpus, **spec)}
+
+
+def job(
+    name: str,
+    script: str = FOREVER,
+    pods: int = 1,
+    gpus: int = 0,
+    labels: Json | None = None,
+    template: Json | None = None,
+    **spec: Any,
+) -> Json:
+    """An indexed Job with no retries. `template` holds fields of its pods' spec; other keywords, of its own."""
+    defaults = {"completions": pods, "parallelism": pods, "completionMode": "Indexed", "backoffLimit": 0}
+    return {
+        "apiVersion": "batch/v1",
+        "kind": "Job",
+        "metadata": {"name": name, "labels": labels or {}},
+        "spec": {**defaults, "template": {"spec": pod_spec(script, gpus, **(template or {}))}, **spec},
+    }
+
+
+def schemaless_crd(group: str, kind: str, scope: str = "Namespaced", versions: tuple[str, ...] = ("v1",)) -> Json:
+    plural = kind.lower() + ("es" if kind.endswith("s") else "s")
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    served = [
+        {"name": name, "served": True, "storage": name == versions[0], "schema": schema, "subresources": {"status": {}}}
+        for name in versions
+    ]
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural}.{group}", "annotations": {"api-approved.kubernetes.io": "unapproved"}},
+        "spec": {"group": group, "scope": scope, "names": {"kind": kind, "plural": plural}, "versions": served},
+    }
+
+
+def kueue_crds(versions: tuple[str, ...]) -> list[Json]:
+    return [schemaless_crd(KUEUE, kind, scope, versions) for kind, scope in KUEUE_SCOPES.items()]
