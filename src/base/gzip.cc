@@ -25,7 +25,7 @@ class GunzipStream : public ByteStream {
   Result<std::string_view> Read() override {
     while (true) {
       if (zlib_.avail_in == 0 && !output_pending_) {
-        const Result<std::string_view> piece = packed_->Read();
+        Result<std::string_view> piece = packed_->Read();
         if (!piece || (piece->empty() && member_ended_)) return piece;
         if (piece->empty()) return Fail(Code::kInvalid, "the gzip data is cut short");
         zlib_.next_in = reinterpret_cast<const Bytef*>(piece->data());

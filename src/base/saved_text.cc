@@ -16,7 +16,7 @@ class Utf16Stream : public ByteStream {
 
   Result<std::string_view> Read() override {
     for (converted_.clear(); converted_.empty();) {
-      const Result<std::string_view> piece = units_->Read();
+      Result<std::string_view> piece = units_->Read();
       if (!piece || (piece->empty() && pending_.empty())) return piece;
       if (piece->empty()) return Fail(Code::kInvalid, "the UTF-16 text ends in the middle of a character");
       pending_ += *piece;
