@@ -37,8 +37,10 @@ include(cmake/Embed.cmake)
 include(cmake/Layers.cmake)
 add_subdirectory(src)
 
-option(RUNLENS_TESTS "Build the unit tests" OFF)
-if(RUNLENS_TESTS)
+# The unit_tests target exists only where its libraries do, so that building runlens does not need them.
+find_package(GTest QUIET)
+find_package(rapidcheck QUIET)
+if(GTest_FOUND AND rapidcheck_FOUND)
   enable_testing()
   add_subdirectory(tests/unit)
 endif()

@@ -1,6 +1,3 @@
-find_package(GTest REQUIRED)
-find_package(rapidcheck REQUIRED)
-
 # Unoptimized tests compile several times faster, and what they call is optimized all the same.
 add_compile_options(-O0)
 

@@ -1,0 +1,56 @@
+# The everyday commands. CMake does the building; CONTRIBUTING.md says what each target is for.
+.PHONY: build run test sanitize soak bench lint format clean test-packages
+.NOTPARALLEL:
+MAKEFLAGS += --no-print-directory
+
+# Debian's own, which sees the packages that scripts/setup installs.
+PYTHON ?= /usr/bin/python3
+# One job a core: more only take memory.
+JOBS ?= $(shell nproc)
+# The tests mostly wait, and each lab has a worker to itself.
+PYTEST = $(PYTHON) -m pytest -n 4 --dist loadgroup --durations 10
+CTEST = ctest --output-on-failure --no-tests=error -j $(JOBS)
+configure = cmake --preset $(1) --log-level=WARNING >/dev/null
+
+build:
+	@command -v cmake >/dev/null || { echo "cmake is missing: scripts/setup build installs what the build needs" >&2; exit 1; }
+	@$(call configure,release)
+	@ninja -C build -j $(JOBS) runlens
+
+run:
+	@scripts/setup build
+	@$(MAKE) build
+	@scripts/show-runs $(ARGS)
+
+test-packages:
+	@scripts/setup build test
+	@if [ "$$(id -u)" = 0 ] && command -v micromamba >/dev/null; then scripts/setup lab; fi
+
+test: test-packages
+	@$(call configure,release)
+	ninja -C build -j $(JOBS) runlens unit_tests
+	$(CTEST) --test-dir build
+	$(PYTEST) $(ARGS)
+
+sanitize:
+	@scripts/setup build test
+	@$(call configure,sanitize)
+	ninja -C build/sanitize -j $(JOBS) runlens unit_tests
+	$(CTEST) --test-dir build/sanitize
+	RUNLENS_BIN=build/sanitize/runlens $(PYTEST) tests/cli $(ARGS)
+
+soak: test-packages build
+	$(PYTHON) -m pytest -m soak $(ARGS)
+
+bench: test-packages build
+	@scripts/setup bench
+	PYTHONPATH=tests $(PYTHON) -m bench $(BENCH) $(ARGS)
+
+lint:
+	@scripts/lint
+
+format:
+	@scripts/lint --format
+
+clean:
+	rm -rf build .mypy_cache .pytest_cache .ruff_cache
