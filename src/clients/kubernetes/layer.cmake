@@ -1,1 +1,1 @@
-add_layer(clients/kubernetes USES net)
+add_layer(clients/kubernetes USES net LIBRARIES OpenSSL::Crypto)

@@ -1,0 +1,95 @@
+#include "clients/kubernetes/client.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "base/strings.h"
+#include "clients/kubernetes/api_errors.h"
+#include "clients/kubernetes/authenticator.h"
+#include "clients/kubernetes/find_access.h"
+
+namespace runlens {
+namespace {
+
+constexpr int kMostRetries = 10;
+constexpr Duration kMostWaitForRetries = 10s;
+
+std::optional<Duration> RetryAfter(const HttpResponse& response) {
+  if (response.status != 429 && response.status < 500) return std::nullopt;
+  const std::optional<std::int64_t> seconds = ParseInteger(FindHeader(response.headers, "Retry-After"));
+  if (!seconds) return std::nullopt;
+  return std::max<Duration>(SecondsToDuration(*seconds), 100ms);
+}
+
+class ApiClient : public KubernetesClient {
+ public:
+  ApiClient(ClusterAccess access, Duration request_timeout)
+      : access_(std::move(access)), request_timeout_(request_timeout), authenticator_(access_.user, access_.http) {}
+
+  Result<HttpResponse> Get(const ApiRequest& request) const override {
+    Duration patience = request_timeout_ > 0s ? std::min(request_timeout_, kMostWaitForRetries) : kMostWaitForRetries;
+    for (int retries = 0;; ++retries) {
+      Result<HttpResponse> response = SendAuthenticated(request);
+      if (!response || response->status / 100 == 2) return response;
+      const Error refusal = ErrorOfResponse(access_.server, *response);
+      const std::optional<Duration> wait = RetryAfter(*response);
+      if (!wait || *wait > patience || retries == kMostRetries) return Failure(refusal);
+      patience -= *wait;
+      if (!SleepFor(*wait, request.stop)) return Fail(Code::kCancelled, "cancelled");
+    }
+  }
+
+  std::string Describe() const override { return access_.description; }
+  std::string DefaultNamespace() const override { return access_.ns; }
+
+ private:
+  Result<HttpResponse> SendAuthenticated(const ApiRequest& request) const {
+    LoginPtr rejected;
+    for (int attempt = 0; attempt < 2; ++attempt) {
+      const Result<LoginPtr> login = authenticator_.Get(request.stop, rejected);
+      RETURN_IF_ERROR(login);
+      if (rejected && rejected->credential == (*login)->credential) break;
+      Result<HttpResponse> response = (*login)->http.Send(Prepare(request, (*login)->credential));
+      // A proxy in front of the server can refuse a certificate in the handshake.
+      if (response ? response->status != 401 : response.error().code != Code::kUnauthenticated) {
+        if (response || response.error().code == Code::kCancelled) return response;
+        return Failure(Unreachable(access_.server, response.error()));
+      }
+      rejected = *login;
+    }
+    return Failure(ExplainRejection(access_.user, rejected->credential, SystemNow()));
+  }
+
+  HttpRequest Prepare(const ApiRequest& request, const Credential& credential) const {
+    HttpRequest http{.url = access_.server + request.path,
+                     .headers = access_.impersonation,
+                     .accept_gzip = access_.compress && !request.open_ended,
+                     .timeout = request.open_ended ? Duration::zero() : request_timeout_,
+                     .idle_timeout = request.idle_timeout,
+                     .stop = request.stop};
+    if (!request.query.empty()) http.url += "?" + EncodeQuery(request.query);
+    http.headers.emplace_back("Accept", request.accept);
+    if (!credential.token.empty()) {
+      http.headers.emplace_back("Authorization", "Bearer " + credential.token);
+    } else if (!access_.user.basic_auth.empty()) {
+      http.headers.emplace_back("Authorization", "Basic " + EncodeBase64(access_.user.basic_auth));
+    }
+    return http;
+  }
+
+  ClusterAccess access_;
+  Duration request_timeout_;
+  mutable Authenticator authenticator_;
+};
+
+}  // namespace
+
+Result<std::shared_ptr<KubernetesClient>> KubernetesClient::Create(const KubernetesOptions& options) {
+  Result<std::optional<ClusterAccess>> access = FindAccess(options);
+  RETURN_IF_ERROR(access);
+  if (!access->has_value()) return nullptr;
+  return std::make_shared<ApiClient>(**std::move(access), options.request_timeout);
+}
+
+}  // namespace runlens

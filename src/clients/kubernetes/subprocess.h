@@ -1,0 +1,25 @@
+#pragma once
+
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "base/time.h"
+#include "net/http.h"
+
+namespace runlens {
+
+struct Subprocess {
+  std::string command;  // Looked for on PATH unless it has a slash. No shell is involved.
+  std::vector<std::string> arguments;
+  Fields environment;  // Added to our own. The last of a name wins.
+  bool inherits_input = false;
+  Duration timeout;
+};
+
+// Runs `process` to its end and returns its standard output. Its standard error is ours, so that prompts show.
+// An error gives the cause alone, and is kNotFound if there is no such program.
+Result<std::string> RunForOutput(const Subprocess& process, const std::stop_token& stop);
+
+}  // namespace runlens
