@@ -1,0 +1,1 @@
+add_layer(sources/kubernetes USES clients/kubernetes sources/common sources/decode)
