@@ -4,6 +4,8 @@
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
+#include <algorithm>
+
 namespace runlens {
 namespace {
 
@@ -34,6 +36,13 @@ Result<std::vector<Certificate>> ParseCertificates(std::string_view pem) {
   if (!reached_end) return Fail(Code::kInvalid, "certificate {} is damaged or cut short", certificates.size() + 1);
   if (certificates.empty()) return Fail(Code::kInvalid, "it holds no PEM certificate");
   return certificates;
+}
+
+std::string ToDer(const X509* certificate) {
+  std::string der(std::max(i2d_X509(certificate, nullptr), 0), '\0');
+  auto* out = reinterpret_cast<unsigned char*>(der.data());
+  if (!der.empty()) i2d_X509(certificate, &out);
+  return der;
 }
 
 Result<std::string> VerifyClientCertificate(const std::vector<std::string>& chain,

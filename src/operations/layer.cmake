@@ -1,1 +1,1 @@
-add_layer(operations USES sources/common)
+add_layer(operations USES auth sources/common)

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "auth/caller.h"
 #include "base/byte_stream.h"
 #include "base/result.h"
 
@@ -17,11 +18,6 @@
 namespace runlens {
 
 struct Services;
-
-// Who asks. The default is the user of this process, who may see all that its credentials can read.
-struct Caller {
-  std::string name;
-};
 
 struct Parameter {
   enum class Type : std::uint8_t { kString, kInteger, kBoolean };

@@ -30,7 +30,7 @@ class ApiClient : public KubernetesClient {
   Result<HttpResponse> Get(const ApiRequest& request) const override {
     Duration patience = request_timeout_ > 0s ? std::min(request_timeout_, kMostWaitForRetries) : kMostWaitForRetries;
     for (int retries = 0;; ++retries) {
-      Result<HttpResponse> response = SendAuthenticated(request);
+      Result<HttpResponse> response = SendAuthenticated(Prepare(request));
       if (!response || response->status / 100 == 2) return response;
       const Error refusal = ErrorOfResponse(access_.server, *response);
       const std::optional<Duration> wait = RetryAfter(*response);
@@ -40,17 +40,30 @@ class ApiClient : public KubernetesClient {
     }
   }
 
+  Result<HttpResponse> Review(const ReviewRequest& review) const override {
+    const char* path = review.kind == ReviewKind::kToken ? "/apis/authentication.k8s.io/v1/tokenreviews"
+                                                         : "/apis/authorization.k8s.io/v1/subjectaccessreviews";
+    HttpRequest http = Prepare({.path = path, .stop = review.stop});
+    http.method = "POST";
+    http.headers.emplace_back("Content-Type", "application/json");
+    http.body = fmt::format(R"({{"spec":{}}})", review.spec);
+    http.timeout = review.timeout;
+    Result<HttpResponse> response = SendAuthenticated(http);
+    if (!response || response->status / 100 == 2) return response;
+    return Failure(ErrorOfResponse(access_.server, *response));
+  }
+
   std::string Describe() const override { return access_.description; }
   std::string DefaultNamespace() const override { return access_.ns; }
 
  private:
-  Result<HttpResponse> SendAuthenticated(const ApiRequest& request) const {
+  Result<HttpResponse> SendAuthenticated(const HttpRequest& request) const {
     LoginPtr rejected;
     for (int attempt = 0; attempt < 2; ++attempt) {
       const Result<LoginPtr> login = authenticator_.Get(request.stop, rejected);
       RETURN_IF_ERROR(login);
       if (rejected && rejected->credential == (*login)->credential) break;
-      Result<HttpResponse> response = (*login)->http.Send(Prepare(request, (*login)->credential));
+      Result<HttpResponse> response = (*login)->http.Send(WithCredential(request, (*login)->credential));
       // A proxy in front of the server can refuse a certificate in the handshake.
       if (response ? response->status != 401 : response.error().code != Code::kUnauthenticated) {
         if (response || response.error().code == Code::kCancelled) return response;
@@ -61,7 +74,7 @@ class ApiClient : public KubernetesClient {
     return Failure(ExplainRejection(access_.user, rejected->credential, SystemNow()));
   }
 
-  HttpRequest Prepare(const ApiRequest& request, const Credential& credential) const {
+  HttpRequest Prepare(const ApiRequest& request) const {
     HttpRequest http{.url = access_.server + request.path,
                      .headers = access_.impersonation,
                      .accept_gzip = access_.compress && !request.open_ended,
@@ -70,6 +83,10 @@ class ApiClient : public KubernetesClient {
                      .stop = request.stop};
     if (!request.query.empty()) http.url += "?" + EncodeQuery(request.query);
     http.headers.emplace_back("Accept", request.accept);
+    return http;
+  }
+
+  HttpRequest WithCredential(HttpRequest http, const Credential& credential) const {
     if (!credential.token.empty()) {
       http.headers.emplace_back("Authorization", "Bearer " + credential.token);
     } else if (!access_.user.basic_auth.empty()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <stop_token>
 #include <string>
@@ -29,6 +30,15 @@ struct ApiRequest {
   std::stop_token stop;
 };
 
+enum class ReviewKind : std::uint8_t { kToken, kSubjectAccess };
+
+struct ReviewRequest {
+  ReviewKind kind = ReviewKind::kToken;
+  std::string spec;  // JSON.
+  Duration timeout = 10s;
+  std::stop_token stop;
+};
+
 // Authenticated, read-only requests to one API server. Thread-safe.
 class KubernetesClient {
  public:
@@ -40,6 +50,11 @@ class KubernetesClient {
   // Only a 2xx is a success; any other status becomes an error with the server's own message. Renews credentials
   // and tries once more on a 401, and honours Retry-After a few times.
   virtual Result<HttpResponse> Get(const ApiRequest& request) const = 0;
+  // Asks who holds a token, or whether a user has a right. These two are all that runlens can POST, and the API
+  // server stores neither. Fails as Get does, but does not wait out a Retry-After.
+  virtual Result<HttpResponse> Review(const ReviewRequest& /*request*/) const {
+    return Fail(Code::kUnavailable, "{} takes no reviews", Describe());
+  }
 
   // `cluster "east"`
   virtual std::string Describe() const = 0;

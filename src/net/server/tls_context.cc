@@ -63,13 +63,6 @@ Result<void> UseKey(SSL_CTX* context, std::string_view pem) {
   return Fail(Code::kInvalid, "it holds no whole PEM private key");
 }
 
-std::string ToDer(const X509* certificate) {
-  std::string der(std::max(i2d_X509(certificate, nullptr), 0), '\0');
-  auto* out = reinterpret_cast<unsigned char*>(der.data());
-  if (!der.empty()) i2d_X509(certificate, &out);
-  return der;
-}
-
 }  // namespace
 
 Result<TlsContext> TlsContext::Load(std::string certificate_path, std::string key_path) {

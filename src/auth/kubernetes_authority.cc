@@ -1,0 +1,171 @@
+#include "auth/kubernetes_authority.h"
+
+#include <openssl/sha.h>
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "auth/brief_cache.h"
+#include "auth/front_proxy.h"
+#include "base/json.h"
+#include "base/json_writer.h"
+#include "base/notice.h"
+#include "clients/kubernetes/client.h"
+
+namespace runlens {
+namespace {
+
+constexpr Duration kLifetime = 10s;
+constexpr Duration kPatience = 5s;
+constexpr std::size_t kCachedReviews = 4096;
+constexpr std::size_t kMostReplyBytes = std::size_t{1} << 20U;
+constexpr std::string_view kProxySettingsPath =
+    "/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication";
+
+// Keeps tokens out of the cache, and its keys small.
+std::string Digest(std::string_view text) {
+  std::string digest(SHA256_DIGEST_LENGTH, '\0');
+  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(),
+         reinterpret_cast<unsigned char*>(digest.data()));
+  return digest;
+}
+
+Result<Json> ReadJson(const Result<HttpResponse>& response) {
+  RETURN_IF_ERROR(response);
+  return ReadAll(*response->body, kMostReplyBytes).and_then(Json::Parse);
+}
+
+std::string TokenReviewSpec(std::string_view token) {
+  return JsonWriter().BeginObject().Field("token", token).EndObject().Take();
+}
+
+std::optional<Caller> CallerOfReview(const Json& status) {
+  const Json& user = status["user"];
+  if (!status["authenticated"].boolean()) return std::nullopt;
+  Caller caller{.name = user["username"].string(), .uid = user["uid"].string()};
+  for (const Json& group : user["groups"].items()) caller.groups.push_back(group.string());
+  for (const auto& [key, values] : user["extra"].members()) {
+    for (const Json& value : values.items()) caller.extra.emplace_back(key, value.string());
+  }
+  return caller;
+}
+
+std::string AccessReviewSpec(const Caller& caller, const Right& right) {
+  std::map<std::string_view, std::vector<std::string_view>> extra;
+  for (const auto& [key, value] : caller.extra) extra[key].push_back(value);
+
+  JsonWriter json;
+  json.BeginObject().Field("user", caller.name).Field("uid", caller.uid).ArrayField("groups", caller.groups);
+  json.Key("extra").BeginObject();
+  for (const auto& [key, values] : extra) json.ArrayField(key, values);
+  json.EndObject();
+  if (right.path.empty()) {
+    json.Key("resourceAttributes").BeginObject().Field("group", right.group).Field("version", right.version);
+    json.Field("resource", right.resource).Field("subresource", right.subresource);
+    json.Field("namespace", right.ns).Field("name", right.name);
+  } else {
+    json.Key("nonResourceAttributes").BeginObject().Field("path", right.path);
+  }
+  return json.Field("verb", right.verb).EndObject().EndObject().Take();
+}
+
+bool InGroup(const Caller& caller, std::string_view group) {
+  return std::ranges::find(caller.groups, group) != caller.groups.end();
+}
+
+Result<Caller> Admit(std::optional<Caller> caller, std::string_view otherwise) {
+  if (!caller || caller->name.empty() || caller->name == "system:anonymous" ||
+      InGroup(*caller, "system:unauthenticated")) {
+    return Fail(Code::kUnauthenticated, "{}", otherwise);
+  }
+  // The aggregator asks for discovery with no group, and that right is granted to this one.
+  if (!InGroup(*caller, "system:authenticated")) caller->groups.emplace_back("system:authenticated");
+  return *std::move(caller);
+}
+
+class KubernetesAuthority final : public Authority {
+ public:
+  KubernetesAuthority(std::shared_ptr<const KubernetesClient> client, const Clock& clock)
+      : client_(std::move(client)),
+        clock_(clock),
+        proxy_(clock, kLifetime, 1),
+        tokens_(clock, kLifetime, kCachedReviews),
+        decisions_(clock, kLifetime, kCachedReviews) {}
+
+  Result<Caller> Authenticate(const Fields& headers, const std::vector<std::string>& certificates,
+                              const std::stop_token& stop) override {
+    const std::string_view token = BearerToken(headers);
+    if (!certificates.empty()) {
+      const Result<FrontProxy> proxy = proxy_.Get("", [&] { return FetchProxy(stop); });
+      if (proxy && proxy->Presented(certificates)) {
+        return Admit(proxy->ReadCaller(headers), "the front proxy did not name one authenticated user");
+      }
+      if (!proxy) {
+        Failure doubt = Doubt("read ConfigMap kube-system/extension-apiserver-authentication", proxy.error());
+        if (token.empty()) return doubt;
+      }
+    }
+    if (token.empty())
+      return Fail(Code::kUnauthenticated, "send a Kubernetes token as \"Authorization: Bearer TOKEN\"");
+    Result<std::optional<Caller>> caller = tokens_.Get(
+        Digest(token), [&] { return Review(ReviewKind::kToken, TokenReviewSpec(token), stop).map(CallerOfReview); });
+    if (!caller) return Doubt("create a TokenReview", caller.error());
+    return Admit(*std::move(caller), "Kubernetes does not accept this token: it is wrong or has expired");
+  }
+
+  Result<void> Authorize(const Caller& caller, const Right& right, const std::stop_token& stop) override {
+    const std::string spec = AccessReviewSpec(caller, right);
+    const Result<bool> allowed = decisions_.Get(Digest(spec), [&] {
+      return Review(ReviewKind::kSubjectAccess, spec, stop).map([](const Json& status) {
+        return status["allowed"].boolean() && !status["denied"].boolean();
+      });
+    });
+    if (!allowed) return Doubt("create a SubjectAccessReview", allowed.error());
+    if (!*allowed) return Fail(Code::kForbidden, "user \"{}\" may not {}", caller.name, Describe(right));
+    return {};
+  }
+
+ private:
+  Result<FrontProxy> FetchProxy(const std::stop_token& stop) const {
+    const Result<Json> map =
+        ReadJson(client_->Get({.path = std::string(kProxySettingsPath), .idle_timeout = kPatience, .stop = stop}));
+    RETURN_IF_ERROR(map);
+    return FrontProxy::Parse((*map)["data"]);
+  }
+
+  // The review's status.
+  Result<Json> Review(ReviewKind kind, std::string spec, const std::stop_token& stop) const {
+    const Result<Json> review =
+        ReadJson(client_->Review({.kind = kind, .spec = std::move(spec), .timeout = kPatience, .stop = stop}));
+    RETURN_IF_ERROR(review);
+    return (*review)["status"];
+  }
+
+  // The cause is for the operator: the caller may be a stranger.
+  Failure Doubt(std::string_view action, const Error& cause) {
+    const Time now = clock_();
+    if (Time last = last_warning_; cause.code != Code::kCancelled && std::chrono::abs(now - last) >= kLifetime &&
+                                   last_warning_.compare_exchange_strong(last, now)) {
+      Warn(fmt::format("cannot check a caller: {}: {}", action, cause.message));
+    }
+    return Fail(Code::kUnavailable, "cannot check your access with Kubernetes; the server's log says why");
+  }
+
+  std::shared_ptr<const KubernetesClient> client_;
+  Clock clock_;
+  BriefCache<FrontProxy> proxy_;
+  BriefCache<std::optional<Caller>> tokens_;
+  BriefCache<bool> decisions_;
+  std::atomic<Time> last_warning_;
+};
+
+}  // namespace
+
+std::unique_ptr<Authority> MakeKubernetesAuthority(std::shared_ptr<const KubernetesClient> client, const Clock& clock) {
+  return std::make_unique<KubernetesAuthority>(std::move(client), clock);
+}
+
+}  // namespace runlens

@@ -1,0 +1,1 @@
+add_layer(auth USES clients/kubernetes LIBRARIES OpenSSL::Crypto)
