@@ -40,7 +40,8 @@ Error ErrorOfResponse(std::string_view server, HttpResponse& response) {
     message = fmt::format("{} answered HTTP {}", server, response.status);
     if (const std::string_view target = FindHeader(response.headers, "Location"); !target.empty()) {
       message += fmt::format(", a redirect to {}", Before(target, "?"));
-    } else if (const std::string_view line = Before(Trim(body), "\n"); !line.empty() && !line.starts_with('<')) {
+    } else if (const std::string_view line = Before(Trim(body), "\n");
+               !line.empty() && !line.starts_with('<') && IsPlainAscii(line)) {
       message += fmt::format(": {}", CutAtCharacter(Trim(line), 200));
     }
   }

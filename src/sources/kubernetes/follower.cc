@@ -51,6 +51,7 @@ class Follower {
     Result<std::optional<Listing>> listing = FetchList();
     if (stop_.stop_requested()) return 0s;
     if (!listing) return ListFailed(listing.error());
+    if (!listing->has_value() && coverage_.state == State::kNotInstalled) return shared_.options->recheck_interval;
     fallbacks_.clear();
     Batch batch{.replaces = true};
     coverage_ = {.collection = coverage_.collection, .state = State::kNotInstalled};
