@@ -1,5 +1,6 @@
 #include "base/byte_stream.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/quantity.h"
@@ -47,7 +48,7 @@ Result<std::string> ReadAtLeast(ByteStream& stream, std::size_t bytes) {
 }
 
 Result<std::string> ReadAll(ByteStream& stream, std::size_t max_bytes) {
-  Result<std::string> text = ReadAtLeast(stream, max_bytes + 1);
+  Result<std::string> text = ReadAtLeast(stream, std::max(max_bytes, max_bytes + 1));
   if (text && text->size() > max_bytes) {
     return Fail(Code::kInvalid, "larger than the limit of {}B", FormatAmount("memory", static_cast<Amount>(max_bytes)));
   }

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
+#include <random>
 #include <system_error>
 #include <utility>
 #include <vector>
@@ -72,7 +73,7 @@ Result<std::unique_ptr<FileWriter>> FileWriter::Create(const std::string& path) 
   std::error_code error;
   if (!folder.empty()) std::filesystem::create_directories(folder, error);
   if (error) return FailureOf(error);
-  std::string draft_path = fmt::format("{}.{}.partial", path, getpid());
+  std::string draft_path = fmt::format("{}.{:08x}.partial", path, std::random_device()());
   const int descriptor = open(draft_path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor < 0) return SystemFailure();
   return std::make_unique<FileWriter>(path, std::move(draft_path), descriptor);

@@ -159,7 +159,10 @@ std::string FormatAge(Duration age) {
   if (hours < 3) return fmt::format("{}m", minutes);
   if (hours < 8) return TwoUnits(hours, 'h', minutes % 60, 'm');
   if (hours < 48) return fmt::format("{}h", hours);
-  return TwoUnits(hours / 24, 'd', hours / 24 < 8 ? hours % 24 : 0, 'h');
+  const std::int64_t days = hours / 24;
+  const std::int64_t years = days / 365;
+  if (years < 2) return TwoUnits(days, 'd', days < 8 ? hours % 24 : 0, 'h');
+  return TwoUnits(years, 'y', years < 8 ? days % 365 : 0, 'd');
 }
 
 std::string FormatRoughly(Duration duration) {
@@ -173,7 +176,8 @@ bool SleepFor(Duration duration, const std::stop_token& stop) {
   std::mutex mutex;
   std::condition_variable_any wake;
   std::unique_lock lock(mutex);
-  wake.wait_for(lock, stop, duration, [] { return false; });
+  // Capped, because a deadline that overflows lies in the past.
+  wake.wait_for(lock, stop, std::min(duration, SecondsToDuration(kMaxDurationSeconds)), [] { return false; });
   return !stop.stop_requested();
 }
 

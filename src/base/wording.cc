@@ -58,7 +58,8 @@ std::vector<std::string> NearNames(std::string_view typed, const std::vector<std
   for (const std::string_view name : names) {
     const std::size_t length_gap = std::max(name.size(), wanted.size()) - std::min(name.size(), wanted.size());
     const std::size_t distance = length_gap <= tolerated ? EditDistance(wanted, ToLower(name)) : length_gap;
-    if (distance <= tolerated || (wanted.size() >= 3 && Contains(name, wanted))) near.emplace_back(distance, name);
+    if (distance <= tolerated || (wanted.size() >= 3 && ContainsIgnoringCase(name, wanted)))
+      near.emplace_back(distance, name);
   }
   std::ranges::sort(near);
   near.erase(std::unique(near.begin(), near.end()), near.end());

@@ -41,9 +41,17 @@ std::optional<Requirement> ParseClause(std::string_view clause) {
     if (!value.starts_with('(') || !value.ends_with(')')) break;
     Requirement requirement{key, candidate.op, {}};
     for (const auto item : Split(value.substr(1, value.size() - 2), ',')) requirement.values.emplace_back(Trim(item));
+    if (requirement.values.empty()) requirement.values.emplace_back();
     return requirement;
   }
   return std::nullopt;
+}
+
+bool IsValid(const Requirement& requirement) {
+  const bool compares = requirement.op == "Gt" || requirement.op == "Lt";
+  return !requirement.key.empty() && IsLabelText(requirement.key) &&
+         std::ranges::all_of(requirement.values, IsLabelText) &&
+         (!compares || ParseInteger(requirement.values.front()));
 }
 
 }  // namespace
@@ -73,8 +81,7 @@ Result<Selector> Selector::Parse(std::string_view text) {
   for (std::string_view rest = Trim(text); !rest.empty();) {
     const std::string_view clause = TakeClause(rest);
     std::optional<Requirement> requirement = ParseClause(clause);
-    if (!requirement || requirement->key.empty() || !IsLabelText(requirement->key) ||
-        !std::ranges::all_of(requirement->values, IsLabelText)) {
+    if (!requirement || !IsValid(*requirement)) {
       return Fail(Code::kInvalid, "\"{}\" is not a label selector such as team=vision or tier in (a,b)", clause);
     }
     selector.requirements.push_back(*std::move(requirement));

@@ -31,6 +31,8 @@ std::string_view FindHeader(const Fields& headers, std::string_view name) {
 }
 
 std::string EscapeUrl(std::string_view text) {
+  // As they are, these two would move within the path.
+  if (text == "." || text == "..") return text == "." ? "%2E" : "%2E%2E";
   std::string escaped;
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);
