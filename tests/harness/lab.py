@@ -44,14 +44,14 @@ class Lab:
 
     folder: Path
     uses_nomad: bool = False
-    _settings: dict[str, str] = field(default_factory=dict)
+    settings: dict[str, str] = field(default_factory=dict)
 
     @staticmethod
     @contextmanager
     def started(nodes: int = 2, gpus: int = 8) -> Iterator["Lab"]:
         # A short path, because the kubelet keeps sockets under it.
         parent = Path(tempfile.mkdtemp(prefix="runlens-lab-"))
-        lab = Lab(parent / "lab", _settings={"NODES": str(nodes), "GPUS": str(gpus)})
+        lab = Lab(parent / "lab", settings={"NODES": str(nodes), "GPUS": str(gpus)})
         # Its stdin closes however this process ends, so not even SIGKILL leaves a lab running.
         guard = subprocess.Popen(
             ["sh", "-c", 'cat; "$0" down; rm -rf "$1"', SCRIPTS / "lab", parent],
@@ -83,7 +83,7 @@ class Lab:
 
     def environment(self) -> dict[str, str]:
         places = {"HOME": str(self.folder.parent), "LAB_DIR": str(self.folder), "RUNLENS_TOOLS": str(TOOLS)}
-        return {"PATH": search_path(), "KUBECONFIG": str(self.kubeconfig), **places, **self._settings, **self.source}
+        return {"PATH": search_path(), "KUBECONFIG": str(self.kubeconfig), **places, **self.settings, **self.source}
 
     @contextmanager
     def network(self) -> Iterator[None]:

@@ -1,0 +1,44 @@
+"""Runs benchmarks, and exits 1 if one misses its target."""
+
+import argparse
+import importlib
+import pkgutil
+import sys
+import tempfile
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from bench import suites
+from bench.context import Bench, note
+from bench.report import hardware, table
+from harness import Runlens
+from harness.lab import why_no_lab
+
+
+def main() -> int:
+    known = [module.name for module in pkgutil.iter_modules(suites.__path__)]
+    parser = argparse.ArgumentParser(prog="make bench BENCH=NAME ARGS=OPTIONS", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(known)}; all by default")
+    parser.add_argument("--pods", type=int, default=15_000, help="the cluster's size (default: %(default)s)")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep filled labs running in DIR, and reuse them")
+    options = parser.parse_args()
+    if unknown := [name for name in options.names if name not in known]:
+        parser.error(f"no benchmark named {', '.join(unknown)}; there are: {', '.join(known)}")
+    if reason := why_no_lab():
+        parser.error(reason)
+
+    note(hardware())
+    missed = False
+    with ExitStack() as cleanup:
+        home = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+        runlens = cleanup.enter_context(closing(Runlens(home)))
+        bench = Bench(runlens, options.pods, cleanup, options.keep and options.keep.resolve())
+        for name in options.names or known:
+            ratios = list(importlib.import_module(f"bench.suites.{name}").run(bench))
+            runlens.close()  # One benchmark's server would take time from the next.
+            print(f"\n{name}\n{table(ratios)}", flush=True)
+            missed |= any(ratio.missed for ratio in ratios)
+    return 1 if missed else 0
+
+
+sys.exit(main())

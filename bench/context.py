@@ -1,0 +1,67 @@
+"""What benchmarks share: the binary, and labs that are filled once."""
+
+import json
+import sys
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bench.measure import Cost, measure
+from harness import Lab, Runlens
+from harness.lab import SCRIPTS
+from harness.paths import BINARY
+
+
+@dataclass
+class Cluster:
+    """A filled lab. `totals` has the true pods, nodes, gpus, gpus_used, and active and waiting runs."""
+
+    lab: Lab
+    totals: dict[str, int]
+    runlens: Runlens
+
+    def cost(self, *command: str | Path) -> Cost:
+        with self.lab.network():
+            return measure(command, self.runlens.environment())
+
+    def runlens_cost(self, *args: str | Path) -> Cost:
+        return self.cost(BINARY, *args)
+
+
+@dataclass
+class Bench:
+    runlens: Runlens
+    pods: int
+    cleanup: ExitStack
+    kept_lab: Path | None = None
+    _clusters: dict[int, Cluster] = field(default_factory=dict)
+
+    def filled(self, pods: int | None = None) -> Cluster:
+        """A control plane with that many pods, or with `--pods`. Benchmarks leave it as they found it."""
+        pods = pods or self.pods
+        if pods not in self._clusters:
+            lab = self._start_lab(pods)
+            totals = lab.folder / "totals.json"
+            if not totals.exists():
+                note(f"filling a lab with {pods:,} pods")
+                totals.write_text(lab.control("enter", SCRIPTS / "fill", str(pods)))
+            self._clusters[pods] = Cluster(lab, json.loads(totals.read_text()), self.runlens.inside(lab))
+        return self._clusters[pods]
+
+    def _start_lab(self, pods: int) -> Lab:
+        if not self.kept_lab:
+            return self.cleanup.enter_context(Lab.started(nodes=0))
+        lab = Lab(self.kept_lab / str(pods), settings={"NODES": "0"})
+        lab.control("up")
+        note(f"this lab stays up; end it with: LAB_DIR={lab.folder} tests/lab/lab down")
+        return lab
+
+
+def note(text: str) -> None:
+    print(f"bench: {text}", file=sys.stderr, flush=True)
+
+
+def expect(what: str, got: object, want: object) -> None:
+    """A fast wrong answer is no result."""
+    if got != want:
+        raise SystemExit(f"bench: wrong {what}: got {got}, want {want}")

@@ -1,0 +1,75 @@
+"""Reading a whole cluster from cold, and one run from a warm server."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from bench.context import Bench, Cluster, expect, note
+from bench.measure import in_pairs, median_cost, seconds
+from bench.report import Ratio
+from harness import request
+
+PAIRS = 11
+KUBECTL_RUNS = 3
+LISTS = ("api/v1/pods", "api/v1/nodes", "apis/batch/v1/jobs", "apis/kueue.x-k8s.io/v1beta2/workloads")
+
+
+def run(bench: Bench) -> Iterator[Ratio]:
+    cluster = bench.filled()
+    inventory = cluster.runlens.json("inventory", "-A")
+    check_totals(cluster, inventory)
+    yield from cold_read(cluster)
+    yield warm_lookup(cluster, max(inventory["runs"], key=lambda run: len(run["pods"])))
+
+
+def check_totals(cluster: Cluster, inventory: Any) -> None:
+    runs, gpus = inventory["runs"], inventory["cluster"]["gpus"]
+    lifecycles = Counter(run["lifecycle"] for run in runs)
+    sizes = {"pods": sum(len(run["pods"]) for run in runs), "nodes": len(inventory["cluster"]["nodes"])}
+    expect("errors", inventory["errors"], [])
+    expect("totals", {**lifecycles, **sizes, "gpus": gpus["capacity"], "gpus_used": gpus["used"]}, cluster.totals)
+    expect("runs with a Workload", sum(len(run["workloads"]) == 1 for run in runs), len(runs))
+    rows = [line.split() for line in cluster.runlens("runs", "-A").stdout.splitlines() if line.startswith("team-")]
+    expect("table rows", {name: sum(name in row[:4] for row in rows) for name in lifecycles}, dict(lifecycles))
+    note(f"the totals are right: {cluster.totals}")
+
+
+def curl_command(cluster: Cluster) -> list[str]:
+    """The least that any client can do: one connection, the server's cache, protobuf where it can, no decoding."""
+    pki = cluster.lab.pki
+    credentials = ["--cacert", f"{pki}/ca.crt", "--cert", f"{pki}/admin.crt", "--key", f"{pki}/admin.key"]
+    accept = ["-H", "Accept: application/vnd.kubernetes.protobuf, application/json"]
+    fetches = [["-o", os.devnull, f"https://127.0.0.1:6443/{path}?resourceVersion=0"] for path in LISTS]
+    return ["curl", "-sS", "--fail", "--fail-early", *credentials, *accept, *(word for one in fetches for word in one)]
+
+
+def cold_read(cluster: Cluster) -> Iterator[Ratio]:
+    curl = curl_command(cluster)
+    cold, floor = in_pairs(PAIRS, lambda: cluster.runlens_cost("runs", "-A"), lambda: cluster.cost(*curl))
+    yield Ratio.of_pairs("runs -A, wall", [c.wall for c in cold], [c.wall for c in floor], "s", "curl", 0.75)
+
+    wide = ("kubectl", "get", "pods,jobs,workloads,nodes", "-A", "-o", "wide")
+    ours, kubectl = median_cost(cold), median_cost([cluster.cost(*wide) for _ in range(KUBECTL_RUNS)])
+    yield Ratio("runs -A, wall", ours.wall, kubectl.wall, "s", "kubectl")
+    yield Ratio("runs -A, CPU", ours.cpu, kubectl.cpu, "s", "kubectl", 1 / 25)
+    yield Ratio("runs -A, peak memory", ours.memory, kubectl.memory, "MiB", "kubectl", 1 / 20)
+
+
+def warm_lookup(cluster: Cluster, run: Any) -> Ratio:
+    get_pods = ("kubectl", "get", "pods", "-n", run["namespace"], "-l", f"batch.kubernetes.io/job-name={run['name']}")
+    server = cluster.runlens.serve()
+    served = server.json("run", run_id=run["run_id"])
+    names = sorted(pod["name"] for pod in served.get("run", served)["pods"])
+    expect(
+        "pods", names, sorted(name.removeprefix("pod/") for name in cluster.lab.run(*get_pods, "-o", "name").split())
+    )
+
+    url = server.address("run", run_id=run["run_id"])
+    with cluster.lab.network():
+        ours, theirs = in_pairs(
+            PAIRS,
+            lambda: 1000 * seconds(lambda: expect("status", request(url).status, 200)),
+            lambda: 1000 * cluster.cost(*get_pods).wall,
+        )
+    return Ratio.of_pairs(f"run?run_id= of {len(names)} pods", ours, theirs, "ms", "kubectl", 1 / 100)
