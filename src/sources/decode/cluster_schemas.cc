@@ -1,0 +1,138 @@
+#include <algorithm>
+
+#include "base/strings.h"
+#include "model/devices.h"
+#include "model/event.h"
+#include "model/namespace.h"
+#include "model/node.h"
+#include "model/volume_claim.h"
+#include "sources/decode/common_fields.h"
+#include "sources/decode/identity.h"
+#include "sources/decode/schemas.h"
+
+namespace runlens {
+namespace {
+
+struct EventDraft : Event {
+  Text type;
+  Text field_path;
+  Time observed_at;
+  Time series_last_at;
+  std::int32_t series_count = 0;
+};
+
+bool FinishEvent(EventDraft& event, Reading& reading) {
+  if (event.type != "Warning") return false;
+  if (event.subject_uid.empty()) event.subject_uid = MadeUpUid(event.subject_kind, event.ns, event.subject_name);
+  event.container = reading.texts.Intern(Before(After(event.field_path, "{"), "}"));
+  event.count = std::max({1, event.count, event.series_count});
+  event.last_at = std::max({event.last_at, event.first_at, event.observed_at, event.series_last_at});
+  if (!IsSet(event.last_at)) event.last_at = event.created_at;
+  if (!IsSet(event.first_at)) event.first_at = IsSet(event.observed_at) ? event.observed_at : event.last_at;
+  return true;
+}
+
+constexpr std::pair<std::string_view, Text Device::*> kDeviceAttributes[] = {
+    {"type", &Device::type},
+    {"productName", &Device::product},
+    {"uuid", &Device::uuid},
+    {"parentUUID", &Device::parent_uuid},
+};
+
+// A name can carry its driver's domain: "gpu.nvidia.com/type".
+Text Device::* FindAttribute(std::string_view key) {
+  for (const auto& [name, member] : kDeviceAttributes) {
+    if (name == key.substr(key.rfind('/') + 1)) return member;
+  }
+  return nullptr;
+}
+
+Table<Device> DeviceDetailFields(std::uint32_t attributes_number, std::uint32_t node_number) {
+  const auto open = [](Device& device, const FieldValue& value, Reading&) -> Text& {
+    return device.*FindAttribute(value.key);
+  };
+  return Fields<Device>(
+      Enter("attributes", attributes_number, Fields<Text>(Read("string", 4)), open).OnlyKeys([](std::string_view key) {
+        return FindAttribute(key) != nullptr;
+      }),
+      Read<&Device::node>("nodeName", node_number));
+}
+
+Table<DeviceSlice> DeviceSliceFields(Table<Device> details) {
+  const auto pool = Fields<DeviceSlice>(Read<&DeviceSlice::pool>("name", 1),  //
+                                        Read<&DeviceSlice::pool_generation>("generation", 2));
+  const auto device = Fields<Device>(Read<&Device::name>("name", 1)) + details;
+  const auto spec = Fields<DeviceSlice>(Read<&DeviceSlice::driver>("driver", 1),  //
+                                        Nest("pool", 2, pool),                    //
+                                        Read<&DeviceSlice::node>("nodeName", 3),  //
+                                        Nest<&DeviceSlice::devices>("devices", 6, device));
+  return Fields<DeviceSlice>(Metadata(), Nest("spec", 2, spec));
+}
+
+}  // namespace
+
+ObjectSchema NodeSchema() {
+  const auto spec = Fields<Node>(Read<&Node::cordoned>("unschedulable", 4),  //
+                                 Nest<&Node::taints>("taints", 5, TaintFields()));
+  const auto status = Fields<Node>(Read<&Node::capacity>("capacity", 1),        //
+                                   Read<&Node::allocatable>("allocatable", 2),  //
+                                   Conditions(4));
+  return SchemaOf<Node>(Fields<Node>(Metadata(), Nest("spec", 2, spec), Nest("status", 3, status)));
+}
+
+ObjectSchema EventSchema() {
+  const auto subject = Fields<EventDraft>(Read<&Event::subject_kind>("kind", 1),  //
+                                          Read<&Event::subject_name>("name", 3),  //
+                                          Read<&Event::subject_uid>("uid", 4),    //
+                                          Read<&EventDraft::field_path>("fieldPath", 7));
+  const auto series = Fields<EventDraft>(Read<&EventDraft::series_count>("count", 1),
+                                         Read<&EventDraft::series_last_at>("lastObservedTime", 2));
+  const auto core = Fields<EventDraft>(Metadata(),                                       //
+                                       Nest("involvedObject", 2, subject),               //
+                                       Read<&Event::reason>("reason", 3),                //
+                                       Read<&Event::message>("message", 4),              //
+                                       Read<&Event::first_at>("firstTimestamp", 6),      //
+                                       Read<&Event::last_at>("lastTimestamp", 7),        //
+                                       Read<&Event::count>("count", 8),                  //
+                                       Read<&EventDraft::type>("type", 9),               //
+                                       Read<&EventDraft::observed_at>("eventTime", 10),  //
+                                       Nest("series", 11, series));
+  const auto renamed_in_events_group =
+      Fields<EventDraft>(Nest("regarding", subject),     //
+                         Read<&Event::message>("note"),  //
+                         Read<&Event::first_at>("deprecatedFirstTimestamp"),
+                         Read<&Event::last_at>("deprecatedLastTimestamp"), Read<&Event::count>("deprecatedCount"));
+  return SchemaOf<Event, FinishEvent>(core + renamed_in_events_group);
+}
+
+ObjectSchema NamespaceSchema() {
+  return SchemaOf<Namespace>(Fields<Namespace>(Metadata(), Nest("status", 3, Fields<Object>(Conditions(2)))));
+}
+
+ObjectSchema VolumeClaimSchema() {
+  const auto spec = Fields<VolumeClaim>(Read<&VolumeClaim::volume>("volumeName", 3),
+                                        Read<&VolumeClaim::storage_class>("storageClassName", 5));
+  const auto status = Fields<VolumeClaim>(Read<&VolumeClaim::phase>("phase", 1), Conditions(4));
+  return SchemaOf<VolumeClaim>(Fields<VolumeClaim>(Metadata(), Nest("spec", 2, spec), Nest("status", 3, status)));
+}
+
+ObjectSchema DeviceSliceSchema() {
+  // v1beta1 has a device's details under "basic", at the number that later versions give its attributes.
+  const auto basic = Fields<Device>(Nest("basic", 2, DeviceDetailFields(1, 4)));
+  ObjectSchema schema = SchemaOf<DeviceSlice>(DeviceSliceFields(DeviceDetailFields(2, 5) + basic));
+  schema.renumbered_version = "resource.k8s.io/v1beta1";
+  schema.renumbered_fields = DeviceSliceFields(basic).message;
+  return schema;
+}
+
+ObjectSchema DeviceClaimSchema() {
+  const auto result = Fields<DeviceAllocation>(Read<&DeviceAllocation::driver>("driver", 2),  //
+                                               Read<&DeviceAllocation::pool>("pool", 3),      //
+                                               Read<&DeviceAllocation::device>("device", 4),  //
+                                               Read<&DeviceAllocation::admin_access>("adminAccess", 5));
+  const auto devices = Fields<DeviceClaim>(Nest<&DeviceClaim::devices>("results", 1, result));
+  const auto status = Fields<DeviceClaim>(Nest("allocation", 1, Fields<DeviceClaim>(Nest("devices", 1, devices))));
+  return SchemaOf<DeviceClaim>(Fields<DeviceClaim>(Metadata(), Nest("status", 3, status)));
+}
+
+}  // namespace runlens

@@ -1,0 +1,143 @@
+#include <algorithm>
+#include <utility>
+
+#include "model/pod.h"
+#include "sources/decode/common_fields.h"
+#include "sources/decode/pod_spec_fields.h"
+#include "sources/decode/schemas.h"
+
+namespace runlens {
+namespace {
+
+// What the kubelet has given a container, which differs from its spec during a resize.
+struct Grant {
+  std::size_t status;  // Its index: the container's name can come later.
+  Text resource;
+  Amount amount;
+};
+
+struct PodDraft : Pod {
+  PodSpecDraft asked;
+  std::vector<Grant> grants;
+};
+
+using State = ContainerState;
+
+template <State::Phase kPhase>
+auto InPhase(std::string_view name, std::uint32_t number, Table<State> details) {
+  return Enter(name, number, details, [](State& state, const FieldValue&, Reading&) -> State& {
+    state.phase = kPhase;
+    return state;
+  });
+}
+
+Table<State> StateFields() {
+  const auto waiting = Fields<State>(Read<&State::reason>("reason", 1), Read<&State::message>("message", 2));
+  const auto running = Fields<State>(Read<&State::started_at>("startedAt", 1));
+  const auto terminated = Fields<State>(Read<&State::exit_code>("exitCode", 1),           //
+                                        Read<&State::reason>("reason", 3),                //
+                                        Read<&State::message>("message", 4).QuotesLog(),  //
+                                        Read<&State::started_at>("startedAt", 5),         //
+                                        Read<&State::finished_at>("finishedAt", 6));
+  return Fields<State>(InPhase<State::Phase::kWaiting>("waiting", 1, waiting),
+                       InPhase<State::Phase::kRunning>("running", 2, running),
+                       InPhase<State::Phase::kTerminated>("terminated", 3, terminated));
+}
+
+auto Grants(std::string_view name, std::uint32_t number) {
+  const auto store = [](PodDraft& pod, const FieldValue& value, Reading& reading) {
+    const Amount amount = ReadAmount(value.key, value.text, reading);
+    pod.grants.push_back({pod.statuses.size() - 1, reading.texts.Intern(value.key), amount});
+  };
+  return Call(name, number, Field::Shape::kQuantity, store).Map();
+}
+
+// These rows fill the newest of the pod's statuses.
+template <auto kMember>
+auto InStatus(std::string_view name, std::uint32_t number, Field::Shape shape) {
+  return Call(name, number, shape, [](PodDraft& pod, const FieldValue& value, Reading& reading) {
+    fields_internal::Store(pod.statuses.back().*kMember, value, reading);
+  });
+}
+template <auto kMember>
+auto StateInStatus(std::string_view name, std::uint32_t number) {
+  return Enter(name, number, StateFields(),
+               [](PodDraft& pod, const FieldValue&, Reading&) -> State& { return pod.statuses.back().*kMember; });
+}
+
+auto Statuses(std::string_view name, std::uint32_t number) {
+  const auto status = Fields<PodDraft>(
+      InStatus<&ContainerStatus::name>("name", 1, Field::Shape::kText),
+      StateInStatus<&ContainerStatus::state>("state", 2), StateInStatus<&ContainerStatus::previous>("lastState", 3),
+      InStatus<&ContainerStatus::ready>("ready", 4, Field::Shape::kBool),
+      InStatus<&ContainerStatus::restarts>("restartCount", 5, Field::Shape::kInteger), Grants("allocatedResources", 10),
+      Nest("resources", 11, Fields<PodDraft>(Grants("requests", 2))));
+  const auto open = [](PodDraft& pod, const FieldValue&, Reading&) -> PodDraft& {
+    pod.statuses.emplace_back();
+    return pod;
+  };
+  return Enter(name, number, status, open).List();
+}
+
+Pod::Phase ParsePhase(std::string_view name) {
+  using enum Pod::Phase;
+  for (const Pod::Phase phase : {kRunning, kSucceeded, kPending, kFailed}) {
+    if (name == PhaseName(phase)) return phase;
+  }
+  return name.empty() ? kPending : kUnknown;
+}
+
+Table<PodDraft> StatusFields() {
+  const auto claim = Fields<Text>(Read("resourceClaimName", 2));
+  return Fields<PodDraft>(
+      Call("phase", 1, Field::Shape::kText,
+           [](Pod& pod, const FieldValue& value, Reading&) { pod.phase = ParsePhase(value.text); }),
+      Conditions(2),                           //
+      Read<&Pod::message>("message", 3),       //
+      Read<&Pod::reason>("reason", 4),         //
+      Read<&Pod::started_at>("startTime", 7),  //
+      Statuses("containerStatuses", 8),        //
+      Statuses("initContainerStatuses", 10),   //
+      Nest<&Pod::device_claims>("resourceClaimStatuses", 15, claim),
+      Enter("extendedResourceClaimStatus", 18, claim,
+            [](Pod& pod, const FieldValue&, Reading&) -> Text& { return pod.device_claims.emplace_back(); }));
+}
+
+// The scheduler charges the larger of what was asked and what was given, unless the wish cannot be met.
+void AllowForResize(PodDraft& pod) {
+  const Condition* pending = pod.FindCondition("PodResizePending");
+  const bool infeasible = pending != nullptr && pending->reason == "Infeasible";
+  const auto for_each_grant = [&](auto change) {
+    for (const Grant& grant : pod.grants) {
+      const auto container = std::ranges::find(pod.asked.containers, pod.statuses[grant.status].name, &Container::name);
+      if (container == pod.asked.containers.end() || container->role == Container::Role::kInit) continue;
+      change(container->requests[grant.resource], grant.amount);
+    }
+  };
+  if (infeasible) for_each_grant([](Amount& request, Amount /*given*/) { request = 0; });
+  for_each_grant([](Amount& request, Amount given) { request = std::max(request, given); });
+}
+
+bool FinishPod(PodDraft& pod, Reading& reading) {
+  AllowForResize(pod);
+  pod.spec = FinishPodSpec(pod.asked, reading);
+  pod.node = std::move(pod.asked.node);
+  pod.device_claims.insert(pod.device_claims.end(), pod.asked.device_claims.begin(), pod.asked.device_claims.end());
+  std::erase(pod.device_claims, Text());
+  std::ranges::sort(pod.device_claims);
+  pod.device_claims.erase(std::ranges::unique(pod.device_claims).begin(), pod.device_claims.end());
+  std::erase_if(pod.conditions, [](const Condition& condition) {
+    const std::string_view type = condition.type;
+    return type == "Initialized" || type == "ContainersReady" || type == "PodReadyToStartContainers";
+  });
+  return true;
+}
+
+}  // namespace
+
+ObjectSchema PodSchema() {
+  return SchemaOf<Pod, FinishPod>(Fields<PodDraft>(Metadata(), Nest<&PodDraft::asked>("spec", 2, PodSpecFields()),
+                                                   Nest("status", 3, StatusFields())));
+}
+
+}  // namespace runlens

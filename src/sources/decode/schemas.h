@@ -1,0 +1,42 @@
+#pragma once
+
+#include "sources/decode/schema.h"
+
+// The schema of each kind. Each call builds a new one: ResourceTypes() has them all ready.
+namespace runlens {
+
+ObjectSchema PodSchema();
+
+ObjectSchema NodeSchema();
+ObjectSchema EventSchema();
+ObjectSchema NamespaceSchema();
+ObjectSchema VolumeClaimSchema();
+ObjectSchema DeviceSliceSchema();
+ObjectSchema DeviceClaimSchema();
+
+ObjectSchema WorkloadSchema();
+
+ObjectSchema ClusterQueueSchema();
+ObjectSchema LocalQueueSchema();
+ObjectSchema CohortSchema();
+ObjectSchema ResourceFlavorSchema();
+ObjectSchema AdmissionCheckSchema();
+ObjectSchema TopologySchema();
+
+ObjectSchema JobSchema();
+ObjectSchema DeploymentSchema();
+ObjectSchema ReplicaSetSchema();
+ObjectSchema StatefulSetSchema();
+ObjectSchema DaemonSetSchema();
+ObjectSchema BareOwnerSchema();  // Metadata only.
+
+ObjectSchema JobSetSchema();
+ObjectSchema TrainJobSchema();
+ObjectSchema KubeflowJobSchema();
+ObjectSchema RayJobSchema();
+ObjectSchema RayClusterSchema();
+ObjectSchema LeaderWorkerSetSchema();
+ObjectSchema AppWrapperSchema();
+ObjectSchema WorkflowSchema();
+
+}  // namespace runlens
