@@ -1,0 +1,181 @@
+#include "sources/files/documents.h"
+
+#include <utility>
+#include <vector>
+
+#include "base/json_splitter.h"
+#include "base/safe_text.h"
+#include "base/strings.h"
+#include "sources/files/kubectl_text.h"
+#include "sources/files/yaml_as_json.h"
+
+namespace runlens {
+namespace {
+
+constexpr std::size_t kMaxUntypedBytes = std::size_t{1} << 30U;
+constexpr int kMaxListDepth = 4;
+
+Failure TableOutput() { return Fail(Code::kInvalid, "it is kubectl's text for people, not data; {}", kHowToSave); }
+
+// One JSON document: a list, or a single object.
+class Document {
+ public:
+  Document(ObjectDecoder& decoder, const DocumentVisitor& visitor, int depth)
+      : decoder_(&decoder), visitor_(&visitor), depth_(depth) {}
+
+  Result<void> Read(JsonSplitter& splitter) {
+    while (true) {
+      const Result<std::optional<JsonPart>> next = splitter.Next();
+      RETURN_IF_ERROR(next);
+      const JsonPart part = next->value_or(JsonPart{});
+      if (part.type == JsonPart::Type::kEnd) return Finish(splitter.saw_array());
+      RETURN_IF_ERROR(part.type == JsonPart::Type::kElement ? AddItem(part.json) : AddMember(part));
+    }
+  }
+
+ private:
+  Result<Heading> Load(std::string_view json) {
+    decoder_->LoadJson(json);
+    return decoder_->ReadJsonHeading();
+  }
+
+  Result<Heading> LoadMembers() { return Load(fmt::format("{{{}}}", members_)); }
+
+  Result<void> AddMember(const JsonPart& part) {
+    members_ += fmt::format("{}\"{}\":{}", members_.empty() ? "" : ",", part.key, part.json);
+    if (members_.size() <= kMaxItemBytes) return {};
+    return Fail(Code::kInvalid, "one object is larger than the limit of {} MiB", kMaxItemBytes >> 20U);
+  }
+
+  Result<void> AddItem(std::string_view json) {
+    if (++items_ == 1) list_ = LoadMembers().value_or(Heading{});
+    const Result<Heading> item = Load(json);
+    if (!item) {
+      visitor_->on_gap(fmt::format("item {}: {}", items_, item.error().message));
+    } else if (item->api_kind.ends_with("List") && depth_ < kMaxListDepth) {
+      const std::unique_ptr<ByteStream> inner = StreamOf(std::string(json));
+      JsonSplitter splitter(*inner, "items", kMaxItemBytes);
+      return Document(*decoder_, *visitor_, depth_ + 1).Read(splitter);
+    } else if (!item->api_kind.empty()) {
+      visitor_->on_object(*item);
+    } else if (list_.api_kind.empty() || list_.api_version.empty()) {
+      return HoldUntilKindIsKnown(json);
+    } else {
+      VisitAsItemOfList();
+    }
+    return {};
+  }
+
+  Result<void> HoldUntilKindIsKnown(std::string_view json) {
+    untyped_bytes_ += untyped_.emplace_back(json).size() + sizeof(std::string);
+    if (untyped_bytes_ <= kMaxUntypedBytes) return {};
+    return Fail(Code::kInvalid, "more than 1 GiB of items come before the kind of their list");
+  }
+
+  void VisitAsItemOfList() {
+    constexpr std::string_view kList = "List";
+    const std::string& kind = list_.api_kind;
+    if (kind.size() > kList.size() && kind.ends_with(kList)) {
+      visitor_->on_object({.api_version = list_.api_version, .api_kind = kind.substr(0, kind.size() - kList.size())});
+    } else {
+      ++kindless_;
+    }
+  }
+
+  Result<void> Finish(bool has_items) {
+    const Result<Heading> heading = LoadMembers();
+    if (!heading) return Fail(Code::kInvalid, "not valid JSON");
+    list_ = *heading;
+    if (list_.api_kind == "Status" && !has_items) {
+      return Fail(Code::kInvalid, "it is an error from the API server, not objects: {}", list_.message);
+    }
+    if (list_.api_kind == "Table") return TableOutput();
+    if (has_items || list_.api_kind.ends_with("List")) return FinishList();
+    if (list_.api_kind.empty()) {
+      return Fail(Code::kInvalid, "it has no \"kind\", so it is no Kubernetes object or list; {}", kHowToSave);
+    }
+    visitor_->on_object(list_);
+    return {};
+  }
+
+  Result<void> FinishList() {
+    for (const std::string& json : untyped_) {
+      decoder_->LoadJson(json);
+      VisitAsItemOfList();
+    }
+    if (kindless_ > 0 && kindless_ == items_) {
+      return Fail(Code::kInvalid, "neither the list nor its items name a kind of object; {}", kHowToSave);
+    }
+    if (kindless_ > 0) visitor_->on_gap(fmt::format("{} of the items have no kind", kindless_));
+    if (!list_.continue_token.empty()) visitor_->on_gap("it is one page of a longer list");
+    return {};
+  }
+
+  ObjectDecoder* decoder_;
+  const DocumentVisitor* visitor_;
+  int depth_;
+  std::string members_;
+  Heading list_;
+  std::size_t items_ = 0;
+  std::size_t kindless_ = 0;
+  std::vector<std::string> untyped_;
+  std::size_t untyped_bytes_ = 0;
+};
+
+// Returns how many documents there were.
+Result<std::size_t> ReadJsonDocuments(ByteStream& json, ObjectDecoder& decoder, const DocumentVisitor& visitor,
+                                      const std::function<void(std::string_view)>& on_chatter) {
+  JsonSplitter splitter(json, "items", kMaxItemBytes);
+  for (std::size_t documents = 0;;) {
+    const Result<char> next = splitter.Peek();
+    RETURN_IF_ERROR(next);
+    if (*next == '\0') return documents;
+    if (*next == '{' || *next == '[') {
+      RETURN_IF_ERROR(Document(decoder, visitor, 0).Read(splitter));
+      ++documents;
+      continue;
+    }
+    const Result<std::string> line = splitter.SkipLine();
+    RETURN_IF_ERROR(line);
+    if (IsKubectlChatter(*line)) {
+      on_chatter(*line);
+    } else if (!line->starts_with("---") && !line->starts_with('#')) {
+      return Fail(Code::kInvalid, "not valid JSON: a document is followed by \"{}\"", CutAtCharacter(Trim(*line), 40));
+    }
+  }
+}
+
+std::string_view FirstLineOfData(std::string_view text) {
+  for (; !text.empty(); text = After(text, "\n")) {
+    const std::string_view line = Trim(Before(text, "\n"));
+    if (!line.empty() && !line.starts_with('#') && !IsKubectlChatter(line)) return line;
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<void> ReadDocuments(std::unique_ptr<ByteStream> text, ObjectDecoder& decoder, const DocumentVisitor& visitor) {
+  constexpr std::size_t kHeadBytes = std::size_t{128} << 10U;
+  Result<std::string> head = ReadAtLeast(*text, kHeadBytes);
+  RETURN_IF_ERROR(head);
+  const std::string_view first = FirstLineOfData(*head);
+  if (IsKubectlTable(first)) return TableOutput();
+  if (Contains(first, std::string_view("\0", 1))) return Fail(Code::kInvalid, "it is not text; {}", kHowToSave);
+  const bool is_json = first.starts_with('{') || first.starts_with('[');
+  text = Prepend(*std::move(head), std::move(text));
+
+  std::string kubectl_error;
+  const auto on_chatter = [&](std::string_view line) {
+    if (!IsKubectlError(line)) return;
+    kubectl_error = fmt::format("kubectl said: {}", CutAtCharacter(Trim(line), 500));
+    visitor.on_gap(kubectl_error);
+  };
+  const std::unique_ptr<ByteStream> converted = is_json ? nullptr : YamlAsJson(*text, on_chatter);
+  const Result<std::size_t> documents = ReadJsonDocuments(is_json ? *text : *converted, decoder, visitor, on_chatter);
+  RETURN_IF_ERROR(documents);
+  if (*documents > 0) return {};
+  return Fail(Code::kInvalid, "it holds no data; {}", kubectl_error.empty() ? kHowToSave : kubectl_error);
+}
+
+}  // namespace runlens

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "base/byte_stream.h"
+#include "base/result.h"
+#include "sources/decode/object_decoder.h"
+
+namespace runlens {
+
+struct DocumentVisitor {
+  // Called with each object loaded into the decoder. The heading has its kind, or else that of its list.
+  std::function<void(const Heading&)> on_object;
+  // Something is missing, though the rest can be read: an item without a kind, an error that kubectl printed.
+  std::function<void(std::string)> on_gap;
+};
+
+// Finds the objects in UTF-8 text that kubectl or the API server wrote: lists and single objects, as one or
+// more documents of JSON or YAML. Errors give the cause alone.
+Result<void> ReadDocuments(std::unique_ptr<ByteStream> text, ObjectDecoder& decoder, const DocumentVisitor& visitor);
+
+}  // namespace runlens

@@ -1,0 +1,1 @@
+add_layer(sources/files USES sources/common sources/decode)

@@ -1,0 +1,114 @@
+#include "sources/files/links.h"
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+#include "base/strings.h"
+#include "model/event.h"
+#include "model/owner.h"
+#include "sources/decode/identity.h"
+
+namespace runlens {
+namespace {
+
+Object& Editable(const RecordedObject& recorded) { return *std::const_pointer_cast<Object>(recorded.object); }
+
+// Empty for a kind that nothing is joined to.
+std::string_view ApiKind(const Object& object) {
+  if (const auto* owner = As<Owner>(&object)) return owner->type;
+  if (object.kind == Kind::kPod) return "Pod";
+  if (object.kind == Kind::kWorkload) return "Workload";
+  return object.kind == Kind::kVolumeClaim ? "PersistentVolumeClaim" : "";
+}
+
+// Calls `visit(api_kind, name, uid)` for each object that `object` refers to.
+template <typename Visit>
+void ForEachReference(Object& object, Visit visit) {
+  for (OwnerRef& owner : object.owners) visit(owner.kind, owner.name, owner.uid);
+  if (object.kind != Kind::kEvent) return;
+  auto& event = static_cast<Event&>(object);
+  visit(event.subject_kind, event.subject_name, event.subject_uid);
+}
+
+// What a schedule starts is a run of its own, and the schedule is none.
+bool IsSchedule(std::string_view api_kind) { return Contains(api_kind, "Cron") || api_kind.starts_with("Scheduled"); }
+
+}  // namespace
+
+void MatchMadeUpUids(const std::vector<RecordedObject>& objects, const std::vector<RecordedObject>& strangers) {
+  std::vector<Object*> all;
+  bool any_made_up = false;
+  for (const auto* group : {&objects, &strangers}) {
+    for (const RecordedObject& recorded : *group) {
+      Object& object = *all.emplace_back(&Editable(recorded));
+      any_made_up = any_made_up || IsMadeUpUid(object.uid);
+      ForEachReference(object, [&](const Text&, const Text&, const Text& uid) { any_made_up |= IsMadeUpUid(uid); });
+    }
+  }
+  if (!any_made_up) return;
+
+  std::unordered_map<std::string, Text> uids;  // By what a made-up one would be.
+  for (const Object* object : all) {
+    if (!ApiKind(*object).empty()) uids[MadeUpUid(ApiKind(*object), object->ns, object->name).str()] = object->uid;
+  }
+  for (Object* object : all) {
+    ForEachReference(*object, [&](const Text& api_kind, const Text& name, Text& uid) {
+      const auto target = uids.find(MadeUpUid(api_kind, object->ns, name).str());
+      if (target != uids.end() && (IsMadeUpUid(uid) || IsMadeUpUid(target->second))) uid = target->second;
+    });
+  }
+}
+
+void AdoptOwners(std::vector<RecordedObject>& objects, std::vector<RecordedObject> strangers) {
+  std::unordered_map<std::string_view, RecordedObject*> by_uid;
+  for (RecordedObject& stranger : strangers) {
+    if (!IsSchedule(ApiKind(*stranger.object))) by_uid[stranger.object->uid] = &stranger;
+  }
+  // The list grows, so that the owners of adopted objects are looked for too.
+  for (std::size_t i = 0; i < objects.size() && !by_uid.empty(); ++i) {
+    const Object& object = *objects[i].object;
+    const bool is_in_run = object.kind == Kind::kPod || object.kind == Kind::kOwner || object.kind == Kind::kWorkload;
+    if (!is_in_run || object.owner() == nullptr) continue;
+    if (const auto found = by_uid.extract(object.owner()->uid)) objects.push_back(std::move(*found.mapped()));
+  }
+}
+
+void AddImpliedReplicaSets(std::vector<RecordedObject>& objects) {
+  constexpr std::string_view kHashLabel = "pod-template-hash";
+  std::unordered_map<std::string, const Owner*> deployments;
+  std::unordered_set<std::string> replica_sets;
+  const auto key = [](const Text& ns, std::string_view name) { return fmt::format("{}/{}", ns, name); };
+  for (const RecordedObject& recorded : objects) {
+    const auto* owner = As<Owner>(recorded.object.get());
+    if (owner == nullptr || owner->group != "apps") continue;
+    if (owner->type == "Deployment") deployments[key(owner->ns, owner->name)] = owner;
+    if (owner->type == "ReplicaSet") replica_sets.insert(key(owner->ns, owner->name));
+  }
+  for (std::size_t i = 0, end = objects.size(); i < end && !deployments.empty(); ++i) {
+    const Object& pod = *objects[i].object;
+    const OwnerRef* named = pod.owner();
+    if (pod.kind != Kind::kPod || named == nullptr || named->kind != "ReplicaSet") continue;
+    const std::string_view name = named->name;
+    const std::size_t dash = name.rfind('-');
+    const auto deployment = deployments.find(key(pod.ns, name.substr(0, dash)));
+    if (deployment == deployments.end() || pod.labels.Get(kHashLabel) != name.substr(dash + 1)) continue;
+    if (!replica_sets.insert(key(pod.ns, name)).second) continue;
+
+    auto implied = std::make_shared<Owner>();
+    implied->group = "apps";
+    implied->type = named->kind;
+    implied->ns = pod.ns;
+    implied->name = named->name;
+    implied->uid = named->uid;
+    implied->created_at = pod.created_at;
+    implied->labels[kHashLabel] = pod.labels.Get(kHashLabel);
+    implied->owners = {{"apps/v1", "Deployment", deployment->second->name, deployment->second->uid, true}};
+    objects.push_back({.resource = "replicasets.apps", .object = std::move(implied)});
+  }
+}
+
+}  // namespace runlens

@@ -1,0 +1,191 @@
+#include "sources/files/recorder.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <tuple>
+#include <utility>
+
+#include "base/embedded.h"
+#include "base/files.h"
+#include "base/strings.h"
+#include "base/wording.h"
+#include "sources/files/documents.h"
+#include "sources/files/kubectl_text.h"
+#include "sources/files/links.h"
+
+namespace runlens {
+namespace {
+
+using State = Coverage::State;
+
+// Every answer needs pods, so a line about the input as a whole is shown with theirs.
+constexpr std::string_view kAlwaysNeeded = "pods";
+constexpr std::size_t kMostSkippedLines = 1000;
+
+// Hand-written objects can lack their apiVersion.
+const ResourceType* TypeOf(const Heading& heading) {
+  if (!heading.api_version.empty()) return FindResourceType(heading.group(), heading.api_kind);
+  const auto found = std::ranges::find(ResourceTypes(), heading.api_kind, &ResourceType::api_kind);
+  return found == ResourceTypes().end() ? nullptr : &*found;
+}
+
+void KeepLastOfEach(std::vector<RecordedObject>& objects) {
+  const auto identity = [](const RecordedObject& recorded) {
+    return std::tie(recorded.resource, recorded.object->ns, recorded.object->name);
+  };
+  std::ranges::reverse(objects);
+  std::ranges::stable_sort(objects, {}, identity);
+  objects.erase(std::ranges::unique(objects, {}, identity).begin(), objects.end());
+}
+
+Result<void> RecordFile(Recorder& recorder, const std::string& path, bool is_described) {
+  Result<std::unique_ptr<ByteStream>> text = OpenTextFile(path);
+  const auto add = is_described ? &Recorder::AddDescribed : &Recorder::AddFile;
+  const Result<void> added = text ? (recorder.*add)(InputName(path), *std::move(text)) : Failure(text.error());
+  if (!added) return Fail(Code::kInvalid, "read {}: {}", InputName(path), added.error().message);
+  return {};
+}
+
+Result<void> RecordFolder(Recorder& recorder, const std::filesystem::path& folder) {
+  std::error_code ignored;
+  if (!std::filesystem::exists(folder / kObjectsFile, ignored)) {
+    return Fail(Code::kInvalid, "read {}: the folder has no {}; name its files one by one", folder.string(),
+                kObjectsFile);
+  }
+  const bool is_snapshot = std::filesystem::exists(folder / kManifestFile, ignored);
+  if (is_snapshot) {
+    Result<Manifest> manifest = ReadManifest(folder / kManifestFile);
+    RETURN_IF_ERROR(manifest);
+    recorder.AddManifest(*std::move(manifest));
+  }
+  return RecordFile(recorder, folder / kObjectsFile, is_snapshot);
+}
+
+}  // namespace
+
+void Recorder::AddObject(const Heading& heading) {
+  const ResourceType* known = TypeOf(heading);
+  if (known == nullptr) unknown_kinds_.insert(heading.api_kind);
+  if (heading.api_kind == "Secret") return;
+  std::optional<ResourceType> stranger;
+  if (known == nullptr) stranger = BareOwnerType(heading.group(), heading.api_kind);
+  const ResourceType& type = known != nullptr ? *known : *stranger;
+  if (known != nullptr) types_in_text_.insert(known);
+
+  Result<ObjectPtr> object = decoder_.DecodeJson(type);
+  if (!object && known != nullptr && skipped_[type.Name()].size() < kMostSkippedLines) {
+    skipped_[type.Name()].push_back(object.error().message);
+  }
+  if (!object || *object == nullptr) return;
+  (known != nullptr ? recording_.objects : strangers_)
+      .push_back({.resource = known != nullptr ? type.Name() : ToLower(fmt::format("{}.{}", type.api_kind, type.group)),
+                  .object = *std::move(object),
+                  .json = keep_ == Keep::kObjectsAndJson ? decoder_.TrimJson(type, heading.api_version) : ""});
+}
+
+Result<void> Recorder::AddDescribed(std::string_view name, std::unique_ptr<ByteStream> text) {
+  const std::size_t objects_before = recording_.objects.size();
+  const std::size_t strangers_before = strangers_.size();
+  types_in_text_.clear();
+  const auto on_gap = [&](const std::string& gap) {
+    std::vector<std::string>& lines = skipped_[std::string(kAlwaysNeeded)];
+    if (lines.size() < kMostSkippedLines) lines.push_back(fmt::format("{}: {}", name, gap));
+  };
+  Result<void> read =
+      ReadDocuments(std::move(text), decoder_, {[this](const Heading& heading) { AddObject(heading); }, on_gap});
+  if (!read) {
+    recording_.objects.resize(objects_before);
+    strangers_.resize(strangers_before);
+  }
+  return read;
+}
+
+Result<void> Recorder::AddFile(std::string_view name, std::unique_ptr<ByteStream> text) {
+  RETURN_IF_ERROR(AddDescribed(name, std::move(text)));
+  for (const ResourceType& type : ResourceTypes()) {
+    if (types_in_text_.contains(&type)) AddCoverage({.collection = {.kind = type.kind, .resource = type.Name()}});
+  }
+  return {};
+}
+
+void Recorder::AddManifest(Manifest manifest) {
+  recording_.recorded_at = std::max(recording_.recorded_at, manifest.recorded_at);
+  for (Coverage& coverage : manifest.coverage) AddCoverage(std::move(coverage));
+}
+
+// What one input lacks, another can have.
+void Recorder::AddCoverage(Coverage coverage) {
+  std::vector<std::string>& lines = skipped_[coverage.collection.resource];
+  lines.insert(lines.end(), coverage.skipped.begin(), coverage.skipped.end());
+  coverage.skipped.clear();
+  const auto earlier = std::ranges::find(recording_.coverage, coverage.collection, &Coverage::collection);
+  if (earlier == recording_.coverage.end()) {
+    recording_.coverage.push_back(std::move(coverage));
+  } else if (coverage.state == State::kComplete ||
+             (earlier->state == State::kUnread && earlier->error.message.empty())) {
+    *earlier = std::move(coverage);
+  }
+}
+
+void Recorder::CompleteCoverage() {
+  std::vector<Coverage>& all = recording_.coverage;
+  const auto cover = [&](Kind kind, const std::string& resource, State otherwise) {
+    if (std::ranges::none_of(all, [&](const Coverage& c) { return c.collection.resource == resource; })) {
+      all.push_back({.collection = {.kind = kind, .resource = resource}, .state = otherwise});
+    }
+  };
+  for (const ResourceType& type : ResourceTypes()) cover(type.kind, type.Name(), State::kUnread);
+  std::string_view last;
+  for (const RecordedObject& recorded : recording_.objects) {
+    if (std::exchange(last, recorded.resource) != recorded.resource) {
+      cover(recorded.object->kind, recorded.resource, State::kComplete);
+    }
+  }
+  for (Coverage& coverage : all) coverage.skipped = std::exchange(skipped_[coverage.collection.resource], {});
+}
+
+Result<Recording> Recorder::Finish() && {
+  if (recording_.coverage.empty() && recording_.objects.empty() && !unknown_kinds_.empty()) {
+    return Fail(Code::kInvalid, "it has no kind of object that runlens reads, only {}; {}",
+                ListInWords({unknown_kinds_.begin(), unknown_kinds_.end()}), kHowToSave);
+  }
+  KeepLastOfEach(recording_.objects);
+  KeepLastOfEach(strangers_);
+  const std::size_t before = recording_.objects.size();
+  MatchMadeUpUids(recording_.objects, strangers_);
+  AdoptOwners(recording_.objects, std::move(strangers_));
+  AddImpliedReplicaSets(recording_.objects);
+  if (recording_.objects.size() != before) KeepLastOfEach(recording_.objects);
+  CompleteCoverage();
+  recording_.recorded_at = std::max(recording_.recorded_at, decoder_.newest_time());
+  if (!IsSet(recording_.recorded_at)) recording_.recorded_at = SystemNow();
+  return std::move(recording_);
+}
+
+std::string InputName(const std::string& path) { return path == "-" ? "standard input" : path; }
+
+Result<Recording> RecordFiles(const std::vector<std::string>& paths, Recorder::Keep keep) {
+  Recorder recorder(keep);
+  std::vector<std::string> names;
+  for (const std::string& path : paths) {
+    std::error_code ignored;
+    const bool is_folder = path != "-" && std::filesystem::is_directory(path, ignored);
+    RETURN_IF_ERROR(is_folder ? RecordFolder(recorder, path) : RecordFile(recorder, path, /*is_described=*/false));
+    names.push_back(InputName(path));
+  }
+  Result<Recording> recording = std::move(recorder).Finish();
+  if (!recording) return Wrap(recording.error(), "read {}", ListInWords(names));
+  return recording;
+}
+
+Result<Recording> RecordDemo(Recorder::Keep keep) {
+  Recorder recorder(keep);
+  Result<Manifest> manifest = ParseManifest(DemoFolder().Find(kManifestFile).value_or(""));
+  RETURN_IF_ERROR(manifest);
+  recorder.AddManifest(*std::move(manifest));
+  RETURN_IF_ERROR(
+      recorder.AddDescribed("the demo", StreamOf(std::string(DemoFolder().Find(kObjectsFile).value_or("")))));
+  return std::move(recorder).Finish();
+}
+
+}  // namespace runlens

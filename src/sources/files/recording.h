@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "model/batch.h"
+
+namespace runlens {
+
+struct RecordedObject {
+  std::string resource;  // Of its collection.
+  ObjectPtr object;
+  std::string json;  // Trimmed to the fields that are read. Empty unless asked for, and for an implied object.
+};
+
+// The state of a cluster at one moment.
+struct Recording {
+  Time recorded_at;
+  std::vector<Coverage> coverage;       // Each object's resource has at least one entry.
+  std::vector<RecordedObject> objects;  // By resource, namespace and name.
+};
+
+// One batch for each collection.
+std::vector<Batch> ToBatches(const Recording& recording);
+
+}  // namespace runlens

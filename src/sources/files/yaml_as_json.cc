@@ -1,0 +1,116 @@
+#include "sources/files/yaml_as_json.h"
+
+#include <string>
+#include <utility>
+
+#include "base/line_reader.h"
+#include "base/strings.h"
+#include "base/yaml.h"
+#include "sources/files/kubectl_text.h"
+
+namespace runlens {
+namespace {
+
+// Parsed YAML takes about a hundred times its size. A shorter document stays whole, so that its anchors work.
+constexpr std::size_t kSliceBytes = std::size_t{256} << 10U;
+constexpr std::size_t kMaxSliceBytes = std::size_t{8} << 20U;
+constexpr std::string_view kItemsLine = "items:";
+
+class YamlStream : public ByteStream {
+ public:
+  YamlStream(ByteStream& yaml, std::function<void(std::string_view)> on_chatter)
+      : lines_(yaml, kMaxSliceBytes), on_chatter_(std::move(on_chatter)) {}
+
+  Result<std::string_view> Read() override {
+    for (json_.clear(); json_.empty() && !ended_;) {
+      const Result<std::optional<Line>> line = lines_.Next();
+      RETURN_IF_ERROR(line);
+      ended_ = !*line;
+      RETURN_IF_ERROR(ended_ ? Convert(Until::kDocumentEnd) : Add((*line)->text));
+    }
+    return json_;
+  }
+
+ private:
+  enum class Until : bool { kNextItem, kDocumentEnd };
+
+  Result<void> Add(std::string_view line) {
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    if (IsKubectlChatter(line)) on_chatter_(std::exchange(line, ""));
+    if (line == "---" || line.starts_with("--- ")) {
+      RETURN_IF_ERROR(Convert(Until::kDocumentEnd));
+    } else if (StartsItem(line) && slice_.size() > kSliceBytes) {
+      RETURN_IF_ERROR(Convert(Until::kNextItem));
+    }
+    ++line_number_;
+    slice_.append(line).append("\n");
+    if (slice_.size() <= kMaxSliceBytes) return {};
+    return Fail(Code::kInvalid, "one YAML object is larger than the limit of {} MiB; use -o json",
+                kMaxSliceBytes >> 20U);
+  }
+
+  // Whether `line` starts an element of the top-level "items" other than the first.
+  bool StartsItem(std::string_view line) {
+    const std::size_t indent = line.find_first_not_of(' ');
+    if (indent == std::string_view::npos || line[indent] == '#') return false;
+    const bool has_dash = line.substr(indent).starts_with("- ");
+    if (std::exchange(after_items_line_, Trim(line) == kItemsLine && indent == 0) && has_dash) {
+      item_indent_ = indent;
+      return false;
+    }
+    if (indent == 0 && !has_dash) item_indent_.reset();
+    return has_dash && indent == item_indent_;
+  }
+
+  Result<void> Convert(Until until) {
+    Result<std::vector<Json>> documents = ParseYaml(slice_);
+    // Once more with the lines before it, for the right line number.
+    if (!documents) documents = ParseYaml(std::string(lines_before_slice_, '\n') + slice_);
+    RETURN_IF_ERROR(documents);
+    for (const Json& document : *documents) RETURN_IF_ERROR(Append(document, until));
+    continues_list_ = until == Until::kNextItem;
+    slice_ = continues_list_ ? fmt::format("{}\n", kItemsLine) : "";
+    lines_before_slice_ = line_number_ - (continues_list_ ? 1 : 0);
+    if (!continues_list_) item_indent_.reset();
+    return {};
+  }
+
+  // The slices of one list are joined by taking off the brackets between them.
+  Result<void> Append(const Json& document, Until until) {
+    constexpr std::string_view kOpening = R"({"items":[)";
+    constexpr std::string_view kClosing = "]}";
+    if (!document.is_object() && !document.is_array()) {
+      return Fail(Code::kInvalid, "it is neither JSON nor YAML with Kubernetes objects; {}", kHowToSave);
+    }
+    has_kind_ = (continues_list_ && has_kind_) || document["kind"].is_string();
+    // kubectl writes a list's kind after its items, and YAML has no other sign of its end.
+    if (until == Until::kDocumentEnd && !has_kind_ && document["items"].is_array()) {
+      return Fail(Code::kInvalid, "the YAML is cut short: the list lacks its closing \"kind: List\"");
+    }
+    std::string json = document.Dump();
+    if (until == Until::kNextItem && json.ends_with(kClosing)) json.resize(json.size() - kClosing.size());
+    if (continues_list_ && json.starts_with(kOpening)) json.replace(0, kOpening.size(), ",");
+    json_ += json;
+    return {};
+  }
+
+  LineReader lines_;
+  std::function<void(std::string_view)> on_chatter_;
+  std::string slice_;
+  std::string json_;
+  std::size_t line_number_ = 0;
+  std::size_t lines_before_slice_ = 0;
+  std::optional<std::size_t> item_indent_;
+  bool after_items_line_ = false;
+  bool continues_list_ = false;
+  bool has_kind_ = false;
+  bool ended_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<ByteStream> YamlAsJson(ByteStream& yaml, std::function<void(std::string_view)> on_chatter) {
+  return std::make_unique<YamlStream>(yaml, std::move(on_chatter));
+}
+
+}  // namespace runlens
