@@ -29,7 +29,7 @@ find_package(OpenSSL REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
-find_package(ZLIB REQUIRED)
+find_library(ISAL isal REQUIRED)
 find_library(RE2 re2 REQUIRED)
 find_library(UTF8PROC utf8proc REQUIRED)
 

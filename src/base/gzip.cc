@@ -1,62 +1,72 @@
 #include "base/gzip.h"
 
-#define ZLIB_CONST
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
 
-#include <new>
+#include <cstdint>
 #include <utility>
 #include <vector>
 
 namespace runlens {
 namespace {
 
+// With ISA-L: unpacking is the largest single cost of reading a cluster, and zlib is slower even with no checksum.
 class GunzipStream : public ByteStream {
  public:
-  GunzipStream(std::unique_ptr<ByteStream> packed, Checksum checksum)
+  explicit GunzipStream(std::unique_ptr<ByteStream> packed)
       : packed_(std::move(packed)), unpacked_(std::size_t{128} << 10U) {
-    constexpr int kGzipFormat = 16 + MAX_WBITS;
-    if (inflateInit2(&zlib_, kGzipFormat) != Z_OK) throw std::bad_alloc();
-    inflateValidate(&zlib_, checksum == Checksum::kVerify ? 1 : 0);
+    isal_inflate_init(&state_);
   }
-  GunzipStream(const GunzipStream&) = delete;
-  GunzipStream& operator=(const GunzipStream&) = delete;
-  ~GunzipStream() override { inflateEnd(&zlib_); }
 
   Result<std::string_view> Read() override {
     while (true) {
-      if (zlib_.avail_in == 0 && !output_pending_) {
+      const bool member_ended = state_.block_state == ISAL_BLOCK_FINISH;
+      if (state_.avail_in == 0 && (member_ended || !output_pending_)) {
         Result<std::string_view> piece = packed_->Read();
-        if (!piece || (piece->empty() && member_ended_)) return piece;
+        if (!piece || (piece->empty() && member_ended)) return piece;
         if (piece->empty()) return Fail(Code::kInvalid, "the gzip data is cut short");
-        zlib_.next_in = reinterpret_cast<const Bytef*>(piece->data());
-        zlib_.avail_in = static_cast<uInt>(piece->size());
+        state_.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(piece->data()));
+        state_.avail_in = static_cast<std::uint32_t>(piece->size());
       }
-      if (member_ended_) inflateReset(&zlib_);  // Files that were joined with cat.
-      zlib_.next_out = reinterpret_cast<Bytef*>(unpacked_.data());
-      zlib_.avail_out = static_cast<uInt>(unpacked_.size());
-      const int status = inflate(&zlib_, Z_NO_FLUSH);
-      if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
-        return Fail(Code::kInvalid, "the gzip data is damaged");
-      }
-      member_ended_ = status == Z_STREAM_END;
-      output_pending_ = zlib_.avail_out == 0 && !member_ended_;
-      const std::size_t size = unpacked_.size() - zlib_.avail_out;
+      if (member_ended) StartNextMember();
+      state_.next_out = reinterpret_cast<std::uint8_t*>(unpacked_.data());
+      state_.avail_out = static_cast<std::uint32_t>(unpacked_.size());
+      if (Advance() < 0) return Fail(Code::kInvalid, "the gzip data is damaged");
+      output_pending_ = state_.avail_out == 0;
+      const std::size_t size = unpacked_.size() - state_.avail_out;
       if (size > 0) return std::string_view(unpacked_.data(), size);
     }
   }
 
  private:
+  // Files that were joined with cat.
+  void StartNextMember() {
+    isal_inflate_reset(&state_);
+    header_ = {};
+    has_header_ = false;
+  }
+
+  // Negative on failure. The header is read apart, because isal_inflate forgets one that spans two pieces.
+  int Advance() {
+    if (!has_header_) {
+      if (const int status = isal_read_gzip_header(&state_, &header_); status != ISAL_DECOMP_OK) return status;
+      has_header_ = true;
+      state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    }
+    return isal_inflate(&state_);
+  }
+
   std::unique_ptr<ByteStream> packed_;
   std::vector<char> unpacked_;
-  z_stream zlib_{};
-  bool member_ended_ = false;
+  inflate_state state_;
+  isal_gzip_header header_{};
+  bool has_header_ = false;
   bool output_pending_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<ByteStream> Gunzip(std::unique_ptr<ByteStream> packed, Checksum checksum) {
-  return std::make_unique<GunzipStream>(std::move(packed), checksum);
+std::unique_ptr<ByteStream> Gunzip(std::unique_ptr<ByteStream> packed) {
+  return std::make_unique<GunzipStream>(std::move(packed));
 }
 
 }  // namespace runlens

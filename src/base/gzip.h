@@ -6,9 +6,7 @@
 
 namespace runlens {
 
-enum class Checksum : bool { kVerify, kSkip };
-
-// Unpacks gzip data in bounded pieces. The checksum is a third of the work, and needless behind TLS.
-std::unique_ptr<ByteStream> Gunzip(std::unique_ptr<ByteStream> packed, Checksum checksum = Checksum::kVerify);
+// Unpacks gzip data in bounded pieces.
+std::unique_ptr<ByteStream> Gunzip(std::unique_ptr<ByteStream> packed);
 
 }  // namespace runlens

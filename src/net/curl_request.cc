@@ -173,16 +173,16 @@ void CurlRequest::ApplyServerName(CURL* easy, const Url& url, const std::string&
 Result<void> CurlRequest::Apply(CURL* easy, const HttpClientOptions& options, const HttpRequest& request) {
   const Result<Url> url = Url::Parse(request.url);
   RETURN_IF_ERROR(url);
-  uses_tls_ = url->scheme == "https";
-  if (!uses_tls_ && url->scheme != "http") return Fail(Code::kInvalid, "the URL must start with http:// or https://");
+  const bool uses_tls = url->scheme == "https";
+  if (!uses_tls && url->scheme != "http") return Fail(Code::kInvalid, "the URL must start with http:// or https://");
   RETURN_IF_ERROR(ApplyHeaders(request));
   RETURN_IF_ERROR(ApplyProxy(easy, options, *url));
   ApplyTransport(easy);
   ApplyMethod(easy, request);
   SetText(easy, CURLOPT_URL, request.url);
   SetText(easy, CURLOPT_UNIX_SOCKET_PATH, options.unix_socket);
-  if (uses_tls_) ApplyTls(easy, options.tls);
-  if (uses_tls_ && !options.tls.server_name.empty()) ApplyServerName(easy, *url, options.tls.server_name);
+  if (uses_tls) ApplyTls(easy, options.tls);
+  if (uses_tls && !options.tls.server_name.empty()) ApplyServerName(easy, *url, options.tls.server_name);
   curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers_.get());
   curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, detail_.data());
   return {};

@@ -17,7 +17,6 @@ class CurlRequest {
  public:
   Result<void> Apply(CURL* easy, const HttpClientOptions& options, const HttpRequest& request);
   Error Explain(CURL* easy, CURLcode code) const;
-  bool uses_tls() const { return uses_tls_; }
 
  private:
   struct FreeList {
@@ -34,7 +33,6 @@ class CurlRequest {
   List connect_to_;
   std::array<char, CURL_ERROR_SIZE> detail_{};
   std::string proxy_;  // Its host and port.
-  bool uses_tls_ = false;
 };
 
 }  // namespace runlens

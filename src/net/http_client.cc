@@ -121,8 +121,6 @@ class Exchange : public ByteStream {
     return received_;
   }
 
-  bool uses_tls() const { return request_.uses_tls(); }
-
  private:
   static std::size_t OnHeader(char* bytes, std::size_t /*one*/, std::size_t size, void* self) {
     return static_cast<Exchange*>(self)->AddHeader({bytes, size}) ? size : 0;
@@ -236,9 +234,8 @@ Result<HttpResponse> HttpClient::Send(const HttpRequest& request) const {
   auto exchange = std::make_unique<Exchange>(pool_, request);
   Result<HttpResponse> response = exchange->Start(pool_->options(), request);
   if (!response) return response;
-  const Checksum checksum = exchange->uses_tls() ? Checksum::kSkip : Checksum::kVerify;
   response->body = std::move(exchange);
-  if (IsPacked(request, *response)) response->body = Gunzip(std::move(response->body), checksum);
+  if (IsPacked(request, *response)) response->body = Gunzip(std::move(response->body));
   return response;
 }
 

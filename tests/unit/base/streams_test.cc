@@ -52,6 +52,7 @@ TEST(DecodeSavedText, GivesUtf8WhereverThePiecesEnd) {
       {"half a pair", "\xff\xfe\x3d\xd8}\0"s, "\ufffd}"},
       {"UTF-16 cut short", "\xff\xfe{\0}"s, "error: the UTF-16 text ends in the middle of a character"},
       {"gzip", kHelloGzip, "hello\n"},
+      {"gzip that names its file", "\x1f\x8b\x08\x08\0\0\0\0\0\x03hello.txt\0"s + kHelloGzip.substr(10), "hello\n"},
       {"gzip files joined", kHelloGzip + kHelloGzip, "hello\nhello\n"},
       {"gzip cut short", kHelloGzip.substr(0, kHelloGzip.size() - 1), "error: the gzip data is cut short"},
       {"gzip with a wrong checksum", damaged, "error: the gzip data is damaged"},
@@ -62,7 +63,7 @@ TEST(DecodeSavedText, GivesUtf8WhereverThePiecesEnd) {
 }
 
 TEST(Gunzip, UnpacksMoreThanItsBufferHolds) {
-  const auto stream = Gunzip(Gunzip(StreamOf(kLargeGzip)), Checksum::kSkip);
+  const auto stream = Gunzip(Gunzip(StreamOf(kLargeGzip)));
   EXPECT_TRUE(ReadAll(*stream, kSmallFileBytes).value() == std::string(std::size_t{256} << 10U, 'x'));
   EXPECT_EQ(stream->Read().value(), "");
 }
