@@ -1,0 +1,79 @@
+#include "inventory/accelerators.h"
+
+#include <algorithm>
+
+namespace runlens {
+namespace {
+
+struct Accelerator {
+  std::string_view resource;  // A trailing "*" matches any ending.
+  std::string_view noun;      // Empty: its own name says it best.
+};
+
+constexpr Accelerator kAccelerators[] = {
+    {"nvidia.com/gpu", "GPU"},
+    {"nvidia.com/gpu.shared", "shared GPU"},
+    {"nvidia.com/mig-*", ""},
+    {"amd.com/gpu", "GPU"},
+    {"amd.com/spx_*", ""},
+    {"amd.com/dpx_*", ""},
+    {"amd.com/qpx_*", ""},
+    {"amd.com/cpx_*", ""},
+    {"google.com/tpu", "TPU chip"},
+    {"habana.ai/gaudi", "Gaudi card"},
+    {kNeuronDevices, "Neuron device"},
+    {kNeuronCores, "Neuron core"},
+    {"gpu.intel.com/i915", "GPU"},
+    {"gpu.intel.com/xe", "GPU"},
+};
+
+constexpr std::string_view kDriverPrefixes[] = {"gpu.", "tpu.", "gaudi.", "neuron."};
+
+constexpr std::string_view kProductLabels[] = {
+    "cloud.google.com/gke-accelerator",     "nvidia.com/gpu.product",           "amd.com/gpu.product-name",
+    "cloud.google.com/gke-tpu-accelerator", "node.kubernetes.io/instance-type",
+};
+
+const Accelerator* FindAccelerator(std::string_view resource) {
+  if (resource.find('/') == std::string_view::npos) return nullptr;
+  const auto* found = std::ranges::find_if(kAccelerators, [&](const Accelerator& row) {
+    const std::string_view name = row.resource;
+    return name.ends_with('*') ? resource.starts_with(name.substr(0, name.size() - 1)) : resource == name;
+  });
+  return found == std::end(kAccelerators) ? nullptr : found;
+}
+
+}  // namespace
+
+bool IsAccelerator(std::string_view resource) { return FindAccelerator(resource) != nullptr; }
+
+bool IsAcceleratorDriver(std::string_view dra_driver) {
+  return std::ranges::any_of(kDriverPrefixes, [&](std::string_view prefix) { return dra_driver.starts_with(prefix); });
+}
+
+std::string_view AcceleratorNoun(std::string_view resource) {
+  const Accelerator* accelerator = FindAccelerator(resource);
+  return accelerator == nullptr || accelerator->noun.empty() ? resource : accelerator->noun;
+}
+
+Amount CountGpus(const Resources& resources) {
+  Amount total = 0;
+  for (const auto& [resource, amount] : resources) {
+    const bool is_second_view = resource == kNeuronCores && resources.Get(kNeuronDevices) > 0;
+    if (amount > 0 && !is_second_view && IsAccelerator(resource)) total = SaturatingAdd(total, amount);
+  }
+  return total;
+}
+
+Text AcceleratorOf(const Node& node) {
+  const auto offered = std::ranges::find_if(
+      node.capacity, [](const Resources::Entry& entry) { return entry.second > 0 && IsAccelerator(entry.first); });
+  for (const std::string_view label : kProductLabels) {
+    // Every cloud node has an instance type, with an accelerator or without.
+    const bool applies = offered != node.capacity.end() || label != "node.kubernetes.io/instance-type";
+    if (applies && !node.labels.Get(label).empty()) return node.labels.Get(label);
+  }
+  return offered == node.capacity.end() ? Text() : offered->first;
+}
+
+}  // namespace runlens

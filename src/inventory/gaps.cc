@@ -1,0 +1,98 @@
+#include "inventory/gaps.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "base/wording.h"
+
+namespace runlens {
+namespace {
+
+constexpr std::size_t kMostSkippedLines = 5;
+
+bool IsRead(const Coverage& coverage, Freshness freshness) {
+  using State = Coverage::State;
+  return coverage.state != State::kUnread && (coverage.state != State::kStale || freshness == Freshness::kAny);
+}
+
+bool CoversResource(std::span<const Coverage> coverage, const Collection& of, std::string_view ns,
+                    Freshness freshness) {
+  return std::ranges::any_of(coverage, [&](const Coverage& c) {
+    const Collection& read = c.collection;
+    return read.kind == of.kind && read.system == of.system && read.resource == of.resource &&
+           (read.ns.empty() || read.ns == ns) && IsRead(c, freshness);
+  });
+}
+
+// " outside namespace a" when that was read in its place, " in namespace a" when that is all that was asked for.
+std::string Extent(std::span<const Coverage> coverage, const Collection& missing) {
+  if (!missing.ns.empty()) return " in namespace " + missing.ns;
+  for (const Coverage& other : coverage) {
+    const Collection& read = other.collection;
+    if (read.resource == missing.resource && !read.ns.empty() && IsRead(other, Freshness::kAny)) {
+      return " outside namespace " + read.ns;
+    }
+  }
+  return "";
+}
+
+struct Gap {
+  std::vector<std::string> resources;
+  Time since;
+};
+
+}  // namespace
+
+bool Covers(std::span<const Coverage> coverage, const Collection& wanted, Freshness freshness) {
+  if (!wanted.resource.empty()) return CoversResource(coverage, wanted, wanted.ns, freshness);
+  bool any = false;
+  for (const Coverage& c : coverage) {
+    if (c.collection.kind != wanted.kind || c.collection.system != wanted.system) continue;
+    if (!CoversResource(coverage, c.collection, wanted.ns, freshness)) return false;
+    any = true;
+  }
+  return any;
+}
+
+std::vector<std::string> DescribeGaps(std::span<const Coverage> coverage, std::span<const Kind> kinds,
+                                      const Scope& scope, Time now) {
+  std::map<std::tuple<bool, std::string, std::string>, Gap> gaps;  // Stale ones first; then by extent and cause.
+  std::vector<std::string> skipped;
+  for (const Coverage& c : coverage) {
+    const Collection& collection = c.collection;
+    if (std::ranges::count(kinds, collection.kind) == 0) continue;
+    const std::string_view ns = scope.NamespaceIn(collection.system);
+    if (!ns.empty() && !collection.ns.empty() && collection.ns != ns) continue;
+    skipped.insert(skipped.end(), c.skipped.begin(), c.skipped.end());
+    const bool is_unread = c.state == Coverage::State::kUnread;
+    const std::string_view asked = collection.ns.empty() ? ns : std::string_view(collection.ns);
+    if (c.error.message.empty() || CoversResource(coverage, collection, asked, Freshness::kCurrent)) continue;
+    // The wider failure already says it.
+    if (is_unread && !collection.ns.empty() && std::ranges::any_of(coverage, [&](const Coverage& wide) {
+          return wide.collection.resource == collection.resource && wide.collection.ns.empty() &&
+                 wide.error.message == c.error.message;
+        })) {
+      continue;
+    }
+    Gap& gap = gaps[{is_unread, is_unread ? Extent(coverage, collection) : "", c.error.message}];
+    gap.resources.push_back(collection.resource);
+    gap.since = IsSet(gap.since) ? std::min(gap.since, c.since) : c.since;
+  }
+  std::vector<std::string> lines;
+  for (const auto& [key, gap] : gaps) {
+    const auto& [is_unread, extent, cause] = key;
+    const std::string resources = ListInWords(gap.resources, 6);
+    lines.push_back(is_unread ? fmt::format("could not read {}{}: {}", resources, extent, cause)
+                              : fmt::format("stale for {}: {}: {}", FormatAge(now - gap.since), resources, cause));
+  }
+  if (skipped.size() > kMostSkippedLines) {
+    const std::size_t more = skipped.size() - kMostSkippedLines;
+    skipped.resize(kMostSkippedLines);
+    skipped.push_back(fmt::format("{} more could not be read", more));
+  }
+  lines.insert(lines.end(), skipped.begin(), skipped.end());
+  return lines;
+}
+
+}  // namespace runlens

@@ -1,0 +1,35 @@
+#include "inventory/inventory.h"
+
+#include <utility>
+
+#include "inventory/object_writer.h"
+#include "inventory/run_writer.h"
+#include "inventory/state.h"
+
+namespace runlens {
+
+Inventory::Inventory() : state_(std::make_unique<InventoryState>()) {}
+Inventory::~Inventory() = default;
+
+bool Inventory::Apply(std::vector<Batch> batches, Time now) {
+  const std::scoped_lock turn(turnstile_);
+  const std::scoped_lock lock(mutex_);
+  KeySet touched;
+  for (const auto& [key, due_at] : state_->rechecks) {
+    if (due_at <= now) touched.insert(key);
+  }
+  if (batches.empty() && touched.empty()) return false;
+
+  ++state_->version;
+  const Snapshot view(*state_, {}, now);
+  WriteObjects(*state_, view, std::move(batches), touched);
+  WriteRuns(*state_, view, touched);
+  return true;
+}
+
+Snapshot Inventory::TakeSnapshot(Time now) const {
+  const std::scoped_lock turn(turnstile_);
+  return {*state_, std::shared_lock(mutex_), now};
+}
+
+}  // namespace runlens

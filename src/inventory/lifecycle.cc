@@ -1,0 +1,174 @@
+#include "inventory/lifecycle.h"
+
+#include <algorithm>
+
+#include "inventory/pod_health.h"
+#include "inventory/run_kinds.h"
+
+namespace runlens {
+namespace {
+
+using Ending = RunKind::Ending;
+using Outcome = Run::Outcome;
+
+const RunKind* KindOfRoot(const Run& run) {
+  const Owner* root = As<Owner>(run.root.get());
+  return root == nullptr ? nullptr : FindRunKind(*root);
+}
+
+Ending EndingOfWorkloads(const Run& run) {
+  Ending ending;
+  for (const WorkloadPtr& workload : run.workloads) {
+    const Condition* finished = workload->TrueCondition("Finished");
+    if (finished == nullptr) return {};
+    // The other reasons say nothing about how the job ended.
+    const bool has_failed = finished->reason == "Failed" || finished->reason == "FailedToStart";
+    if ((has_failed || finished->reason == "Succeeded") && finished->changed_at >= ending.at) {
+      ending = {has_failed ? Outcome::kFailed : Outcome::kSucceeded, finished->changed_at};
+    }
+  }
+  return ending;
+}
+
+Ending EndingOfRoot(const Run& run) {
+  if (const RunKind* kind = KindOfRoot(run)) {
+    const Owner& root = *As<Owner>(run.root.get());
+    const Ending ending = kind->ending(root);
+    return {ending.outcome, IsSet(root.completed_at) ? root.completed_at : ending.at};
+  }
+  if (const Pod* pod = As<Pod>(run.root.get())) {
+    if (!pod->is_finished()) return {};
+    return {pod->phase == Pod::Phase::kSucceeded ? Outcome::kSucceeded : Outcome::kFailed};
+  }
+  // An owner of unknown kind can have a Workload for each pod, and go on after it.
+  const bool has_live_pods = std::ranges::any_of(run.pods, [](const RunPod& p) { return !p.pod->is_finished(); });
+  return has_live_pods ? Ending{} : EndingOfWorkloads(run);
+}
+
+Ending Deactivation(const Run& run) {
+  Ending ending;
+  for (const WorkloadPtr& workload : run.workloads) {
+    if (workload->is_finished()) continue;
+    if (workload->active) return {};
+    const Condition* evicted = workload->TrueCondition("Evicted");
+    ending = {Outcome::kDeactivated, evicted == nullptr ? Time{} : evicted->changed_at};
+  }
+  return ending;
+}
+
+void End(Run& run, const Ending& ending) {
+  run.outcome = ending.outcome;
+  if (ending.outcome == Outcome::kOpen) return;
+  run.completed_at = ending.at;
+  for (const RunPod& member : run.pods) {
+    if (!IsSet(ending.at)) run.completed_at = std::max(run.completed_at, member.pod->last_exit_at());
+  }
+}
+
+struct Tally {
+  std::int64_t unbound = 0;
+  std::int64_t starting = 0;
+  std::int64_t running = 0;
+  std::int64_t succeeded = 0;
+  std::int64_t failing = 0;
+  std::int64_t unfinished = 0;
+};
+
+Tally TallyCurrentPods(const Run& run) {
+  Tally tally;
+  for (const RunPod& member : run.pods) {
+    if (!member.is_current) continue;
+    tally.unbound += member.health == PodHealth::kUnbound ? 1 : 0;
+    tally.starting += member.health == PodHealth::kStarting ? 1 : 0;
+    tally.running += member.health == PodHealth::kRunning ? 1 : 0;
+    tally.succeeded += member.health == PodHealth::kSucceeded ? 1 : 0;
+    tally.failing += IsFailing(member.health) ? 1 : 0;
+    tally.unfinished += member.pod->is_finished() ? 0 : 1;
+  }
+  return tally;
+}
+
+// For a run whose root does not say how it ended: it is over once its pods are, and no more are to come.
+Ending EndingOfPods(const Run& run, const Tally& tally) {
+  if (KindOfRoot(run) != nullptr || tally.unfinished > 0 || tally.succeeded + tally.failing == 0) return {};
+  const bool awaits_more = std::ranges::any_of(run.workloads, [](const WorkloadPtr& w) { return !w->is_finished(); }) ||
+                           std::ranges::any_of(run.owners, [](const OwnerPtr& owner) {
+                             const RunKind* kind = FindRunKind(*owner);
+                             return kind != nullptr && kind->ending(*owner).outcome == Outcome::kOpen;
+                           });
+  if (tally.failing > 0) return awaits_more ? Ending{} : Ending{Outcome::kFailed};
+  return run.pods_wanted > 0 ? Ending{} : Ending{Outcome::kSucceeded};
+}
+
+Lifecycle ByOwnCounts(const Run& run) {
+  const Owner* root = As<Owner>(run.root.get());
+  if (root == nullptr) {
+    return std::ranges::any_of(run.workloads, &Workload::is_admitted) ? Lifecycle::kPlaced : Lifecycle::kWaiting;
+  }
+  if (root->ready > 0 || root->phase == "Running") return Lifecycle::kActive;
+  return root->active > 0 ? Lifecycle::kPlaced : Lifecycle::kWaiting;
+}
+
+Lifecycle OfOpenRun(const Run& run, const Tally& tally, const Snapshot& snapshot) {
+  if (run.suspended && tally.running == 0) return Lifecycle::kWaiting;
+  if (tally.failing > 0 || FindStalledRollout(run) != nullptr) return Lifecycle::kFailed;
+  if (run.suspended && run.kind != "Workflow") return Lifecycle::kWaiting;
+  if (HasUnseenPods(run, snapshot)) return ByOwnCounts(run);
+  const bool cannot_create =
+      std::ranges::any_of(run.owners, [](const OwnerPtr& o) { return o->TrueCondition("ReplicaFailure") != nullptr; });
+  if (tally.unbound > 0 || tally.starting + tally.running < run.pods_wanted || cannot_create)
+    return Lifecycle::kWaiting;
+  if (tally.starting > 0) return Lifecycle::kPlaced;
+  if (tally.running > 0) return Lifecycle::kActive;
+  // Between two steps, or about to be marked as done.
+  const bool is_queued = std::ranges::any_of(run.workloads, &Workload::is_pending);
+  const Owner* root = As<Owner>(run.root.get());
+  const bool has_begun = tally.succeeded > 0 || (root != nullptr && (root->succeeded > 0 || root->phase == "Running"));
+  return has_begun && !is_queued ? Lifecycle::kActive : Lifecycle::kWaiting;
+}
+
+}  // namespace
+
+void ReadOutcome(Run& run) {
+  const Ending ending = EndingOfRoot(run);
+  End(run, ending.outcome == Outcome::kOpen ? Deactivation(run) : ending);
+  const Owner* root = As<Owner>(run.root.get());
+  run.suspended = root != nullptr && root->suspended;
+}
+
+const Owner* FindStalledRollout(const Run& run) {
+  for (const OwnerPtr& owner : run.owners) {
+    const Condition* progress = owner->FindCondition("Progressing");
+    if (progress != nullptr && progress->reason == "ProgressDeadlineExceeded" &&
+        owner->observed_generation >= owner->generation) {
+      return owner.get();
+    }
+  }
+  return nullptr;
+}
+
+bool HasUnseenPods(const Run& run, const Snapshot& snapshot) {
+  if (!run.pods.empty()) return false;
+  const auto runs_elsewhere = [](const WorkloadPtr& w) { return w->is_admitted() && !w->worker_cluster.empty(); };
+  const auto is_delegated = [](const OwnerPtr& owner) { return owner->managed_by == "kueue.x-k8s.io/multikueue"; };
+  return std::ranges::any_of(run.workloads, runs_elsewhere) || std::ranges::any_of(run.owners, is_delegated) ||
+         !snapshot.WasRead(Kind::kPod, run.ns, run.system);
+}
+
+void DecideLifecycle(Run& run, const Snapshot& snapshot) {
+  const Tally tally = TallyCurrentPods(run);
+  if (run.outcome == Outcome::kOpen) End(run, EndingOfPods(run, tally));
+  if (run.outcome != Outcome::kOpen) {
+    run.lifecycle = run.outcome == Outcome::kFailed ? Lifecycle::kFailed : Lifecycle::kEnded;
+    run.final = true;
+    return;
+  }
+  run.lifecycle = OfOpenRun(run, tally, snapshot);
+  // Nothing replaces a bare pod.
+  run.final = std::ranges::any_of(run.pods, [&](const RunPod& member) {
+    return member.pod == run.root &&
+           (member.health == PodHealth::kFailed || (member.health == PodHealth::kLost && member.pod->is_deleting()));
+  });
+}
+
+}  // namespace runlens

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "inventory/snapshot.h"
+
+namespace runlens {
+
+// Sets `outcome`, `completed_at` and `suspended` from what the run's root and its Workloads say.
+void ReadOutcome(Run& run);
+
+// Sets `lifecycle` and `final`, and the outcome of a run whose pods alone can tell it.
+// Needs the outcome, and to know the current pods.
+void DecideLifecycle(Run& run, const Snapshot& snapshot);
+
+// The Deployment of `run` whose current rollout has passed its progress deadline, or null.
+const Owner* FindStalledRollout(const Run& run);
+
+// Whether the pods of `run` are out of sight: unread, or in a MultiKueue worker cluster.
+bool HasUnseenPods(const Run& run, const Snapshot& snapshot);
+
+}  // namespace runlens

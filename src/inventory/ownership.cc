@@ -1,0 +1,68 @@
+#include "inventory/ownership.h"
+
+#include "base/strings.h"
+#include "model/owner.h"
+
+namespace runlens {
+namespace {
+
+constexpr std::string_view kGroupSeparator = " named ";
+
+// What these own is a run of its own: each start of a schedule, and each static pod.
+bool EndsTheClimb(const OwnerRef& owner) {
+  return owner.kind == "CronJob" || owner.kind == "CronWorkflow" || owner.kind == "ScheduledSparkApplication" ||
+         owner.kind == "RayCronJob" || owner.kind == "Node";
+}
+
+std::optional<Key> OwnerKey(const Object& member) {
+  const OwnerRef* owner = member.owner();
+  if (owner == nullptr || EndsTheClimb(*owner)) return std::nullopt;
+  return Key{member.ns, owner->uid};
+}
+
+std::optional<Key> ParentOfPod(const Object& pod) {
+  const OwnerRef* owner = pod.owner();
+  if (owner != nullptr && owner->kind == "Workload" && owner->group() == "openrl.io") {
+    // OpenRL has a Workload for each worker, so climbing would give a run for each.
+    const Text& runtime = pod.labels.Get("timeslice.io/owner");
+    if (!runtime.empty()) return GroupKey(pod.ns, {"OpenRL", runtime});
+  }
+  if ((owner == nullptr || !owner->is_controller) && !PodGroupName(pod).empty()) {
+    return GroupKey(pod.ns, {"PodGroup", PodGroupName(pod)});
+  }
+  return OwnerKey(pod);
+}
+
+std::optional<Key> ParentOfWorkload(const Object& workload) {
+  const OwnerRef* owner = workload.owner();
+  const bool is_owned_by_pods = owner == nullptr || owner->kind == "Pod";
+  const bool is_for_group =
+      workload.annotations.Has("kueue.x-k8s.io/is-group-workload") || (owner != nullptr && !owner->is_controller);
+  if (is_owned_by_pods && is_for_group) return GroupKey(workload.ns, {"PodGroup", workload.name});
+  if (owner != nullptr) return OwnerKey(workload);
+  const Text& job_uid = workload.labels.Get("kueue.x-k8s.io/job-uid");
+  return job_uid.empty() ? std::nullopt : std::optional(Key{workload.ns, job_uid});
+}
+
+}  // namespace
+
+std::optional<Key> ParentKey(const Object& member) {
+  if (member.kind == Kind::kPod) return ParentOfPod(member);
+  if (member.kind == Kind::kWorkload) return ParentOfWorkload(member);
+  // A DaemonSet stays in the background even when an operator owns it.
+  const Owner* owner = As<Owner>(&member);
+  return owner != nullptr && owner->type == "DaemonSet" ? std::nullopt : OwnerKey(member);
+}
+
+Key GroupKey(const Text& ns, const Group& group) {
+  return {ns, fmt::format("{}{}{}", group.kind, kGroupSeparator, group.name)};
+}
+
+std::optional<Group> GroupOf(const Key& key) {
+  if (!Contains(key.id, kGroupSeparator)) return std::nullopt;
+  return Group{Before(key.id, kGroupSeparator), After(key.id, kGroupSeparator)};
+}
+
+const Text& PodGroupName(const Object& pod) { return pod.AnnotationOrLabel("kueue.x-k8s.io/pod-group-name"); }
+
+}  // namespace runlens

@@ -1,0 +1,147 @@
+#include "inventory/run_builder.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/strings.h"
+#include "inventory/current_pods.h"
+#include "inventory/gpus.h"
+#include "inventory/lifecycle.h"
+#include "inventory/ownership.h"
+#include "inventory/pod_health.h"
+#include "inventory/ranks.h"
+#include "inventory/run_kinds.h"
+
+namespace runlens {
+namespace {
+
+void SortMembersIn(const Family& family, Run& run) {
+  for (const ObjectPtr& member : family.members) {
+    if (member->kind == Kind::kPod) run.pods.push_back({.pod = std::static_pointer_cast<const Pod>(member)});
+    if (member->kind == Kind::kOwner) run.owners.push_back(std::static_pointer_cast<const Owner>(member));
+    if (member->kind == Kind::kWorkload) run.workloads.push_back(std::static_pointer_cast<const Workload>(member));
+  }
+  // The order in which objects arrived must not show.
+  std::ranges::sort(run.workloads, {}, [](const WorkloadPtr& w) -> const Text& { return w->name; });
+  std::ranges::sort(run.owners, {},
+                    [&](const OwnerPtr& o) { return std::tuple(o != family.root, o->type.view(), o->name.view()); });
+}
+
+bool HasOpenWorkload(const Run& run) {
+  return std::ranges::any_of(run.workloads,
+                             [](const WorkloadPtr& w) { return !w->is_finished() && !w->is_deleting(); });
+}
+
+bool NameAfterRoot(const ObjectPtr& root, Run& run) {
+  static const Text kPod = "Pod";
+  run.root = root;
+  run.name = root->name;
+  run.uid = root->uid;
+  run.created_at = root->created_at;
+  if (const auto* owner = As<Owner>(root.get())) {
+    run.kind = owner->type;
+    run.is_background = owner->type == "DaemonSet";
+    return FindRunKind(*owner) != nullptr || !run.pods.empty() || HasOpenWorkload(run);
+  }
+  const bool is_pod = root->kind == Kind::kPod;
+  run.kind = is_pod ? kPod : "Workload";
+  run.is_background = is_pod && (root->annotations.Has("kubernetes.io/config.mirror") ||
+                                 (root->owner() != nullptr && root->owner()->kind == "Node"));
+  return is_pod || HasOpenWorkload(run);
+}
+
+bool NameAfterGroup(const Group& group, const Snapshot& snapshot, Run& run) {
+  run.kind = group.kind;
+  run.name = group.name;
+  run.uid = fmt::format("{}/{}/{}", run.ns, ToLower(group.kind), group.name);
+  if (!run.workloads.empty()) run.root = run.workloads.front();
+  if (!run.pods.empty()) return true;
+  // If its pods exist they are in a controller's run, and the Workload is shown there.
+  return HasOpenWorkload(run) && std::ranges::none_of(run.root->owners, [&](const OwnerRef& pod) {
+           return snapshot.FindByUid(pod.uid) != nullptr;
+         });
+}
+
+bool NameAfterReference(const Family& family, Run& run) {
+  const Object& child = *family.members.front();
+  const auto reference = std::ranges::find(child.owners, family.key.id, &OwnerRef::uid);
+  run.kind = reference == child.owners.end() ? Text("Workload") : reference->kind;
+  run.name = reference == child.owners.end() ? child.name : reference->name;
+  run.uid = family.key.id;
+  run.is_background = run.kind == "DaemonSet";
+  // Pods that outlive a deleted owner for a moment are no run.
+  const bool has_pods = std::ranges::any_of(run.pods, [](const RunPod& p) { return !p.pod->is_deleting(); });
+  const bool has_owners = std::ranges::any_of(run.owners, [](const OwnerPtr& o) {
+    return !o->is_deleting() && o->type != "ReplicaSet" && FindRunKind(*o) != nullptr;
+  });
+  return has_pods || has_owners || HasOpenWorkload(run);
+}
+
+// Returns whether the family is a run at all.
+bool Name(const Family& family, const Snapshot& snapshot, Run& run) {
+  run.ns = family.key.ns;
+  run.system = family.members.front()->system;
+  if (family.root != nullptr) return NameAfterRoot(family.root, run);
+  run.created_at = (*std::ranges::min_element(family.members, {}, &Object::created_at))->created_at;
+  const std::optional<Group> group = GroupOf(family.key);
+  return group ? NameAfterGroup(*group, snapshot, run) : NameAfterReference(family, run);
+}
+
+Amount GpusOfSets(const std::vector<PodSet>& sets) {
+  Amount total = 0;
+  for (const PodSet& set : sets)
+    total = SaturatingAdd(total, SaturatingMultiply(CountGpus(set.spec->requests), set.count));
+  return total;
+}
+
+void CountGpusOf(Run& run, const Snapshot& snapshot) {
+  std::vector<const Pod*> holding;
+  std::vector<const Pod*> current;
+  for (const RunPod& member : run.pods) {
+    if (member.pod->holds_resources()) holding.push_back(member.pod.get());
+    if (member.is_current && !member.pod->is_finished()) current.push_back(member.pod.get());
+  }
+  run.gpus_held = GpusOfPods(holding, snapshot);
+  Amount declared = 0;
+  for (const OwnerPtr& owner : run.owners) {
+    if (declared == 0) declared = GpusOfSets(owner->pod_sets);
+  }
+  Amount queued = 0;
+  for (const WorkloadPtr& workload : run.workloads) {
+    if (!workload->is_finished() || run.workloads.size() == 1)
+      queued = SaturatingAdd(queued, GpusOfSets(workload->pod_sets));
+  }
+  const Pod* bare_pod = As<Pod>(run.root.get());
+  run.gpus_requested = std::max({declared, queued, current == holding ? run.gpus_held : GpusOfPods(current, snapshot),
+                                 bare_pod == nullptr ? 0 : CountGpus(bare_pod->spec->requests)});
+}
+
+}  // namespace
+
+BuiltRun BuildRun(const Family& family, const Snapshot& snapshot) {
+  if (family.members.empty()) return {};
+  auto run = std::make_shared<Run>();
+  SortMembersIn(family, *run);
+  if (!Name(family, snapshot, *run)) return {};
+  run->id = fmt::format("{}/{}/{}", run->ns, ToLower(run->kind), run->name);
+  run->local_queue =
+      run->workloads.empty() ? run->labels().Get("kueue.x-k8s.io/queue-name") : run->workloads.front()->local_queue;
+
+  Time recheck_at;
+  for (RunPod& member : run->pods) {
+    const PodAssessment assessment = AssessPod(*member.pod, snapshot);
+    member.health = assessment.health;
+    if (IsSet(assessment.holds_until) && (!IsSet(recheck_at) || assessment.holds_until < recheck_at)) {
+      recheck_at = assessment.holds_until;
+    }
+  }
+  AssignRanks(*run);
+  ReadOutcome(*run);
+  run->pods_wanted = PodsWanted(*run);
+  MarkCurrentPods(*run);
+  DecideLifecycle(*run, snapshot);
+  CountGpusOf(*run, snapshot);
+  return {std::move(run), recheck_at};
+}
+
+}  // namespace runlens

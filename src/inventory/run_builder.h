@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "inventory/key.h"
+#include "inventory/snapshot.h"
+
+namespace runlens {
+
+// All that hangs under one key.
+struct Family {
+  Key key;
+  ObjectPtr root;                  // Null for a group, and for an owner that is known only by references to it.
+  std::vector<ObjectPtr> members;  // The root included, and owners before what they own.
+};
+
+struct BuiltRun {
+  RunPtr run;       // Null if the family is no run: an owner of no pods, or the remains of a deleted run.
+  Time recheck_at;  // Set if time alone can change it.
+};
+
+BuiltRun BuildRun(const Family& family, const Snapshot& snapshot);
+
+}  // namespace runlens

@@ -1,0 +1,98 @@
+#include "inventory/run_writer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "inventory/ownership.h"
+#include "inventory/run_builder.h"
+
+namespace runlens {
+namespace {
+
+// A follower that is further behind than this compares all runs instead.
+constexpr std::size_t kChangesRemembered = 4096;
+
+void NoteChange(InventoryState& state, const Run& run) {
+  state.changed_runs.emplace_back(state.version, run.id);
+  if (state.changed_runs.size() > kChangesRemembered) {
+    state.forgotten_through = state.changed_runs.front().first;
+    state.changed_runs.pop_front();
+  }
+}
+
+void Drop(InventoryState& state, const Key& key) {
+  const auto found = state.runs.find(key);
+  if (found == state.runs.end()) return;
+  const RunPtr run = found->second;
+  state.runs.erase(found);
+  state.rechecks.erase(key);
+  state.ordered_runs.erase(std::find(state.ordered_runs.lower_bound(run), state.ordered_runs.end(), run));
+  std::vector<RunPtr>& namesakes = state.runs_by_name[run->name];
+  if (std::erase(namesakes, run); namesakes.empty()) state.runs_by_name.erase(run->name);
+  NoteChange(state, *run);
+}
+
+void Add(InventoryState& state, const Key& key, const BuiltRun& built) {
+  state.runs[key] = built.run;
+  state.ordered_runs.insert(built.run);
+  state.runs_by_name[built.run->name].push_back(built.run);
+  if (IsSet(built.recheck_at)) state.rechecks[key] = built.recheck_at;
+  NoteChange(state, *built.run);
+}
+
+// The Workloads of the groups that a controller's pods are in, which hang under the groups.
+void AddGroupWorkloads(const InventoryState& state, std::vector<ObjectPtr>& members) {
+  std::vector<Text> groups;
+  for (const ObjectPtr& member : members) {
+    if (member->kind != Kind::kPod) continue;
+    const Text& group = PodGroupName(*member);
+    if (!group.empty() && std::ranges::count(groups, group) == 0) groups.push_back(group);
+  }
+  for (const Text& group : groups) {
+    for (const ObjectPtr& child : ValueOrEmpty(state.children, GroupKey(members.front()->ns, {"PodGroup", group}))) {
+      if (child->kind == Kind::kWorkload) members.push_back(child);
+    }
+  }
+}
+
+// Owners come before what they own.
+Family Gather(const InventoryState& state, const Key& key) {
+  Family family{.key = key};
+  if (const ObjectPtr& root = state.FindByUid(key.id); root != nullptr && root->ns == key.ns) family.root = root;
+  std::vector<ObjectPtr>& members = family.members;
+  const auto add_children = [&](const Key& parent) {
+    for (const ObjectPtr& child : ValueOrEmpty(state.children, parent)) {
+      // An object that is not the one known by its UID, or is the root again, would lead round in a circle.
+      const bool is_repeat =
+          child->uid == key.id || (child->kind != Kind::kPod && state.FindByUid(child->uid) != child);
+      if (!is_repeat) members.push_back(child);
+    }
+  };
+  if (family.root != nullptr) members.push_back(family.root);
+  std::size_t next = members.size();
+  add_children(key);
+  for (; next < members.size(); ++next) {
+    const Key member = OwnKey(*members[next]);
+    if (state.children.contains(member) && state.FindByUid(member.id) == members[next]) add_children(member);
+  }
+  if (!GroupOf(key)) AddGroupWorkloads(state, members);
+  return family;
+}
+
+}  // namespace
+
+void WriteRuns(InventoryState& state, const Snapshot& view, const KeySet& touched) {
+  KeySet roots;
+  for (const Key& key : touched) {
+    Key root = state.RootOf(key);
+    if (root != key) Drop(state, key);
+    roots.insert(std::move(root));
+  }
+  for (const Key& root : roots) {
+    Drop(state, root);
+    const BuiltRun built = BuildRun(Gather(state, root), view);
+    if (built.run != nullptr) Add(state, root, built);
+  }
+}
+
+}  // namespace runlens

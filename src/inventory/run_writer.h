@@ -1,0 +1,10 @@
+#pragma once
+
+#include "inventory/state.h"
+
+namespace runlens {
+
+// Joins again, or drops, each run that has one of the `touched` keys in it. `view` looks at `state`.
+void WriteRuns(InventoryState& state, const Snapshot& view, const KeySet& touched);
+
+}  // namespace runlens

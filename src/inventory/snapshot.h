@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <shared_mutex>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "inventory/gpu_count.h"
+#include "inventory/queue_entry.h"
+#include "model/batch.h"
+#include "model/event.h"
+#include "model/node.h"
+#include "model/run.h"
+
+namespace runlens {
+
+class DeviceIndex;
+struct InventoryState;
+
+// A place in the order of runs: newest first, then by id.
+struct RunPosition {
+  Time created_at;
+  std::string id;
+};
+
+// A consistent view of the inventory. The writer waits while one exists, so never hold it across I/O, and never
+// take a second on the same thread. Plain pointers and spans die with it; shared pointers can be kept.
+class Snapshot {
+ public:
+  Snapshot(const InventoryState& state, std::shared_lock<std::shared_mutex> lock, Time now)
+      : state_(&state), lock_(std::move(lock)), now_(now) {}
+
+  Time now() const { return now_; }
+  // Grows with every change.
+  std::uint64_t version() const;
+  // The version at which an object of `kind` last changed.
+  std::uint64_t VersionOf(Kind kind) const;
+
+  // Whether an object's absence is evidence. An empty `ns` asks about all namespaces.
+  bool IsComplete(Kind kind, std::string_view ns = {}, System system = System::kKubernetes) const;
+  // The same, but a list that has since gone stale counts too.
+  bool WasRead(Kind kind, std::string_view ns = {}, System system = System::kKubernetes) const;
+  std::span<const Coverage> coverage() const;
+
+  template <typename T>
+  const T* Find(std::string_view ns, std::string_view name, System system = System::kKubernetes) const {
+    return As<T>(FindObject(T::kKind, system, ns, name));
+  }
+  // Of every system, by namespace and name.
+  template <typename T>
+  std::vector<const T*> All() const {
+    std::vector<const T*> objects;
+    for (const Object* object : AllObjects(T::kKind)) objects.push_back(As<T>(object));
+    return objects;
+  }
+  // The same in no order, which is cheaper.
+  void ForEachObject(Kind kind, const std::function<void(const Object&)>& visit) const;
+  // A pod, an owner or a Workload.
+  const Object* FindByUid(std::string_view uid) const;
+  // Warning events, newest first.
+  std::vector<const Event*> EventsOf(const Object& subject) const;
+
+  // Visits runs in order, from just past `after`, until `visit` returns false.
+  void ForEachRun(const std::function<bool(const RunPtr&)>& visit, const std::optional<RunPosition>& after = {}) const;
+  std::span<const RunPtr> RunsNamed(std::string_view name) const;
+  RunPtr FindRunById(std::string_view id) const;
+  // The run that a pod, an owner or a Workload belongs to. Null if there is none.
+  RunPtr RunOf(const Object& member) const;
+  // Ids of the runs that changed or went after `version`, with repeats. Nothing if that is too long ago.
+  std::optional<std::vector<std::string>> RunsChangedSince(std::uint64_t version) const;
+
+  const Node* NodeOf(const Pod& pod) const { return Find<Node>({}, pod.node, pod.system); }
+  // Bound to `node`, finished ones included.
+  std::span<const Pod* const> PodsOn(const Node& node) const;
+  // By its unfinished pods; "pods" is their number.
+  const Resources& RequestedOn(const Node& node) const;
+  const DeviceIndex& devices() const;
+  // Over all nodes. What is used and free is right only if the pods of all namespaces were read.
+  const GpuCount& gpus() const;
+
+  // Unfinished Workloads with quota reserved in a ClusterQueue, oldest reservation first.
+  std::span<const QueueEntry> QuotaHolders(std::string_view cluster_queue) const;
+  // Admitted, unfinished Workloads, oldest admission first.
+  std::span<const QueueEntry> AdmittedByClusterQueue(std::string_view cluster_queue) const;
+  std::span<const QueueEntry> AdmittedByLocalQueue(std::string_view ns, std::string_view local_queue) const;
+  // The pending Workloads of a LocalQueue, in Kueue's order.
+  std::span<const QueueEntry> PendingIn(std::string_view ns, std::string_view local_queue) const;
+
+ private:
+  const Object* FindObject(Kind kind, System system, std::string_view ns, std::string_view name) const;
+  std::vector<const Object*> AllObjects(Kind kind) const;
+
+  const InventoryState* state_;
+  std::shared_lock<std::shared_mutex> lock_;
+  Time now_;
+};
+
+}  // namespace runlens
