@@ -1,0 +1,1 @@
+add_layer(diagnose USES queues LIBRARIES ${RE2})

@@ -1,0 +1,123 @@
+#include "diagnose/progress.h"
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "base/wording.h"
+#include "inventory/current_pods.h"
+#include "inventory/lifecycle.h"
+
+namespace runlens {
+namespace {
+
+template <typename Predicate>
+std::int64_t CountCurrent(const Run& run, Predicate matches) {
+  return std::ranges::count_if(run.pods, [&](const RunPod& member) { return member.is_current && matches(member); });
+}
+
+std::int64_t CountCurrent(const Run& run, PodHealth health) {
+  return CountCurrent(run, [&](const RunPod& member) { return member.health == health; });
+}
+
+std::vector<Text> NodesInUse(const Run& run) {
+  std::vector<Text> nodes;
+  for (const RunPod& member : run.pods) {
+    if (member.is_current && member.pod->holds_resources()) nodes.push_back(member.pod->node);
+  }
+  std::ranges::sort(nodes);
+  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  return nodes;
+}
+
+std::string Where(const std::vector<Text>& nodes) {
+  if (nodes.empty()) return "";
+  return " on " + (nodes.size() <= 2 ? Join(nodes, ", ") : Count(std::ssize(nodes), "node"));
+}
+
+std::string Attempts(const Run& run) {
+  const Owner* root = As<Owner>(run.root.get());
+  const std::int64_t seen = std::ranges::count_if(
+      run.pods, [](const RunPod& member) { return member.health == PodHealth::kFailed && !member.pod->is_deleting(); });
+  const std::int64_t failed = std::max<std::int64_t>(seen, root == nullptr ? 0 : root->failed);
+  return failed == 0 ? "" : ", after " + Count(failed, "failed pod");
+}
+
+Phrase DescribeSuccess(const Run& run) {
+  const Owner* root = As<Owner>(run.root.get());
+  const std::int64_t seen = std::ranges::count(run.pods, PodHealth::kSucceeded, &RunPod::health);
+  const std::int64_t succeeded = std::max<std::int64_t>(seen, root == nullptr ? 0 : root->succeeded);
+  return (succeeded == 0 ? "succeeded" : Count(succeeded, "pod") + " succeeded") + Attempts(run);
+}
+
+Phrase DescribeUnseen(const Run& run) {
+  const auto elsewhere =
+      std::ranges::find_if(run.workloads, [](const WorkloadPtr& w) { return !w->worker_cluster.empty(); });
+  if (elsewhere != run.workloads.end()) return Say("its pods are in cluster {}", (*elsewhere)->worker_cluster);
+  const Owner* root = As<Owner>(run.root.get());
+  if (root == nullptr) return "admitted; its pods were not read";
+  return Say("{} of {} ready by its own count; its pods were not read", root->ready, Count(root->active, "pod"));
+}
+
+// What the first pod that has not started is busy with.
+std::string DescribeStart(const Run& run) {
+  for (const RunPod& member : run.pods) {
+    if (!member.is_current || member.health != PodHealth::kStarting) continue;
+    for (const Container& container : member.pod->spec->containers) {
+      const ContainerStatus* status = member.pod->FindStatus(container.name);
+      if (status == nullptr) continue;
+      if (container.role == Container::Role::kInit && status->state.is_running()) {
+        return fmt::format("init container {} is running", container.name);
+      }
+      if (status->state.is_terminated() && status->state.exit_code != 0) {
+        return fmt::format("container {} exited {} and is restarting", container.name, status->state.exit_code);
+      }
+    }
+    break;
+  }
+  return "starting containers";
+}
+
+// What a count of running pods would hide.
+Phrase Caveats(const Run& run, const std::vector<Text>& nodes, const Snapshot& snapshot) {
+  Phrase caveats;
+  for (const Text& name : nodes) {
+    const auto* node = snapshot.Find<Node>({}, name, run.system);
+    if (node != nullptr && !node->is_ready() && caveats.empty()) caveats = Say("; node {} is not ready", name);
+  }
+  const std::int64_t unready = CountCurrent(run, [](const RunPod& member) {
+    const Condition* ready = member.pod->FindCondition("Ready");
+    return member.health == PodHealth::kRunning && ready != nullptr && !ready->is_true();
+  });
+  if (unready > 0) caveats += Say("; {} not ready", unready);
+  const std::int64_t old = CountCurrent(run, [&](const RunPod& member) { return IsOfOldRevision(run, *member.pod); });
+  if (old > 0) caveats += Say("; {} of an older version", old);
+  std::int64_t restarts = 0;
+  for (const RunPod& member : run.pods) restarts += member.is_current ? member.pod->restarts() : 0;
+  if (restarts > 0) caveats += "; " + Count(restarts, "restart");
+  return caveats;
+}
+
+}  // namespace
+
+Phrase DescribeProgress(const Run& run, const Snapshot& snapshot) {
+  if (run.outcome == Run::Outcome::kSucceeded) return DescribeSuccess(run);
+  if (HasUnseenPods(run, snapshot)) return DescribeUnseen(run);
+  const std::int64_t running = CountCurrent(run, PodHealth::kRunning);
+  const std::int64_t present = CountCurrent(run, [](const RunPod& member) { return !member.pod->is_finished(); });
+  const std::int64_t done = CountCurrent(run, PodHealth::kSucceeded);
+  const std::vector<Text> nodes = NodesInUse(run);
+  if (present == 0 && run.pods_wanted == 0) return Say("no pod is running; {} succeeded", done);
+  Phrase progress;
+  if (run.lifecycle == Lifecycle::kPlaced && running == 0) {
+    progress = DescribeStart(run) + Where(nodes);
+  } else {
+    progress =
+        fmt::format("{} of {} running{}", running, Count(std::max(present, run.pods_wanted), "pod"), Where(nodes));
+    if (done > 0) progress += Say(", {} done", done);
+    if (run.lifecycle == Lifecycle::kPlaced) progress += "; " + DescribeStart(run);
+  }
+  progress += Attempts(run);
+  return progress += Caveats(run, nodes, snapshot);
+}
+
+}  // namespace runlens

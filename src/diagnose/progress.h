@@ -1,0 +1,11 @@
+#pragma once
+
+#include "inventory/snapshot.h"
+#include "model/phrase.h"
+
+namespace runlens {
+
+// How far a run has got, without asking why: "4 of 4 pods running on gpu-1, gpu-2", "3 of 3 pods succeeded".
+Phrase DescribeProgress(const Run& run, const Snapshot& snapshot);
+
+}  // namespace runlens

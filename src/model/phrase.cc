@@ -1,0 +1,58 @@
+#include "model/phrase.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/strings.h"
+
+namespace runlens {
+
+Phrase::Phrase(std::string text, Reference reference) : spans_{{std::move(text), std::move(reference)}} {}
+
+void Phrase::Append(std::string_view text) {
+  if (text.empty()) return;
+  if (spans_.empty() || spans_.back().reference) spans_.emplace_back();
+  spans_.back().text += text;
+}
+
+Phrase& Phrase::operator+=(const Phrase& more) {
+  for (const Span& span : more.spans_) {
+    if (span.reference) {
+      spans_.push_back(span);
+    } else {
+      Append(span.text);
+    }
+  }
+  return *this;
+}
+
+Phrase Phrase::Fill(std::string_view pattern, std::initializer_list<Phrase> parts) {
+  Phrase phrase;
+  for (const Phrase& part : parts) {
+    phrase.Append(Before(pattern, "{}"));
+    phrase += part;
+    pattern = After(pattern, "{}");
+  }
+  phrase.Append(pattern);
+  return phrase;
+}
+
+Phrase Phrase::List(const std::vector<Phrase>& items, std::size_t most) {
+  Phrase list;
+  for (std::size_t i = 0; i < std::min(items.size(), most); ++i) {
+    if (i > 0) list.Append(i + 1 == items.size() ? " and " : ", ");
+    list += items[i];
+  }
+  if (items.size() > most) list += Say(" and {} more", items.size() - most);
+  return list;
+}
+
+std::string Phrase::ToString(const Redactor& redact) const {
+  std::string text;
+  for (const Span& span : spans_) {
+    text += redact && span.reference ? redact(*span.reference).value_or(span.text) : span.text;
+  }
+  return text;
+}
+
+}  // namespace runlens

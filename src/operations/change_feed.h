@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "operations/run_row.h"
+#include "operations/summary.h"
+
+namespace runlens {
+
+// Numbers the changes of runs' rows, keeping only each run's last. All streams share it, so a change is
+// noticed once however many follow it. Thread-safe.
+class ChangeFeed {
+ public:
+  struct Position {
+    std::uint64_t change = 0;
+    std::uint64_t joined_at = 0;  // Removals up to here are of runs that the reader never saw.
+  };
+
+  // Catches up with `snapshot`.
+  void Refresh(const Snapshot& snapshot, RowMaker& maker);
+  // Has the next Refresh look at a run again, whose row has changed for a reason outside the inventory.
+  void Touch(const std::string& run_id);
+
+  Position Start() const;
+  // Whether removals that `position` has yet to see were forgotten, so that the reader has to start over.
+  bool HasLost(const Position& position) const;
+  // Moves `position` over the next changes, at most `most`, and returns the ids of their runs.
+  std::vector<std::string> Next(Position& position, std::size_t most) const;
+  RunCounts Count(const Scope& scope) const;
+
+ private:
+  struct Entry {
+    std::uint64_t change = 0;
+    std::size_t row_hash = 0;  // Zero once the run has gone.
+    std::optional<std::pair<System, Text>> counted_in;
+    Lifecycle lifecycle = Lifecycle::kEnded;
+    Cause cause = Cause::kNone;
+  };
+
+  void Revisit(const std::string& run_id, const Snapshot& snapshot, RowMaker& maker);
+  void Tally(const Entry& entry, std::int64_t times);
+  void ForgetOldRemovals();
+
+  mutable std::mutex mutex_;
+  std::map<std::string, Entry, std::less<>> entries_;
+  std::map<std::uint64_t, std::string> changes_;
+  std::map<std::uint64_t, std::string> removals_;
+  std::map<std::pair<System, Text>, RunCounts> counts_;  // By namespace.
+  std::vector<std::string> touched_;
+  std::uint64_t last_change_ = 0;
+  std::uint64_t forgotten_through_ = 0;
+  std::uint64_t version_ = 0;
+  std::uint64_t swept_version_ = 0;
+  std::chrono::steady_clock::time_point next_sweep_at_;
+};
+
+}  // namespace runlens

@@ -1,0 +1,107 @@
+#include "operations/run_row.h"
+
+#include <algorithm>
+
+#include "inventory/pod_health.h"
+#include "operations/reply.h"
+#include "operations/services.h"
+
+namespace runlens {
+namespace {
+
+void WritePodCounts(JsonWriter& json, const Run& run) {
+  std::int64_t running = 0;
+  std::int64_t restarts = 0;
+  for (const RunPod& member : run.pods) {
+    running += member.health == PodHealth::kRunning ? 1 : 0;
+    restarts += member.pod->restarts();
+  }
+  json.Key("pod_counts").BeginObject().Field("wanted", run.pods_wanted).Field("running", running);
+  json.Field("total", run.pods.size()).Field("restarts", restarts).EndObject();
+}
+
+void WriteQueue(JsonWriter& json, const RunRow& row) {
+  json.Key("queue");
+  if (row.run->local_queue.empty() && row.cluster_queue.empty()) {
+    json.Null();
+    return;
+  }
+  json.BeginObject().FieldOrNull("local", row.run->local_queue).FieldOrNull("cluster", row.cluster_queue);
+  json.Field("position", row.position).EndObject();
+}
+
+void WritePods(JsonWriter& json, const RunRow& row) {
+  json.ArrayField("nodes", row.run->Nodes()).Key("pods").BeginArray();
+  auto problem = row.problems.begin();
+  for (const RunPod& member : row.run->pods) {
+    const Pod& pod = *member.pod;
+    json.BeginObject().Field("name", pod.name).FieldOrNull("node", pod.node).FieldOrNull("role", member.role);
+    json.Field("rank", member.rank).Field("phase", PhaseName(pod.phase)).Field("current", member.is_current);
+    json.Field("restarts", pod.restarts()).FieldOrNull("problem", *problem++).EndObject();
+  }
+  json.EndArray();
+}
+
+// Clients of OpenRL's inventory expect these on every run.
+void WriteOpenRlFields(JsonWriter& json) {
+  for (const char* key : {"display_name", "model", "recipe_name", "fine_tuning_type", "client_status", "runtime"}) {
+    json.Key(key).Null();
+  }
+  json.Key("session_ids").Raw("[]").Key("settings").Raw("{}").Field("shared_runtime", false);
+}
+
+}  // namespace
+
+RowMaker::RowMaker(Services& services, const Snapshot& snapshot)
+    : services_(&services), snapshot_(&snapshot), diagnoser_(snapshot) {}
+
+Verdict RowMaker::VerdictOn(const Run& run) { return diagnoser_.Brief(run); }
+
+Cause RowMaker::CauseOf(const Run& run) {
+  return run.lifecycle == Lifecycle::kActive && run.system == System::kKubernetes ? Cause::kNone : VerdictOn(run).cause;
+}
+
+RunRow RowMaker::Make(const RunPtr& run, Detail detail) {
+  const Verdict verdict = VerdictOn(*run);
+  RunRow row{.run = run, .detail = detail, .cause = verdict.cause, .summary = verdict.reason.ToString()};
+  QueueOrder& order = diagnoser_.queue_order();
+  for (const WorkloadPtr& workload : run->workloads) {
+    if (row.cluster_queue.empty()) row.cluster_queue = order.ClusterQueueOf(*workload);
+    if (const auto index = order.PositionOf(*workload))
+      row.position = std::min(row.position.value_or(SIZE_MAX), *index + 1);
+  }
+  if (const auto* local =
+          row.cluster_queue.empty() ? snapshot_->Find<LocalQueue>(run->ns, run->local_queue) : nullptr) {
+    row.cluster_queue = local->cluster_queue;
+  }
+  if (detail == Detail::kWithPods) {
+    for (const RunPod& member : run->pods) row.problems.push_back(DescribeProblem(*member.pod, *snapshot_));
+  }
+  return row;
+}
+
+void WriteRunFields(JsonWriter& json, const RunRow& row) {
+  const Run& run = *row.run;
+  json.Field("run_id", run.id).Field("uid", run.uid).Field("namespace", run.ns).Field("kind", run.kind);
+  json.Field("name", run.name).Field("lifecycle", LifecycleName(run.lifecycle)).Field("final", run.final);
+  json.FieldOrNull("cause", CauseCode(row.cause)).Field("summary", row.summary);
+  WriteUnixTime(json, "created_at", run.created_at);
+  WriteUnixTime(json, "completed_at", run.completed_at);
+  json.Key("gpus").BeginObject().Field("requested", run.gpus_requested).Field("held", run.gpus_held).EndObject();
+  WritePodCounts(json, run);
+  WriteQueue(json, row);
+  json.Key("workloads").BeginArray();
+  for (const WorkloadPtr& workload : run.workloads) json.Value(workload->name);
+  json.EndArray();
+  if (row.detail == Detail::kRow) return;
+  WritePods(json, row);
+  WriteOpenRlFields(json);
+}
+
+void WriteRun(JsonWriter& json, const RunRow& row) {
+  json.BeginObject();
+  WriteRunFields(json, row);
+  json.EndObject();
+}
+
+}  // namespace runlens

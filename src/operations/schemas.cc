@@ -1,0 +1,45 @@
+#include "operations/operation.h"
+
+namespace runlens {
+
+std::string_view SharedSchemas() {
+  return R"json({
+  "Errors": {"type": "array", "items": {"type": "string"}, "description": "What the answer lacks. Empty if it is whole."},
+  "Lifecycle": {"enum": ["failed", "waiting", "placed", "active", "ended"]},
+  "Gpus": {
+    "type": "object", "required": ["capacity", "used", "free", "unusable"],
+    "description": "A figure is null when the nodes or pods that it needs could not be read.",
+    "properties": {
+      "capacity": {"type": ["integer", "null"]}, "used": {"type": ["integer", "null"]},
+      "free": {"type": ["integer", "null"]}, "unusable": {"type": ["integer", "null"]}}},
+  "Pod": {
+    "type": "object", "required": ["name", "node", "role", "rank", "phase", "current", "restarts", "problem"],
+    "properties": {
+      "name": {"type": "string"}, "node": {"type": ["string", "null"]}, "role": {"type": ["string", "null"]},
+      "rank": {"type": ["integer", "null"]}, "phase": {"type": "string"},
+      "current": {"type": "boolean", "description": "False for a pod that was replaced or is on its way out."},
+      "restarts": {"type": "integer"}, "problem": {"type": ["string", "null"]}}},
+  "Run": {
+    "type": "object",
+    "required": ["run_id", "uid", "namespace", "kind", "name", "lifecycle", "final", "cause", "summary", "created_at",
+                 "completed_at", "gpus", "pod_counts", "queue", "workloads"],
+    "properties": {
+      "run_id": {"type": "string"}, "uid": {"type": "string"}, "namespace": {"type": "string"},
+      "kind": {"type": "string"}, "name": {"type": "string"},
+      "lifecycle": {"$ref": "#/components/schemas/Lifecycle"},
+      "final": {"type": "boolean", "description": "Over, as opposed to mendable in place."},
+      "cause": {"type": ["string", "null"]}, "summary": {"type": "string"},
+      "created_at": {"type": ["number", "null"], "description": "Unix seconds."},
+      "completed_at": {"type": ["number", "null"], "description": "Unix seconds."},
+      "gpus": {"type": "object", "properties": {"requested": {"type": "integer"}, "held": {"type": "integer"}}},
+      "pod_counts": {"type": "object", "additionalProperties": {"type": "integer"}},
+      "queue": {"type": ["object", "null"], "properties": {
+        "local": {"type": ["string", "null"]}, "cluster": {"type": ["string", "null"]},
+        "position": {"type": ["integer", "null"], "description": "1 is next in its ClusterQueue. An estimate."}}},
+      "workloads": {"type": "array", "items": {"type": "string"}},
+      "nodes": {"type": "array", "items": {"type": "string"}},
+      "pods": {"type": "array", "items": {"$ref": "#/components/schemas/Pod"}}}}
+})json";
+}
+
+}  // namespace runlens

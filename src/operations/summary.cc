@@ -1,0 +1,98 @@
+#include "operations/summary.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "operations/gpu_totals.h"
+#include "operations/read_runs.h"
+#include "operations/reply.h"
+#include "operations/table.h"
+
+namespace runlens {
+namespace {
+
+void WriteRunCounts(JsonWriter& json, const RunCounts& runs) {
+  json.Key("runs").BeginObject().Field("total", std::reduce(runs.by_lifecycle.begin(), runs.by_lifecycle.end()));
+  for (std::size_t i = 0; i < runs.by_lifecycle.size(); ++i) json.Field(kLifecycleNames[i], runs.by_lifecycle.at(i));
+  json.EndObject().Key("causes").BeginObject();
+  for (const auto& [cause, count] : runs.by_cause) {
+    if (count > 0) json.Field(CauseCode(cause), count);
+  }
+  json.EndObject();
+}
+
+void WriteNodeCounts(JsonWriter& json, const Snapshot& snapshot) {
+  std::int64_t total = 0;
+  std::int64_t ready = 0;
+  std::int64_t cordoned = 0;
+  snapshot.ForEachObject(Kind::kNode, [&](const Object& object) {
+    ++total;
+    ready += As<Node>(&object)->is_ready() ? 1 : 0;
+    cordoned += As<Node>(&object)->cordoned ? 1 : 0;
+  });
+  json.BeginObject().Field("total", total).Field("ready", ready).Field("cordoned", cordoned).EndObject();
+}
+
+Result<Reply> GetSummary(Services& services, const Request& request) {
+  const Result<RunFilter> filter = RunFilter::From(request.arguments, services.cluster);
+  RETURN_IF_ERROR(filter);
+  ReadRuns(services, *filter, request.stop);
+  ReadGpus(services.cluster, request.stop);
+  const Snapshot snapshot = services.cluster.TakeSnapshot();
+  RETURN_IF_ERROR(services.cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, filter->scope()));
+  RowMaker maker(services, snapshot);
+  RunCounts runs;
+  snapshot.ForEachRun([&](const RunPtr& run) {
+    if (filter->MayMatch(*run)) runs.Add(run->lifecycle, maker.CauseOf(*run));
+    return true;
+  });
+  return StreamOf(SummaryJson(services, snapshot, filter->scope(), runs));
+}
+
+}  // namespace
+
+void RunCounts::Add(Lifecycle lifecycle, Cause cause, std::int64_t times) {
+  by_lifecycle.at(static_cast<std::size_t>(lifecycle)) += times;
+  if (cause != Cause::kNone) by_cause[cause] += times;
+}
+
+std::string SummaryJson(const Services& services, const Snapshot& snapshot, const Scope& scope, const RunCounts& runs) {
+  const Cluster& cluster = services.cluster;
+  const GpuTotals gpus = GpuTotals::Of(cluster, snapshot);
+  const bool is_stale = std::ranges::count(snapshot.coverage(), Coverage::State::kStale, &Coverage::state) > 0;
+  JsonWriter json;
+  BeginAnswer(json, snapshot.now(), cluster.Gaps(snapshot, RunKinds(), scope));
+  json.Field("available", cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, scope).has_value());
+  json.Field("stale", is_stale).Field("recorded", cluster.IsRecorded()).Key("sources").BeginArray();
+  for (const std::unique_ptr<Source>& source : cluster.sources()) json.Value(source->Describe());
+  WriteRunCounts(json.EndArray(), runs);
+  gpus.Write(json);
+  if (json.Key("nodes"); gpus.knows_nodes) {
+    WriteNodeCounts(json, snapshot);
+  } else {
+    json.Null();
+  }
+  return json.EndObject().Take();
+}
+
+const Operation& SummaryOperation() {
+  static const Operation kOperation{
+      .name = "summary",
+      .help = "Counts of runs by lifecycle and cause, of GPUs and of nodes. Its size does not grow with the cluster.",
+      .parameters = {NamespaceParameter()},
+      .reply_schema = R"json({"type": "object",
+        "required": ["observed_at", "errors", "available", "stale", "recorded", "sources", "runs", "causes", "gpus", "nodes"],
+        "properties": {
+          "observed_at": {"type": "string"}, "errors": {"$ref": "#/components/schemas/Errors"},
+          "available": {"type": "boolean"}, "stale": {"type": "boolean"}, "recorded": {"type": "boolean"},
+          "sources": {"type": "array", "items": {"type": "string"}},
+          "runs": {"type": "object", "additionalProperties": {"type": "integer"}},
+          "causes": {"type": "object", "additionalProperties": {"type": "integer"}},
+          "gpus": {"$ref": "#/components/schemas/Gpus"},
+          "nodes": {"type": ["object", "null"], "additionalProperties": {"type": "integer"}}}})json",
+      .handler = GetSummary,
+  };
+  return kOperation;
+}
+
+}  // namespace runlens

@@ -1,0 +1,15 @@
+#include "operations/table.h"
+
+namespace runlens {
+
+std::span<const Operation* const> Operations() {
+  static const Operation* const kOperations[] = {
+      &InventoryOperation(),  //
+      &SummaryOperation(),    //
+      &RunsOperation(),       //
+      &RunOperation(),        //
+  };
+  return kOperations;
+}
+
+}  // namespace runlens

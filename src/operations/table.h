@@ -1,0 +1,13 @@
+#pragma once
+
+#include "operations/operation.h"
+
+// Each is defined in the file of its name, and has a row in table.cc.
+namespace runlens {
+
+const Operation& InventoryOperation();
+const Operation& RunOperation();
+const Operation& RunsOperation();
+const Operation& SummaryOperation();
+
+}  // namespace runlens

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "inventory/snapshot.h"
+#include "model/queue.h"
+
+namespace runlens {
+
+// Who waits in each ClusterQueue, in order. Kueue keeps part of its order in memory only, so this is an estimate.
+// Remembers what it has worked out, and so must not outlive its snapshot.
+class QueueOrder {
+ public:
+  explicit QueueOrder(const Snapshot& snapshot) : snapshot_(&snapshot) {}
+
+  // Where it holds quota, or else where its LocalQueue points. Empty if that is not known.
+  Text ClusterQueueOf(const Workload& workload) const;
+  // As far as namespaces can be read. Leaves out what Kueue keeps from the queue: see IsKeptOutOfQueue.
+  std::span<const QueueEntry> Pending(const Text& cluster_queue);
+  // From 0. Nothing if it does not wait in a queue, or if others may wait there unseen.
+  std::optional<std::size_t> PositionOf(const Workload& workload);
+  std::span<const LocalQueue* const> LocalQueuesOf(const Text& cluster_queue);
+
+ private:
+  const Snapshot* snapshot_;
+  std::optional<std::map<Text, std::vector<const LocalQueue*>>> local_queues_;
+  std::map<Text, std::vector<QueueEntry>> pending_;
+};
+
+// Whether a pending Workload is gated, on hold, or backing off after an eviction.
+bool IsKeptOutOfQueue(const Workload& workload, Time now);
+
+}  // namespace runlens
