@@ -1,0 +1,16 @@
+#include "app/commands.h"
+
+#include "cli/commands.h"
+
+namespace runlens {
+
+std::span<const Command* const> Commands() {
+  static const Command* const kCommands[] = {
+      &RunsCommand(),       //
+      &InventoryCommand(),  //
+      &VersionCommand(),    //
+  };
+  return kCommands;
+}
+
+}  // namespace runlens

@@ -1,0 +1,6 @@
+add_layer(app USES cli sources/files sources/kubernetes)
+set_property(SOURCE app/version_command.cc PROPERTY COMPILE_DEFINITIONS RUNLENS_VERSION="${PROJECT_VERSION}")
+
+add_executable(runlens app/main.cc)
+target_link_libraries(runlens PRIVATE app)
+set_target_properties(runlens PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -1,0 +1,11 @@
+#include <csignal>
+#include <string>
+#include <vector>
+
+#include "app/program.h"
+
+int main(int argc, char** argv) {
+  // A peer that hangs up is an error to handle, not a reason to die.
+  std::signal(SIGPIPE, SIG_IGN);
+  return static_cast<int>(runlens::RunProgram(std::vector<std::string>(argv + 1, argv + argc)));
+}

@@ -1,0 +1,61 @@
+#include "app/program.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "app/commands.h"
+#include "app/settings.h"
+#include "app/wiring.h"
+#include "base/notice.h"
+#include "base/strings.h"
+#include "cli/command_line.h"
+
+namespace runlens {
+namespace {
+
+// A format from a variable or the file is a preference, and applies only to the commands that have it.
+Result<std::string_view> ChooseFormat(const CommandLine& line, const Arguments& settings) {
+  const Command& command = *line.command;
+  const std::string_view wanted = settings.Get("output");
+  const auto found = std::ranges::find(command.formats, wanted);
+  if (found != command.formats.end()) return *found;
+  if (wanted.empty() || (!line.shared.Has("output") && std::ranges::count(AllFormats(), wanted) > 0)) {
+    return command.formats.empty() ? "" : command.formats.front();
+  }
+  if (command.formats.empty()) return Fail(Code::kInvalid, "{} has no output formats", command.name);
+  return Fail(Code::kInvalid, "{} has no format \"{}\"; use one of {}", command.name, wanted,
+              Join(command.formats, ", "));
+}
+
+Result<ExitCode> Run(std::vector<std::string> words) {
+  Result<CommandLine> line = ParseCommandLine({Commands(), SettingOptions}, std::move(words));
+  RETURN_IF_ERROR(line);
+  if (!line->help.empty()) {
+    Output out;
+    out.Write(line->help);
+    RETURN_IF_ERROR(out.Flush());
+    return ExitCode::kAnswered;
+  }
+  const Result<Arguments> settings = ResolveSettings(line->shared);
+  RETURN_IF_ERROR(settings);
+  const Result<std::string_view> format = ChooseFormat(*line, *settings);
+  RETURN_IF_ERROR(format);
+  Result<Invocation::Wiring> wiring = Wire(*line->command, *settings);
+  RETURN_IF_ERROR(wiring);
+  Invocation invocation(std::move(line->arguments), *settings, *format, *std::move(wiring));
+  Result<ExitCode> outcome = line->command->run(invocation);
+  const Result<void> flushed = invocation.out().Flush();
+  if (outcome) RETURN_IF_ERROR(flushed);
+  return outcome;
+}
+
+}  // namespace
+
+ExitCode RunProgram(std::vector<std::string> words) {
+  const Result<ExitCode> outcome = Run(std::move(words));
+  if (outcome) return *outcome;
+  Notice(outcome.error().message);
+  return ExitCodeOf(outcome.error());
+}
+
+}  // namespace runlens

@@ -1,0 +1,32 @@
+#include "app/setting_table.h"
+
+namespace runlens {
+
+std::span<const Setting> SettingTable() {
+  constexpr auto kSwitch = Option::Takes::kNothing;
+  constexpr auto kEach = Option::Takes::kOneEach;
+  static const Setting kSettings[] = {
+      {{"all-namespaces", "-A,--all-namespaces", "", "All namespaces.", kSwitch}, {}, "scope"},
+      {{"namespace", "-n,--namespace", "NAME", "The namespace. The default is the context's."}, {}, "scope"},
+      {{"output", "-o,--output", "FORMAT", "table, wide, json, yaml, csv or name."}},
+
+      {{"kubeconfig", "--kubeconfig", "FILE", "The kubeconfig, in place of $KUBECONFIG or ~/.kube/config."}},
+      {{"context", "--context", "NAME", "The kubeconfig's context to use."}},
+      {{"as", "--as", "USER", "Act as this user."}},
+      {{"as-group", "--as-group", "GROUP", "Act as a member of this group.", kEach}},
+      {{"request-timeout", "--request-timeout", "DURATION", "Give up on a single request after this long."}},
+      {{"wire-format", "--wire-format", "FORMAT", "protobuf, or json for a proxy that cannot pass it."}},
+      {{"no-kubernetes", "--no-kubernetes", "", "Leave Kubernetes out.", kSwitch}},
+
+      {{"from", "--from", "PATH", "Read kubectl's JSON or YAML output, or a snapshot. - is standard input.", kEach},
+       {},
+       "source"},
+      {{"demo", "--demo", "", "Read the bundled recording of a research cluster.", kSwitch}, {}, "source"},
+      {{"remote", "--remote", "URL", "Ask a running runlens serve."}, {}, "source"},
+
+      {{"config", "--config", "FILE", "The settings file, in place of ~/.config/runlens/config.yaml."}},
+  };
+  return kSettings;
+}
+
+}  // namespace runlens

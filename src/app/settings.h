@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "base/time.h"
+#include "cli/command.h"
+
+namespace runlens {
+
+// The flags of the settings that `command` has.
+std::vector<Option> SettingOptions(const Command& command);
+
+// Each setting from its flag, or else its variable, or else the settings file. A switch that is off is absent.
+Result<Arguments> ResolveSettings(const Arguments& flags);
+
+// `fallback` if the setting is absent.
+Result<Duration> DurationSetting(const Arguments& settings, std::string_view key, Duration fallback = {});
+
+}  // namespace runlens

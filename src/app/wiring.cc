@@ -1,0 +1,89 @@
+#include "app/wiring.h"
+
+#include <utility>
+
+#include "app/settings.h"
+#include "clients/kubernetes/client.h"
+#include "operations/services.h"
+#include "sources/files/source.h"
+#include "sources/kubernetes/source.h"
+
+namespace runlens {
+namespace {
+
+struct Sources {
+  std::vector<std::unique_ptr<Source>> all;
+  std::shared_ptr<KubernetesClient> kubernetes;
+};
+
+std::vector<std::string> Strings(const std::vector<std::string_view>& views) { return {views.begin(), views.end()}; }
+
+Result<void> AddKubernetes(const Arguments& settings, Sources& sources) {
+  if (settings.Has("no-kubernetes")) return {};
+  const std::string_view wire_format = settings.Get("wire-format");
+  if (!wire_format.empty() && wire_format != "json" && wire_format != "protobuf") {
+    return Fail(Code::kInvalid, "--wire-format must be protobuf or json, not \"{}\"", wire_format);
+  }
+  const Result<Duration> timeout = DurationSetting(settings, "request-timeout");
+  RETURN_IF_ERROR(timeout);
+  const auto client = KubernetesClient::Create({.kubeconfig = std::string(settings.Get("kubeconfig")),
+                                                .context = std::string(settings.Get("context")),
+                                                .as_user = std::string(settings.Get("as")),
+                                                .as_groups = Strings(settings.GetAll("as-group")),
+                                                .request_timeout = *timeout});
+  RETURN_IF_ERROR(client);
+  sources.kubernetes = *client;
+  if (*client != nullptr) sources.all.push_back(MakeKubernetesSource(*client, {.json_only = wire_format == "json"}));
+  return {};
+}
+
+Result<Sources> OpenSources(const Arguments& settings) {
+  Sources sources;
+  if (settings.Has("demo") || settings.Has("from")) {
+    auto recording = settings.Has("demo") ? OpenDemo() : OpenFiles(Strings(settings.GetAll("from")));
+    RETURN_IF_ERROR(recording);
+    sources.all.push_back(*std::move(recording));
+    return sources;
+  }
+  RETURN_IF_ERROR(AddKubernetes(settings, sources));
+  if (sources.all.empty()) {
+    return Fail(Code::kInvalid, "nothing to read: {}; name one with --kubeconfig or --from, or try --demo",
+                settings.Has("no-kubernetes") ? "there is no source but Kubernetes, which is turned off"
+                                              : "there is no kubeconfig");
+  }
+  return sources;
+}
+
+Scope HomeOf(const Sources& sources, const Command& command, const Arguments& settings) {
+  Scope home(settings.Get("namespace"));
+  if (settings.Has("namespace") || settings.Has("all-namespaces") || command.defaults_to_all_namespaces) return home;
+  for (const std::unique_ptr<Source>& source : sources.all) home.Set(source->system(), source->DefaultNamespace());
+  return home;
+}
+
+Result<std::shared_ptr<Services>> MakeServices(const Command& command, const Arguments& settings) {
+  Result<Sources> sources = OpenSources(settings);
+  RETURN_IF_ERROR(sources);
+  Scope home = HomeOf(*sources, command, settings);
+  auto services = std::make_shared<Services>(std::move(sources->all), std::move(home));
+  services->kubernetes = sources->kubernetes;
+  return services;
+}
+
+}  // namespace
+
+Result<Invocation::Wiring> Wire(const Command& command, const Arguments& settings) {
+  Invocation::Wiring wiring{.make_services = [&command, settings] { return MakeServices(command, settings); }};
+  if (!settings.Has("remote")) return wiring;
+  if (!command.works_remotely) {
+    return Fail(Code::kInvalid, "{} reads its source itself, and does not work with --remote", command.name);
+  }
+  const Result<Duration> timeout = DurationSetting(settings, "request-timeout");
+  RETURN_IF_ERROR(timeout);
+  Result<std::unique_ptr<Remote>> remote = Remote::Create(settings.Get("remote"), *timeout);
+  RETURN_IF_ERROR(remote);
+  wiring.remote = *std::move(remote);
+  return wiring;
+}
+
+}  // namespace runlens

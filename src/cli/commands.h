@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/command.h"
+
+// Each is defined in <name>_command.cc, and has a row in app/commands.cc.
+namespace runlens {
+
+const Command& InventoryCommand();
+const Command& RunsCommand();
+
+}  // namespace runlens

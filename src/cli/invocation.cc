@@ -1,0 +1,86 @@
+#include "cli/invocation.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <utility>
+
+#include "cli/stop_signals.h"
+#include "operations/read_runs.h"
+#include "operations/services.h"
+
+namespace runlens {
+
+Invocation::Invocation(Arguments arguments, Arguments settings, std::string_view format, Wiring wiring)
+    : arguments_(std::move(arguments)), settings_(std::move(settings)), format_(format), wiring_(std::move(wiring)) {}
+
+Invocation::~Invocation() = default;
+
+Arguments Invocation::ArgumentsFor(const std::vector<Parameter>& parameters) const {
+  const auto takes = [&](std::string_view name) { return std::ranges::count(parameters, name, &Parameter::name) > 0; };
+  Arguments chosen;
+  if (takes("namespace") && settings_.Has("namespace")) chosen.Add("namespace", settings_.Get("namespace"));
+  for (const auto& [name, value] : arguments_.values()) {
+    if (takes(name)) chosen.Add(name, value);
+  }
+  return chosen;
+}
+
+Result<Services*> Invocation::services() {
+  if (services_ == nullptr) {
+    Result<std::shared_ptr<Services>> made = wiring_.make_services();
+    RETURN_IF_ERROR(made);
+    services_ = *std::move(made);
+  }
+  return services_.get();
+}
+
+std::stop_token Invocation::CatchSignals() {
+  if (signals_ == nullptr) signals_ = std::make_unique<StopSignals>(stop_);
+  return stop_.get_token();
+}
+
+Result<Reply> Invocation::Ask(const Operation& operation, Arguments arguments) {
+  // Bad usage is reported before any source is touched.
+  RETURN_IF_ERROR(CheckArguments(operation.parameters, arguments));
+  if (is_remote()) return wiring_.remote->Ask(operation.name, arguments, stop_.get_token());
+  const Result<Services*> local = services();
+  RETURN_IF_ERROR(local);
+  return Invoke(operation, **local, {.arguments = std::move(arguments), .stop = stop_.get_token()});
+}
+
+Result<void> Invocation::FollowChanges(const Arguments& arguments,
+                                       const std::function<Result<void>(const ChangeEvent&)>& on_event) {
+  RETURN_IF_ERROR(CheckArguments(ChangeStream::Parameters(), arguments));
+  if (is_remote()) return wiring_.remote->FollowChanges(arguments, on_event, CatchSignals());
+  const Result<Services*> local = services();
+  RETURN_IF_ERROR(local);
+  Cluster& cluster = (*local)->cluster;
+  const std::stop_token stop = CatchSignals();
+
+  std::mutex mutex;
+  std::condition_variable_any wake;
+  bool has_news = true;
+  const auto stream = ChangeStream::Open(**local, {.arguments = arguments, .stop = stop}, [&] {
+    const std::scoped_lock lock(mutex);
+    has_news = true;
+    wake.notify_one();
+  });
+  RETURN_IF_ERROR(stream);
+  cluster.StartWatching();
+  if (!cluster.AwaitFirstRead(stop)) return {};
+  RETURN_IF_ERROR(cluster.CheckAnswerable(cluster.TakeSnapshot(), kKindsThatMakeRuns, cluster.ScopeOf({})));
+  const auto await_news = [&] {
+    std::unique_lock lock(mutex);
+    return wake.wait(lock, stop, [&] { return std::exchange(has_news, false); }) && !stop.stop_requested();
+  };
+  while (await_news()) {
+    for (auto events = (*stream)->Poll(); !events.empty(); events = (*stream)->Poll()) {
+      for (const ChangeEvent& event : events) RETURN_IF_ERROR(on_event(event));
+    }
+    if (cluster.IsRecorded()) break;
+  }
+  return {};
+}
+
+}  // namespace runlens

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "base/byte_stream.h"
+#include "base/json.h"
+#include "cli/output.h"
+
+// Reading an operation's reply, which is the same whether it was made here or by a server.
+namespace runlens {
+
+// Hands each element of the array `rows_key` to `on_row`, one at a time, and returns the rest of the reply.
+Result<Json> ReadRows(ByteStream& reply, std::string_view rows_key, const std::function<void(const Json&)>& on_row);
+// For a small reply.
+Result<Json> ReadReply(ByteStream& reply);
+
+// Prints the reply as "json" or "yaml", a row of `rows_key` at a time, and returns the rest of it.
+Result<Json> PrintDocument(ByteStream& reply, std::string_view rows_key, std::string_view format, Output& out);
+inline bool IsDocumentFormat(std::string_view format) { return format == "json" || format == "yaml"; }
+
+// A warning on standard error for each of the reply's `errors`, after what `out` holds so far.
+Result<void> WarnOfErrors(const Json& reply, Output& out);
+
+// A string as it is, a number or a boolean as written, and nothing for null.
+std::string PlainText(const Json& value);
+
+}  // namespace runlens
