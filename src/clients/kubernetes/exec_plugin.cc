@@ -6,8 +6,8 @@
 #include "base/notice.h"
 #include "base/safe_text.h"
 #include "base/strings.h"
+#include "base/subprocess.h"
 #include "base/yaml.h"
-#include "clients/kubernetes/subprocess.h"
 
 namespace runlens {
 namespace {

@@ -2,18 +2,18 @@
 
 #include <stop_token>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/result.h"
 #include "base/time.h"
-#include "net/http.h"
 
 namespace runlens {
 
 struct Subprocess {
   std::string command;  // Looked for on PATH unless it has a slash. No shell is involved.
   std::vector<std::string> arguments;
-  Fields environment;  // Added to our own. The last of a name wins.
+  std::vector<std::pair<std::string, std::string>> environment;  // Added to our own. The last of a name wins.
   bool inherits_input = false;
   Duration timeout;
 };

@@ -1,4 +1,4 @@
-#include "clients/kubernetes/subprocess.h"
+#include "base/subprocess.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::size_t kMostOutputBytes = std::size_t{4} << 20U;
 
-std::vector<std::string> MergedEnvironment(const Fields& additions) {
+std::vector<std::string> MergedEnvironment(const std::vector<std::pair<std::string, std::string>>& additions) {
   std::map<std::string_view, std::string_view> variables;
   for (char** entry = environ; *entry != nullptr; ++entry) variables[Before(*entry, "=")] = After(*entry, "=");
   for (const auto& [name, value] : additions) variables[name] = value;
