@@ -28,13 +28,16 @@ struct LogSelector {
   std::vector<RunPod> pods;
   // Also the lines that carry this `openrl_client` label.
   std::string client_id;
+  // If set, says which namespaces the lines of a client may come from.
+  std::function<bool(std::string_view ns)> may_read;
 
   // The rest is for stores that outlive pods.
   std::vector<PodNamePattern> patterns;
-  std::vector<std::string> foreign_patterns;  // RE2: names that `patterns` may match but that are another run's.
-  std::vector<std::string> job_uids;          // If any, a line labelled with another Job's UID is not wanted.
-  Time not_before;                            // What is older is from an earlier run of the same name.
-  Time not_after;                             // Set for a deleted run, whose name can be taken again.
+  std::vector<std::string> foreign_pods;  // Names that `patterns` may match, but that are known to be another run's.
+  std::vector<PodNamePattern> foreign_patterns;  // Names that another run could have given as well.
+  std::string job_uid;  // Set for a Job: a line that is labelled with a Job's UID must have this one.
+  Time not_before;      // What is older is from an earlier run of the same name.
+  Time not_after;       // Set for a deleted run, whose name can be taken again.
 };
 
 // Which of those lines are wanted.
@@ -104,6 +107,7 @@ class LogStore {
 
   // As the user names it, without credentials: "kubernetes", "loki:https://loki.example".
   virtual std::string Name() const = 0;
+  virtual bool OutlivesPods() const { return false; }
 
   // At most `limit` lines, newest first, from `position`: empty, or the `next` of a page of the same query.
   // A position holds no state of this process and selects no pods. One that makes no sense is kInvalid.

@@ -39,6 +39,7 @@ struct Owner : ObjectOf<Kind::kOwner> {
   // Jobs.
   std::optional<std::int32_t> completions;
   std::optional<std::int32_t> backoff_limit;
+  bool is_indexed = false;
 
   // Rollouts.
   std::int64_t generation = 0;

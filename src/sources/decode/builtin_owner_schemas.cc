@@ -9,6 +9,7 @@ constexpr ConditionNumbers kWithoutProbeTime = {.transition = 3, .reason = 4, .m
 
 bool FinishJob(OwnerDraft& job, Reading& reading) {
   job.completions = job.main.completions;
+  job.is_indexed = job.completion_mode == "Indexed";
   FinishMain(job, reading);
   if (const auto fewest = ParseInteger(job.annotations.Get("kueue.x-k8s.io/job-min-parallelism"))) {
     job.pod_sets.front().min_count = ToInt32(*fewest);

@@ -16,6 +16,7 @@ Table<OwnerDraft> JobSpecFields() {
                             Read<&Owner::deadline_seconds>("activeDeadlineSeconds", 3),  //
                             MainTemplate("template", 6),                                 //
                             Read<&Owner::backoff_limit>("backoffLimit", 7),              //
+                            Read<&OwnerDraft::completion_mode>("completionMode", 9),     //
                             Read<&Owner::suspended>("suspend", 10),                      //
                             Read<&Owner::managed_by>("managedBy", 15));
 }

@@ -39,6 +39,7 @@ struct OwnerDraft : Owner {
   std::vector<RoleDraft> roles;
   std::vector<RoleCounts> counts;
   std::optional<std::int32_t> min_workers;  // An elastic PyTorchJob's.
+  Text completion_mode;
   bool autoscales = false;
 };
 

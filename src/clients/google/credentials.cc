@@ -1,0 +1,81 @@
+#include "clients/google/credentials.h"
+
+#include "base/files.h"
+#include "base/json.h"
+#include "base/strings.h"
+#include "clients/google/exchange.h"
+#include "clients/google/token_flows.h"
+
+namespace runlens {
+namespace {
+
+constexpr Duration kRenewBefore = 225s;
+constexpr Duration kFailureIsKept = 2s;
+constexpr Duration kMetadataTimeout = 5s;
+
+Result<GoogleIdentity> FromFile(const std::string& path, const std::string& text, const TokenRequest& request) {
+  // A parser's message could quote the key.
+  const Result<Json> file = Json::Parse(text);
+  if (!file || !file->is_object())
+    return Fail(Code::kUnauthenticated, "Google credentials {} are not a JSON object", path);
+  Result<GoogleIdentity> identity = FetchToken(*file, request);
+  if (!identity) return Wrap(identity.error(), "Google credentials {}", path);
+  identity->project = (*file)["project_id"].string();
+  identity->quota_project = (*file)["quota_project_id"].string();
+  return identity;
+}
+
+Result<GoogleIdentity> FromMetadataServer(const TokenRequest& request) {
+  const std::string named_host = Environment("GCE_METADATA_HOST");
+  const std::string base =
+      fmt::format("http://{}/computeMetadata/v1/", named_host.empty() ? "169.254.169.254" : named_host);
+  const HttpClient direct({.proxy = ""});
+  HttpRequest get{.url = base + "instance/service-accounts/default/token",
+                  .headers = {{"Metadata-Flavor", "Google"}},
+                  .timeout = kMetadataTimeout,
+                  .stop = request.stop};
+  Result<GoogleIdentity> identity = ExchangeForJson(direct, get).and_then(IdentityOfTokenReply);
+  if (!identity && identity.error().code != Code::kCancelled) {
+    return Fail(Code::kUnauthenticated,
+                "found no Google credentials (metadata server: {}); run `gcloud auth application-default login` or "
+                "set GOOGLE_APPLICATION_CREDENTIALS",
+                identity.error().message);
+  }
+  RETURN_IF_ERROR(identity);
+  get.url = base + "project/project-id";
+  identity->project = Trim(Exchange(direct, get).value_or(""));
+  return identity;
+}
+
+Result<GoogleIdentity> FindIdentity(const TokenRequest& request) {
+  std::string path = Environment("GOOGLE_APPLICATION_CREDENTIALS");
+  const bool is_named = !path.empty();
+  if (!is_named) {
+    const std::string config = Environment("CLOUDSDK_CONFIG");
+    path =
+        (config.empty() ? Environment("HOME") + "/.config/gcloud" : config) + "/application_default_credentials.json";
+  }
+  const Result<std::string> text = ReadTextFile(path);
+  if (!text && (is_named || text.error().code != Code::kNotFound)) {
+    return Fail(Code::kUnauthenticated, "read Google credentials {}: {}", path, text.error().message);
+  }
+  Result<GoogleIdentity> identity = text ? FromFile(path, *text, request) : FromMetadataServer(request);
+  RETURN_IF_ERROR(identity);
+  if (std::string project = Environment("GOOGLE_CLOUD_PROJECT"); !project.empty()) identity->project = project;
+  if (std::string project = Environment("GOOGLE_CLOUD_QUOTA_PROJECT"); !project.empty())
+    identity->quota_project = project;
+  return identity;
+}
+
+}  // namespace
+
+Result<GoogleIdentity> GoogleCredentials::Get(const std::stop_token& stop, const std::string& rejected_token) const {
+  return identity_.Get(
+      [&](const Result<GoogleIdentity>& last, Duration age) {
+        if (!last) return age < kFailureIsKept;
+        return last->token != rejected_token && SystemNow() + kRenewBefore < last->expires_at;
+      },
+      [&] { return FindIdentity({scope_, stop}); }, stop);
+}
+
+}  // namespace runlens

@@ -1,0 +1,38 @@
+#include "clients/google/exchange.h"
+
+#include "base/safe_text.h"
+#include "base/secrets.h"
+
+namespace runlens {
+namespace {
+
+// A full page of Cloud Logging's largest entries.
+constexpr std::size_t kMaxReplyBytes = std::size_t{300} << 20U;
+constexpr std::size_t kMaxQuotedBytes = 400;
+
+std::string ReasonIn(std::string_view body) {
+  const Json reply = Json::Parse(body).value_or(Json());
+  std::string reason = reply["error"].is_string() ? reply["error"].string() : reply["error"]["message"].string();
+  if (const std::string& more = reply["error_description"].string(); !more.empty()) reason += " (" + more + ")";
+  return reason.empty() ? "" : ": " + MaskSecrets(Printable(CutAtCharacter(reason, kMaxQuotedBytes)));
+}
+
+}  // namespace
+
+Result<std::string> Exchange(const HttpClient& http, const HttpRequest& request) {
+  const Result<HttpResponse> response = http.Send(request);
+  RETURN_IF_ERROR(response);
+  Result<std::string> body = ReadAll(*response->body, kMaxReplyBytes);
+  if (response->status / 100 == 2) return body;
+  return Fail(CodeOfStatus(response->status), "HTTP {}{}", response->status, ReasonIn(body.value_or("")));
+}
+
+Result<Json> ExchangeForJson(const HttpClient& http, const HttpRequest& request) {
+  const Result<std::string> body = Exchange(http, request);
+  RETURN_IF_ERROR(body);
+  Result<Json> reply = Json::Parse(*body);
+  if (!reply || !reply->is_object()) return Fail(Code::kUnavailable, "the reply is not a JSON object");
+  return reply;
+}
+
+}  // namespace runlens

@@ -1,0 +1,1 @@
+add_layer(clients/google USES net LIBRARIES OpenSSL::Crypto)

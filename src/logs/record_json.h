@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/json.h"
+#include "base/json_writer.h"
+#include "base/result.h"
+#include "logs/record.h"
+
+namespace runlens {
+
+// One of the `records` of the logs route.
+void WriteLogRecord(JsonWriter& json, const LogRecord& record);
+// The reverse. The record keeps its id.
+Result<LogRecord> ReadLogRecord(const Json& json);
+
+}  // namespace runlens
