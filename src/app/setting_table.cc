@@ -24,6 +24,11 @@ std::span<const Setting> SettingTable() {
       {{"demo", "--demo", "", "Read the bundled recording of a research cluster.", kSwitch}, {}, "source"},
       {{"remote", "--remote", "URL", "Ask a running runlens serve."}, {}, "source"},
 
+      {{"listen", "--listen", "ADDRESS", "Where to listen. The default is 127.0.0.1:7878."}, {"serve"}},
+      {{"auth", "--auth", "METHOD", "none (loopback only), or kubernetes: each caller's token and RBAC."}, {"serve"}},
+      {{"tls-cert", "--tls-cert", "FILE", "Serve HTTPS with this PEM certificate, reloaded on change."}, {"serve"}},
+      {{"tls-key", "--tls-key", "FILE", "The PEM key of --tls-cert."}, {"serve"}},
+
       {{"config", "--config", "FILE", "The settings file, in place of ~/.config/runlens/config.yaml."}},
   };
   return kSettings;

@@ -24,13 +24,7 @@ Result<void> AddKubernetes(const Arguments& settings, Sources& sources) {
   if (!wire_format.empty() && wire_format != "json" && wire_format != "protobuf") {
     return Fail(Code::kInvalid, "--wire-format must be protobuf or json, not \"{}\"", wire_format);
   }
-  const Result<Duration> timeout = DurationSetting(settings, "request-timeout");
-  RETURN_IF_ERROR(timeout);
-  const auto client = KubernetesClient::Create({.kubeconfig = std::string(settings.Get("kubeconfig")),
-                                                .context = std::string(settings.Get("context")),
-                                                .as_user = std::string(settings.Get("as")),
-                                                .as_groups = Strings(settings.GetAll("as-group")),
-                                                .request_timeout = *timeout});
+  const auto client = OpenKubernetes(settings);
   RETURN_IF_ERROR(client);
   sources.kubernetes = *client;
   if (*client != nullptr) sources.all.push_back(MakeKubernetesSource(*client, {.json_only = wire_format == "json"}));
@@ -71,6 +65,16 @@ Result<std::shared_ptr<Services>> MakeServices(const Command& command, const Arg
 }
 
 }  // namespace
+
+Result<std::shared_ptr<KubernetesClient>> OpenKubernetes(const Arguments& settings) {
+  const Result<Duration> timeout = DurationSetting(settings, "request-timeout");
+  RETURN_IF_ERROR(timeout);
+  return KubernetesClient::Create({.kubeconfig = std::string(settings.Get("kubeconfig")),
+                                   .context = std::string(settings.Get("context")),
+                                   .as_user = std::string(settings.Get("as")),
+                                   .as_groups = Strings(settings.GetAll("as-group")),
+                                   .request_timeout = *timeout});
+}
 
 Result<Invocation::Wiring> Wire(const Command& command, const Arguments& settings) {
   Invocation::Wiring wiring{.make_services = [&command, settings] { return MakeServices(command, settings); }};

@@ -1,0 +1,50 @@
+#include <memory>
+#include <utility>
+
+#include "app/commands.h"
+#include "app/wiring.h"
+#include "auth/kubernetes_authority.h"
+#include "operations/services.h"
+#include "server/server.h"
+
+namespace runlens {
+namespace {
+
+Result<std::shared_ptr<Authority>> OpenAuthority(const Arguments& settings, const Services& services) {
+  const std::string_view method = settings.Get("auth");
+  if (!settings.Has("auth") || method == "none") return nullptr;
+  if (method != "kubernetes") return Fail(Code::kInvalid, "--auth must be none or kubernetes, not \"{}\"", method);
+  // Sharing the source's client saves running a credential plugin twice.
+  const auto client = services.kubernetes ? services.kubernetes : OpenKubernetes(settings);
+  if (!client) return Wrap(client.error(), "--auth kubernetes");
+  if (*client == nullptr) return Fail(Code::kInvalid, "--auth kubernetes needs a kubeconfig, or to run in a pod");
+  return MakeKubernetesAuthority(*client);
+}
+
+Result<ExitCode> RunServer(Invocation& invocation) {
+  const Arguments& settings = invocation.settings();
+  const Result<Services*> services = invocation.services();
+  RETURN_IF_ERROR(services);
+  Result<std::shared_ptr<Authority>> authority = OpenAuthority(settings, **services);
+  RETURN_IF_ERROR(authority);
+  const ServerOptions options{
+      .listen = std::string(settings.Has("listen") ? settings.Get("listen") : kDefaultListenAddress),
+      .tls_certificate_path = std::string(settings.Get("tls-cert")),
+      .tls_key_path = std::string(settings.Get("tls-key")),
+      .authority = *std::move(authority)};
+  RETURN_IF_ERROR(Serve(**services, options, invocation.CatchSignals()));
+  return ExitCode::kAnswered;
+}
+
+}  // namespace
+
+const Command& ServeCommand() {
+  static const Command kCommand{.name = "serve",
+                                .help = "Watch the cluster and answer over HTTP.",
+                                .works_remotely = false,
+                                .defaults_to_all_namespaces = true,
+                                .run = RunServer};
+  return kCommand;
+}
+
+}  // namespace runlens

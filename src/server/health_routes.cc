@@ -1,0 +1,27 @@
+#include "operations/services.h"
+#include "server/routes.h"
+
+namespace runlens {
+
+std::vector<Route> HealthRoutes(Services& services, const ServerOptions& /*options*/) {
+  static constexpr std::string_view kType = "text/plain";
+  const auto alive = [](const Call& /*call*/) { return MakeResponse(kType, "ok\n"); };
+  const auto ready = [&services, alive](const Call& call) -> Result<ServerResponse> {
+    if (!services.cluster.IsSynced()) return Fail(Code::kUnavailable, "the cluster has not been read yet");
+    return alive(call);
+  };
+  return {
+      {.path = "/healthz",
+       .answer = alive,
+       .is_public = true,
+       .help = "Whether the server runs.",
+       .content_type = kType},
+      {.path = "/readyz",
+       .answer = ready,
+       .is_public = true,
+       .help = "Whether the cluster has been read. 503 until then.",
+       .content_type = kType},
+  };
+}
+
+}  // namespace runlens

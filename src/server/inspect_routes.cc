@@ -1,0 +1,84 @@
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "operations/changes.h"
+#include "server/routes.h"
+
+namespace runlens {
+namespace {
+
+constexpr std::string_view kPrefix = "/api/v1/inspect/";
+constexpr std::string_view kEventsType = "text/event-stream";
+
+// Every other operation, a new one included, needs the right to read logs too.
+constexpr std::string_view kQuoteNoLogs[] = {"inventory", "nodes", "queues", "run", "runs", "summary"};
+
+Request RequestOf(const Call& call) { return {.caller = call.caller, .arguments = call.query, .stop = call.http.stop}; }
+
+ServerResponse Unbuffered(std::string_view content_type) {
+  ServerResponse response = MakeResponse(content_type, "");
+  response.headers.emplace_back("X-Accel-Buffering", "no");  // For nginx.
+  return response;
+}
+
+Result<ServerResponse> Inspect(const Operation& operation, Services& services, const Call& call) {
+  Result<Reply> reply = Invoke(operation, services, RequestOf(call));
+  RETURN_IF_ERROR(reply);
+  // Either argument asks an operation for one JSON value a line, each as soon as it is known.
+  const bool is_lines = call.query.GetBoolean("follow") || call.query.GetBoolean("stream");
+  if (!is_lines) return MakeResponse(kJsonType, *std::move(reply));
+  ServerResponse response = Unbuffered("application/x-ndjson");
+  response.stream = *std::move(reply);
+  return response;
+}
+
+class ChangeEvents final : public EventSource {
+ public:
+  explicit ChangeEvents(std::unique_ptr<ChangeStream> changes) : changes_(std::move(changes)) {}
+
+  Result<std::string> Poll() override {
+    std::string text;
+    for (const ChangeEvent& event : changes_->Poll()) {
+      text.append("event: ").append(event.type).append("\ndata: ").append(event.data).append("\n\n");
+    }
+    return text;
+  }
+
+ private:
+  std::unique_ptr<ChangeStream> changes_;
+};
+
+Result<ServerResponse> FollowChanges(Services& services, const Call& call) {
+  Result<std::unique_ptr<ChangeStream>> changes = ChangeStream::Open(services, RequestOf(call), call.http.wake);
+  RETURN_IF_ERROR(changes);
+  ServerResponse response = Unbuffered(kEventsType);
+  response.events = std::make_unique<ChangeEvents>(*std::move(changes));
+  return response;
+}
+
+}  // namespace
+
+std::vector<Route> InspectRoutes(Services& services, const ServerOptions& /*options*/) {
+  std::vector<Route> routes;
+  for (const Operation* operation : Operations()) {
+    const bool quotes_no_logs = std::ranges::find(kQuoteNoLogs, operation->name) != std::end(kQuoteNoLogs);
+    routes.push_back(
+        {.path = fmt::format("{}{}", kPrefix, operation->name),
+         .answer = [operation, &services](const Call& call) { return Inspect(*operation, services, call); },
+         .rights = quotes_no_logs ? RightsToAllButLogs : RightsToEverything,
+         .help = operation->help,
+         .parameters = operation->parameters,
+         .reply_schema = operation->reply_schema});
+  }
+  routes.push_back({.path = fmt::format("{}changes", kPrefix),
+                    .answer = [&services](const Call& call) { return FollowChanges(services, call); },
+                    .rights = RightsToAllButLogs,
+                    .help = "Server-sent events. `reset`: forget all runs. `run`: the row of a new or changed run. "
+                            "`removed`: the `run_id` of one that is gone. `summary`: the counts, after each round.",
+                    .parameters = ChangeStream::Parameters(),
+                    .content_type = kEventsType});
+  return routes;
+}
+
+}  // namespace runlens

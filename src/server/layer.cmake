@@ -1,0 +1,1 @@
+add_layer(server USES auth net operations)

@@ -1,0 +1,135 @@
+#include "server/router.h"
+
+#include <utility>
+
+#include "base/strings.h"
+#include "base/wording.h"
+#include "server/guard.h"
+#include "server/refusal.h"
+
+namespace runlens {
+namespace {
+
+// A route's own header of the same name wins.
+constexpr std::pair<std::string_view, std::string_view> kSafeHeaders[] = {
+    {"Cache-Control", "no-store"},
+    {"Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'"},
+    {"Cross-Origin-Resource-Policy", "same-origin"},
+    {"Referrer-Policy", "no-referrer"},
+    {"X-Content-Type-Options", "nosniff"},
+};
+
+ServerResponse WithSafeHeaders(ServerResponse response) {
+  for (const auto& [name, value] : kSafeHeaders) {
+    if (FindHeader(response.headers, name).empty()) response.headers.emplace_back(name, value);
+  }
+  return response;
+}
+
+std::optional<Arguments> MatchPath(std::string_view pattern, std::string_view path) {
+  Arguments values;
+  while (Contains(pattern, "{")) {
+    const std::string_view literal = Before(pattern, "{");
+    if (!path.starts_with(literal)) return std::nullopt;
+    path.remove_prefix(literal.size());
+    const std::string_view name = Before(After(pattern, "{"), "}");
+    const bool takes_rest = name.ends_with("...");
+    const std::string_view escaped = takes_rest ? path : Before(path, "/");
+    const Result<std::string> value = UnescapeUrl(escaped);
+    // An empty name or namespace would turn a right to one thing into a question about all of them.
+    if (!value || (value->empty() && !takes_rest)) return std::nullopt;
+    values.Add(Before(name, "..."), *value);
+    path.remove_prefix(escaped.size());
+    pattern = After(pattern, "}");
+  }
+  if (pattern != path) return std::nullopt;
+  return values;
+}
+
+}  // namespace
+
+Router::Router(std::vector<Route> routes, std::shared_ptr<Authority> authority)
+    : routes_(std::move(routes)), authority_(std::move(authority)) {}
+
+std::optional<ServerResponse> Router::AnswerAtOnce(const ServerRequest& request) const {
+  if (!authority_) {
+    if (const Result<void> local = CheckLocal(request); !local) return Refuse(request, local.error());
+  }
+  Call call{.http = request};
+  const Route* route = Find(call);
+  if (route == nullptr || !route->is_public) return std::nullopt;
+  return Follow(*route, call);
+}
+
+ServerResponse Router::Answer(const ServerRequest& request) const {
+  Call call{.http = request};
+  if (authority_) {
+    Result<Caller> caller = authority_->Authenticate(request.headers, request.peer_certificates, request.stop);
+    if (!caller) return Refuse(request, caller.error());
+    call.caller = *std::move(caller);
+  }
+  const Route* route = Find(call);
+  return route == nullptr ? RefuseUnrouted(request) : Follow(*route, call);
+}
+
+ServerResponse Router::Refuse(const ServerRequest& request, int status, const Error& error) const {
+  return WithSafeHeaders(MakeRefusal(request.path, status, error));
+}
+
+ServerResponse Router::Refuse(const ServerRequest& request, const Error& error) const {
+  return Refuse(request, StatusOfCode(error.code), error);
+}
+
+const Route* Router::Find(Call& call) const {
+  const std::string_view method = call.http.method == "HEAD" ? "GET" : std::string_view(call.http.method);
+  for (const Route& route : routes_) {
+    if (route.method != method) continue;
+    if (std::optional<Arguments> values = MatchPath(route.path, call.http.path)) {
+      call.path = *std::move(values);
+      return &route;
+    }
+  }
+  return nullptr;
+}
+
+ServerResponse Router::RefuseUnrouted(const ServerRequest& request) const {
+  std::vector<std::string_view> methods;
+  std::vector<std::string_view> paths;
+  for (const Route& route : routes_) {
+    paths.push_back(route.path);
+    if (MatchPath(route.path, request.path)) methods.push_back(route.method == "GET" ? "GET, HEAD" : route.method);
+  }
+  if (methods.empty()) {
+    const std::vector<std::string> near = NearNames(request.path, paths, 1);
+    const std::string hint = near.empty() ? "/openapi.json lists the routes" : "did you mean " + near.front() + "?";
+    return Refuse(request, {Code::kNotFound, fmt::format("there is nothing at {}; {}", request.path, hint)});
+  }
+  const std::string allowed = Join(methods, ", ");
+  ServerResponse response =
+      Refuse(request, 405, {Code::kInvalid, fmt::format("{} takes {}, not {}", request.path, allowed, request.method)});
+  response.headers.emplace_back("Allow", allowed);
+  return response;
+}
+
+ServerResponse Router::Follow(const Route& route, Call& call) const {
+  Result<Fields> query = ParseQuery(call.http.query);
+  if (!query) return Refuse(call.http, query.error());
+  call.query = Arguments(*std::move(query));
+
+  const bool guarded = authority_ && !route.is_public;
+  std::vector<Right> rights = guarded ? route.rights(call) : std::vector<Right>();
+  if (guarded) {
+    const Result<void> allowed = CheckRights(*authority_, call.caller, rights, call.http.stop);
+    if (!allowed) return Refuse(call.http, allowed.error());
+  }
+  Result<ServerResponse> response = route.answer(call);
+  if (!response) {
+    // The credentials that failed there are the server's own.
+    if (response.error().code == Code::kUnauthenticated) response.error().code = Code::kUnavailable;
+    return Refuse(call.http, response.error());
+  }
+  if (guarded) KeepChecking(*authority_, call.http, std::move(rights), *response);
+  return WithSafeHeaders(*std::move(response));
+}
+
+}  // namespace runlens

@@ -1,0 +1,27 @@
+#include "server/routes.h"
+
+#include <utility>
+
+namespace runlens {
+namespace {
+
+using RouteFamily = std::vector<Route> (*)(Services&, const ServerOptions&);
+
+constexpr RouteFamily kFamilies[] = {
+    HealthRoutes,
+    InspectRoutes,
+};
+
+}  // namespace
+
+std::vector<Route> AllRoutes(Services& services, const ServerOptions& options) {
+  std::vector<Route> routes;
+  for (const RouteFamily family : kFamilies) {
+    for (Route& route : family(services, options)) routes.push_back(std::move(route));
+  }
+  // First, so that no route with a pattern hides it.
+  routes.insert(routes.begin(), OpenApiRoute(routes, options));
+  return routes;
+}
+
+}  // namespace runlens

@@ -1,0 +1,208 @@
+"""`serve --auth kubernetes` against a real API server, under a service account with only the documented rights."""
+
+import http.client
+import json
+from dataclasses import dataclass, replace
+
+import pytest
+
+from harness import Server, wait_until
+from harness.certificates import Pair, issue, issue_for_server, trusting
+
+RBAC = "rbac.authorization.k8s.io"
+SPACE = "auth"
+OVERVIEW = [
+    {"apiGroups": [""], "resources": ["pods", "nodes"], "verbs": ["list"]},
+    {"apiGroups": ["kueue.x-k8s.io"], "resources": ["clusterqueues"], "verbs": ["list"]},
+]
+LOGS = [{"apiGroups": [""], "resources": ["pods/log"], "verbs": ["get"]}]
+LEAF = "basicConstraints=CA:FALSE"
+AS_ADMIN = {"X-Remote-User": "someone", "X-Remote-Group": "system:masters"}
+
+
+def account(name):
+    return {"kind": "ServiceAccount", "name": name, "namespace": SPACE}
+
+
+def binding(name, subject, role, role_kind="ClusterRole", namespace=None):
+    return {
+        "apiVersion": f"{RBAC}/v1",
+        "kind": "RoleBinding" if namespace else "ClusterRoleBinding",
+        "metadata": {"name": f"auth-{name}", **({"namespace": namespace} if namespace else {})},
+        "roleRef": {"apiGroup": RBAC, "kind": role_kind, "name": role},
+        "subjects": [subject],
+    }
+
+
+def cluster_role(name, rules):
+    return {"apiVersion": f"{RBAC}/v1", "kind": "ClusterRole", "metadata": {"name": name}, "rules": rules}
+
+
+@dataclass
+class Site:
+    server: Server
+    pair: Pair
+    tokens: dict
+
+    def bearer(self, name):
+        return {"Authorization": f"Bearer {self.tokens[name]}"}
+
+    def presenting(self, client):
+        return replace(self.server, tls=trusting(self.pair, client))
+
+
+def start_site(runlens, lab, folder, as_account="runlens"):
+    names = ("runlens", "reader", "overseer", "tenant", "nobody", "leaver")
+    lab.apply(
+        {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": SPACE}},
+        *({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": n, "namespace": SPACE}} for n in names),
+        cluster_role("auth-overview", OVERVIEW),
+        cluster_role("auth-everything", OVERVIEW + LOGS),
+        binding("reader", account("reader"), "auth-everything"),
+        binding("overseer", account("overseer"), "auth-overview"),
+        binding("leaver", account("leaver"), "auth-overview"),
+        binding("tenant", account("tenant"), "auth-everything", namespace=SPACE),
+        binding("team", {"kind": "Group", "name": "auth-team"}, "auth-overview"),
+        binding("runlens", account("runlens"), "system:auth-delegator"),
+        binding("runlens", account("runlens"), "extension-apiserver-authentication-reader", "Role", "kube-system"),
+    )
+    tokens = {name: lab.kubectl("create", "token", name, "-n", SPACE).strip() for name in names}
+    config = json.loads(lab.kubectl("config", "view", "--raw", "--flatten", "-o", "json"))
+    config["users"][0]["user"] = {"token": tokens[as_account]}
+    (folder / "kubeconfig").write_text(json.dumps(config))
+
+    pair = issue_for_server(folder / "server")
+    flags = ("--demo", "--auth", "kubernetes", *pair.flags, "--listen", "0.0.0.0:0")
+    server = runlens.inside(lab).serve(*flags, env={"KUBECONFIG": folder / "kubeconfig"}, ready=False)
+    return Site(replace(server, url=server.url.replace("0.0.0.0", "127.0.0.1"), tls=trusting(pair)), pair, tokens)
+
+
+@pytest.fixture(scope="module")
+def site(module_runlens, control_plane, tmp_path_factory):
+    site = start_site(module_runlens, control_plane, tmp_path_factory.mktemp("site"))
+    wait_until(lambda: site.server.get("summary", site.bearer("reader")).status == 200, "the roles to take effect")
+    return site
+
+
+@pytest.fixture(scope="module")
+def routes(site):
+    paths = site.server.json("/openapi.json", site.bearer("reader"))["paths"]
+    return [path for path in paths if path.startswith("/api/v1/inspect/")]
+
+
+def status(server, route, headers=None):
+    with server.stream(route, headers) as reply:
+        return reply.status
+
+
+def test_a_token_with_the_rights_is_answered(site, routes):
+    assert len(site.server.json("runs", site.bearer("reader"))["runs"]) == 33
+    # Some routes lack a parameter here, which is looked at only after the rights.
+    assert {status(site.server, route, site.bearer("reader")) for route in routes} == {200, 400}
+
+
+def test_only_health_checks_answer_without_a_good_token(site, routes):
+    assert [status(site.server, route) for route in ("/healthz", "/readyz")] == [200, 200]
+    forged = site.tokens["nobody"].rpartition(".")[0] + "." + site.tokens["reader"].rpartition(".")[2]
+    for credential in (None, "Bearer", "Bearer wrong", f"Bearer {forged}", "Basic " + site.tokens["reader"]):
+        for route in (*routes, "/openapi.json", "/apis", "/missing"):
+            assert status(site.server, route, {"Authorization": credential} if credential else {}) == 401, route
+    reply = site.server.get("runs")
+    assert (reply.json()["code"], reply.headers["WWW-Authenticate"]) == ("unauthenticated", "Bearer")
+    assert site.server.get("/apis").json()["reason"] == "Unauthorized"
+
+
+def test_a_token_for_another_audience_is_refused(site, control_plane):
+    token = control_plane.kubectl("create", "token", "reader", "-n", SPACE, "--audience=vault").strip()
+    assert status(site.server, "runs", {"Authorization": f"Bearer {token}"}) == 401
+
+
+@pytest.mark.parametrize("name", ["nobody", "tenant"])
+def test_less_than_cluster_wide_rights_are_refused(site, routes, name):
+    assert {status(site.server, route, site.bearer(name)) for route in routes} == {403}
+    assert site.server.get("runs", site.bearer(name)).json() == {
+        "error": f'user "system:serviceaccount:{SPACE}:{name}" may not list pods cluster-wide',
+        "code": "forbidden",
+    }
+
+
+def test_routes_that_can_quote_logs_need_that_right_too(site, routes):
+    open_to_all = {"inventory", "summary", "runs", "run", "changes", "queues", "nodes"}
+    for route in routes:
+        refused = status(site.server, route, site.bearer("overseer")) == 403
+        assert refused == (route.rpartition("/")[2] not in open_to_all), route
+
+
+def test_the_front_proxy_speaks_for_a_user(site, control_plane):
+    proxy = site.presenting(Pair.at(control_plane.pki / "proxy"))
+    assert status(proxy, "runs", {"X-Remote-User": "someone", "X-Remote-Group": "auth-team"}) == 200
+    assert status(proxy, "runs", {"X-Remote-User": "someone"}) == 403
+    assert status(proxy, "runs", {"X-Remote-User": "system:anonymous", "X-Remote-Group": "auth-team"}) == 401
+    assert status(proxy, "runs") == 401
+
+
+def test_the_front_proxy_can_have_an_intermediate_authority(site, control_plane, tmp_path):
+    middle = issue(tmp_path / "middle", "/CN=middle", issuer=Pair.at(control_plane.pki / "proxy-ca"))
+    proxy = issue(tmp_path / "proxy", "/CN=front-proxy-client", LEAF, issuer=middle)
+    proxy.cert.write_text(proxy.cert.read_text() + middle.cert.read_text())
+    assert status(site.presenting(proxy), "runs", AS_ADMIN) == 200
+
+
+def test_identity_headers_from_anyone_else_count_for_nothing(site, control_plane, tmp_path):
+    users, proxies = Pair.at(control_plane.pki / "ca"), Pair.at(control_plane.pki / "proxy-ca")
+    name = "/CN=front-proxy-client"
+    clients = {
+        "no certificate": None,
+        "an administrator's": Pair.at(control_plane.pki / "admin"),
+        "a user with the proxy's name": issue(tmp_path / "user", name, LEAF, issuer=users),
+        "one that signs itself": issue(tmp_path / "own", name),
+        "a name that is not allowed": issue(tmp_path / "other", "/CN=other", LEAF, issuer=proxies),
+        "one for servers only": issue(tmp_path / "web", name, LEAF, "extendedKeyUsage=serverAuth", issuer=proxies),
+    }
+    for what, client in clients.items():
+        server = site.presenting(client)
+        assert status(server, "runs", AS_ADMIN) == 401, what
+        assert status(server, "runs", AS_ADMIN | site.bearer("nobody")) == 403, what
+        assert status(server, "runs", site.bearer("reader")) == 200, what
+
+
+def test_a_revoked_right_ends_an_open_stream(site, control_plane):
+    with site.server.stream("changes", site.bearer("leaver")) as stream:
+        assert stream.readline() == b"event: reset\n"
+        control_plane.kubectl("delete", "clusterrolebinding", "auth-leaver")
+        with pytest.raises(http.client.IncompleteRead):
+            stream.read()
+    assert status(site.server, "changes", site.bearer("leaver")) == 403
+
+
+def test_a_server_that_may_not_ask_refuses_and_tells_its_operator(runlens, control_plane, tmp_path):
+    site = start_site(runlens, control_plane, tmp_path, as_account="nobody")
+    reply = site.server.get("runs", site.bearer("reader"))
+    assert reply.status == 503
+    assert "nobody" not in reply.text
+    assert status(site.presenting(Pair.at(control_plane.pki / "proxy")), "runs", AS_ADMIN) == 503
+    site.server.process.wait_for("cannot check a caller: create a TokenReview: .*tokenreviews")
+    assert not any(token in site.server.process.stderr for token in site.tokens.values())
+
+
+def test_it_follows_the_cluster_and_refuses_once_that_is_gone(runlens, start_lab, tmp_path):
+    with start_lab(nodes=0) as lab:
+        site = start_site(runlens, lab, tmp_path)
+        new_authority = issue(tmp_path / "new-ca", "/CN=new-ca")
+        new_proxy = site.presenting(issue(tmp_path / "new", "/CN=front-proxy-client", LEAF, issuer=new_authority))
+        wait_until(lambda: status(new_proxy, "runs", AS_ADMIN) == 401, "the settings to be read")
+
+        # The API server puts back whatever is removed here, and keeps what is added.
+        target = ("configmap", "extension-apiserver-authentication", "-n", "kube-system")
+        key = "requestheader-client-ca-file"
+        bundle = lab.get(*target)["data"][key] + new_authority.cert.read_text()
+        lab.kubectl("patch", *target, "-p", json.dumps({"data": {key: bundle}}))
+        wait_until(lambda: status(new_proxy, "runs", AS_ADMIN) == 200, "the new authority to count")
+        assert status(site.server, "runs", site.bearer("reader")) == 200
+
+        with lab.network():
+            lab.control("down")
+            outside = replace(site.server, lab=None)
+            wait_until(lambda: status(outside, "runs", site.bearer("reader")) == 503, "the cached answer to lapse")
+            assert status(replace(new_proxy, lab=None), "runs", AS_ADMIN) == 503
+            assert status(outside, "/healthz") == 200
