@@ -122,6 +122,7 @@ bool FinishPod(PodDraft& pod, Reading& reading) {
   AllowForResize(pod);
   pod.spec = FinishPodSpec(pod.asked, reading);
   pod.node = std::move(pod.asked.node);
+  std::ranges::sort(pod.statuses, {}, &ContainerStatus::name);  // The two encodings order them differently.
   pod.device_claims.insert(pod.device_claims.end(), pod.asked.device_claims.begin(), pod.asked.device_claims.end());
   std::erase(pod.device_claims, Text());
   std::ranges::sort(pod.device_claims);

@@ -18,8 +18,6 @@ namespace {
 
 using State = Coverage::State;
 
-// Every answer needs pods, so a line about the input as a whole is shown with theirs.
-constexpr std::string_view kAlwaysNeeded = "pods";
 constexpr std::size_t kMostSkippedLines = 1000;
 
 // Hand-written objects can lack their apiVersion.
@@ -41,8 +39,8 @@ void KeepLastOfEach(std::vector<RecordedObject>& objects) {
 Result<void> RecordFile(Recorder& recorder, const std::string& path, bool is_described) {
   Result<std::unique_ptr<ByteStream>> text = OpenTextFile(path);
   const auto add = is_described ? &Recorder::AddDescribed : &Recorder::AddFile;
-  const Result<void> added = text ? (recorder.*add)(InputName(path), *std::move(text)) : Failure(text.error());
-  if (!added) return Fail(Code::kInvalid, "read {}: {}", InputName(path), added.error().message);
+  const Result<void> added = text ? (recorder.*add)(InputNames({path}), *std::move(text)) : Failure(text.error());
+  if (!added) return Fail(Code::kInvalid, "read {}: {}", InputNames({path}), added.error().message);
   return {};
 }
 
@@ -88,8 +86,7 @@ Result<void> Recorder::AddDescribed(std::string_view name, std::unique_ptr<ByteS
   const std::size_t strangers_before = strangers_.size();
   types_in_text_.clear();
   const auto on_gap = [&](const std::string& gap) {
-    std::vector<std::string>& lines = skipped_[std::string(kAlwaysNeeded)];
-    if (lines.size() < kMostSkippedLines) lines.push_back(fmt::format("{}: {}", name, gap));
+    if (gaps_.size() < kMostSkippedLines) gaps_.push_back(fmt::format("{}: {}", name, gap));
   };
   Result<void> read =
       ReadDocuments(std::move(text), decoder_, {[this](const Heading& heading) { AddObject(heading); }, on_gap});
@@ -157,24 +154,26 @@ Result<Recording> Recorder::Finish() && {
   AddImpliedReplicaSets(recording_.objects);
   if (recording_.objects.size() != before) KeepLastOfEach(recording_.objects);
   CompleteCoverage();
+  for (std::string& gap : gaps_) NoteGap(recording_, std::move(gap));
   recording_.recorded_at = std::max(recording_.recorded_at, decoder_.newest_time());
   if (!IsSet(recording_.recorded_at)) recording_.recorded_at = SystemNow();
   return std::move(recording_);
 }
 
-std::string InputName(const std::string& path) { return path == "-" ? "standard input" : path; }
+std::string InputNames(std::vector<std::string> paths) {
+  std::ranges::replace(paths, std::string("-"), std::string("standard input"));
+  return ListInWords(paths);
+}
 
 Result<Recording> RecordFiles(const std::vector<std::string>& paths, Recorder::Keep keep) {
   Recorder recorder(keep);
-  std::vector<std::string> names;
   for (const std::string& path : paths) {
     std::error_code ignored;
     const bool is_folder = path != "-" && std::filesystem::is_directory(path, ignored);
     RETURN_IF_ERROR(is_folder ? RecordFolder(recorder, path) : RecordFile(recorder, path, /*is_described=*/false));
-    names.push_back(InputName(path));
   }
   Result<Recording> recording = std::move(recorder).Finish();
-  if (!recording) return Wrap(recording.error(), "read {}", ListInWords(names));
+  if (!recording) return Wrap(recording.error(), "read {}", InputNames(paths));
   return recording;
 }
 

@@ -45,10 +45,11 @@ class Recorder {
   std::set<std::string> unknown_kinds_;
   std::set<const ResourceType*> types_in_text_;
   std::map<std::string, std::vector<std::string>> skipped_;  // By resource.
+  std::vector<std::string> gaps_;
 };
 
-// "standard input" for "-".
-std::string InputName(const std::string& path);
+// For messages: "a.json and standard input".
+std::string InputNames(std::vector<std::string> paths);
 // See OpenFiles and OpenDemo.
 Result<Recording> RecordFiles(const std::vector<std::string>& paths, Recorder::Keep keep);
 Result<Recording> RecordDemo(Recorder::Keep keep);

@@ -4,7 +4,48 @@
 #include <map>
 #include <utility>
 
+#include "sources/decode/resource_types.h"
+
 namespace runlens {
+
+void KeepNamespace(Recording& recording, const std::string& ns) {
+  using State = Coverage::State;
+  std::erase_if(recording.objects,
+                [&](const RecordedObject& r) { return !r.object->ns.empty() && r.object->ns != ns; });
+  std::erase_if(recording.coverage,
+                [&](const Coverage& c) { return !c.collection.ns.empty() && c.collection.ns != ns; });
+  const auto has = [&](const Collection& wanted) {
+    return std::ranges::count(recording.coverage, wanted, &Coverage::collection) > 0;
+  };
+  for (const ResourceType& type : ResourceTypes()) {
+    const Collection all{.kind = type.kind, .resource = type.Name()};
+    const Collection own{.kind = type.kind, .resource = type.Name(), .ns = ns};
+    const auto wide = std::ranges::find(recording.coverage, all, &Coverage::collection);
+    if (type.namespaced && wide != recording.coverage.end() && wide->state == State::kComplete) {
+      if (has(own)) {
+        recording.coverage.erase(wide);
+      } else {
+        wide->collection = own;
+      }
+    }
+    const auto narrow = std::ranges::find(recording.coverage, own, &Coverage::collection);
+    if (narrow == recording.coverage.end() || has(all)) continue;
+    if (narrow->state == State::kNotInstalled) {
+      narrow->collection = all;
+    } else {
+      recording.coverage.push_back({all, State::kUnread, {}, {Code::kUnavailable, "left out of the snapshot"}});
+    }
+  }
+}
+
+void NoteGap(Recording& recording, std::string line) {
+  // Every answer needs pods.
+  for (Coverage& coverage : recording.coverage) {
+    if (coverage.collection.kind != Kind::kPod) continue;
+    coverage.skipped.push_back(std::move(line));
+    return;
+  }
+}
 
 std::vector<Batch> ToBatches(const Recording& recording) {
   std::vector<Batch> batches;

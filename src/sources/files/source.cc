@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "base/wording.h"
 #include "sources/files/recorder.h"
 
 namespace runlens {
@@ -37,19 +36,20 @@ class RecordedSource : public Source {
 
 }  // namespace
 
+std::unique_ptr<Source> MakeRecordedSource(std::string description, const Recording& recording) {
+  return std::make_unique<RecordedSource>(std::move(description), recording);
+}
+
 Result<std::unique_ptr<Source>> OpenFiles(const std::vector<std::string>& paths) {
   const Result<Recording> recording = RecordFiles(paths, Recorder::Keep::kObjects);
   RETURN_IF_ERROR(recording);
-  std::vector<std::string> names;
-  names.reserve(paths.size());
-  for (const std::string& path : paths) names.push_back(InputName(path));
-  return std::make_unique<RecordedSource>(ListInWords(names), *recording);
+  return MakeRecordedSource(InputNames(paths), *recording);
 }
 
 Result<std::unique_ptr<Source>> OpenDemo() {
   const Result<Recording> recording = RecordDemo(Recorder::Keep::kObjects);
   RETURN_IF_ERROR(recording);
-  return std::make_unique<RecordedSource>("the bundled demo", *recording);
+  return MakeRecordedSource("the bundled demo", *recording);
 }
 
 }  // namespace runlens
