@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bench import suites
 from bench.context import Bench, note
-from bench.report import hardware, table
+from bench.report import Ratio, hardware, table
 from harness import Runlens
 from harness.lab import why_no_lab
 
@@ -34,9 +34,12 @@ def main() -> int:
         runlens = cleanup.enter_context(closing(Runlens(home)))
         bench = Bench(runlens, options.pods, cleanup, options.keep and options.keep.resolve())
         for name in options.names or known:
-            ratios = list(importlib.import_module(f"bench.suites.{name}").run(bench))
+            ratios: list[Ratio] = []
+            try:
+                ratios.extend(importlib.import_module(f"bench.suites.{name}").run(bench))
+            finally:
+                print(f"\n{name}\n{table(ratios)}", flush=True)
             runlens.close()  # One benchmark's server would take time from the next.
-            print(f"\n{name}\n{table(ratios)}", flush=True)
             missed |= any(ratio.missed for ratio in ratios)
     return 1 if missed else 0
 
