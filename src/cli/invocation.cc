@@ -14,7 +14,11 @@ namespace runlens {
 Invocation::Invocation(Arguments arguments, Arguments settings, std::string_view format, Wiring wiring)
     : arguments_(std::move(arguments)), settings_(std::move(settings)), format_(format), wiring_(std::move(wiring)) {}
 
-Invocation::~Invocation() = default;
+Invocation::~Invocation() {
+  // Freeing a large cluster object by object would be an eighth of the whole command. Only watches have to end.
+  static auto& left_to_exit = *new std::vector<std::shared_ptr<Services>>;
+  if (services_ != nullptr && !services_->cluster.IsWatching()) left_to_exit.push_back(std::move(services_));
+}
 
 Arguments Invocation::ArgumentsFor(const std::vector<Parameter>& parameters) const {
   const auto takes = [&](std::string_view name) { return std::ranges::count(parameters, name, &Parameter::name) > 0; };

@@ -94,7 +94,9 @@ RunList::RunList(std::string_view format, Output& out) : format_(format), out_(&
 
 RunList::Entry RunList::MakeEntry(const Json& run) const {
   const std::string& lifecycle = run["lifecycle"].string();
-  Row cells{{lifecycle, ColourOfLifecycle(lifecycle)}, GpusCell(run["gpus"]), ""};
+  Row cells;
+  cells.reserve(format_ == "wide" ? 12 : 6);  // With the names that RowOf adds: all rows are held at once.
+  cells.insert(cells.end(), {{lifecycle, ColourOfLifecycle(lifecycle)}, GpusCell(run["gpus"]), ""});
   if (format_ == "wide") {
     const Json& pods = run["pod_counts"];
     const std::int64_t running = pods["running"].integer();

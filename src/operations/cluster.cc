@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/allocator.h"
 #include "base/parallel.h"
 #include "inventory/gaps.h"
 #include "operations/read_progress.h"
@@ -78,6 +79,7 @@ void Cluster::Fetch(std::span<const Kind> kinds, const Scope& scope, const std::
     };
     source->Read(request);
   });
+  ReleaseFreeMemory();
   Apply(std::move(batches));
 }
 

@@ -1,0 +1,12 @@
+#pragma once
+
+// Hints to glibc's allocator. With another C library they do nothing.
+namespace runlens {
+
+// A thread's heap otherwise grows by one page at a time, with a system call for each. Call it before starting threads.
+void GrowHeapsInLargeSteps();
+
+// Gives free pages back to the system: what one thread frees, no other thread would reuse.
+void ReleaseFreeMemory();
+
+}  // namespace runlens
