@@ -120,7 +120,11 @@ class Follower {
     } else {
       ++futile_watches_;
     }
-    if (!ended) return WatchFailed(ended.error());
+    if (!ended) {
+      const Duration pause = WatchFailed(ended.error());
+      // A 410 is no reason to wait, unless even the version of a fresh list gets one.
+      return ended.error().code == Code::kExpired && (catching_up || futile_watches_ <= 1) ? 0s : pause;
+    }
     if (coverage_.state != State::kComplete) {
       position_.reset();  // No bookmark came, so only a list can tell.
       return 0s;
@@ -142,7 +146,7 @@ class Follower {
     // Behind a proxy that lets no watch through, lists still keep the data fresh.
     if (!CanResumeAfter(error) || futile_watches_ > kMostFutileWatches) position_.reset();
     if (error.code == Code::kForbidden) return shared_.options->recheck_interval;
-    return error.code == Code::kExpired && futile_watches_ <= 1 ? 0s : backoff_.Next();
+    return backoff_.Next();
   }
 
   Result<void> Stream(std::chrono::seconds timeout) {
