@@ -17,10 +17,9 @@ void SetText(CURL* easy, CURLoption option, const std::string& text) {
   curl_easy_setopt(easy, option, text.empty() ? nullptr : text.c_str());
 }
 
-void SetPem(CURL* easy, CURLoption option, std::string pem) {
-  if (pem.empty()) return;
-  curl_blob blob{.data = pem.data(), .len = pem.size(), .flags = CURL_BLOB_COPY};
-  curl_easy_setopt(easy, option, &blob);
+CURLcode InstallMaterial(CURL* /*easy*/, void* context, void* material) {
+  const bool installed = static_cast<const TlsMaterial*>(material)->InstallIn(static_cast<SSL_CTX*>(context));
+  return installed ? CURLE_OK : CURLE_SSL_CERTPROBLEM;
 }
 
 // Such a folder is searched on demand, whereas parsing the whole bundle costs each connection tens of milliseconds.
@@ -43,19 +42,16 @@ void TrustSystemAuthorities(CURL* easy) {
   if (!folder.empty()) SetText(easy, CURLOPT_CAPATH, folder);
 }
 
-void ApplyTls(CURL* easy, const TlsOptions& tls) {
+void ApplyTls(CURL* easy, const TlsOptions& tls, const TlsMaterial& material) {
   if (tls.ca_pem.empty() && !tls.skip_verification) {
     TrustSystemAuthorities(easy);
   } else {
     SetText(easy, CURLOPT_CAINFO, "");
     SetText(easy, CURLOPT_CAPATH, "");
   }
-  // Like Go programs, judge an https proxy by the server's settings.
-  SetPem(easy, CURLOPT_CAINFO_BLOB, tls.ca_pem);
-  SetPem(easy, CURLOPT_PROXY_CAINFO_BLOB, tls.ca_pem);
-  SetPem(easy, CURLOPT_SSLCERT_BLOB, tls.certificate_pem);
-  SetPem(easy, CURLOPT_SSLKEY_BLOB, tls.key_pem);
-  curl_easy_setopt(easy, CURLOPT_KEYPASSWD, "");  // Or else OpenSSL asks on the terminal.
+  // As in Go programs, this holds for an https proxy too.
+  curl_easy_setopt(easy, CURLOPT_SSL_CTX_FUNCTION, InstallMaterial);
+  curl_easy_setopt(easy, CURLOPT_SSL_CTX_DATA, &material);
   if (!tls.skip_verification) return;
   for (const CURLoption check :
        {CURLOPT_SSL_VERIFYPEER, CURLOPT_SSL_VERIFYHOST, CURLOPT_PROXY_SSL_VERIFYPEER, CURLOPT_PROXY_SSL_VERIFYHOST}) {
@@ -111,7 +107,7 @@ constexpr FailureRow kFailures[] = {
      "the server's certificate is signed by an unknown authority"},
     {CURLE_PEER_FAILED_VERIFICATION, "self", Code::kUnavailable,
      "the server's certificate is signed by an unknown authority"},
-    {CURLE_SSL_CACERT_BADFILE, "", Code::kInvalid, "the certificate authority is not valid PEM"},
+    {CURLE_SSL_CACERT_BADFILE, "", Code::kInvalid, "the file of certificate authorities cannot be read"},
     {CURLE_SSL_CERTPROBLEM, "", Code::kInvalid, "the client certificate or its key cannot be used"},
     {CURLE_COULDNT_RESOLVE_HOST, "", Code::kUnavailable, "no such host"},
     {CURLE_COULDNT_RESOLVE_PROXY, "", Code::kUnavailable, "no such host"},
@@ -170,18 +166,20 @@ void CurlRequest::ApplyServerName(CURL* easy, const Url& url, const std::string&
   Append(headers_, "Host: " + url.Authority());
 }
 
-Result<void> CurlRequest::Apply(CURL* easy, const HttpClientOptions& options, const HttpRequest& request) {
+Result<void> CurlRequest::Apply(CURL* easy, const HttpClientOptions& options, const TlsMaterial& material,
+                                const HttpRequest& request) {
   const Result<Url> url = Url::Parse(request.url);
   RETURN_IF_ERROR(url);
   const bool uses_tls = url->scheme == "https";
   if (!uses_tls && url->scheme != "http") return Fail(Code::kInvalid, "the URL must start with http:// or https://");
+  if (uses_tls) RETURN_IF_ERROR(material.validity());
   RETURN_IF_ERROR(ApplyHeaders(request));
   RETURN_IF_ERROR(ApplyProxy(easy, options, *url));
   ApplyTransport(easy);
   ApplyMethod(easy, request);
   SetText(easy, CURLOPT_URL, request.url);
   SetText(easy, CURLOPT_UNIX_SOCKET_PATH, options.unix_socket);
-  if (uses_tls) ApplyTls(easy, options.tls);
+  if (uses_tls) ApplyTls(easy, options.tls, material);
   if (uses_tls && !options.tls.server_name.empty()) ApplyServerName(easy, *url, options.tls.server_name);
   curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers_.get());
   curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, detail_.data());

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "net/http_client.h"
+#include "net/tls_material.h"
 #include "net/url.h"
 
 namespace runlens {
@@ -15,7 +16,8 @@ namespace runlens {
 // Must outlive the transfer, because libcurl points into it.
 class CurlRequest {
  public:
-  Result<void> Apply(CURL* easy, const HttpClientOptions& options, const HttpRequest& request);
+  Result<void> Apply(CURL* easy, const HttpClientOptions& options, const TlsMaterial& material,
+                     const HttpRequest& request);
   Error Explain(CURL* easy, CURLcode code) const;
 
  private:

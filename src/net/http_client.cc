@@ -101,9 +101,10 @@ class Exchange : public ByteStream {
   }
 
   // Sends the request and waits for the headers.
-  Result<HttpResponse> Start(const HttpClientOptions& options, const HttpRequest& request) {
+  Result<HttpResponse> Start(const HttpClientOptions& options, const TlsMaterial& material,
+                             const HttpRequest& request) {
     CURL* easy = connection_->easy();
-    RETURN_IF_ERROR(request_.Apply(easy, options, request));
+    RETURN_IF_ERROR(request_.Apply(easy, options, material, request));
     curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, OnHeader);
     curl_easy_setopt(easy, CURLOPT_HEADERDATA, this);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, OnBody);
@@ -221,18 +222,20 @@ bool IsPacked(const HttpRequest& request, const HttpResponse& response) {
 
 class HttpClient::Pool : public ConnectionPool {
  public:
-  explicit Pool(HttpClientOptions options) : options_(std::move(options)) {}
+  explicit Pool(HttpClientOptions options) : options_(std::move(options)), material_(options_.tls) {}
   const HttpClientOptions& options() const { return options_; }
+  const TlsMaterial& material() const { return material_; }
 
  private:
   HttpClientOptions options_;
+  TlsMaterial material_;
 };
 
 HttpClient::HttpClient(HttpClientOptions options) : pool_(std::make_shared<Pool>(std::move(options))) {}
 
 Result<HttpResponse> HttpClient::Send(const HttpRequest& request) const {
   auto exchange = std::make_unique<Exchange>(pool_, request);
-  Result<HttpResponse> response = exchange->Start(pool_->options(), request);
+  Result<HttpResponse> response = exchange->Start(pool_->options(), pool_->material(), request);
   if (!response) return response;
   response->body = std::move(exchange);
   if (IsPacked(request, *response)) response->body = Gunzip(std::move(response->body));
