@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
 namespace runlens {
 namespace {
@@ -29,7 +30,7 @@ std::vector<Target> TargetsOf(const SourceRequest& request) {
     if (type.namespaced && !request.fallback_ns.empty()) namespaces.insert(request.fallback_ns);
     targets.push_back({.type = &type, .fallbacks = {namespaces.begin(), namespaces.end()}});
   }
-  std::ranges::stable_sort(targets, {}, Urgency);
+  std::ranges::sort(targets, {}, [](const Target& target) { return std::tuple(Urgency(target), target.type); });
   return targets;
 }
 

@@ -21,32 +21,32 @@ constexpr std::string_view kServer = "server: 'https://api.example'";
 class FindAccessTest : public ::testing::Test {
  protected:
   Result<std::optional<ClusterAccess>> Find(const KubernetesOptions& options = {}) const {
-    return FindAccess(options, folder.path());
+    return FindAccess(options, folder_.path());
   }
   ClusterAccess From(const std::string& config, KubernetesOptions options = {}) const {
-    options.kubeconfig = folder.Write("config", config);
+    options.kubeconfig = folder_.Write("config", config);
     return Find(options).value().value();
   }
 
-  testing::ScratchFolder folder;
-  ScopedVariable home{"HOME", folder.path()};
-  ScopedVariable no_kubeconfig{"KUBECONFIG", std::nullopt};
-  ScopedVariable no_pod{"KUBERNETES_SERVICE_HOST", std::nullopt};
+  testing::ScratchFolder folder_;
+  ScopedVariable home_{"HOME", folder_.path()};
+  ScopedVariable no_kubeconfig_{"KUBECONFIG", std::nullopt};
+  ScopedVariable no_pod_{"KUBERNETES_SERVICE_HOST", std::nullopt};
 };
 
 TEST_F(FindAccessTest, FindsNothingWithoutAKubeconfig) {
   EXPECT_FALSE(Find().value());
-  const ScopedVariable empty("KUBECONFIG", folder.Write("empty", "") + ":" + folder.path() + "/missing");
+  const ScopedVariable empty("KUBECONFIG", folder_.Write("empty", "") + ":" + folder_.path() + "/missing");
   EXPECT_FALSE(Find().value());
 }
 
 TEST_F(FindAccessTest, TakesEachEntryWholeFromTheFirstFileThatHasIt) {
   const testing::ScratchFolder other;
   const std::string token = other.Write("token", "t\n");
-  const std::string first = folder.Write("first", "clusters: [{name: c, cluster: {server: 'https://first.example'}}]");
+  const std::string first = folder_.Write("first", "clusters: [{name: c, cluster: {server: 'https://first.example'}}]");
   const std::string second =
       other.Write("second", Config("server: 'https://second.example', disable-compression: true", "tokenFile: token"));
-  const ScopedVariable files("KUBECONFIG", fmt::format(":{}:{}/missing:{}", first, folder.path(), second));
+  const ScopedVariable files("KUBECONFIG", fmt::format(":{}:{}/missing:{}", first, folder_.path(), second));
   const ClusterAccess access = Find().value().value();
   EXPECT_EQ(access.server, "https://first.example");
   EXPECT_TRUE(access.compress);
@@ -69,7 +69,7 @@ TEST_F(FindAccessTest, ResolvesAPluginPathButNotABareName) {
     const std::string user = fmt::format("exec: {{apiVersion: client.authentication.k8s.io/v1, command: {}}}", written);
     return From(Config(kServer, user)).user.plugin.value().command;
   };
-  EXPECT_EQ(command("./bin/login"), folder.path() + "/bin/login");
+  EXPECT_EQ(command("./bin/login"), folder_.path() + "/bin/login");
   EXPECT_EQ(command("login"), "login");
 }
 
@@ -115,7 +115,7 @@ TEST_F(FindAccessTest, NamesWhatIsWrong) {
       {user("exec: {apiVersion: client.authentication.k8s.io/v1}"), "exec has no command"},
   };
   for (const auto& c : cases) {
-    const auto found = Find({.kubeconfig = folder.Write("config", c.config), .context = c.context});
+    const auto found = Find({.kubeconfig = folder_.Write("config", c.config), .context = c.context});
     ASSERT_FALSE(found) << c.config;
     EXPECT_EQ(found.error().code, Code::kInvalid) << c.config;
     EXPECT_PRED2(Contains, found.error().message, c.want);

@@ -24,29 +24,29 @@ ExecPlugin Script(const std::string& script) {
 class AuthenticatorTest : public ::testing::Test {
  protected:
   Authenticator Of(ClusterUser user) {
-    return {std::move(user), {}, [this] { return now; }};
+    return {std::move(user), {}, [this] { return now_; }};
   }
   // Its tokens count its runs.
   Authenticator Counting() {
     const std::string script = fmt::format(
         R"(echo >>{0}; printf '{{"status": {{"token": "run-%d", "expirationTimestamp": "{1}"}}}}' $(wc -l <{0}))",
-        folder.path() + "/runs", FormatRfc3339(now + 1h));
+        folder_.path() + "/runs", FormatRfc3339(now_ + 1h));
     return Of({.plugin = Script(script)});
   }
   static std::string Token(const Result<LoginPtr>& login) {
     return login ? (*login)->credential.token : login.error().message;
   }
 
-  testing::ScratchFolder folder;
-  Time now = FromUnixSeconds(1'800'000'000);
+  testing::ScratchFolder folder_;
+  Time now_ = FromUnixSeconds(1'800'000'000);
 };
 
 TEST_F(AuthenticatorTest, RunsAPluginOnceUntilItsAnswerExpires) {
   Authenticator authenticator = Counting();
   ForEachInParallel(8, 8, [&](std::size_t) { EXPECT_EQ(Token(authenticator.Get({})), "run-1"); });
-  now += 59min;
+  now_ += 59min;
   EXPECT_EQ(Token(authenticator.Get({})), "run-1");
-  now += 1min;
+  now_ += 1min;
   EXPECT_EQ(Token(authenticator.Get({})), "run-2");
 }
 
@@ -57,17 +57,17 @@ TEST_F(AuthenticatorTest, RenewsOnceForManyRejections) {
 }
 
 TEST_F(AuthenticatorTest, FollowsATokenFileAndOutlastsItsAbsence) {
-  const std::string file = folder.Write("token", "\xef\xbb\xbfone\r\n");
+  const std::string file = folder_.Write("token", "\xef\xbb\xbfone\r\n");
   Authenticator authenticator = Of({.token = {.value = "", .file = file}});
   EXPECT_EQ(Token(authenticator.Get({})), "one");
-  folder.Write("token", "two");
-  now += 1min;
+  folder_.Write("token", "two");
+  now_ += 1min;
   EXPECT_EQ(Token(authenticator.Get({})), "two");
   std::filesystem::remove(file);
-  now += 1min;
+  now_ += 1min;
   const LoginPtr kept = authenticator.Get({}).value();
   EXPECT_EQ(kept->credential.token, "two");
-  folder.Write("token", "three");
+  folder_.Write("token", "three");
   EXPECT_EQ(Token(authenticator.Get({}, kept)), "three");
 }
 

@@ -19,37 +19,37 @@ class ReadTest : public ::testing::Test {
  protected:
   // A summary of each batch, sorted.
   Lines Read(ScriptedClient::Script script, SourceRequest request, const KubernetesSourceOptions& options = {}) {
-    client = std::make_shared<ScriptedClient>(std::move(script));
+    client_ = std::make_shared<ScriptedClient>(std::move(script));
     std::mutex mutex;
     Lines lines;
     request.on_batch = [&](const Batch& batch) {
       const std::scoped_lock lock(mutex);
       lines.push_back(Summary(batch));
     };
-    MakeKubernetesSource(client, options)->Read(request);
+    MakeKubernetesSource(client_, options)->Read(request);
     std::ranges::sort(lines);
     return lines;
   }
 
-  std::shared_ptr<ScriptedClient> client;
+  std::shared_ptr<ScriptedClient> client_;
 };
 
 TEST_F(ReadTest, ReadsBuiltInKindsFromTheCacheWithoutDiscovery) {
   const SourceRequest request{.needs = {{Kind::kPod}, {Kind::kPod, "a"}}};
   EXPECT_EQ(Read({{kPods, {ListOf({"x", "y"})}}}, request), Lines{"pods complete = +x +y"});
-  ASSERT_EQ(client->Requests().size(), 1U);
-  EXPECT_EQ(client->Sent(kPods, "resourceVersion"), Lines{"0"});
-  EXPECT_PRED2(Contains, client->Requests()[0].accept, "protobuf");
+  ASSERT_EQ(client_->Requests().size(), 1U);
+  EXPECT_EQ(client_->Sent(kPods, "resourceVersion"), Lines{"0"});
+  EXPECT_PRED2(Contains, client_->Requests()[0].accept, "protobuf");
   Read({}, request, {.json_only = true});
-  EXPECT_EQ(client->Requests()[0].accept, "application/json");
+  EXPECT_EQ(client_->Requests()[0].accept, "application/json");
 }
 
 TEST_F(ReadTest, PagesAConsistentListAndStartsOverWhenItExpires) {
   const SourceRequest request{.needs = {{Kind::kPod}}, .consistent = true};
   EXPECT_EQ(Read({{kPods, {ListOf({"x"}, 1, "p2"), ListOf({}, 1, "p3"), ListOf({"y"})}}}, request),
             Lines{"pods complete = +x +y"});
-  EXPECT_EQ(client->Sent(kPods, "continue"), (Lines{"", "p2", "p3"}));
-  EXPECT_EQ(client->Sent(kPods, "resourceVersion"), (Lines{"", "", ""}));
+  EXPECT_EQ(client_->Sent(kPods, "continue"), (Lines{"", "p2", "p3"}));
+  EXPECT_EQ(client_->Sent(kPods, "resourceVersion"), (Lines{"", "", ""}));
   EXPECT_EQ(Read({{kPods, {ListOf({"old"}, 1, "p2"), Refused(Code::kExpired, "too old"), ListOf({"new"})}}}, request),
             Lines{"pods complete = +new"});
 }
@@ -87,7 +87,7 @@ TEST_F(ReadTest, StopsAskingAServerThatIsDownOrRejectsUs) {
     const Lines lines = Read(script, request);
     EXPECT_EQ(lines.size(), ResourceTypes().size());
     for (const std::string& line : lines) EXPECT_EQ(After(line, " "), "unread (" + reply.refusal->message + ")");
-    EXPECT_LE(client->Requests().size(), 4U);
+    EXPECT_LE(client_->Requests().size(), 4U);
   }
 }
 
@@ -138,7 +138,7 @@ TEST_F(ReadTest, ChoosesTheVersionByDiscovery) {
 TEST_F(ReadTest, AsksForDiscoveryOnceWhetherItWorksOrNot) {
   for (const Reply& reply : {Groups(), Refused(Code::kUnavailable, "broken")}) {
     Read({{"/apis", {reply}}}, {.needs = {{Kind::kOwner}, {Kind::kWorkload}}});
-    EXPECT_EQ(client->Requests("/apis").size(), 1U);
+    EXPECT_EQ(client_->Requests("/apis").size(), 1U);
   }
 }
 

@@ -26,22 +26,22 @@ class WatchTest : public ::testing::Test {
  protected:
   // Watches until as many batches have come as `want` has lines, and compares them.
   void Expect(ScriptedClient::Script script, const Lines& want, Kind kind = Kind::kPod) {
-    client = std::make_shared<ScriptedClient>(std::move(script));
+    client_ = std::make_shared<ScriptedClient>(std::move(script));
     std::mutex mutex;
     std::condition_variable arrived;
     Lines lines;
     std::jthread watcher([&](const std::stop_token& stop) {
       const auto on_batch = [&](const Batch& batch) {
         const std::scoped_lock lock(mutex);
-        coverages.push_back(batch.coverage);
+        coverages_.push_back(batch.coverage);
         lines.push_back(Summary(batch));
         arrived.notify_all();
       };
       const auto on_synced = [&] {
         const std::scoped_lock lock(mutex);
-        synced_after.push_back(lines.size());
+        synced_after_.push_back(lines.size());
       };
-      MakeKubernetesSource(client, {.first_backoff = 1ms, .longest_backoff = 2ms, .recheck_interval = 2ms})
+      MakeKubernetesSource(client_, {.first_backoff = 1ms, .longest_backoff = 2ms, .recheck_interval = 2ms})
           ->Watch({.needs = {{kind}}, .fallback_ns = "a", .stop = stop, .on_batch = on_batch, .on_synced = on_synced});
     });
     std::unique_lock lock(mutex);
@@ -50,14 +50,14 @@ class WatchTest : public ::testing::Test {
     EXPECT_EQ(lines, want);
   }
   Lines WatchedFrom(std::size_t count) const {
-    Lines versions = client->Sent(kWatch, "resourceVersion");
+    Lines versions = client_->Sent(kWatch, "resourceVersion");
     versions.resize(count);
     return versions;
   }
 
-  std::shared_ptr<ScriptedClient> client;
-  std::vector<Coverage> coverages;
-  std::vector<std::size_t> synced_after;
+  std::shared_ptr<ScriptedClient> client_;
+  std::vector<Coverage> coverages_;
+  std::vector<std::size_t> synced_after_;
 };
 
 TEST_F(WatchTest, AppliesABurstAsOneBatchAndResumesFromTheLastVersion) {
@@ -66,8 +66,8 @@ TEST_F(WatchTest, AppliesABurstAsOneBatchAndResumesFromTheLastVersion) {
        {kWatch, {{Change("ADDED", "y", 6) + Change("DELETED", "x", 7) + Bookmark(9)}, {Change("MODIFIED", "y", 10)}}}},
       {"pods complete = +x", "pods complete -x +y", "pods complete +y"});
   EXPECT_EQ(WatchedFrom(2), (Lines{"5", "9"}));
-  EXPECT_EQ(client->Requests(kPods).size(), 1U);
-  EXPECT_EQ(synced_after, std::vector<std::size_t>{1});
+  EXPECT_EQ(client_->Requests(kPods).size(), 1U);
+  EXPECT_EQ(synced_after_, std::vector<std::size_t>{1});
 }
 
 TEST_F(WatchTest, DoesNotReviveAnObjectThatCameAndWentInOneBurst) {
@@ -79,7 +79,7 @@ TEST_F(WatchTest, RelistsFromNoCacheAfterEitherKindOf410) {
   Expect({{kPods, {ListOf({"x"}, 5), ListOf({"y"}, 8), ListOf({"z"}, 9)}},
           {kWatch, {Gone(), Refused(Code::kExpired, "old")}}},
          {"pods complete = +x", kBehind, "pods complete = +y", "pods stale (old)", "pods complete = +z"});
-  EXPECT_EQ(client->Sent(kPods, "resourceVersion"), (Lines{"0", "", ""}));
+  EXPECT_EQ(client_->Sent(kPods, "resourceVersion"), (Lines{"0", "", ""}));
   EXPECT_EQ(WatchedFrom(2), (Lines{"5", "8"}));
 }
 
@@ -90,9 +90,9 @@ TEST_F(WatchTest, StaysStaleUntilABookmarkFollowsWhatWasMissed) {
          {"pods complete = +x", "pods stale (reset)", "pods stale (busy)", "pods stale (busy) +y", "pods stale (reset)",
           "pods complete"});
   EXPECT_EQ(WatchedFrom(4), (Lines{"5", "5", "5", "6"}));
-  EXPECT_GE(coverages.at(1).since, before);
-  EXPECT_EQ(coverages.at(4).since, coverages.at(1).since);
-  EXPECT_EQ(client->Requests(kPods).size(), 1U);
+  EXPECT_GE(coverages_.at(1).since, before);
+  EXPECT_EQ(coverages_.at(4).since, coverages_.at(1).since);
+  EXPECT_EQ(client_->Requests(kPods).size(), 1U);
 }
 
 TEST_F(WatchTest, ListsAgainWhenAResumedWatchProvesNothing) {
@@ -108,7 +108,7 @@ TEST_F(WatchTest, DoesNotTrustWatchesThatEndAtOnce) {
 
 TEST_F(WatchTest, GivesEachWatchALocalDeadlineBeyondTheServers) {
   Expect({{kPods, {ListOf({})}}, {kWatch, {Reset()}}}, {"pods complete =", "pods stale (reset)"});
-  const ApiRequest watch = client->Requests(kWatch).at(0);
+  const ApiRequest watch = client_->Requests(kWatch).at(0);
   const std::chrono::seconds asked(ParseInteger(FindHeader(watch.query, "timeoutSeconds")).value());
   EXPECT_GT(watch.idle_timeout, asked);
   EXPECT_LE(watch.idle_timeout, 40s);
@@ -117,7 +117,7 @@ TEST_F(WatchTest, GivesEachWatchALocalDeadlineBeyondTheServers) {
 TEST_F(WatchTest, SyncsWithoutDataWhenTheServerIsDownAndReadsItLater) {
   Expect({{kPods, {Down(), Down(), ListOf({"x"})}}},
          {"pods unread (cannot reach S: connection refused)", "pods complete = +x"});
-  EXPECT_EQ(synced_after, std::vector<std::size_t>{1});
+  EXPECT_EQ(synced_after_, std::vector<std::size_t>{1});
 }
 
 TEST_F(WatchTest, FollowsOneNamespaceWhileAllAreForbidden) {
@@ -125,8 +125,8 @@ TEST_F(WatchTest, FollowsOneNamespaceWhileAllAreForbidden) {
           {"/api/v1/namespaces/a/pods", {ListOf({"x"})}},
           {"watch /api/v1/namespaces/a/pods", {{Change("ADDED", "y", 2)}}}},
          {"pods unread (forbidden)", "pods/a complete = +x", "pods/a complete +y"});
-  ASSERT_EQ(synced_after.size(), 1U);
-  EXPECT_GE(synced_after[0], 2U);
+  ASSERT_EQ(synced_after_.size(), 1U);
+  EXPECT_GE(synced_after_[0], 2U);
 }
 
 TEST_F(WatchTest, PicksUpARightThatIsGrantedAndKeepsDataWhenItIsRevoked) {
