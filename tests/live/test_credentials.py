@@ -227,7 +227,8 @@ def test_a_server_picks_up_a_right_that_is_granted_while_it_runs(signed_in, lab)
 
 def test_an_expired_certificate(signed_in, lab, tmp_path):
     signing = ["-CA", lab.pki / "ca.crt", "-CAkey", lab.pki / "ca.key", "-days", "0"]
-    lab.run("openssl", "x509", "-in", lab.pki / "admin.crt", *signing, "-out", tmp_path / "old.crt")
+    asked = lab.run("openssl", "req", "-new", "-key", lab.pki / "admin.key", "-subj", "/CN=admin/O=system:masters")
+    lab.run("openssl", "x509", "-req", *signing, "-out", tmp_path / "old.crt", stdin=asked)
     program = signed_in({"client-certificate": "old.crt", "client-key": str(lab.pki / "admin.key")})
     wait_until(lambda: 'the client certificate of user "ana" expired at 20' in refusal(program))
 

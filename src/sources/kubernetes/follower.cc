@@ -66,7 +66,6 @@ class Follower {
       batch.upserts = std::move(list.objects);
     }
     Report(std::move(batch));
-    ReportToFormerFallbacks();
     return endpoint_ ? 0s : shared_.options->recheck_interval;
   }
 
@@ -101,7 +100,6 @@ class Follower {
       for (const std::string& ns : target_.fallbacks) {
         fallbacks_.push_back(StartFollower(shared_, {.type = target_.type, .ns = ns}));
       }
-      had_fallbacks_ = true;
     }
     return shared_.options->recheck_interval;
   }
@@ -188,7 +186,6 @@ class Follower {
     if (event.type == WatchEvent::Type::kBookmark && coverage_.state != State::kComplete) {
       coverage_ = {.collection = coverage_.collection, .skipped = std::move(coverage_.skipped)};
       Report(std::exchange(pending_, {}));
-      ReportToFormerFallbacks();
     }
     if (coverage_.state == State::kComplete) current_at_ = SystemNow();
     if (!event.object) return NoteSkipped(event.problem);
@@ -216,23 +213,11 @@ class Follower {
     coverage_.since = endpoint_ ? current_at_ : Time{};
     coverage_.error = cause;
     Report({});
-    ReportToFormerFallbacks();
   }
 
   void Report(Batch batch) const {
     batch.coverage = coverage_;
     shared_.request->on_batch(std::move(batch));
-  }
-
-  // Nothing else speaks for those namespaces any more, and they must not look complete during an outage.
-  void ReportToFormerFallbacks() const {
-    if (!had_fallbacks_ || !fallbacks_.empty()) return;
-    for (const std::string& ns : target_.fallbacks) {
-      Batch batch{.coverage = coverage_};
-      batch.coverage.collection.ns = ns;
-      batch.coverage.skipped.clear();
-      shared_.request->on_batch(std::move(batch));
-    }
   }
 
   Following shared_;
@@ -245,7 +230,6 @@ class Follower {
   Time current_at_;                      // The last moment at which the collection was known to be current.
   Batch pending_;
   int futile_watches_ = 0;  // In a row: those that ended early and brought nothing.
-  bool had_fallbacks_ = false;
   std::vector<std::jthread> fallbacks_;
 };
 
