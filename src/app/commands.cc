@@ -9,6 +9,7 @@ std::span<const Command* const> Commands() {
       &RunsCommand(),       //
       &InventoryCommand(),  //
       &ServeCommand(),      //
+      &SnapshotCommand(),   //
       &VersionCommand(),    //
   };
   return kCommands;

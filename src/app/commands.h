@@ -11,6 +11,7 @@ std::span<const Command* const> Commands();
 
 // These need more of the program than cli/ can see. Each is defined in <name>_command.cc.
 const Command& ServeCommand();
+const Command& SnapshotCommand();
 const Command& VersionCommand();
 
 }  // namespace runlens

@@ -1,0 +1,130 @@
+#include <algorithm>
+#include <utility>
+
+#include "app/commands.h"
+#include "app/run_selection.h"
+#include "base/notice.h"
+#include "base/wording.h"
+#include "cli/invocation.h"
+#include "operations/read_runs.h"
+#include "sources/files/recorder.h"
+#include "sources/files/snapshot_writer.h"
+#include "sources/files/source.h"
+#include "sources/kubernetes/raw_lists.h"
+
+namespace runlens {
+namespace {
+
+constexpr auto kKeep = Recorder::Keep::kObjectsAndJson;
+
+class BorrowedStream : public ByteStream {
+ public:
+  explicit BorrowedStream(ByteStream& stream) : stream_(&stream) {}
+  Result<std::string_view> Read() override { return stream_->Read(); }
+
+ private:
+  ByteStream* stream_;
+};
+
+struct Taken {
+  Recording recording;
+  std::string source;  // For messages.
+  std::string ns;      // The one that the user asks about; empty for all.
+};
+
+Result<Taken> TakeFromCluster(Invocation& invocation) {
+  const Result<Services*> services = invocation.services();
+  RETURN_IF_ERROR(services);
+  const Cluster& cluster = (*services)->cluster;
+  if ((*services)->kubernetes == nullptr)
+    return Fail(Code::kInvalid, "a snapshot needs a Kubernetes cluster or --from");
+  const Source& source = **std::ranges::find(cluster.sources(), System::kKubernetes, &Source::system);
+  const std::string ns = cluster.ScopeOf({}).NamespaceIn(System::kKubernetes);
+
+  Recorder recorder(kKeep);
+  const auto add_list = [&](const RawList& list) {
+    ShowProgress("reading " + list.collection.resource);
+    return recorder.AddDescribed(list.collection.resource, std::make_unique<BorrowedStream>(*list.body));
+  };
+  // What holds up a run can be in any namespace.
+  const RawListRequest request{.ns = invocation.arguments().Has("run") ? "" : ns,
+                               .fallback_ns = ns.empty() ? source.DefaultNamespace() : ns,
+                               .on_list = add_list};
+  std::vector<Coverage> coverage = ReadRawLists(*(*services)->kubernetes, request);
+  ClearProgress();
+  recorder.AddManifest({SystemNow(), std::move(coverage)});
+  return std::move(recorder).Finish().map(
+      [&](Recording&& all) { return Taken{std::move(all), source.Describe(), ns}; });
+}
+
+Result<Taken> Take(Invocation& invocation) {
+  const Arguments& settings = invocation.settings();
+  if (!settings.Has("demo") && !settings.Has("from")) return TakeFromCluster(invocation);
+  const std::vector<std::string_view> given = settings.GetAll("from");
+  const std::vector<std::string> paths(given.begin(), given.end());
+  Result<Recording> recording = settings.Has("demo") ? RecordDemo(kKeep) : RecordFiles(paths, kKeep);
+  RETURN_IF_ERROR(recording);
+  return Taken{*std::move(recording), InputNames(paths), std::string(settings.Get("namespace"))};
+}
+
+// Keeps what was asked for, and warns of what could not be read.
+Result<void> Narrow(Taken& taken, const std::vector<std::string_view>& wanted_runs) {
+  const Scope scope(taken.ns);
+  std::vector<std::unique_ptr<Source>> sources;
+  sources.push_back(MakeRecordedSource(taken.source, taken.recording));
+  Cluster cluster(std::move(sources), scope);
+  cluster.Fetch(RunKinds(), Scope(), {});
+  const Snapshot snapshot = cluster.TakeSnapshot();
+  RETURN_IF_ERROR(cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, scope));
+
+  std::vector<RunPtr> runs;
+  for (const std::string_view wanted : wanted_runs) {
+    const Result<FoundRun> found = FindRun(snapshot, wanted, scope);
+    RETURN_IF_ERROR(found);
+    runs.push_back(found->run);
+  }
+  for (const std::string& gap : cluster.Gaps(snapshot, RunKinds(), scope)) Warn(gap);
+  if (!runs.empty()) {
+    KeepRuns(taken.recording, snapshot, runs);
+  } else if (!taken.ns.empty()) {
+    KeepNamespace(taken.recording, taken.ns);
+  }
+  return {};
+}
+
+Result<ExitCode> SaveSnapshot(Invocation& invocation) {
+  const std::string folder(invocation.arguments().Get("dir"));
+  const std::vector<std::string_view> wanted_runs = invocation.arguments().GetAll("run");
+  RETURN_IF_ERROR(CheckSnapshotFolder(folder));
+  Result<Taken> taken = Take(invocation);
+  RETURN_IF_ERROR(taken);
+  RETURN_IF_ERROR(Narrow(*taken, wanted_runs));
+  const Result<std::size_t> written = WriteSnapshot(folder, taken->recording);
+  RETURN_IF_ERROR(written);
+  const bool is_one_namespace = wanted_runs.empty() && !taken->ns.empty();
+  Notice(fmt::format("saved {}{} in {}; read them with --from", Count(static_cast<std::int64_t>(*written), "object"),
+                     is_one_namespace ? fmt::format(" for namespace {} (-A saves all)", taken->ns) : "", folder));
+  return ExitCode::kAnswered;
+}
+
+}  // namespace
+
+const Command& SnapshotCommand() {
+  static const Command kCommand{
+      .name = "snapshot",
+      .help = "Save the state of a cluster in a folder that --from reads, without env values or command lines.",
+      .options = {{.key = "dir",
+                   .value = "DIR",
+                   .help = "A new or empty folder, or an earlier snapshot to replace.",
+                   .required = true},
+                  {.key = "run",
+                   .value = "RUN",
+                   .help = "Save only these runs, and what explains them.",
+                   .takes = Option::Takes::kSeveral}},
+      .works_remotely = false,
+      .run = SaveSnapshot,
+  };
+  return kCommand;
+}
+
+}  // namespace runlens
