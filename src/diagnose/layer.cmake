@@ -1,1 +1,1 @@
-add_layer(diagnose USES queues LIBRARIES ${RE2})
+add_layer(diagnose USES nodes LIBRARIES ${RE2})

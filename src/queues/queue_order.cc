@@ -41,10 +41,18 @@ std::span<const QueueEntry> QueueOrder::Pending(const Text& cluster_queue) {
   return order;
 }
 
-std::optional<std::size_t> QueueOrder::PositionOf(const Workload& workload) {
-  if (!workload.is_pending() || !snapshot_->WasRead(Kind::kWorkload) || !snapshot_->WasRead(Kind::kLocalQueue)) {
-    return std::nullopt;
+bool QueueOrder::SeesAllOf(const Text& cluster_queue) {
+  const auto [known, is_new] = sees_all_.try_emplace(cluster_queue);
+  if (is_new) {
+    const auto was_read = [&](const LocalQueue* local) { return snapshot_->WasRead(Kind::kWorkload, local->ns); };
+    known->second =
+        snapshot_->WasRead(Kind::kLocalQueue) && std::ranges::all_of(LocalQueuesOf(cluster_queue), was_read);
   }
+  return known->second;
+}
+
+std::optional<std::size_t> QueueOrder::PositionOf(const Workload& workload) {
+  if (!workload.is_pending() || !SeesAllOf(ClusterQueueOf(workload))) return std::nullopt;
   const std::span<const QueueEntry> order = Pending(ClusterQueueOf(workload));
   const auto place = std::lower_bound(order.begin(), order.end(), QueueEntry::Pending(workload));
   if (place == order.end() || place->workload != &workload) return std::nullopt;

@@ -23,12 +23,15 @@ class QueueOrder {
   std::span<const QueueEntry> Pending(const Text& cluster_queue);
   // From 0. Nothing if it does not wait in a queue, or if others may wait there unseen.
   std::optional<std::size_t> PositionOf(const Workload& workload);
+  // Whether the Workloads of every namespace that feeds `cluster_queue` were read.
+  bool SeesAllOf(const Text& cluster_queue);
   std::span<const LocalQueue* const> LocalQueuesOf(const Text& cluster_queue);
 
  private:
   const Snapshot* snapshot_;
   std::optional<std::map<Text, std::vector<const LocalQueue*>>> local_queues_;
   std::map<Text, std::vector<QueueEntry>> pending_;
+  std::map<Text, bool> sees_all_;
 };
 
 // Whether a pending Workload is gated, on hold, or backing off after an eviction.

@@ -1,0 +1,107 @@
+#include "nodes/fit.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "inventory/accelerators.h"
+
+namespace runlens {
+namespace {
+
+const Requirement* FirstUnmet(const NodeSelectorTerm& term, const Node& node) {
+  for (const Requirement& requirement : term.labels) {
+    if (!requirement.Accepts(node.labels.Find(requirement.key))) return &requirement;
+  }
+  for (const Requirement& requirement : term.fields) {
+    if (!requirement.Accepts(&node.name)) return &requirement;
+  }
+  return nullptr;
+}
+
+// Each pod also takes one of the node's places for pods.
+void Take(Resources& free, const Resources& requests, Amount pods) {
+  AddResources(free, requests, -pods);
+  if (free.Has("pods")) free["pods"] = SaturatingAdd(free.Get("pods"), -pods);
+}
+
+}  // namespace
+
+std::optional<Requirement> UnmetRequirement(const PodSpec& spec, const Node& node) {
+  for (const auto& [key, wanted] : spec.node_selector) {
+    const Text* value = node.labels.Find(key);
+    if (value == nullptr || *value != wanted) return Requirement{key, "In", {wanted}};
+  }
+  const auto matches = [&](const NodeSelectorTerm& term) { return FirstUnmet(term, node) == nullptr; };
+  if (spec.node_affinity.empty() || std::ranges::any_of(spec.node_affinity, matches)) return std::nullopt;
+  return *FirstUnmet(spec.node_affinity.front(), node);
+}
+
+std::vector<Taint> UntoleratedTaints(std::span<const Toleration> tolerations, std::span<const Taint> taints) {
+  std::vector<Taint> untolerated;
+  for (const Taint& taint : taints) {
+    const auto tolerates = [&](const Toleration& toleration) { return toleration.Tolerates(taint); };
+    if (taint.effect != "PreferNoSchedule" && std::ranges::none_of(tolerations, tolerates))
+      untolerated.push_back(taint);
+  }
+  return untolerated;
+}
+
+std::vector<Taint> UntoleratedTaints(const PodSpec& spec, const Node& node) {
+  if (node.is_usable()) return UntoleratedTaints(spec.tolerations, node.taints);
+  std::vector<Taint> taints;
+  if (!node.is_ready()) taints.push_back({"node.kubernetes.io/not-ready", {}, "NoSchedule"});
+  if (node.cordoned) taints.push_back({"node.kubernetes.io/unschedulable", {}, "NoSchedule"});
+  taints.insert(taints.end(), node.taints.begin(), node.taints.end());
+  return UntoleratedTaints(spec.tolerations, taints);
+}
+
+std::int64_t CountThatFit(const Resources& requests, const Resources& room) {
+  std::int64_t count = room.Has("pods") ? room.Get("pods") : std::numeric_limits<std::int32_t>::max();
+  for (const auto& [resource, amount] : requests) {
+    if (amount > 0) count = std::min(count, room.Get(resource) / amount);
+  }
+  return std::max<std::int64_t>(count, 0);
+}
+
+NodeRoom::NodeRoom(const Snapshot& snapshot) {
+  for (const Node* node : snapshot.All<Node>()) {
+    if (node->system != System::kKubernetes) continue;
+    Entry& entry = entries_.emplace_back(Entry{node, {}});
+    const Resources& requested = snapshot.RequestedOn(*node);
+    for (const auto& [resource, amount] : node->allocatable) {
+      entry.free[resource] = SaturatingAdd(amount, -requested.Get(resource));
+    }
+  }
+}
+
+void NodeRoom::Release(const Pod& pod) {
+  const auto entry = std::ranges::lower_bound(entries_, pod.node, {}, [](const Entry& e) { return e.node->name; });
+  if (pod.holds_resources() && entry != entries_.end() && entry->node->name == pod.node) {
+    Take(entry->free, pod.spec->requests, -1);
+  }
+}
+
+void NodeRoom::Remove(const Text& node) {
+  std::erase_if(entries_, [&](const Entry& entry) { return entry.node->name == node; });
+}
+
+std::int64_t NodeRoom::Place(const PodSpec& spec, std::int64_t count) {
+  std::vector<std::pair<Amount, Entry*>> candidates;
+  for (Entry& entry : entries_) {
+    if (CountThatFit(spec.requests, entry.free) > 0 && !UnmetRequirement(spec, *entry.node) &&
+        UntoleratedTaints(spec, *entry.node).empty()) {
+      candidates.emplace_back(CountGpus(entry.free), &entry);
+    }
+  }
+  std::ranges::sort(candidates);
+  std::int64_t placed = 0;
+  for (const auto& [free_gpus, entry] : candidates) {
+    if (placed >= count) break;
+    const std::int64_t here = std::min(CountThatFit(spec.requests, entry->free), count - placed);
+    Take(entry->free, spec.requests, here);
+    placed += here;
+  }
+  return placed;
+}
+
+}  // namespace runlens

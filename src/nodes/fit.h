@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "inventory/snapshot.h"
+
+// The scheduler's filters that need only a pod and a node. Affinity between pods, spread, ports, volumes and
+// DRA claims are not among them.
+namespace runlens {
+
+// The first clause of the pod's node selector or required affinity that `node` fails.
+std::optional<Requirement> UnmetRequirement(const PodSpec& spec, const Node& node);
+
+// Those of `taints` that keep the pod away.
+std::vector<Taint> UntoleratedTaints(std::span<const Toleration> tolerations, std::span<const Taint> taints);
+// The same for a node, where a cordon and unreadiness count even before they show as taints.
+std::vector<Taint> UntoleratedTaints(const PodSpec& spec, const Node& node);
+
+// How many pods that each request `requests` fit into `room`.
+std::int64_t CountThatFit(const Resources& requests, const Resources& room);
+
+// What is free on each Kubernetes node. A copy can be changed to ask "what if". Must not outlive its snapshot.
+class NodeRoom {
+ public:
+  struct Entry {
+    const Node* node;
+    Resources free;
+  };
+
+  explicit NodeRoom(const Snapshot& snapshot);
+
+  std::span<const Entry> entries() const { return entries_; }  // By name.
+  // As if `pod` had ended.
+  void Release(const Pod& pod);
+  // As if `node` were gone.
+  void Remove(const Text& node);
+  // Puts up to `count` pods on the fullest nodes that take them, and returns how many found a place.
+  std::int64_t Place(const PodSpec& spec, std::int64_t count);
+
+ private:
+  std::vector<Entry> entries_;
+};
+
+}  // namespace runlens
