@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 
@@ -67,25 +67,30 @@ def nomad(control_plane):
 
 
 @contextmanager
-def fresh_namespace(lab, test_name):
+def fresh_namespace(lab, test_name, has_kubelets):
     words = re.sub(r"[^a-z0-9]+", "-", test_name.lower().removeprefix("test_"))[:30].strip("-")
     space = Namespace(lab, f"{words}-{next(namespace_numbers)}")
     lab.kubectl("create", "namespace", space.name)
     yield space
     # Deleting a namespace takes a while, and the next test needs the GPUs now.
-    space.kubectl("delete", "jobs,deployments,replicasets,statefulsets,pods", "--all", "--force", "--wait=false")
+    running = ("pods", "--field-selector", "status.phase=Running")
+    space.kubectl("delete", "jobs,deployments,replicasets,statefulsets", "--all", "--wait=false")
+    if has_kubelets and "nvidia.com/gpu" in space.kubectl("get", *running, "-o", "json"):
+        with suppress(AssertionError):  # A kubelet refuses new pods until it has itself ended the old ones.
+            space.kubectl("delete", *running, "--now", "--timeout=20s")
+    space.kubectl("delete", "pods", "--all", "--force", "--wait=false")
     lab.kubectl("delete", "namespace", space.name, "--wait=false")
 
 
 @pytest.fixture
 def namespace(cluster, request):
     """An empty namespace of `cluster`."""
-    with fresh_namespace(cluster, request.node.name) as space:
+    with fresh_namespace(cluster, request.node.name, has_kubelets=True) as space:
         yield space
 
 
 @pytest.fixture
 def control_plane_namespace(control_plane, request):
     """An empty namespace of `control_plane`."""
-    with fresh_namespace(control_plane, request.node.name) as space:
+    with fresh_namespace(control_plane, request.node.name, has_kubelets=False) as space:
         yield space
