@@ -5,6 +5,7 @@ namespace runlens {
 std::span<const Setting> SettingTable() {
   constexpr auto kSwitch = Option::Takes::kNothing;
   constexpr auto kEach = Option::Takes::kOneEach;
+  static const std::vector<std::string_view> kReadLogs = {"logs", "why", "watch", "snapshot", "serve", "mcp"};
   static const Setting kSettings[] = {
       {{"all-namespaces", "-A,--all-namespaces", "", "All namespaces.", kSwitch}, {}, "scope"},
       {{"namespace", "-n,--namespace", "NAME", "The namespace. The default is the context's."}, {}, "scope"},
@@ -23,6 +24,23 @@ std::span<const Setting> SettingTable() {
        "source"},
       {{"demo", "--demo", "", "Read the bundled recording of a research cluster.", kSwitch}, {}, "source"},
       {{"remote", "--remote", "URL", "Ask a running runlens serve."}, {}, "source"},
+
+      {{"log-store", "--log-store", "STORE", "kubernetes, loki:URL or cloud-logging[:RESOURCE]."},
+       {},
+       {},
+       "OPEN_RL_LOG_STORE"},
+      {{"loki-tenant", "--loki-tenant", "ID", "Loki's tenant, sent as X-Scope-OrgID."}, kReadLogs},
+      {{"loki-user", "--loki-user", "NAME", "The user for Loki's basic authentication."}, kReadLogs},
+      {{"loki-password-file", "--loki-password-file", "FILE", "That user's password."}, kReadLogs},
+      {{"loki-token-file", "--loki-token-file", "FILE", "A bearer token for Loki."}, kReadLogs},
+      {{"loki-ca-file", "--loki-ca-file", "FILE", "The authority of Loki's certificate."}, kReadLogs},
+      {{"loki-labels", "--loki-labels", "NAMES", "promtail, otlp, or namespace=A,pod=B,container=C,node=D."},
+       kReadLogs},
+      {{"loki-selector", "--loki-selector", "LABELS", "What all lines must have, such as cluster=east."}, kReadLogs},
+      {{"cloud-logging-endpoint", "--cloud-logging-endpoint", "URL", "A private endpoint of Cloud Logging."},
+       kReadLogs},
+      {{"cloud-logging-cluster", "--cloud-logging-cluster", "NAME", "The GKE cluster, if not the context's."},
+       kReadLogs},
 
       {{"listen", "--listen", "ADDRESS", "Where to listen. The default is 127.0.0.1:7878."}, {"serve"}},
       {{"auth", "--auth", "METHOD", "none (loopback only), or kubernetes: each caller's token and RBAC."}, {"serve"}},

@@ -1,11 +1,14 @@
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "app/commands.h"
+#include "app/log_wiring.h"
 #include "app/run_selection.h"
 #include "base/notice.h"
 #include "base/wording.h"
 #include "cli/invocation.h"
+#include "logs/save_logs.h"
 #include "operations/read_runs.h"
 #include "sources/files/recorder.h"
 #include "sources/files/snapshot_writer.h"
@@ -28,8 +31,9 @@ class BorrowedStream : public ByteStream {
 
 struct Taken {
   Recording recording;
-  std::string source;  // For messages.
-  std::string ns;      // The one that the user asks about; empty for all.
+  std::string source;        // For messages.
+  std::string ns;            // The one that the user asks about; empty for all.
+  std::vector<PodPtr> pods;  // Of the runs that the user asks about.
 };
 
 Result<Taken> TakeFromCluster(Invocation& invocation) {
@@ -84,12 +88,38 @@ Result<void> Narrow(Taken& taken, const std::vector<std::string_view>& wanted_ru
     runs.push_back(found->run);
   }
   for (const std::string& gap : cluster.Gaps(snapshot, RunKinds(), scope)) Warn(gap);
+  const auto add_pods = [&](const RunPtr& run) {
+    const bool is_wanted = !runs.empty() || (!run->is_background && scope.Contains(run->system, run->ns));
+    for (const RunPod& member : run->pods) {
+      if (is_wanted) taken.pods.push_back(member.pod);
+    }
+    return true;
+  };
+  if (runs.empty()) snapshot.ForEachRun(add_pods);
+  for (const RunPtr& run : std::set(runs.begin(), runs.end())) add_pods(run);
   if (!runs.empty()) {
     KeepRuns(taken.recording, snapshot, runs);
   } else if (!taken.ns.empty()) {
     KeepNamespace(taken.recording, taken.ns);
   }
   return {};
+}
+
+// Returns the number of logs saved.
+Result<std::size_t> ReplaceLogs(Invocation& invocation, std::vector<PodPtr> pods, const std::string& folder) {
+  const Arguments& settings = invocation.settings();
+  // A recording is not opened a second time: it may have come from standard input.
+  const Result<LogStorePtr> store = settings.Has("demo") || settings.Has("from")
+                                        ? WireLogStore(settings, nullptr)
+                                        : invocation.services().map([](Services* services) { return services->logs; });
+  RETURN_IF_ERROR(store);
+  if (invocation.arguments().GetBoolean("no-logs")) pods.clear();
+  ShowProgress("reading the logs of " + Count(std::ssize(pods), "pod"));
+  const Result<SavedLogs> saved = SaveLogs(**store, pods, folder);
+  ClearProgress();
+  RETURN_IF_ERROR(saved);
+  for (const std::string& problem : saved->problems) Warn(problem);
+  return saved->files;
 }
 
 Result<ExitCode> SaveSnapshot(Invocation& invocation) {
@@ -101,8 +131,11 @@ Result<ExitCode> SaveSnapshot(Invocation& invocation) {
   RETURN_IF_ERROR(Narrow(*taken, wanted_runs));
   const Result<std::size_t> written = WriteSnapshot(folder, taken->recording);
   RETURN_IF_ERROR(written);
+  const Result<std::size_t> logs = ReplaceLogs(invocation, std::move(taken->pods), folder);
+  RETURN_IF_ERROR(logs);
   const bool is_one_namespace = wanted_runs.empty() && !taken->ns.empty();
-  Notice(fmt::format("saved {}{} in {}; read them with --from", Count(static_cast<std::int64_t>(*written), "object"),
+  Notice(fmt::format("saved {}{}{} in {}; read them with --from", Count(static_cast<std::int64_t>(*written), "object"),
+                     *logs == 0 ? "" : " and " + Count(static_cast<std::int64_t>(*logs), "log"),
                      is_one_namespace ? fmt::format(" for namespace {} (-A saves all)", taken->ns) : "", folder));
   return ExitCode::kAnswered;
 }
@@ -120,7 +153,9 @@ const Command& SnapshotCommand() {
                   {.key = "run",
                    .value = "RUN",
                    .help = "Save only these runs, and what explains them.",
-                   .takes = Option::Takes::kSeveral}},
+                   .takes = Option::Takes::kSeveral},
+                  {"no-logs", "--no-logs", "", "Leave the logs out. Otherwise they are saved, with secrets masked.",
+                   Option::Takes::kNothing}},
       .works_remotely = false,
       .run = SaveSnapshot,
   };

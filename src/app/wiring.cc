@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "app/log_wiring.h"
 #include "app/settings.h"
 #include "clients/kubernetes/client.h"
 #include "operations/services.h"
@@ -61,6 +62,9 @@ Result<std::shared_ptr<Services>> MakeServices(const Command& command, const Arg
   Scope home = HomeOf(*sources, command, settings);
   auto services = std::make_shared<Services>(std::move(sources->all), std::move(home));
   services->kubernetes = sources->kubernetes;
+  Result<LogStorePtr> logs = WireLogStore(settings, sources->kubernetes);
+  RETURN_IF_ERROR(logs);
+  services->logs = *std::move(logs);
   return services;
 }
 

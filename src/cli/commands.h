@@ -6,6 +6,7 @@
 namespace runlens {
 
 const Command& InventoryCommand();
+const Command& LogsCommand();
 const Command& RunsCommand();
 
 }  // namespace runlens

@@ -60,7 +60,7 @@ Result<Reply> Remote::Get(std::string_view route, const Arguments& arguments, bo
 }
 
 Result<Reply> Remote::Ask(std::string_view operation, const Arguments& arguments, const std::stop_token& stop) const {
-  return Get(operation, arguments, arguments.GetBoolean("follow"), stop);
+  return Get(operation, arguments, arguments.GetBoolean("follow") || arguments.GetBoolean("stream"), stop);
 }
 
 Result<void> Remote::FollowChanges(const Arguments& arguments,

@@ -6,6 +6,8 @@
 namespace runlens {
 namespace {
 
+constexpr std::size_t kTiesInPage = 1'000;
+
 class LastLines : public LogReader {
  public:
   LastLines(const LogStore& store, LogQuery query, std::size_t count, FollowSource follow)
@@ -26,37 +28,42 @@ class LastLines : public LogReader {
     if (rest_ == nullptr) return std::nullopt;
     Result<std::optional<LogBatch>> batch = rest_->Next();
     if (batch && *batch) {
-      std::erase_if((*batch)->records, [this](const LogRecord& record) {
-        return record.time == start_ && !at_start_.contains(record.Id());
-      });
+      std::erase_if((*batch)->records,
+                    [this](const LogRecord& r) { return r.time == start_ && too_old_.contains(r.Id()); });
     }
     return batch;
   }
 
  private:
-  // Newest first, and at least one line if there is any.
+  // Newest first. For a follower, also the lines just before them that have the same timestamp.
   Result<LogBatch> FindLast() const {
-    const std::size_t wanted = std::max<std::size_t>(count_, 1);
+    const std::size_t wanted = count_ + (follow_ || count_ == 0 ? 1 : 0);
     LogBatch last;
+    const auto needs_more = [&] {
+      return last.records.size() < wanted || (follow_ && last.records.back().time == StartOf(last.records));
+    };
     std::string position;
     do {
-      Result<LogPage> page = store_->Page(query_, wanted - last.records.size(), position);
+      Result<LogPage> page =
+          store_->Page(query_, last.records.size() < wanted ? wanted - last.records.size() : kTiesInPage, position);
       RETURN_IF_ERROR(page);
       std::ranges::move(page->records, std::back_inserter(last.records));
       for (std::string& problem : page->problems) {
         if (std::ranges::count(last.problems, problem) == 0) last.problems.push_back(std::move(problem));
       }
       position = std::move(page->next);
-    } while (!position.empty() && last.records.size() < wanted);
+    } while (!position.empty() && needs_more());
     return last;
   }
 
-  // Reads forwards from the oldest of `last`, which leaves no gap between old lines and new ones.
+  Time StartOf(const std::vector<LogRecord>& last) const {
+    return last[std::clamp<std::size_t>(count_, 1, last.size()) - 1].time;
+  }
+
+  // Reads forwards from the oldest wanted line, which leaves no gap between old lines and new ones.
   void FollowFrom(const std::vector<LogRecord>& last) {
-    if (!last.empty()) query_.filter.since = start_ = last.back().time;
-    for (const LogRecord& record : last) {
-      if (record.time == start_ && count_ > 0) at_start_.insert(record.Id());
-    }
+    if (!last.empty()) query_.filter.since = start_ = StartOf(last);
+    for (std::size_t i = count_; i < last.size(); ++i) too_old_.insert(last[i].Id());
     rest_ = store_->Read(query_, follow_);
   }
 
@@ -66,7 +73,7 @@ class LastLines : public LogReader {
   FollowSource follow_;
   bool has_started_ = false;
   Time start_;
-  std::set<std::uint64_t> at_start_;  // Of the lines at `start_`, those among the last.
+  std::set<std::uint64_t> too_old_;  // Lines at `start_` that are not among the last.
   std::unique_ptr<LogReader> rest_;
 };
 

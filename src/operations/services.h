@@ -9,6 +9,7 @@
 
 namespace runlens {
 
+class LogStore;
 class KubernetesClient;
 
 // All that operations answer from. Thread-safe once it is wired.
@@ -18,6 +19,7 @@ struct Services {
   std::shared_ptr<KubernetesClient> kubernetes;  // Null unless a live cluster is among the sources.
   Cluster cluster;
   ChangeFeed changes;
+  std::shared_ptr<const LogStore> logs;  // Never null.
 };
 
 }  // namespace runlens

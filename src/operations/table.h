@@ -6,6 +6,7 @@
 namespace runlens {
 
 const Operation& InventoryOperation();
+const Operation& LogsOperation();
 const Operation& RunOperation();
 const Operation& RunsOperation();
 const Operation& SummaryOperation();

@@ -1,5 +1,7 @@
 #include "clients/google/credentials.h"
 
+#include <filesystem>
+
 #include "base/files.h"
 #include "base/json.h"
 #include "base/strings.h"
@@ -56,7 +58,7 @@ Result<GoogleIdentity> FindIdentity(const TokenRequest& request) {
         (config.empty() ? Environment("HOME") + "/.config/gcloud" : config) + "/application_default_credentials.json";
   }
   const Result<std::string> text = ReadTextFile(path);
-  if (!text && (is_named || text.error().code != Code::kNotFound)) {
+  if (std::error_code ignored; !text && (is_named || std::filesystem::exists(path, ignored))) {
     return Fail(Code::kUnauthenticated, "read Google credentials {}: {}", path, text.error().message);
   }
   Result<GoogleIdentity> identity = text ? FromFile(path, *text, request) : FromMetadataServer(request);

@@ -1,0 +1,106 @@
+#include "logs/save_logs.h"
+
+#include <filesystem>
+
+#include "base/files.h"
+#include "base/parallel.h"
+#include "base/secrets.h"
+#include "base/strings.h"
+#include "base/wording.h"
+#include "logs/container_reader.h"
+#include "logs/message.h"
+#include "logs/stores.h"
+
+namespace runlens {
+namespace {
+
+// More than a kubelet keeps by default.
+constexpr std::size_t kMaxLines = 1'000'000;
+constexpr std::size_t kMaxBytes = std::size_t{64} << 20U;
+constexpr std::size_t kParallelSaves = 8;
+constexpr std::size_t kMostNamed = 5;
+
+struct Saving {
+  TailRequest request;
+  Result<void> written;
+  std::string problem;
+  bool is_saved = false;
+};
+
+// Masks lines one after another. A private key takes many, and only its first says what it is.
+class Masker {
+ public:
+  std::string Mask(std::string_view line) {
+    const bool was_in_key = is_in_key_;
+    if (Contains(line, "PRIVATE KEY-----")) is_in_key_ = !Contains(line, "-----END");
+    const std::size_t last_word = line.size() - (line.rfind(' ') + 1);
+    if (was_in_key && is_in_key_ && (last_word >= 40 || !Contains(Trim(line), " "))) return "***";
+    std::vector<std::string> frames;
+    // An escape sequence in the middle of "token=..." would hide it from the mask.
+    for (const std::string_view frame : Split(line, '\r')) frames.push_back(MaskSecrets(CleanMessage(frame)));
+    return Join(frames, "\r");
+  }
+
+ private:
+  bool is_in_key_ = false;
+};
+
+void Save(const LogStore& store, const std::string& folder, Saving& saving) {
+  const TailRequest& request = saving.request;
+  const Result<std::string> path = RecordedLogPath(*request.pod, request.container, request.previous);
+  const Result<std::vector<TailLine>> lines = path ? store.Tail(request) : Failure(path.error());
+  if (!lines) {
+    if (!request.previous || lines.error().code != Code::kNotFound) saving.problem = lines.error().message;
+    return;
+  }
+  std::string text;
+  Masker masker;
+  for (const TailLine& line : *lines) {
+    const std::string time = FormatRfc3339(line.time, 9);
+    if (line.text.empty()) text.append(time).append(" \n");
+    for (const std::string_view part : Split(line.text, '\n')) text += fmt::format("{} {}\n", time, masker.Mask(part));
+  }
+  if (lines->size() == kMaxLines || text.size() >= kMaxBytes)
+    saving.problem = fmt::format("{} holds only the log's end", *path);
+  saving.written = WriteFile(folder + "/" + *path, text);
+  if (!saving.written) saving.written = Wrap(saving.written.error(), "write {}/{}", folder, *path);
+  saving.is_saved = saving.written.has_value();
+}
+
+}  // namespace
+
+Result<SavedLogs> SaveLogs(const LogStore& store, const std::vector<PodPtr>& pods, const std::string& folder) {
+  std::vector<Saving> savings;
+  for (const PodPtr& pod : pods) {
+    for (const Container& declared : pod->spec->containers) {
+      const PodContainer container{pod, std::make_shared<const LogOrigin>(OriginOf({pod}, declared.name))};
+      if (container.has_started()) savings.push_back({{pod, declared.name.str(), false, kMaxLines, kMaxBytes}});
+      if (container.has_restarted()) savings.push_back({{pod, declared.name.str(), true, kMaxLines, kMaxBytes}});
+    }
+  }
+  // The store may be reading the very logs that these replace.
+  const std::string draft = folder + "/.draft";
+  std::error_code error;
+  std::filesystem::remove_all(draft, error);
+  ForEachInParallel(savings.size(), kParallelSaves, [&](std::size_t i) { Save(store, draft, savings[i]); });
+  SavedLogs saved;
+  std::int64_t unnamed = 0;
+  for (Saving& saving : savings) {
+    RETURN_IF_ERROR(saving.written);
+    saved.files += saving.is_saved ? 1 : 0;
+    if (saving.problem.empty()) continue;
+    if (saved.problems.size() < kMostNamed) {
+      saved.problems.push_back(std::move(saving.problem));
+    } else {
+      ++unnamed;
+    }
+  }
+  if (unnamed > 0) saved.problems.push_back(fmt::format("and {} could not be saved whole", Count(unnamed, "more log")));
+  std::filesystem::remove_all(folder + "/logs", error);
+  if (!error && saved.files > 0) std::filesystem::rename(draft + "/logs", folder + "/logs", error);
+  if (!error) std::filesystem::remove(draft, error);
+  if (error) return Fail(Code::kInvalid, "replace {}/logs: {}", folder, error.message());
+  return saved;
+}
+
+}  // namespace runlens

@@ -1,0 +1,276 @@
+#include "operations/log_question.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/strings.h"
+#include "base/wording.h"
+#include "logs/last_lines.h"
+#include "logs/pod_names.h"
+#include "logs/severity.h"
+#include "logs/window.h"
+#include "operations/read_runs.h"
+
+namespace runlens {
+namespace {
+
+constexpr std::string_view kClient = "client";
+constexpr Kind kPods[] = {Kind::kPod};
+// A client starts before the run that it creates.
+constexpr Duration kClientHeadStart = 1h;
+
+LogSelector SelectorOfPods(const Run& run, const Snapshot& snapshot, const LogStore& store) {
+  std::vector<RunPtr> neighbours;
+  if (store.OutlivesPods()) {
+    snapshot.ForEachRun([&](const RunPtr& other) {
+      if (other->ns == run.ns && other->id != run.id && HasSimilarName(other->name, run.name))
+        neighbours.push_back(other);
+      return true;
+    });
+  }
+  return SelectorOfRun(run, neighbours);
+}
+
+LogSelector SelectorOfClient(const Run& run, const Snapshot& snapshot) {
+  LogSelector selector{.client_id = run.FindTag("openrl.client_log_id").str()};
+  if (selector.client_id.empty()) return selector;
+  if (run.created_at > Time(kClientHeadStart)) selector.not_before = run.created_at - kClientHeadStart;
+  snapshot.ForEachRun([&](const RunPtr& other) {
+    for (const RunPod& member : other->pods) {
+      const Labels& labels = member.pod->labels;
+      if (labels.Get("openrl_client") == selector.client_id ||
+          labels.Get("k8s-pod/openrl_client") == selector.client_id) {
+        selector.pods.push_back({.pod = member.pod, .role = kClient});
+        selector.not_before = std::min(selector.not_before, member.pod->created_at);
+      }
+    }
+    return true;
+  });
+  return selector;
+}
+
+// "error" is that level alone, and "warning+" that level and those above it.
+Result<std::vector<Severity>> ParseSeverities(const Arguments& arguments) {
+  std::set<Severity> wanted;
+  for (const std::string_view text : arguments.GetAll("severity")) {
+    const bool is_floor = text.ends_with('+') || text.ends_with(' ');  // An unescaped "+" in a URL is a space.
+    const std::string_view word = text.substr(0, text.size() - (is_floor ? 1 : 0));
+    const std::optional<Severity> level =
+        EqualsIgnoringCase(word, "unknown") ? Severity::kUnknown : SeverityOfWord(word);
+    if (!level) return Fail(Code::kInvalid, "unknown severity \"{}\"; use one of {}", text, Join(kSeverityNames, ", "));
+    for (int i = static_cast<int>(*level); i <= static_cast<int>(is_floor ? Severity::kCritical : *level); ++i) {
+      wanted.insert(static_cast<Severity>(i));
+    }
+  }
+  return std::vector(wanted.begin(), wanted.end());
+}
+
+Result<LogFilter> ParseFilter(const Arguments& arguments, Time now) {
+  const bool is_stream = arguments.GetBoolean("follow") || arguments.GetBoolean("stream");
+  if (is_stream && arguments.Has("cursor")) return Fail(Code::kInvalid, "cursor is for pages, not follow or stream");
+  if (arguments.GetBoolean("follow") && (arguments.Has("until") || arguments.GetBoolean("previous"))) {
+    return Fail(Code::kInvalid, "follow cannot be combined with {}", arguments.Has("until") ? "until" : "previous");
+  }
+  if (!is_stream && arguments.Has("tail"))
+    return Fail(Code::kInvalid, "tail is for follow or stream; a page takes limit");
+  const Result<LogWindow> window = ParseLogWindow(arguments.Get("since"), arguments.Get("until"), now);
+  RETURN_IF_ERROR(window);
+  Result<std::vector<Severity>> severities = ParseSeverities(arguments);
+  RETURN_IF_ERROR(severities);
+  LogFilter filter{.pod = std::string(arguments.Get("pod")),
+                   .container = std::string(arguments.Get("container")),
+                   .previous = arguments.GetBoolean("previous"),
+                   .since = window->since,
+                   .until = window->until,
+                   .text = std::string(arguments.Get("q")),
+                   .severities = std::move(*severities)};
+  if (const auto rank = arguments.GetInteger("rank")) filter.rank = static_cast<std::int32_t>(*rank);
+  return filter;
+}
+
+std::string Choices(const std::set<std::string>& names, std::string_view plural) {
+  if (names.empty()) return fmt::format("it has no {}", plural);
+  return fmt::format("its {} are {}", plural, ListInWords({names.begin(), names.end()}, 8));
+}
+
+// Refuses a container or a rank that no pod has, where all pods are known.
+Result<void> CheckChoice(const LogQuestion& question) {
+  const auto& [selector, filter, stop] = question.query;
+  std::set<std::string> containers;
+  std::set<std::string> ranks;
+  for (const RunPod& member : selector.pods) {
+    if (member.rank) ranks.insert(std::to_string(*member.rank));
+    if (member.pod->spec == nullptr) return {};
+    for (const Container& container : member.pod->spec->containers) containers.insert(container.name.str());
+  }
+  if (selector.pods.empty() || question.store->OutlivesPods()) return {};
+  if (!filter.container.empty() && !containers.contains(filter.container)) {
+    return Fail(Code::kNotFound, "{} has no container \"{}\"; {}", question.run->id, filter.container,
+                Choices(containers, "containers"));
+  }
+  if (filter.rank && !ranks.contains(std::to_string(*filter.rank))) {
+    return Fail(Code::kNotFound, "{} has no pod of rank {}; {}", question.run->id, *filter.rank,
+                Choices(ranks, "ranks"));
+  }
+  return {};
+}
+
+std::optional<Result<std::string>> WhyNoLines(const LogQuestion& question) {
+  const auto& [selector, filter, stop] = question.query;
+  const Run& run = *question.run;
+  constexpr std::string_view kUseAStore = "to read the logs of deleted pods, name a store with --log-store";
+  if (question.is_about_client && selector.client_id.empty()) {
+    return Fail(Code::kUnavailable, "{} has no client: it has no openrl.client_log_id label or annotation", run.id);
+  }
+  const auto is_chosen = [&](const RunPod& member) { return filter.pod.empty() || member.pod->name == filter.pod; };
+  if (std::ranges::any_of(selector.pods, is_chosen)) return std::nullopt;
+  if (question.store->OutlivesPods()) {
+    if (question.is_about_client || IsOwnPod(selector, filter.pod)) return std::nullopt;
+    if (filter.pod.empty() && !selector.patterns.empty()) return std::nullopt;
+  }
+  if (!question.gaps.empty())
+    return Fail(Code::kUnavailable, "cannot tell which pods to read: {}", question.gaps.front());
+  if (question.is_about_client) {
+    return Fail(Code::kUnavailable, "no pod has the label openrl_client={}; {}", selector.client_id, kUseAStore);
+  }
+  if (!filter.pod.empty()) return fmt::format("{} has no pod \"{}\"", run.id, filter.pod);
+  if (!run.final && run.lifecycle != Lifecycle::kEnded) return fmt::format("{} has no pods yet", run.id);
+  if (question.store->OutlivesPods())
+    return Fail(Code::kUnavailable, "the names of the pods of {} are not known", run.id);
+  return Fail(Code::kUnavailable, "{} has no pods left; {}", run.id, kUseAStore);
+}
+
+FollowState StateOf(const LogQuestion& question, const Snapshot& snapshot) {
+  RunPtr run;
+  for (const RunPtr& namesake : snapshot.RunsNamed(question.run->name)) {
+    // A pod group has no UID of its own.
+    if (namesake->uid == question.run->uid || (namesake->id == question.run->id && namesake->kind == "PodGroup")) {
+      run = namesake;
+    }
+  }
+  if (run == nullptr) return {.ended = true};
+  FollowState state{.selector = question.is_about_client ? SelectorOfClient(*run, snapshot)
+                                                         : SelectorOfPods(*run, snapshot, *question.store),
+                    .ended = run->final || run->lifecycle == Lifecycle::kEnded,
+                    .ended_at = run->completed_at};
+  state.selector.may_read = question.query.selector.may_read;
+  if (const std::string& pod = question.query.filter.pod; !pod.empty() && !state.ended) {
+    const auto member = std::ranges::find_if(run->pods, [&](const RunPod& p) { return p.pod->name == pod; });
+    state.ended = member == run->pods.end() || member->pod->is_finished();
+    if (member != run->pods.end()) state.ended_at = member->pod->last_exit_at();
+  }
+  return state;
+}
+
+FollowSource FollowRun(Cluster& cluster, const LogQuestion& question) {
+  if (!cluster.IsWatching()) cluster.StartWatching(question.run->ns, kKindsThatMakeRuns);
+  return [&cluster, question, state = FollowState(), version = std::optional<std::uint64_t>()]() mutable {
+    const Snapshot snapshot = cluster.TakeSnapshot();
+    if (std::exchange(version, snapshot.version()) != snapshot.version()) state = StateOf(question, snapshot);
+    return state;
+  };
+}
+
+// Puts what the question itself lacks before the store's lines.
+class QuestionReader : public LogReader {
+ public:
+  QuestionReader(Result<LogBatch> opening, LogStorePtr store, std::unique_ptr<LogReader> lines)
+      : opening_(std::move(opening)), store_(std::move(store)), lines_(std::move(lines)) {}
+
+  Result<std::optional<LogBatch>> Next() override {
+    RETURN_IF_ERROR(opening_);
+    if (!opening_->problems.empty()) return std::exchange(*opening_, {});
+    return lines_ == nullptr ? std::nullopt : lines_->Next();
+  }
+
+ private:
+  Result<LogBatch> opening_;
+  LogStorePtr store_;
+  std::unique_ptr<LogReader> lines_;
+};
+
+}  // namespace
+
+const std::vector<Parameter>& LogParameters() {
+  using Type = Parameter::Type;
+  static const std::vector<Parameter> kParameters = [] {
+    std::vector<Parameter> all = OneRunParameters();
+    all.insert(
+        all.end(),
+        {{.name = "pod", .help = "Only this pod; or `client`, for the lines of the run's OpenRL client."},
+         {.name = "rank", .help = "Only the pods of this rank.", .type = Type::kInteger, .maximum = INT32_MAX},
+         {.name = "container", .help = "Only the containers of this name."},
+         {.name = "previous", .help = "Only each container's run before its last restart.", .type = Type::kBoolean},
+         {.name = "q", .help = "Only lines that contain this text, in any case.", .max_length = 4096},
+         {.name = "severity",
+          .help = "Only DEBUG, INFO, WARNING, ERROR, CRITICAL or UNKNOWN. WARNING+ means that level and above.",
+          .repeated = true},
+         {.name = "since",
+          .help =
+              "From this ISO 8601 time, Unix second, or duration (10m) before `until`. By default, the run's start.",
+          .max_length = 64},
+         {.name = "until", .help = "Up to this time, Unix second, or duration before now.", .max_length = 64},
+         {.name = "limit",
+          .help = "The most lines in a page (200).",
+          .type = Type::kInteger,
+          .minimum = 1,
+          .maximum = 1000},
+         {.name = "cursor", .help = "The `next_cursor` of the page before, for older lines.", .max_length = 16'384},
+         {.name = "stream",
+          .help = "Instead of a page, all lines, oldest first, as one JSON record a line.",
+          .type = Type::kBoolean},
+         {.name = "follow", .help = "Like `stream`, and then new lines until the run ends.", .type = Type::kBoolean},
+         {.name = "tail",
+          .help = "With `stream` or `follow`, start with the last so many lines.",
+          .type = Type::kInteger,
+          .maximum = 1'000'000}});
+    return all;
+  }();
+  return kParameters;
+}
+
+Result<LogQuestion> ResolveLogQuestion(Services& services, const Request& request) {
+  Cluster& cluster = services.cluster;
+  Result<LogFilter> filter = ParseFilter(request.arguments, cluster.Now());
+  RETURN_IF_ERROR(filter);
+  const Result<FoundRun> found = ReadRun(services, request, kKindsThatMakeRuns);
+  RETURN_IF_ERROR(found);
+  const Run& run = *found->run;
+  LogQuestion question{.run = found->run, .store = services.logs};
+  question.is_about_client = filter->pod == kClient &&
+                             (!run.FindTag("openrl.client_log_id").empty() ||
+                              std::ranges::none_of(run.pods, [](const RunPod& p) { return p.pod->name == kClient; }));
+  if (question.is_about_client) {
+    filter->pod.clear();
+    cluster.Fetch(kPods, Scope(), request.stop);
+  } else if (found->pod != nullptr && filter->pod.empty() && !filter->rank) {
+    filter->pod = found->pod->name.str();
+  }
+  const Snapshot snapshot = cluster.TakeSnapshot();
+  question.query = {
+      question.is_about_client ? SelectorOfClient(run, snapshot) : SelectorOfPods(run, snapshot, *question.store),
+      std::move(*filter), request.stop};
+  question.gaps = cluster.Gaps(snapshot, kPods, question.is_about_client ? Scope() : Scope(run.ns));
+  question.why_no_lines = WhyNoLines(question);
+  RETURN_IF_ERROR(CheckChoice(question));
+  return question;
+}
+
+std::unique_ptr<LogReader> ReadLogLines(Services& services, const LogQuestion& question, const Arguments& arguments) {
+  const bool follows = arguments.GetBoolean("follow") && !services.cluster.IsRecorded();
+  Result<LogBatch> opening = LogBatch{.problems = question.gaps};
+  if (question.why_no_lines) {
+    if (!*question.why_no_lines)
+      return std::make_unique<QuestionReader>(Failure(question.why_no_lines->error()), nullptr, nullptr);
+    opening->problems.push_back(**question.why_no_lines);
+    if (!follows) return std::make_unique<QuestionReader>(std::move(opening), nullptr, nullptr);
+  }
+  const FollowSource follow = follows ? FollowRun(services.cluster, question) : FollowSource();
+  const std::optional<std::int64_t> tail = arguments.GetInteger(arguments.Has("tail") ? "tail" : "limit");
+  return std::make_unique<QuestionReader>(
+      std::move(opening), question.store,
+      tail ? ReadLastLines(*question.store, question.query, static_cast<std::size_t>(*tail), follow)
+           : question.store->Read(question.query, follow));
+}
+
+}  // namespace runlens

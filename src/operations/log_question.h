@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "logs/store.h"
+#include "operations/operation.h"
+
+namespace runlens {
+
+// The arguments of `logs`, checked and resolved against the inventory.
+struct LogQuestion {
+  RunPtr run;
+  LogStorePtr store;
+  LogQuery query;
+  bool is_about_client = false;
+  std::vector<std::string> gaps;  // Why pods may be missing.
+  // Set where there is nothing to ask the store. An error says that lines exist, but cannot be had.
+  std::optional<Result<std::string>> why_no_lines;
+};
+
+const std::vector<Parameter>& LogParameters();
+
+// `request` must have passed CheckArguments.
+Result<LogQuestion> ResolveLogQuestion(Services& services, const Request& request);
+
+// The question's lines, oldest first, honouring the arguments `tail` and `follow`. Must not outlive `services`.
+std::unique_ptr<LogReader> ReadLogLines(Services& services, const LogQuestion& question, const Arguments& arguments);
+
+}  // namespace runlens
