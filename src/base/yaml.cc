@@ -192,6 +192,11 @@ Result<std::vector<Json>> ParseYaml(std::string_view text) {
   if (Trim(text).starts_with('{')) {
     if (Result<Json> json = Json::Parse(text)) return std::vector{*std::move(json)};
   }
+  if (Contains(text, "\r") && !Contains(text, "\n")) {  // YAML allows such line ends, but yaml-cpp does not.
+    std::string mended(text);
+    std::ranges::replace(mended, '\r', '\n');
+    return ParseYaml(mended);
+  }
   try {
     std::istringstream input(WithExplicitEnd(text));
     YAML::Parser parser(input);

@@ -67,6 +67,10 @@ TEST(ParseYaml, GivesJsonValues) {
   for (const auto& c : cases) EXPECT_EQ(FromYaml(c.yaml), c.want) << c.yaml;
 }
 
+TEST(ParseYaml, TakesLoneCarriageReturnsForLineEnds) {
+  EXPECT_EQ(FromYaml("a: 1\rb:\r- c\r"), FromYaml("a: 1\nb:\n- c\n"));
+}
+
 TEST(ParseYaml, RefusesBrokenTextAndNamesTheLine) {
   std::string laughs = "a0: &a0 [x, x]\n";
   for (int i = 1; i < 40; ++i) laughs += fmt::format("a{0}: &a{0} [*a{1}, *a{1}]\n", i, i - 1);
