@@ -108,7 +108,7 @@ class Follower {
     const auto started = std::chrono::steady_clock::now();
     const bool catching_up = coverage_.state != State::kComplete;
     const std::optional<std::string> from = position_;
-    const Result<void> ended = Stream(catching_up ? kCatchUpTimeout : JitteredTimeout());
+    const Result<void> ended = Stream(catching_up);
     if (stop_.stop_requested()) return 0s;
     const bool was_useful = (position_ && position_ != from) ||
                             std::chrono::steady_clock::now() - started >= shared_.options->watch_timeout / 2;
@@ -134,11 +134,6 @@ class Follower {
     return 0s;
   }
 
-  std::chrono::seconds JitteredTimeout() const {
-    const Duration timeout = shared_.options->watch_timeout;
-    return std::chrono::ceil<std::chrono::seconds>(Backoff(timeout, timeout).Next());
-  }
-
   Duration WatchFailed(const Error& error) {
     ReportFailure(error);
     // Behind a proxy that lets no watch through, lists still keep the data fresh.
@@ -147,14 +142,20 @@ class Follower {
     return backoff_.Next();
   }
 
-  Result<void> Stream(std::chrono::seconds timeout) {
+  Result<void> Stream(bool catching_up) {
+    using std::chrono::ceil;
+    using std::chrono::seconds;
+    const Duration usual = shared_.options->watch_timeout;
+    const seconds timeout = catching_up ? kCatchUpTimeout : ceil<seconds>(Backoff(usual, usual).Next());
+    // The local deadline has no jitter, so that one outage gives every kind the same message.
+    const seconds longest = catching_up ? kCatchUpTimeout : ceil<seconds>(usual * 3 / 2);
     const Result<Body> body = OpenCollection(*shared_.client, *endpoint_, shared_.options->json_only,
                                              {.query = {{"watch", "1"},
                                                         {"resourceVersion", *position_},
                                                         {"allowWatchBookmarks", "true"},
                                                         {"timeoutSeconds", std::to_string(timeout.count())}},
                                               .open_ended = true,
-                                              .idle_timeout = timeout + shared_.options->watch_grace,
+                                              .idle_timeout = longest + shared_.options->watch_grace,
                                               .stop = stop_});
     RETURN_IF_ERROR(body);
     const std::unique_ptr<WatchDecoder> decoder = WatchDecoder::Create(*target_.type, body->encoding, *body->bytes);
