@@ -11,7 +11,8 @@ from bench.report import Ratio
 from harness import request
 
 PAIRS = 11
-KUBECTL_RUNS = 3
+KUBECTL_PAIRS = 3
+AGAINST_KUBECTL = (("wall", "wall", "s", None), ("CPU", "cpu", "s", 1 / 25), ("peak memory", "memory", "MiB", 1 / 20))
 LISTS = ("api/v1/pods", "api/v1/nodes", "apis/batch/v1/jobs", "apis/kueue.x-k8s.io/v1beta2/workloads")
 
 
@@ -50,10 +51,15 @@ def cold_read(cluster: Cluster) -> Iterator[Ratio]:
     yield Ratio.of_pairs("runs -A, wall", [c.wall for c in cold], [c.wall for c in floor], "s", "curl", 0.75)
 
     wide = ("kubectl", "get", "pods,jobs,workloads,nodes", "-A", "-o", "wide")
-    ours, kubectl = median_cost(cold), median_cost([cluster.cost(*wide) for _ in range(KUBECTL_RUNS)])
-    yield Ratio("runs -A, wall", ours.wall, kubectl.wall, "s", "kubectl")
-    yield Ratio("runs -A, CPU", ours.cpu, kubectl.cpu, "s", "kubectl", 1 / 25)
-    yield Ratio("runs -A, peak memory", ours.memory, kubectl.memory, "MiB", "kubectl", 1 / 20)
+    # In pairs too: a busy machine can double the CPU time of the same work from one minute to the next.
+    ours, kubectl = in_pairs(
+        KUBECTL_PAIRS,
+        lambda: median_cost([cluster.runlens_cost("runs", "-A") for _ in range(3)]),
+        lambda: cluster.cost(*wide),
+    )
+    for what, part, unit, at_most in AGAINST_KUBECTL:
+        small, large = ([getattr(cost, part) for cost in costs] for costs in (ours, kubectl))
+        yield Ratio.of_pairs(f"runs -A, {what}", small, large, unit, "kubectl", at_most)
 
 
 def warm_lookup(cluster: Cluster, run: Any) -> Ratio:
