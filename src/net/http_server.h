@@ -66,7 +66,7 @@ class HttpHandler {
 
 struct ServerLimits {
   std::size_t header_bytes = std::size_t{64} << 10U;  // With the URL. 431 beyond.
-  std::size_t body_bytes = std::size_t{1} << 20U;     // 413 beyond.
+  std::size_t body_bytes = std::size_t{256} << 10U;   // 413 beyond.
   std::size_t connections = 512;                      // One more displaces the longest idle, or is closed.
   std::size_t workers = 32;
   std::size_t waiting_requests = 128;  // For a worker. 503 beyond.

@@ -1,7 +1,9 @@
 """`serve --auth kubernetes` against a real API server, under a service account with only the documented rights."""
 
+import base64
 import http.client
 import json
+import urllib.parse
 from dataclasses import dataclass, replace
 
 import pytest
@@ -11,6 +13,8 @@ from harness.certificates import Pair, issue, issue_for_server, trusting
 
 RBAC = "rbac.authorization.k8s.io"
 SPACE = "auth"
+LAB_ADDRESS = "10.88.0.1"
+PROBE = "v1.probe.runlens.test"
 OVERVIEW = [
     {"apiGroups": [""], "resources": ["pods", "nodes"], "verbs": ["list"]},
     {"apiGroups": ["kueue.x-k8s.io"], "resources": ["clusterqueues"], "verbs": ["list"]},
@@ -71,7 +75,7 @@ def start_site(runlens, lab, folder, as_account="runlens"):
     config["users"][0]["user"] = {"token": tokens[as_account]}
     (folder / "kubeconfig").write_text(json.dumps(config))
 
-    pair = issue_for_server(folder / "server")
+    pair = issue_for_server(folder / "server", f"DNS:runlens.{SPACE}.svc")
     flags = ("--demo", "--auth", "kubernetes", *pair.flags, "--listen", "0.0.0.0:0")
     server = runlens.inside(lab).serve(*flags, env={"KUBECONFIG": folder / "kubeconfig"}, ready=False)
     return Site(replace(server, url=server.url.replace("0.0.0.0", "127.0.0.1"), tls=trusting(pair)), pair, tokens)
@@ -168,10 +172,11 @@ def test_identity_headers_from_anyone_else_count_for_nothing(site, control_plane
 
 def test_a_revoked_right_ends_an_open_stream(site, control_plane):
     with site.server.stream("changes", site.bearer("leaver")) as stream:
-        assert stream.readline() == b"event: reset\n"
+        assert b"event: summary\n" in iter(stream.readline, b"")
+        stream.readline()
         control_plane.kubectl("delete", "clusterrolebinding", "auth-leaver")
         with pytest.raises(http.client.IncompleteRead):
-            stream.read()
+            stream.read(100)  # Heartbeats would fill this in two minutes.
     assert status(site.server, "changes", site.bearer("leaver")) == 403
 
 
@@ -183,6 +188,33 @@ def test_a_server_that_may_not_ask_refuses_and_tells_its_operator(runlens, contr
     assert status(site.presenting(Pair.at(control_plane.pki / "proxy")), "runs", AS_ADMIN) == 503
     site.server.process.wait_for("cannot check a caller: create a TokenReview: .*tokenreviews")
     assert not any(token in site.server.process.stderr for token in site.tokens.values())
+
+
+def register_with_aggregator(lab, site):
+    port = {"name": "https", "port": urllib.parse.urlsplit(site.server.url).port}
+    metadata = {"name": "runlens", "namespace": SPACE, "labels": {"kubernetes.io/service-name": "runlens"}}
+    endpoints = {"addressType": "IPv4", "ports": [port], "endpoints": [{"addresses": [LAB_ADDRESS]}]}
+    api = {"group": "probe.runlens.test", "version": "v1", "groupPriorityMinimum": 100, "versionPriority": 100}
+    api["service"] = {"namespace": SPACE, "name": "runlens", "port": port["port"]}
+    api["caBundle"] = base64.b64encode(site.pair.cert.read_bytes()).decode()
+    lab.apply(
+        {"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"ports": [port]}},
+        {"apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice", "metadata": metadata, **endpoints},
+        {"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": {"name": PROBE}, "spec": api},
+    )
+
+
+def test_the_real_aggregator_is_known_as_the_front_proxy(site, control_plane):
+    register_with_aggregator(control_plane, site)
+
+    def condition():
+        return str(control_plane.get("apiservice", PROBE)["status"])
+
+    try:
+        # Only an authenticated caller learns that there is no such API here; a stranger gets 401.
+        wait_until(lambda: "/apis/probe.runlens.test/v1: 404" in condition(), "the aggregator's probe")
+    finally:
+        control_plane.kubectl("delete", "apiservice", PROBE)
 
 
 def test_it_follows_the_cluster_and_refuses_once_that_is_gone(runlens, start_lab, tmp_path):
