@@ -18,6 +18,7 @@ std::span<const Setting> SettingTable() {
       {{"request-timeout", "--request-timeout", "DURATION", "Give up on a single request after this long."}},
       {{"wire-format", "--wire-format", "FORMAT", "protobuf, or json for a proxy that cannot pass it."}},
       {{"no-kubernetes", "--no-kubernetes", "", "Leave Kubernetes out.", kSwitch}},
+      {{"nomad", "--nomad", "URL", "Nomad's address, in place of $NOMAD_ADDR."}, {}, {}, "NOMAD_ADDR"},
 
       {{"from", "--from", "PATH", "Read kubectl's JSON or YAML output, or a snapshot. - is standard input.", kEach},
        {},

@@ -5,9 +5,12 @@
 #include "app/log_wiring.h"
 #include "app/settings.h"
 #include "clients/kubernetes/client.h"
+#include "logs/stores.h"
 #include "operations/services.h"
+#include "sources/common/broken_source.h"
 #include "sources/files/source.h"
 #include "sources/kubernetes/source.h"
+#include "sources/nomad/source.h"
 
 namespace runlens {
 namespace {
@@ -15,6 +18,7 @@ namespace {
 struct Sources {
   std::vector<std::unique_ptr<Source>> all;
   std::shared_ptr<KubernetesClient> kubernetes;
+  NomadClientPtr nomad;
 };
 
 std::vector<std::string> Strings(const std::vector<std::string_view>& views) { return {views.begin(), views.end()}; }
@@ -32,6 +36,29 @@ Result<void> AddKubernetes(const Arguments& settings, Sources& sources) {
   return {};
 }
 
+Result<void> AddNomad(const Arguments& settings, Sources& sources) {
+  if (settings.Get("nomad").empty()) return {};
+  const Result<Duration> timeout = DurationSetting(settings, "request-timeout");
+  RETURN_IF_ERROR(timeout);
+  const Result<NomadClientPtr> client = NomadClient::Create(std::string(settings.Get("nomad")), *timeout);
+  RETURN_IF_ERROR(client);
+  sources.nomad = *client;
+  sources.all.push_back(MakeNomadSource(*client));
+  return {};
+}
+
+// A source that is set up wrongly must not hide the other one.
+Result<void> AddLiveSources(const Arguments& settings, Sources& sources) {
+  const std::pair<System, Result<void>> outcomes[] = {{System::kKubernetes, AddKubernetes(settings, sources)},
+                                                      {System::kNomad, AddNomad(settings, sources)}};
+  for (const auto& [system, outcome] : outcomes) {
+    if (outcome) continue;
+    if (sources.all.empty()) return outcome;
+    sources.all.push_back(MakeBrokenSource(system, outcome.error()));
+  }
+  return {};
+}
+
 Result<Sources> OpenSources(const Arguments& settings) {
   Sources sources;
   if (settings.Has("demo") || settings.Has("from")) {
@@ -40,9 +67,9 @@ Result<Sources> OpenSources(const Arguments& settings) {
     sources.all.push_back(*std::move(recording));
     return sources;
   }
-  RETURN_IF_ERROR(AddKubernetes(settings, sources));
+  RETURN_IF_ERROR(AddLiveSources(settings, sources));
   if (sources.all.empty()) {
-    return Fail(Code::kInvalid, "nothing to read: {}; name one with --kubeconfig or --from, or try --demo",
+    return Fail(Code::kInvalid, "nothing to read: {}; name one with --kubeconfig, --nomad or --from, or try --demo",
                 settings.Has("no-kubernetes") ? "there is no source but Kubernetes, which is turned off"
                                               : "there is no kubeconfig");
   }
@@ -65,6 +92,8 @@ Result<std::shared_ptr<Services>> MakeServices(const Command& command, const Arg
   Result<LogStorePtr> logs = WireLogStore(settings, sources->kubernetes);
   RETURN_IF_ERROR(logs);
   services->logs = *std::move(logs);
+  services->nomad = sources->nomad;
+  if (sources->nomad != nullptr) services->nomad_logs = MakeNomadStore(sources->nomad);
   return services;
 }
 

@@ -25,13 +25,14 @@ constexpr Accelerator kAccelerators[] = {
     {kNeuronCores, "Neuron core"},
     {"gpu.intel.com/i915", "GPU"},
     {"gpu.intel.com/xe", "GPU"},
+    {"nomad/gpu", "GPU"},
 };
 
 constexpr std::string_view kDriverPrefixes[] = {"gpu.", "tpu.", "gaudi.", "neuron."};
 
 constexpr std::string_view kProductLabels[] = {
-    "cloud.google.com/gke-accelerator",     "nvidia.com/gpu.product",           "amd.com/gpu.product-name",
-    "cloud.google.com/gke-tpu-accelerator", "node.kubernetes.io/instance-type",
+    "cloud.google.com/gke-accelerator",     "nvidia.com/gpu.product", "amd.com/gpu.product-name",
+    "cloud.google.com/gke-tpu-accelerator", "device.model",           "node.kubernetes.io/instance-type",
 };
 
 const Accelerator* FindAccelerator(std::string_view resource) {

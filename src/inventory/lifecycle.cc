@@ -138,6 +138,7 @@ void ReadOutcome(Run& run) {
 
 const Owner* FindStalledRollout(const Run& run) {
   for (const OwnerPtr& owner : run.owners) {
+    if (owner->TrueCondition("RolloutFailed") != nullptr) return owner.get();
     const Condition* progress = owner->FindCondition("Progressing");
     if (progress != nullptr && progress->reason == "ProgressDeadlineExceeded" &&
         owner->observed_generation >= owner->generation) {

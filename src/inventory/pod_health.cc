@@ -19,7 +19,7 @@ constexpr std::string_view kCannotStartReasons[] = {
     "ErrImagePull",         "ImagePullBackOff",          "InvalidImageName",    "ErrImageNeverPull",
     "ImageInspectError",    "SignatureValidationFailed", "RegistryUnavailable", "CreateContainerConfigError",
     "CreateContainerError", "RunContainerError",         "PreCreateHookError",  "PreStartHookError",
-    "PostStartHookError",
+    "PostStartHookError",   "TaskStartFailed",
 };
 
 // When a pod on unready `node` counts as lost. Not set if it tolerates that for ever.

@@ -57,6 +57,10 @@ Place InRayCluster(const Pod& pod, const Run& /*run*/) {
           spans_hosts ? std::nullopt : IndexAt(pod, "ray.io/worker-group-replica-index")};
 }
 
+Place InNomadJob(const Pod& pod, const Run& /*run*/) {
+  return {pod.labels.Get("nomad/group"), IndexAt(pod, "nomad/index")};
+}
+
 Place Elsewhere(const Pod& pod) {
   Place place{{}, CompletionIndex(pod)};
   for (const std::string_view key : {"apps.kubernetes.io/pod-index", "kueue.x-k8s.io/pod-group-pod-index"}) {
@@ -78,6 +82,7 @@ constexpr Operator kOperators[] = {
     {"jobset.sigs.k8s.io/replicatedjob-name", InJobSet},
     {"training.kubeflow.org/replica-type", InKubeflowJob},
     {"ray.io/node-type", InRayCluster},
+    {"nomad/group", InNomadJob},
 };
 
 }  // namespace

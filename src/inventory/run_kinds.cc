@@ -50,6 +50,9 @@ Ending WhenScaledToZero(const Owner& owner) {
   return !owner.pod_sets.empty() && CountPods(owner.pod_sets) == 0 ? Ending{Outcome::kStopped} : Ending{};
 }
 
+// The source has worked it out from the job's allocations.
+Ending OfNomadJob(const Owner& owner) { return owner.phase == "Stopped" ? Ending{Outcome::kStopped} : ByPhase(owner); }
+
 Ending Never(const Owner& /*owner*/) { return {}; }
 
 constexpr RunKind kRunKinds[] = {
@@ -71,6 +74,7 @@ constexpr RunKind kRunKinds[] = {
     {"ray.io", "RayCluster", Wants::kReplicas, Never},
     {"workload.codeflare.dev", "AppWrapper", Wants::kItsChildren, ByPhase},
     {"argoproj.io", "Workflow", Wants::kItsChildren, ByPhase},
+    {"nomadproject.io", "Nomad", Wants::kReplicas, OfNomadJob},
 };
 
 }  // namespace

@@ -11,6 +11,7 @@
 namespace runlens {
 
 class KubernetesClient;
+class NomadClient;
 
 // Opens a file of a recording by its path below the recording's folder. kNotFound if there is none.
 using RecordedFiles = std::function<Result<std::unique_ptr<ByteStream>>(const std::string& path)>;
@@ -41,6 +42,8 @@ Result<LogStorePtr> OpenKubeletStore(std::string_view argument, const LogStoreOp
 Result<LogStorePtr> OpenFolderStore(std::string_view argument, const LogStoreOptions& options);
 Result<LogStorePtr> OpenLokiStore(std::string_view argument, const LogStoreOptions& options);
 Result<LogStorePtr> OpenCloudLoggingStore(std::string_view argument, const LogStoreOptions& options);
+// For Nomad's runs, whatever keeps the logs of Kubernetes.
+LogStorePtr MakeNomadStore(std::shared_ptr<const NomadClient> client);
 // Null without a cluster.
 LogStorePtr KubeletIfAny(const LogStoreOptions& options);
 

@@ -236,7 +236,7 @@ Result<LogQuestion> ResolveLogQuestion(Services& services, const Request& reques
   const Result<FoundRun> found = ReadRun(services, request, kKindsThatMakeRuns);
   RETURN_IF_ERROR(found);
   const Run& run = *found->run;
-  LogQuestion question{.run = found->run, .store = services.logs};
+  LogQuestion question{.run = found->run, .store = services.LogsOf(run.system)};
   question.is_about_client = filter->pod == kClient &&
                              (!run.FindTag("openrl.client_log_id").empty() ||
                               std::ranges::none_of(run.pods, [](const RunPod& p) { return p.pod->name == kClient; }));

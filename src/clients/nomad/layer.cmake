@@ -1,0 +1,1 @@
+add_layer(clients/nomad USES net)

@@ -1,0 +1,1 @@
+add_layer(sources/nomad USES clients/nomad sources/common)
