@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "diagnose/log_reading.h"
+#include "model/cause.h"
+#include "model/nomad.h"
+
+// Why an allocation failed or was not placed. Nomad's own descriptions give the consequence and never the cause.
+namespace runlens {
+
+struct Fault {
+  Cause cause = Cause::kUnknown;
+  Text task;
+  std::string what;   // "task app exited 3"
+  std::string quote;  // The telling line of its log, or a check's output.
+  Time at;
+  bool is_in_log = false;  // The task's log can say more.
+};
+
+// What went wrong with `allocation` on its own account. Nothing if it is well, or if Nomad itself stopped it.
+// `check` is its failing check, if one is known.
+std::optional<Fault> FindFault(const Allocation& allocation, const NomadJob& job, const CheckResult* check = nullptr);
+
+// Adds to `fault` what the task's log says.
+void Sharpen(Fault& fault, const LogFinding& finding);
+
+// Why the scheduler has no node for a group of `job`.
+Fault ExplainObstacle(const Obstacle& obstacle, const NomadJob& job);
+
+// "canary 638e8a80 on node-3"
+std::string PlaceOf(const Allocation& allocation);
+
+}  // namespace runlens

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/cause.h"
+
+// One release or one batch run, in terms that fit both Kubernetes and Nomad.
+namespace runlens {
+
+// What is wrong with an attempt, or what holds it up.
+struct Trouble {
+  Cause cause = Cause::kUnknown;
+  std::string key;           // The same for the same trouble, whichever pod has it and however often.
+  std::string culprit;       // The name of a pod or an allocation, if one is to blame.
+  std::string place;         // "canary 638e8a80 on node-3"
+  std::string what;          // "task app exited 3"
+  std::string quote;         // The telling line of a log, or a check's output.
+  bool is_sure = false;      // Waiting will not mend it.
+  bool is_obstacle = false;  // Nothing has failed. It stops being true once it is no longer seen.
+};
+
+// One version's try at running.
+struct Attempt {
+  enum class Stage : std::uint8_t {
+    kUnseen,  // The scheduler or controller has not acted on it yet.
+    kUnderWay,
+    kAwaitingPromotion,
+    kSucceeded,
+    kFailed,
+    kCancelled,
+  };
+
+  std::string version;  // "v15", "revision 4". Empty for what has no versions.
+  Stage stage = Stage::kUnseen;
+  std::string plan;  // "1 canary", "3 pods"
+  std::int64_t wanted = 0;
+  std::int64_t done = 0;  // Healthy, or for a batch run succeeded.
+  std::optional<Trouble> trouble;
+  std::vector<std::string> milestones;  // Each is told once: "promoted".
+  std::string waits_for;                // While it is not over: "1 of 2 healthy".
+  std::string ending;                   // Once it has failed or was cancelled: "superseded by v16".
+
+  bool is_over() const { return stage >= Stage::kSucceeded; }
+};
+
+// Both systems go back by making a new version that is a copy of an old one.
+struct Revert {
+  std::string restored;  // The old one: "v14". Empty if its number is not known.
+  Attempt attempt;       // Of the copy.
+};
+
+struct Rollout {
+  std::string run_id;
+  std::string name;
+  bool is_batch = false;
+  bool is_unchanged = false;  // The submission changed nothing, and `attempt` is that of the existing version.
+  Attempt attempt;
+  std::optional<Revert> revert;
+  std::vector<std::string> changes;  // The names of the fields that `attempt` changed. Never their values.
+  std::string aftermath;             // What runs now, where the verdict alone would mislead: "Nothing runs".
+};
+
+}  // namespace runlens

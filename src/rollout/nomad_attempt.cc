@@ -1,0 +1,292 @@
+#include "rollout/nomad_attempt.h"
+
+#include <algorithm>
+#include <ranges>
+#include <tuple>
+
+#include "base/strings.h"
+#include "base/wording.h"
+#include "diagnose/nomad_faults.h"
+
+namespace runlens {
+namespace {
+
+using Stage = Attempt::Stage;
+
+// Without a deployment nothing judges an allocation's health, so it has to stay up this long.
+constexpr Duration kSteadyAfter = 5s;
+constexpr std::int64_t kMostRetriesTold = 3;
+
+struct Wording {
+  std::string_view nomads;
+  std::string_view ours;
+};
+
+constexpr Wording kFailures[] = {
+    {"progress deadline", "not healthy by the progress deadline"},
+    {"unhealthy allocations", "an allocation is unhealthy"},
+    {"marked as failed", "somebody marked its deployment as failed"},
+};
+
+constexpr Wording kNoReverts[] = {
+    {" - no stable job version", "; there is no stable version to revert to"},
+    {" - not rolling back", "; the stable version is the same, so there is no revert"},
+};
+
+std::string_view Translate(std::span<const Wording> table, std::string_view description) {
+  const auto row = std::ranges::find_if(table, [&](const Wording& w) { return Contains(description, w.nomads); });
+  return row == table.end() ? "" : row->ours;
+}
+
+class AttemptReader {
+ public:
+  AttemptReader(const NomadJob& job, const JobRecord& record, const NomadEvidence& evidence)
+      : job_(job), record_(record), evidence_(evidence), last_(LastAttempts(job, record.allocations)) {
+    const auto next = std::ranges::upper_bound(record.versions, job.version, {}, &NomadJob::version);
+    if (next != record.versions.end()) next_ = &*next;
+    attempt_.version = fmt::format("v{}", job.version);
+    for (const PodSet& group : job.pod_sets) attempt_.wanted += group.count;
+    if (job.runs_on_every_node()) attempt_.wanted = std::ssize(last_);
+  }
+
+  Attempt Read() {
+    attempt_.stage = Stage::kUnderWay;
+    attempt_.trouble = FindTrouble();
+    if (job_.is_stopped) {
+      End(Stage::kCancelled, "the job was stopped");
+    } else if (attempt_.wanted == 0 && !job_.runs_on_every_node()) {
+      End(Stage::kCancelled, "its count is 0, so nothing runs");
+    } else if (job_.is_batch()) {
+      ReadBatch();
+    } else if (const NomadDeployment* deployment = DeploymentOf(job_, record_)) {
+      ReadDeployment(*deployment);
+    } else {
+      ReadAllocations();
+    }
+    if (attempt_.plan.empty() && attempt_.wanted > 0) attempt_.plan = Count(attempt_.wanted, "allocation");
+    if (attempt_.stage == Stage::kSucceeded && job_.runs_on_every_node()) CheckEveryNode();
+    return attempt_;
+  }
+
+ private:
+  void End(Stage stage, std::string_view ending) {
+    attempt_.stage = stage;
+    attempt_.ending = ending;
+  }
+
+  void Supersede() {
+    if (next_ == nullptr) return End(Stage::kCancelled, "its deployment was cancelled");
+    End(Stage::kCancelled,
+        next_->is_stopped ? "the job was stopped" : fmt::format("superseded by v{}", next_->version));
+  }
+
+  bool IsBeingScheduled() const {
+    return std::ranges::any_of(record_.evaluations,
+                               [](const NomadEvaluation& e) { return e.status == "pending" && !e.is_delayed; });
+  }
+
+  // An evaluation keeps its failures for ever, so only the last word of the scheduler counts.
+  const Obstacle* FindObstacle() const {
+    for (const NomadEvaluation& evaluation : record_.evaluations | std::views::reverse) {
+      if (evaluation.create_index < job_.modify_index) break;
+      if (next_ != nullptr && evaluation.create_index >= next_->modify_index) continue;
+      const bool is_waiting = evaluation.status == "blocked" || evaluation.status == "pending";
+      if (!evaluation.obstacles.empty() && (is_waiting || last_.empty())) return &evaluation.obstacles.front();
+    }
+    return nullptr;
+  }
+
+  std::optional<Trouble> FindTrouble() const {
+    const AllocationPtr* culprit = nullptr;
+    Fault first;
+    // A batch run is about its last tries, and a rollout about what went wrong first.
+    const auto order = [&](const Allocation& allocation, const Fault& fault) {
+      const bool is_last = std::ranges::count(last_, &allocation) > 0;
+      return std::tuple(fault.cause == Cause::kUnknown, job_.is_batch() && !is_last, !HasFailed(allocation), fault.at);
+    };
+    for (const AllocationPtr& allocation : record_.allocations) {
+      if (allocation->job_version != job_.version || allocation->create_index < job_.create_index) continue;
+      const auto check = evidence_.failing_checks.find(allocation->uid);
+      const bool has_check = check != evidence_.failing_checks.end();
+      const std::optional<Fault> fault = FindFault(*allocation, job_, has_check ? &check->second : nullptr);
+      if (!fault || IsMended(*allocation)) continue;
+      if (culprit != nullptr && order(**culprit, first) <= order(*allocation, *fault)) continue;
+      culprit = &allocation;
+      first = *fault;
+    }
+    if (culprit != nullptr) return TroubleOf(*culprit, first);
+    const Obstacle* obstacle = FindObstacle();
+    if (obstacle == nullptr) return std::nullopt;
+    const Fault fault = ExplainObstacle(*obstacle, job_);
+    // A blocked deployment has no deadline, while a batch job is meant to queue.
+    return Trouble{.cause = fault.cause,
+                   .key = fmt::format("{} {}", obstacle->group, CauseCode(fault.cause)),
+                   .what = fault.what,
+                   .is_sure = !job_.is_batch(),
+                   .is_obstacle = true};
+  }
+
+  static bool HasFailed(const Allocation& allocation) {
+    return allocation.phase == Pod::Phase::kFailed || (allocation.healthy == false && !allocation.is_deleting());
+  }
+
+  bool IsMended(const Allocation& allocation) const {
+    return allocation.is_replaced && std::ranges::any_of(last_, [&](const Allocation* last) {
+             const bool works = job_.is_batch() ? last->has_succeeded() : last->healthy == true;
+             return last->slot == allocation.slot && works && !job_.runs_on_every_node();
+           });
+  }
+
+  Trouble TroubleOf(const AllocationPtr& allocation, Fault fault) const {
+    // The words of a start failure hold paths and addresses that differ from one allocation to the next.
+    std::string key = fmt::format("{} {}", allocation->group, Before(fault.what, ": "));
+    if (fault.is_in_log && evidence_.read_log) {
+      if (const auto finding = evidence_.read_log(allocation, fault.task)) Sharpen(fault, *finding);
+    }
+    if (job_.pod_sets.size() > 1) fault.what = fmt::format("in group {}, {}", allocation->group, fault.what);
+    const bool is_moved = fault.cause == Cause::kNodeLost || fault.cause == Cause::kDisrupted;
+    const ContainerStatus* task = allocation->FindStatus(fault.task);
+    const bool keeps_failing = HasFailed(*allocation) || (task != nullptr && task->restarts >= 2);
+    return {.cause = fault.cause,
+            .key = std::move(key),
+            .culprit = allocation->name.str(),
+            .place = PlaceOf(*allocation),
+            .what = fault.what,
+            .quote = fault.quote,
+            .is_sure = !job_.is_batch() && keeps_failing && !is_moved};
+  }
+
+  void ReadDeployment(const NomadDeployment& deployment) {
+    attempt_.wanted = deployment.wanted;
+    attempt_.done = std::min(deployment.healthy, deployment.wanted);
+    if (deployment.canaries > 0) {
+      attempt_.plan = fmt::format("{} {}", deployment.canaries, deployment.canaries == 1 ? "canary" : "canaries");
+      if (deployment.wanted > deployment.canaries) attempt_.plan += fmt::format(", then {} in all", deployment.wanted);
+      if (!deployment.has_unpromoted_canaries) attempt_.milestones.emplace_back("canaries promoted");
+    }
+    const std::string_view short_id = std::string_view(deployment.id).substr(0, 8);
+    const std::string flag = job_.ns == "default" ? "" : fmt::format(" -namespace={}", job_.ns);
+    if (deployment.status == "successful") {
+      attempt_.stage = Stage::kSucceeded;
+    } else if (deployment.status == "failed") {
+      const std::string_view reason = Translate(kFailures, deployment.description);
+      End(Stage::kFailed, fmt::format("{}{}", reason.empty() ? deployment.description : reason,
+                                      Translate(kNoReverts, deployment.description)));
+    } else if (deployment.status == "cancelled" || next_ != nullptr) {
+      Supersede();
+    } else if (deployment.awaits_promotion) {
+      attempt_.stage = Stage::kAwaitingPromotion;
+      attempt_.waits_for =
+          fmt::format("its canaries are healthy and await promotion: nomad deployment promote{} {}", flag, short_id);
+    } else if (deployment.status == "paused") {
+      attempt_.waits_for = fmt::format("paused until: nomad deployment resume{} {}", flag, short_id);
+      attempt_.milestones.push_back(attempt_.waits_for);
+    }
+  }
+
+  // For a job that has no deployments, and for one whose deployment Nomad has collected.
+  void ReadAllocations() {
+    const auto is_steady = [&](const Allocation* a) {
+      const auto is_fresh = [&](const ContainerStatus& task) {
+        return task.state.is_waiting() || task.state.started_at + kSteadyAfter > evidence_.now;
+      };
+      return a->is_live() && a->phase == Pod::Phase::kRunning &&
+             (a->healthy ? *a->healthy : std::ranges::none_of(a->statuses, is_fresh));
+    };
+    attempt_.done = std::ranges::count_if(last_, is_steady);
+    const bool has_failed = attempt_.trouble && attempt_.trouble->is_sure && !attempt_.trouble->is_obstacle;
+    if (job_.is_stable && !IsCopy()) {
+      attempt_.stage = Stage::kSucceeded;
+      attempt_.done = attempt_.wanted;
+    } else if (has_failed) {
+      attempt_.stage = Stage::kFailed;
+    } else if (next_ != nullptr) {
+      Supersede();
+    } else if (IsBeingScheduled() && last_.empty()) {
+      attempt_.stage = Stage::kUnseen;
+      attempt_.waits_for = "the scheduler has not got to it";
+    } else if (!IsBeingScheduled() && attempt_.done >= attempt_.wanted) {
+      attempt_.stage = Stage::kSucceeded;
+    } else if (!IsBeingScheduled() && job_.uses_deployments && !attempt_.trouble && !HasUnjudgedAllocation()) {
+      End(Stage::kFailed, "its deployment did not succeed, and Nomad has since collected the evidence");
+    }
+  }
+
+  bool HasUnjudgedAllocation() const {
+    return std::ranges::any_of(last_, [](const Allocation* a) { return a->is_live() && !a->healthy; });
+  }
+
+  // A revert is born stable, and stays so even if it fails.
+  bool IsCopy() const {
+    return std::ranges::any_of(record_.versions, [&](const NomadJob& other) {
+      return other.version < job_.version && other.spec_hash == job_.spec_hash;
+    });
+  }
+
+  void ReadBatch() {
+    attempt_.done = std::ranges::count_if(last_, &Allocation::has_succeeded);
+    const std::int64_t running = std::ranges::count(last_, Pod::Phase::kRunning, &Allocation::phase);
+    const std::int64_t failures = std::ranges::count_if(record_.allocations, [&](const AllocationPtr& a) {
+      return a->job_version == job_.version && a->phase == Pod::Phase::kFailed;
+    });
+    const bool has_live = std::ranges::any_of(last_, &Allocation::is_live);
+    attempt_.waits_for = fmt::format("{} running, {} of {} completed", running, attempt_.done, attempt_.wanted);
+    if (running > 0 && failures == 0) attempt_.milestones.emplace_back("running");
+    if (has_live && failures > 0) {
+      const std::int64_t round = (failures + attempt_.wanted - 1) / std::max<std::int64_t>(attempt_.wanted, 1);
+      if (round <= kMostRetriesTold) attempt_.milestones.push_back(fmt::format("{} try", Ordinal(round + 1)));
+    }
+    const bool is_at_rest = !has_live && std::ranges::none_of(record_.evaluations, [](const NomadEvaluation& e) {
+      return e.status == "pending" || e.status == "blocked";
+    });
+    const bool has_all = !job_.runs_on_every_node() || is_at_rest || next_ != nullptr;
+    if (attempt_.done >= attempt_.wanted && attempt_.done > 0 && has_all) {
+      attempt_.stage = Stage::kSucceeded;
+    } else if (next_ != nullptr && !HasFailedForGood()) {
+      Supersede();
+    } else if (next_ != nullptr || (is_at_rest && (job_.is_dead || job_.runs_on_every_node()))) {
+      End(Stage::kFailed, last_.empty() ? "nothing was placed, or Nomad has since collected it"
+                                        : Count(failures, "allocation") + " failed, and no retry is left");
+    }
+  }
+
+  bool HasFailedForGood() const {
+    return std::ranges::any_of(last_, [](const Allocation* a) {
+      return a->phase == Pod::Phase::kFailed && !a->will_be_retried && !a->is_replaced;
+    });
+  }
+
+  // Nomad calls a system job's deployment successful even if it found room on no node.
+  void CheckEveryNode() {
+    const bool lacks_room =
+        attempt_.trouble && attempt_.trouble->is_obstacle && attempt_.trouble->cause == Cause::kInsufficientResources;
+    if (attempt_.done > 0 && !lacks_room) return;
+    End(Stage::kFailed, attempt_.done > 0 ? "placed on only some of its nodes" : "nothing was placed");
+    if (attempt_.trouble) return;
+    attempt_.trouble = {.cause = Cause::kNodeSelectorUnmatched, .key = "no node", .what = "no node suits it"};
+  }
+
+  const NomadJob& job_;
+  const JobRecord& record_;
+  const NomadEvidence& evidence_;
+  std::vector<const Allocation*> last_;
+  const NomadJob* next_ = nullptr;
+  Attempt attempt_;
+};
+
+}  // namespace
+
+Attempt AttemptOf(const NomadJob& version, const JobRecord& record, const NomadEvidence& evidence) {
+  return AttemptReader(version, record, evidence).Read();
+}
+
+const NomadDeployment* DeploymentOf(const NomadJob& version, const JobRecord& record) {
+  for (const NomadDeployment& deployment : record.deployments | std::views::reverse) {
+    if (deployment.job_version == version.version && deployment.job_create_index == version.create_index) {
+      return &deployment;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace runlens

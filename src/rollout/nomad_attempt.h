@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "diagnose/log_reading.h"
+#include "model/nomad.h"
+#include "model/rollout.h"
+
+namespace runlens {
+
+// What is known of a job beyond Nomad's servers' record of it.
+struct NomadEvidence {
+  Time now;
+  std::map<Text, CheckResult> failing_checks;  // By allocation ID.
+  // What the log of a task says about its last exit. Nothing if it cannot be read.
+  std::function<std::optional<LogFinding>(const AllocationPtr& allocation, const Text& task)> read_log;
+};
+
+// How far `version` has got, by its deployment where that still exists and else by its allocations.
+Attempt AttemptOf(const NomadJob& version, const JobRecord& record, const NomadEvidence& evidence);
+
+// Null if it never had one, or Nomad has collected it.
+const NomadDeployment* DeploymentOf(const NomadJob& version, const JobRecord& record);
+
+}  // namespace runlens
