@@ -33,6 +33,14 @@ std::string_view RawKey(const json::field& member) {
 
 std::string_view Token(json::value& value) { return Trim(value.raw_json_token()); }
 
+// Scripts that rewrite JSON turn 3 into 3.0 or "3".
+std::optional<std::int64_t> WholeNumber(json::value& value) {
+  std::string_view token = Token(value);
+  if (token.size() > 2 && token.starts_with('"')) token = token.substr(1, token.size() - 2);
+  if (token.ends_with(".0")) token.remove_suffix(2);
+  return ParseInteger(token);
+}
+
 // Calls `visit(value, key)` for the one value, the elements or the wanted entries of `field`.
 // False if the value is not the list or map that it should be.
 template <typename Visit>
@@ -78,9 +86,11 @@ std::string_view ReadValue(const Field& field, json::value& json, FieldValue val
       ReadMessage(*field.message, Checked(json.get_object()), field.apply(target, value, reading), reading);
       return {};
     case Shape::kInteger:
-      if (!ParseInteger(Token(json))) return "a whole number";
-      value.number = ParseInteger(Token(json)).value_or(0);
-      break;
+      if (const std::optional<std::int64_t> number = WholeNumber(json)) {
+        value.number = *number;
+        break;
+      }
+      return "a whole number";
     case Shape::kBool:
       if (Token(json) != "true" && Token(json) != "false") return "true or false";
       value.number = Token(json) == "true" ? 1 : 0;
@@ -122,7 +132,7 @@ void CopyValue(const Field& field, json::value& value, JsonWriter& out) {
     CopyMessage(*field.message, Checked(value.get_object()), out.BeginObject());
     out.EndObject();
   } else if (field.shape == Shape::kInteger) {
-    out.Value(ParseInteger(Token(value)));
+    out.Value(WholeNumber(value));
   } else if (field.shape == Shape::kBool) {
     out.Value(Token(value) == "true");
   } else {

@@ -25,7 +25,8 @@ bool IsKubectlError(std::string_view line) {
 
 bool IsKubectlChatter(std::string_view line) {
   return IsKubectlError(line) || IsLogLine(line) ||
-         StartsWithAny(line, {"Warning:", "warning:", "WARNING:", "\x1b[", "No resources found", "Flag --", "$ "});
+         StartsWithAny(
+             line, {"Warning:", "warning:", "WARNING:", "\x1b[", "No resources found", "Flag --", "$ ", "```", "//"});
 }
 
 bool IsKubectlTable(std::string_view line) {

@@ -1,12 +1,14 @@
 #include "sources/files/recorder.h"
 
 #include <algorithm>
+#include <cctype>
 #include <filesystem>
 #include <tuple>
 #include <utility>
 
 #include "base/embedded.h"
 #include "base/files.h"
+#include "base/safe_text.h"
 #include "base/strings.h"
 #include "base/wording.h"
 #include "sources/files/documents.h"
@@ -25,6 +27,15 @@ const ResourceType* TypeOf(const Heading& heading) {
   if (!heading.api_version.empty()) return FindResourceType(heading.group(), heading.api_kind);
   const auto found = std::ranges::find(ResourceTypes(), heading.api_kind, &ResourceType::api_kind);
   return found == ResourceTypes().end() ? nullptr : &*found;
+}
+
+// Unlike the kind of some other operator, such a one is a slip that must not pass in silence.
+bool IsMisspelled(std::string_view api_kind) {
+  const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) != 0; };
+  return !std::ranges::all_of(api_kind, is_plain) ||
+         std::ranges::any_of(ResourceTypes(), [&](const ResourceType& type) {
+           return type.api_kind != api_kind && EqualsIgnoringCase(type.api_kind, api_kind);
+         });
 }
 
 void KeepLastOfEach(std::vector<RecordedObject>& objects) {
@@ -61,9 +72,16 @@ Result<void> RecordFolder(Recorder& recorder, const std::filesystem::path& folde
 
 }  // namespace
 
+void Recorder::AddGap(std::string line) {
+  if (gaps_.size() < kMostSkippedLines) gaps_.push_back(std::move(line));
+}
+
 void Recorder::AddObject(const Heading& heading) {
   const ResourceType* known = TypeOf(heading);
-  if (known == nullptr) unknown_kinds_.insert(heading.api_kind);
+  if (known == nullptr && unknown_kinds_.insert(heading.api_kind).second && IsMisspelled(heading.api_kind)) {
+    AddGap(
+        fmt::format("objects of kind \"{}\" were not read: check its spelling", CutAtCharacter(heading.api_kind, 100)));
+  }
   if (heading.api_kind == "Secret") return;
   std::optional<ResourceType> stranger;
   if (known == nullptr) stranger = BareOwnerType(heading.group(), heading.api_kind);
@@ -85,9 +103,7 @@ Result<void> Recorder::AddDescribed(std::string_view name, std::unique_ptr<ByteS
   const std::size_t objects_before = recording_.objects.size();
   const std::size_t strangers_before = strangers_.size();
   types_in_text_.clear();
-  const auto on_gap = [&](const std::string& gap) {
-    if (gaps_.size() < kMostSkippedLines) gaps_.push_back(fmt::format("{}: {}", name, gap));
-  };
+  const auto on_gap = [&](const std::string& gap) { AddGap(fmt::format("{}: {}", name, gap)); };
   Result<void> read =
       ReadDocuments(std::move(text), decoder_, {[this](const Heading& heading) { AddObject(heading); }, on_gap});
   if (!read) {

@@ -34,6 +34,7 @@ class Recorder {
   Result<Recording> Finish() &&;
 
  private:
+  void AddGap(std::string line);
   void AddObject(const Heading& heading);
   void AddCoverage(Coverage coverage);
   void CompleteCoverage();

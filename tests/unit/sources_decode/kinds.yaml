@@ -164,9 +164,9 @@ case: a Job that accepts fewer pods
 apiVersion: batch/v1
 kind: Job
 metadata: {name: j, annotations: {kueue.x-k8s.io/job-min-parallelism: "2"}}
-spec: {parallelism: 5}
+spec: {parallelism: "5", completions: 6.0}
 status: {completionTime: "2026-01-05T10:00:01Z"}
-want: ["completed_at=00:01.0 pod_sets=[(name=main count=5 min_count=2)]"]
+want: ["completed_at=00:01.0 completions=6 pod_sets=[(name=main count=5 min_count=2)]"]
 ---
 case: a JobSet counts pods, not Jobs
 apiVersion: jobset.x-k8s.io/v1alpha2

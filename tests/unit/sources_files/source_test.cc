@@ -64,6 +64,7 @@ TEST(Recorder, ReadsFilesAsPeopleSaveThem) {
            R"({"apiVersion":"v1",)" + bare + R"(,"kind":"PodList"})",
            "Warning: v1beta1 is {deprecated}\nW1225 06:03:17.1 1 x.go:70] old\n" + a + "\nWarning: again\n" + b,
            yaml,
+           "```json\n// saved today\n" + a + b + "\n```\n",
            "Warning: this: is no YAML\r\n" + yaml,
            "kind: List\nitems:\n- &pod {kind: Pod, metadata: {name: a}}\n- {<<: *pod, metadata: {name: b}}\n" + yaml,
        }) {
@@ -89,6 +90,7 @@ TEST(Recorder, SaysWhatIsWrongOrMissing) {
       {R"({"items":[)" + pod, "the JSON is cut short"},
       {"apiVersion: v1\nitems:\n- kind: Pod\n", "the YAML is cut short"},
       {Item("v1", "Pod", "name: a") + "---\na: b: c\n", "not valid YAML at line 6"},
+      {pod + R"({"kind":"node"})", "pods/a objects of kind \"node\" were not read: check its spelling"},
       {pod + " oops", "not valid JSON: a document is followed by \"oops\""},
       {pod + "\nError from server (Forbidden): no nodes", "pods/a f: kubectl said: Error from server (Forbidden)"},
       {R"({"metadata":{"continue":"x"},"items":[)" + pod + ",7]}",
@@ -170,7 +172,7 @@ TEST(Recording, OneNamespaceSaysThatItIsNotAll) {
 }
 
 TEST(Demo, IsTheRecording) {
-  EXPECT_EQ(Contents(RecordDemo(kWithJson).value()), Contents(RecordFiles({kRecording}, kWithJson).value()))
+  EXPECT_TRUE(Contents(RecordDemo(kWithJson).value()) == Contents(RecordFiles({kRecording}, kWithJson).value()))
       << "make it again: see " << kRecording << "/README.md";
   std::size_t logs = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(kRecording + "/logs")) {
