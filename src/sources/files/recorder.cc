@@ -38,13 +38,16 @@ bool IsMisspelled(std::string_view api_kind) {
          });
 }
 
+// Also sorts them.
 void KeepLastOfEach(std::vector<RecordedObject>& objects) {
-  const auto identity = [](const RecordedObject& recorded) {
-    return std::tie(recorded.resource, recorded.object->ns, recorded.object->name);
-  };
-  std::ranges::reverse(objects);
-  std::ranges::stable_sort(objects, {}, identity);
-  objects.erase(std::ranges::unique(objects, {}, identity).begin(), objects.end());
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, RecordedObject*> last;
+  for (RecordedObject& recorded : objects) {
+    last[{recorded.resource, recorded.object->ns, recorded.object->name}] = &recorded;
+  }
+  std::vector<RecordedObject> kept;
+  kept.reserve(last.size());
+  for (const auto& [identity, recorded] : last) kept.push_back(std::move(*recorded));
+  objects = std::move(kept);
 }
 
 Result<void> RecordFile(Recorder& recorder, const std::string& path, bool is_described) {
