@@ -40,7 +40,7 @@ Result<std::unique_ptr<LogReader>> OpenReader(Invocation& invocation, std::strin
 }
 
 bool IsNarrowed(const Arguments& arguments) {
-  return std::ranges::any_of(std::array{"q", "severity", "since", "until", "container", "rank"},
+  return std::ranges::any_of(std::array{"q", "severity", "since", "until", "container", "rank", "previous"},
                              [&](const char* name) { return arguments.Has(name); });
 }
 

@@ -14,6 +14,9 @@ namespace {
 constexpr int kMaxStepsInPage = 10;
 constexpr Duration kMaxPageTime = 20s;
 
+// Whether many of the entries that a store sends will be dropped.
+bool IsSparse(const LogFilter& filter) { return !filter.severities.empty() || !filter.text.empty() || filter.previous; }
+
 // When the wanted run of a container printed. Its status has the times to the second.
 LogFilter FilterOfTail(const TailRequest& request) {
   LogFilter filter{.pod = request.pod->name.str(), .container = request.container};
@@ -44,6 +47,11 @@ class ArchiveStore : public LogStore {
     RETURN_IF_ERROR(end);
     page.next = std::move(end->next);
     page.problems = std::move(end->problems);
+    // The wrong project, or a shipper that is down, looks like a silent run.
+    const bool found_nothing = position.empty() && page.records.empty() && page.next.empty() && page.problems.empty();
+    if (found_nothing && !IsSparse(query.filter) && !IsSet(query.filter.since)) {
+      page.problems.push_back(Name() + " has no lines of these pods");
+    }
     return page;
   }
 
@@ -69,8 +77,7 @@ class ArchiveStore : public LogStore {
     std::optional<ArchiveScan> scan = matcher.NewScan(true);
     if (!scan || limit == 0) return end;
     scan->position = position;
-    const LogFilter& filter = query.filter;
-    bool is_sparse = !filter.severities.empty() || !filter.text.empty() || filter.previous;
+    bool is_sparse = IsSparse(query.filter);
     const Time deadline = SystemNow() + kMaxPageTime;
     std::size_t taken = 0;
     for (int steps = 0; steps < kMaxStepsInPage && taken < limit && SystemNow() < deadline; ++steps) {

@@ -193,7 +193,8 @@ class ContainerFollower : public LogReader {
 
   // Lets out the lines of the round before, and those of this one that are no later.
   void Release(std::vector<LogRecord> fresh, LogBatch& batch) {
-    if (!fresh.empty()) last_line_at_ = SystemNow();
+    // Old lines that are still on their way put off the end. A client that goes on printing does not.
+    if (!fresh.empty() && fresh.back().time <= ended_at_ + kGraceAfterEnd) last_line_at_ = SystemNow();
     const Time due = held_.empty() ? Time{} : held_.back().time;
     std::ranges::move(fresh, std::back_inserter(held_));
     std::ranges::stable_sort(held_, {}, &LogRecord::time);

@@ -32,6 +32,20 @@ std::string SharedStart(const std::vector<std::string>& regexes) {
   return std::string(start) + (start.empty() ? ".+" : ".*");
 }
 
+void NarrowToPreviousRuns(const LogSelector& selector, ArchiveScan& scan) {
+  Time first = Time::max();
+  Time last;
+  for (const RunPod& member : selector.pods) {
+    for (const ContainerStatus& status : member.pod->statuses) {
+      if (!status.previous.is_terminated()) continue;
+      first = std::min(first, status.previous.started_at);
+      last = std::max(last, status.previous.finished_at + 1s);
+    }
+  }
+  scan.since = std::max(scan.since, first);
+  scan.until = std::min(scan.until, last);
+}
+
 }  // namespace
 
 struct EntryMatcher::Patterns {
@@ -54,6 +68,7 @@ std::optional<ArchiveScan> EntryMatcher::NewScan(bool newest_first) const {
                    .until = IsSet(filter.until) ? filter.until : SystemNow() + kClockSkew,
                    .newest_first = newest_first};
   if (IsSet(selector.not_after)) scan.until = std::min(scan.until, selector.not_after);
+  if (filter.previous) NarrowToPreviousRuns(selector, scan);
   // Without a lower bound a store would search all that it has.
   if (!IsSet(scan.since)) scan.since = std::max(scan.until - 24h * 7, Time(1s));
   if (scan.since > scan.until || (scan.pod_regex.empty() && selector.client_id.empty())) return std::nullopt;

@@ -28,25 +28,28 @@ Result<TiePosition> TiePosition::Decode(std::string_view position) {
   return decoded;
 }
 
-bool TiePosition::Give(std::span<ArchiveEntry> tie, Duration step, bool may_stop, const EntrySink& sink) {
-  if (tie.front().time != time) *this = {tie.front().time};
-  const bool by_serial = through || (may_stop && serials.size() + tie.size() > kMaxListed);
-  if (by_serial) std::ranges::sort(tie, {}, &ArchiveEntry::serial);
-  const std::vector<std::uint64_t> listed = serials;
+bool TiePosition::GiveAll(std::span<ArchiveEntry> entries, bool newest_first, const EntrySink& sink) {
   bool has_room = true;
-  for (ArchiveEntry& entry : tie) {
-    const std::uint64_t serial = entry.serial;
-    if (serial <= through || std::ranges::count(listed, serial) > 0) continue;
-    if (!has_room) return false;
-    has_room = sink(std::move(entry));
-    if (by_serial) {
-      through = serial;
-    } else {
-      serials.push_back(serial);
+  while (!entries.empty()) {
+    if (entries.front().time != time) *this = {entries.front().time};
+    const std::span tie(entries.begin(), std::ranges::find_if(entries, [&](const auto& e) { return e.time != time; }));
+    entries = entries.subspan(tie.size());
+    const std::vector<std::uint64_t> listed = serials;
+    const bool by_serial = through || (newest_first && listed.size() + tie.size() > kMaxListed);
+    if (by_serial) std::ranges::sort(tie, {}, &ArchiveEntry::serial);
+    for (ArchiveEntry& entry : tie) {
+      const std::uint64_t serial = entry.serial;
+      if (serial <= through || std::ranges::count(listed, serial) > 0) continue;
+      if (!has_room) return false;
+      has_room = sink(std::move(entry));
+      if (by_serial) {
+        through = serial;
+      } else {
+        serials.push_back(serial);
+      }
     }
   }
-  *this = {time + step};
-  return has_room;
+  return true;
 }
 
 }  // namespace runlens

@@ -22,9 +22,9 @@ struct TiePosition {
   std::string Encode() const;
   static Result<TiePosition> Decode(std::string_view position);
 
-  // Hands `sink` what is new in `tie`, which holds all lines of one timestamp, and moves to that timestamp or, once
-  // it is used up, by `step` past it. With `may_stop`, the sink can fill up. Returns whether it still has room.
-  bool Give(std::span<ArchiveEntry> tie, Duration step, bool may_stop, const EntrySink& sink);
+  // Hands `sink` what is new in `entries`, which are in order and hold whole timestamps, and moves past it.
+  // Returns whether it got to their end. Only a sink that reads newest first may fill up.
+  bool GiveAll(std::span<ArchiveEntry> entries, bool newest_first, const EntrySink& sink);
 };
 
 }  // namespace runlens

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "logs/store.h"
-#include "operations/operation.h"
+#include "operations/log_parameters.h"
 
 namespace runlens {
 
@@ -21,8 +21,6 @@ struct LogQuestion {
   // Set where there is nothing to ask the store. An error says that lines exist, but cannot be had.
   std::optional<Result<std::string>> why_no_lines;
 };
-
-const std::vector<Parameter>& LogParameters();
 
 // `request` must have passed CheckArguments.
 Result<LogQuestion> ResolveLogQuestion(Services& services, const Request& request);
