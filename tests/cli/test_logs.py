@@ -17,7 +17,9 @@ START = 1_767_607_200 * SECOND
 
 
 def stamped(*lines):
-    return b"".join(rfc3339(START + number * SECOND).encode() + b" " + line + b"\n" for number, line in enumerate(lines))
+    return b"".join(
+        rfc3339(START + number * SECOND).encode() + b" " + line + b"\n" for number, line in enumerate(lines)
+    )
 
 
 def one_pod(folder, text):
@@ -97,6 +99,17 @@ def test_logs_are_read_as_people_save_them(runlens, tmp_path, saved):
     assert runlens("logs", "train", "--from", folder / "cluster.json", "-o", "raw").stdout == "one\n\ntwo\n"
 
 
+def test_a_snapshot_keeps_logs_but_no_secrets(runlens, tmp_path):
+    key = [b"-----BEGIN PRIVATE KEY-----", b"MIIEvQIBADANBgkqhkiG9w0BAQEFAASC", b"-----END PRIVATE KEY-----"]
+    folder = one_pod(tmp_path / "in", stamped(b"token=\x1b[1mabcdefgh12345678", *key, b"max_tokens=4096"))
+    for source in (folder, tmp_path / "out"):
+        runlens("snapshot", tmp_path / "out", "--from", source)
+        saved = runlens("logs", "train", "--from", tmp_path / "out", "-o", "raw").stdout
+        assert saved == "token=***\n***\n***\n-----END PRIVATE KEY-----\nmax_tokens=4096\n"
+    runlens("snapshot", tmp_path / "out", "--from", folder, "--no-logs")
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["cluster.json", "snapshot.json"]
+
+
 def test_a_terminal_gets_short_coloured_prefixes(runlens):
     terminal, end = pty.openpty()
     command = [BINARY, "logs", "long-context-32k", "--demo", "--rank", "2", "--tail", "1"]
@@ -170,7 +183,8 @@ def test_a_stream_is_one_record_a_line(demo, runlens):
 
 
 @pytest.mark.parametrize(
-    "args", [["dino-linear-probe"], ["leaderboard", "-o", "json", "-f"], ["gsm8k-smoke"], ["leaderboard", "--pod", "client"]]
+    "args",
+    [["dino-linear-probe"], ["leaderboard", "-o", "json", "-f"], ["gsm8k-smoke"], ["leaderboard", "--pod", "client"]],
 )
 def test_remote_gives_the_same(demo, runlens, args):
     assert runlens("logs", *args, "--remote", demo.url, code=None) == runlens("logs", *args, "--demo", code=None)

@@ -29,7 +29,9 @@ def running_job(name: str, pods: list[str], created: int, ranks: int = 0, labels
     for member in members:
         member["metadata"]["ownerReferences"] = [reference]
         if ranks:
-            member["metadata"]["labels"] = {"batch.kubernetes.io/job-completion-index": member["metadata"]["name"].split("-")[-2]}
+            member["metadata"]["labels"] = {
+                "batch.kubernetes.io/job-completion-index": member["metadata"]["name"].split("-")[-2]
+            }
     return [owner, *members]
 
 

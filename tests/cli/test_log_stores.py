@@ -1,0 +1,320 @@
+"""What every store must do, and what Loki and Cloud Logging must do besides. Both are fakes here."""
+
+import base64
+import json
+import random
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import pytest
+
+from harness import DATA, serving
+from harness.fake_google import FakeGoogle, gke_entry
+from harness.fake_loki import Entry, FakeLoki
+from harness.recordings import NAMESPACE, SECOND, all_pages, record, records, rfc3339, running_job
+
+START = (int(time.time()) - 3600) * SECOND
+PODS = ["finetune-bbbbb", "finetune-ccccc"]
+OBJECTS = [
+    *running_job("finetune", PODS, START, labels={"openrl.client_log_id": "c1"}),
+    *running_job("finetune-1", ["finetune-1-ddddd"], START),
+    *running_job("sweep", ["sweep-0-bbbbb"], START, ranks=4),
+]
+
+
+@dataclass
+class Store:
+    """Adds lines to a store; `flags` point runlens at it."""
+
+    kind: str
+    fake: Any
+    flags: list[Any]
+
+    def add(self, time, pod, text, namespace=NAMESPACE, **labels):
+        if self.kind == "loki":
+            self.fake.entries.append(
+                Entry(time, text, {"namespace": namespace, "pod": pod, "container": "main", **labels})
+            )
+        elif self.kind == "google":
+            labels = {f"k8s-pod/{name}": value for name, value in labels.items()}
+            self.fake.entries.append(gke_entry(time, namespace, pod, text, labels=labels))
+        else:
+            with (self.fake / "logs" / namespace / pod / "main.log").open("a") as log:
+                log.write(f"{rfc3339(time)} {text}\n")
+
+
+@pytest.fixture
+def files(tmp_path):
+    return Store("files", tmp_path, ["--from", record(tmp_path, OBJECTS, dict.fromkeys(PODS, b""))])
+
+
+@pytest.fixture
+def loki(tmp_path):
+    fake = FakeLoki()
+    with serving(fake.handler()) as url:
+        yield Store("loki", fake, ["--from", record(tmp_path, OBJECTS), "--log-store", f"loki:{url}"])
+
+
+@pytest.fixture
+def google(tmp_path, runlens):
+    fake = FakeGoogle(tmp_path)
+    with serving(fake.handler()) as fake.url:
+        runlens.env = {"GCE_METADATA_HOST": fake.url.removeprefix("http://"), "OPEN_RL_LOG_STORE": "cloud-logging"}
+        yield Store("google", fake, ["--from", record(tmp_path, OBJECTS), "--cloud-logging-endpoint", fake.url])
+
+
+@pytest.fixture(params=["loki", "google"])
+def archive(request):
+    return request.getfixturevalue(request.param)
+
+
+def messages(runlens, store, *args, run="finetune"):
+    return runlens("logs", run, *store.flags, "-o", "raw", *args).stdout.splitlines()
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("kind", ["files", "loki", "google"])
+def test_random_logs_page_each_line_once(runlens, request, kind, seed):
+    store, dice = request.getfixturevalue(kind), random.Random(seed)
+    if kind == "loki":
+        store.fake.shuffle = dice
+    if kind == "google":
+        store.fake.short_pages, store.fake.reads_left = dice, 1000
+    moment, want = START, []
+    for burst in [dice.choice([1, 1, 2, 5, 40]) for _ in range(40)] + [2500 if seed < 2 else 300, 1]:
+        moment += dice.choice([1, 1000, SECOND])
+        for _ in range(burst):
+            want.append(f"{dice.choice(['INFO', 'ERROR'])} line {len(want)}")
+            store.add(moment, dice.choice(PODS), want[-1])
+    assert sorted(messages(runlens, store)) == sorted(want)
+
+    query = {"severity": "ERROR"} if seed % 2 else {}
+    replicas = [runlens.serve(*store.flags) for _ in range(2)]
+    found = all_pages(
+        replicas,
+        lambda: dice.choice([1, 7, 100, 1000]),
+        lambda: store.add(time.time_ns(), PODS[0], "ERROR too new"),
+        run_id="finetune",
+        **query,
+    )
+    assert sorted(line["message"] for line in found) == sorted(
+        w for w in want if w.startswith(query.get("severity", ""))
+    )
+    assert len({line["id"] for line in found}) == len(found)
+    assert [line["timestamp"] for line in found] == sorted((line["timestamp"] for line in found), reverse=True)
+
+
+def test_only_the_runs_own_lines_and_those_of_its_deleted_pods(runlens, archive):
+    archive.add(START + SECOND, PODS[0], "mine")
+    archive.add(START + 2 * SECOND, "finetune-zzzzz", "mine, deleted")
+    archive.add(START + SECOND, "finetune-1-ddddd", "a longer name")
+    archive.add(START + SECOND, "finetune-1-zzzzz", "a longer name, deleted")
+    archive.add(START + SECOND, PODS[0], "elsewhere", namespace="other")
+    archive.add(START - SECOND, "finetune-xxxxx", "an earlier run")
+    archive.add(START + SECOND, "finetune-xxxxx", "an earlier run, still ending", **{"controller-uid": "earlier"})
+    assert messages(runlens, archive, "--since", "7d") == ["mine", "mine, deleted"]
+    assert messages(runlens, archive, "--pod", "finetune-zzzzz") == ["mine, deleted"]
+    assert messages(runlens, archive, "--pod", "finetune-1-ddddd") == []
+    archive.add(START + SECOND, "sweep-3-zzzzz", "rank 3, deleted")
+    archive.add(START + SECOND, "sweep-0-bbbbb", "rank 0")
+    assert messages(runlens, archive, "--rank", "3", run="sweep") == ["rank 3, deleted"]
+
+
+def test_the_clients_lines_come_from_any_namespace(runlens, archive):
+    archive.add(START + 1, "driver", "mine", namespace="other", openrl_client="c1")
+    archive.add(START + 1, "driver-2", "another client", namespace="other", openrl_client="c12")
+    archive.add(START + 1, PODS[0], "a worker")
+    (line,) = records(runlens("logs", "finetune", *archive.flags, "--pod", "client", "-o", "json"))
+    assert (line["message"], line["role"], line["namespace"]) == ("mine", "client", "other")
+
+
+@pytest.mark.parametrize("text", ['" OR "', '") OR (a', "a\\", "`", "-- x", ".*", "} | x", "é", "a\tb"])
+def test_search_text_stays_text(runlens, archive, text):
+    archive.add(START + 1, PODS[0], f"<{text}>")
+    archive.add(START + 2, PODS[0], "other")
+    assert messages(runlens, archive, f"--grep={text}") == [f"<{text}>"]
+    assert messages(runlens, archive, f"--container={text}") == []
+
+
+@pytest.mark.parametrize("store", ["loki:http://127.0.0.1:9", "cloud-logging"])
+def test_a_store_that_is_down_is_no_empty_success(runlens, google, store):
+    flags = [*google.flags[:2], "--log-store", store, "--cloud-logging-endpoint", "http://127.0.0.1:9"]
+    assert "connection refused" in runlens("logs", "finetune", *flags, code=4).stderr
+    page = runlens.serve(*flags).json("logs", run_id="finetune")
+    assert (page["available"], page["records"], "connection refused" in page["error"]) == (False, [], True)
+
+
+def test_the_fake_loki_answers_as_a_real_one_did():
+    recorded = json.loads((DATA / "loki/replies.json").read_text())
+    fake = FakeLoki([Entry(**entry) for entry in recorded["entries"]])
+    for exchange in recorded["exchanges"]:
+        status, text = fake.answer("/loki/api/v1/query_range", exchange["form"], exchange["headers"])
+        assert status == exchange["status"], exchange["form"]
+        if status == 200:
+            got, want = (reply["data"]["result"] for reply in (json.loads(text), exchange["reply"]))
+            assert (len(got), [stream for stream in want if stream not in got]) == (len(want), []), exchange["form"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "metadata", "flags"),
+    [
+        ({"namespace": NAMESPACE, "container": "main"}, {"pod": PODS[0]}, []),
+        ({"k8s_namespace_name": NAMESPACE, "k8s_pod_name": PODS[0], "k8s_container_name": "main"}, {}, []),
+        ({"k8s_namespace_name": NAMESPACE}, {"k8s_pod_name": PODS[0], "k8s_container_name": "main"}, []),
+        (
+            {"ns": NAMESPACE, "instance": PODS[0], "container": "main"},
+            {},
+            ["--loki-labels", "namespace=ns, pod=instance"],
+        ),
+    ],
+)
+def test_loki_label_schemes(runlens, loki, labels, metadata, flags):
+    loki.fake.entries += [Entry(START + 1, place, {**labels, "cluster": place}, metadata) for place in ("east", "west")]
+    assert messages(runlens, loki, "-c", "main", "--loki-selector", "cluster=east", *flags) == ["east"]
+    assert "--loki-labels" in runlens("logs", "finetune", *loki.flags, "--loki-labels", "pod=wrong").stderr
+
+
+def test_loki_tenants_and_credentials(runlens, loki, tmp_path):
+    loki.add(START + 1, PODS[0], "mine")
+    secret = tmp_path / "secret"
+    secret.write_text("\ufeffs3cret/word\r\n")
+    loki.fake.tenant = "vision"
+    assert "--loki-tenant" in runlens("logs", "finetune", *loki.flags, code=4).stderr
+    loki.flags += ["--loki-tenant", "vision"]
+    loki.fake.authorization = "Bearer s3cret/word"
+    assert "--loki-token-file" in runlens("logs", "finetune", *loki.flags, code=4).stderr
+    assert messages(runlens, loki, "--loki-token-file", secret) == ["mine"]
+    loki.fake.authorization = "Basic " + base64.b64encode(b"reader:s3cret/word").decode()
+    assert messages(runlens, loki, "--loki-user", "reader", "--loki-password-file", secret) == ["mine"]
+    plain = loki.flags[3]
+    loki.flags[3] = plain.replace("//", "//reader:s3cret%2Fword@")
+    page = runlens.serve(*loki.flags).json("logs", run_id="finetune")
+    assert (len(page["records"]), page["source"]) == (1, plain)
+
+
+def test_lokis_limits_lose_no_line_silently(runlens, loki, tmp_path):
+    long_ago = START - 100 * 86400 * SECOND
+    record(tmp_path, running_job("finetune", PODS, long_ago))
+    loki.fake.max_entries = 100
+    loki.add(long_ago + 1, PODS[0], "first")
+    for number in range(300):
+        loki.add(START, PODS[number % 2], f"tie {number}")
+    assert sorted(messages(runlens, loki)) == sorted(entry.line for entry in loki.fake.entries)
+    for number in range(100):
+        loki.add(START, PODS[0], f"one too many {number}")
+    assert "may be missing" in runlens("logs", "finetune", *loki.flags).stderr
+    loki.fake.failures = [429]
+    assert "rate of queries" in runlens("logs", "finetune", *loki.flags, code=4).stderr
+
+
+def test_gke_lines_are_regraded_and_json_is_searched(runlens, google):
+    lines = [
+        ("INFO:root:loaded", "ERROR", "INFO"),
+        (" 40%|####| 4/10", "ERROR", "INFO"),
+        ("\n", "ERROR", "INFO"),
+        ("x.py:1: UserWarning: slow", "ERROR", "WARNING"),
+        ("Segmentation fault", "ERROR", "ERROR"),
+        ("ERROR on stdout", "INFO", "ERROR"),
+        ({"msg": "by level", "level": "debug"}, "ERROR", "DEBUG"),
+        ({"message": "INFO in name only", "trace": "needle"}, "CRITICAL", "CRITICAL"),
+    ]
+    for number, (payload, filed, _) in enumerate(lines):
+        google.fake.entries.append(gke_entry(START + number, NAMESPACE, PODS[0], payload, severity=filed))
+    found = records(runlens("logs", "finetune", *google.flags, "-o", "json"))
+    assert [line["severity"] for line in found] == [want for _, _, want in lines]
+    assert messages(runlens, google, "--grep", "needle") == ['INFO in name only {"trace":"needle"}']
+    assert messages(runlens, google, "--cloud-logging-cluster", "west") == []
+
+
+def test_cloud_logging_says_what_to_do(runlens, google):
+    view = "projects/p/locations/global/buckets/b/views/v"
+    for resource, advice in [("projects/other", "roles/logging.viewer"), (view, "roles/logging.viewAccessor")]:
+        store = ["--log-store", f"cloud-logging:{resource}"]
+        assert advice in runlens("logs", "finetune", *google.flags, *store, code=4).stderr
+    google.fake.reads_left = 0
+    assert "60 reads a minute" in runlens("logs", "finetune", *google.flags, code=4).stderr
+
+
+def test_all_readers_of_a_server_share_the_quota_and_one_token(runlens, google):
+    server = runlens.serve(*google.flags)
+    pages = [server.json("logs", run_id=run) for run in ["finetune", "sweep"] * 28]
+    assert (pages[0]["available"], pages[-1]["available"], "quota" in pages[-1]["error"]) == (True, False, True)
+    assert (google.fake.reads_left, len(google.fake.scopes)) == (5, 1)
+
+
+def test_paging_outlives_page_tokens_and_access_tokens(runlens, google):
+    for number in range(30):
+        google.add(START + number // 10, PODS[0], f"line {number}")
+
+    def forget():
+        google.fake.pages.clear()
+        google.fake.scopes.clear()
+
+    found = all_pages([runlens.serve(*google.flags)], lambda: 7, forget, run_id="finetune")
+    assert sorted(line["message"] for line in found) == sorted(f"line {number}" for number in range(30))
+
+
+def test_google_is_not_contacted_unless_its_store_is_read(runlens, google):
+    runlens("logs", "llama-8b-sft", "--demo", env={"OPEN_RL_LOG_STORE": None})
+    runlens("runs", "--demo")
+    assert google.fake.requests == []
+
+
+def credentials(fake, kind):
+    user = {"type": "authorized_user", "client_id": "1", "client_secret": "hush", "refresh_token": "refresh"}
+    user |= {"token_uri": f"{fake.url}/token", "quota_project_id": "payer"}
+    external = {
+        "type": "external_account",
+        "audience": "a",
+        "subject_token_type": "t",
+        "token_url": f"{fake.url}/token",
+    }
+    acting = {"service_account_impersonation_url": f"{fake.url}/impersonate"}
+    (fake.folder / "subject").write_text("subject\n")
+    by_url = {"url": f"{fake.url}/subject", "headers": {"Metadata": "True"}}
+    by_url["format"] = {"type": "json", "subject_token_field_name": "value"}
+    by_program = {"executable": {"command": '/bin/echo {"version":1,"success":true,"id_token":"subject"}'}}
+    return {
+        "service account": fake.service_account,
+        "user": lambda: user,
+        "external file": lambda: {**external, "credential_source": {"file": str(fake.folder / "subject")}},
+        "external url": lambda: {**external, **acting, "credential_source": by_url},
+        "external program": lambda: {**external, "credential_source": by_program},
+        "impersonation": lambda: {"type": "impersonated_service_account", "source_credentials": user, **acting},
+    }[kind]()
+
+
+@pytest.mark.parametrize(
+    "kind", ["service account", "user", "external file", "external url", "external program", "impersonation"]
+)
+def test_kinds_of_google_credentials(runlens, google, kind):
+    google.add(START + 1, PODS[0], "mine")
+    path = runlens.home / ".config/gcloud/application_default_credentials.json"
+    path.parent.mkdir(parents=True)
+    path.write_text(json.dumps(credentials(google.fake, kind)))
+    runlens.env = {**runlens.env, "GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES": "1"}
+    if kind != "service account":
+        assert "name no project" in runlens("logs", "finetune", *google.flags, code=4).stderr
+        google.flags += ["--log-store", "cloud-logging:lab"]
+    assert messages(runlens, google) == ["mine"]
+    assert not any("computeMetadata" in path for path, _, _ in google.fake.requests)
+    assert google.fake.requests[-1][1].get("X-Goog-User-Project") == ("payer" if kind == "user" else None)
+
+
+@pytest.mark.parametrize(
+    ("kind", "change", "says"),
+    [
+        ("user", {"refresh_token": "revoked-secret"}, "invalid_grant"),
+        ("user", {"client_id": None}, "client_id is missing"),
+        ("user", {"type": "gdch_service_account"}, '"gdch_service_account" is not supported'),
+        ("service account", {"private_key": "broken-secret"}, "not an RSA key"),
+        ("external file", {"credential_source": {"environment_id": "aws1"}}, "AWS"),
+        ("external program", {}, "GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES"),
+    ],
+)
+def test_bad_google_credentials_are_final_and_never_quoted(runlens, google, tmp_path, kind, change, says):
+    path = tmp_path / "credentials.json"
+    path.write_text(json.dumps({**credentials(google.fake, kind), **change}))
+    error = runlens("logs", "finetune", *google.flags, env={"GOOGLE_APPLICATION_CREDENTIALS": path}, code=4).stderr
+    assert (says in error, str(path) in error, "-secret" in error) == (True, True, False), error

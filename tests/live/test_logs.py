@@ -1,0 +1,167 @@
+"""`runlens logs` on real kubelets."""
+
+import json
+import select
+import socket
+import socketserver
+import threading
+import time
+from contextlib import contextmanager, suppress
+
+import pytest
+
+from harness import container, job, pod, serving, wait_until
+from harness.fake_google import FakeGoogle, gke_entry
+from harness.fake_loki import Entry, FakeLoki
+from harness.recordings import SECOND, all_pages, records
+
+# Fails the first time, since the volume outlives a restart.
+TWO_LIVES = """
+life=$(cat /state/life 2>/dev/null || echo 1); echo 2 > /state/life
+for i in $(seq 40); do echo "pod $JOB_COMPLETION_INDEX life $life line $i"; sleep 0.1; done
+exit $((2 - life))
+"""
+
+
+def await_job(namespace, name):
+    namespace.kubectl("wait", f"job/{name}", "--for=condition=Complete", "--timeout=170s")
+
+
+@contextmanager
+def unreliable(lab, port):
+    """Yields a port that leads to `port` in the lab, and drops each connection after a second and a half."""
+
+    class Relay(socketserver.BaseRequestHandler):
+        def handle(self):
+            deadline = time.monotonic() + 1.5
+            with socket.create_connection(("127.0.0.1", port)) as far, suppress(OSError):
+                other = {far: self.request, self.request: far}
+                while (left := deadline - time.monotonic()) > 0:
+                    for ready in select.select(list(other), [], [], left)[0]:
+                        if not (data := ready.recv(65536)):
+                            return
+                        other[ready].sendall(data)
+
+    with lab.network():
+        server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with server:
+        yield server.server_address[1]
+        server.shutdown()
+
+
+def test_a_job_is_merged_paged_and_saved(runlens, cluster, namespace, tmp_path):
+    script = """
+    seq 1500 | sed "s/^/out $JOB_COMPLETION_INDEX /" & seq 1500 | sed "s/^/err $JOB_COMPLETION_INDEX /" >&2; wait
+    echo HF_TOKEN=abcdefgh12345678; printf '\\r1%%\\r2%%\\n'
+    """
+    setup = {"initContainers": [container("echo ready; head -c 300000 /dev/zero | tr '\\0' x", name="setup")]}
+    namespace.apply(job("train", script, pods=3, template=setup), job("train-1", "echo not mine"))
+    await_job(namespace, "train")
+    runlens = runlens.inside(cluster)
+    lines = records(runlens("logs", "train", "-n", namespace.name, "-o", "json"))
+    for rank in range(3):
+        texts = [line["message"] for line in lines if line["rank"] == rank]
+        assert [text for text in texts if text.startswith("out")] == [f"out {rank} {i}" for i in range(1, 1501)]
+        assert (len(texts), texts[0], texts[1]) == (3004, "ready", "x" * 16384)
+    assert (len(lines), sum(line["message"] == "2%" for line in lines)) == (3 * 3004, 3)
+    assert {line["node"] for line in lines} <= {"gpu-1", "gpu-2"}
+
+    server = runlens.serve("-n", namespace.name)
+    paged = all_pages([server], lambda: 700, run_id="train")
+    assert sorted(line["id"] for line in paged) == sorted(line["id"] for line in lines)
+    assert records(runlens("logs", "train", "-n", namespace.name, "-o", "json", "--tail", "9")) == paged[8::-1]
+
+    runlens("snapshot", tmp_path / "all", "-n", namespace.name)
+    saved = records(runlens("logs", "train", "--from", tmp_path / "all", "-o", "json"))
+    assert saved == [{**line, "message": line["message"].replace("abcdefgh12345678", "***")} for line in lines]
+    runlens("snapshot", tmp_path / "bare", "-n", namespace.name, "--no-logs")
+    assert not (tmp_path / "bare/logs").exists()
+
+
+def test_a_restart_shows_both_runs_once(runlens, cluster, namespace):
+    namespace.apply(pod("crash", "echo run $(cat /proc/sys/kernel/random/uuid); exit 1", restartPolicy="Always"))
+
+    def both_runs():
+        flags = ["logs", "crash", "-n", namespace.name, "-o", "raw"]
+        runs, previous = (
+            runlens.inside(cluster)(*flags, *more, code=None).stdout.split("\n")[:-1] for more in ([], ["-p"])
+        )
+        assert previous
+        return runs if previous[0] in runs else None
+
+    runs = wait_until(both_runs, "a restart")
+    assert len(set(runs)) == len(runs) <= 2
+
+
+def test_following_loses_and_repeats_nothing(runlens, cluster, namespace, tmp_path):
+    main = container(TWO_LIVES, volumeMounts=[{"name": "state", "mountPath": "/state"}])
+    template = {"containers": [main], "volumes": [{"name": "state", "emptyDir": {}}], "restartPolicy": "OnFailure"}
+    namespace.apply(job("train", pods=2, parallelism=1, backoffLimit=6, template=template, suspend=True))
+    runlens = runlens.inside(cluster)
+    server = runlens.serve("-n", namespace.name)
+    follow = ["logs", "train", "-n", namespace.name, "-f", "-o", "raw"]
+    wait_until(lambda: server.get("run", run_id="train").status == 200, "the Job")
+    with unreliable(cluster, 6443) as api_port, unreliable(cluster, int(server.url.rpartition(":")[2])) as server_port:
+        config = json.loads(cluster.kubectl("config", "view", "--flatten", "-o", "json"))
+        config["clusters"][0]["cluster"]["server"] = f"https://127.0.0.1:{api_port}"
+        (tmp_path / "kubeconfig").write_text(json.dumps(config))
+        followers = [
+            runlens.start(*follow),
+            runlens.start(*follow, "--kubeconfig", tmp_path / "kubeconfig"),
+            runlens.start(*follow, "--remote", f"http://127.0.0.1:{server_port}"),
+        ]
+        for follower in followers:
+            follower.wait_for("has no pods yet")
+        namespace.kubectl("patch", "job/train", "-p", '{"spec":{"suspend":false}}')
+        want = [f"pod {rank} life {life} line {i}" for rank in (0, 1) for life in (1, 2) for i in range(1, 41)]
+        for follower in followers:
+            assert (follower.wait(240), follower.stdout.splitlines()) == (0, want), str(follower)
+
+
+def test_forbidden_and_deleted_logs_say_what_to_do(runlens, cluster, namespace):
+    namespace.apply(job("train", "echo done"))
+    namespace.kubectl("create", "role", "viewer", "--verb=list", "--resource=pods,jobs")
+    namespace.kubectl("create", "rolebinding", "viewer", "--role=viewer", "--user=viewer")
+    await_job(namespace, "train")
+    runlens = runlens.inside(cluster)
+    assert "`get` on pods/log" in runlens("logs", "train", "-n", namespace.name, "--as", "viewer", code=4).stderr
+    namespace.kubectl("delete", "pods", "--all")
+    assert "--log-store" in runlens("logs", "train", "-n", namespace.name, code=4).stderr
+
+
+@pytest.mark.parametrize("kind", ["loki", "cloud-logging"])
+def test_following_an_outside_store_takes_late_lines(runlens, control_plane, control_plane_namespace, tmp_path, kind):
+    space = control_plane_namespace
+    space.apply(job("train"))
+    fake = FakeLoki() if kind == "loki" else FakeGoogle(tmp_path)
+    start = time.time_ns()
+
+    def add(offset, text):
+        labels = {"namespace": space.name, "pod": "train-0-x2b9k"}
+        entry = (
+            Entry(start + offset, text, labels) if kind == "loki" else gke_entry(start + offset, *labels.values(), text)
+        )
+        fake.entries.append(entry)
+
+    with control_plane.network(), serving(fake.handler()) as url:
+        store = ["--log-store", f"loki:{url}" if kind == "loki" else kind, "--cloud-logging-endpoint", url]
+        add(1, "first")
+        follower = runlens.inside(control_plane).start(
+            "logs",
+            "train",
+            "-n",
+            space.name,
+            "-f",
+            "-o",
+            "raw",
+            *store,
+            env={"GCE_METADATA_HOST": url[len("http://") :]},
+        )
+        follower.wait_for("first")
+        add(0, "late")
+        add(1, "tied")
+        follower.wait_for("tied")
+        add(SECOND // 10, "last")
+        space.kubectl("delete", "job/train")
+        assert (follower.wait(), follower.stdout.split()) == (0, ["first", "late", "tied", "last"])
