@@ -136,7 +136,7 @@ class FakeGoogle:
                 return 200, "lab"
             return 200, {"access_token": self._issue(READ_SCOPE), "expires_in": 3599}
         if path == "/subject":
-            return (200, {"value": "subject"}) if headers.get("Metadata") == "True" else (400, "")
+            return (200, '{"value": "subject"}') if headers.get("Metadata") == "True" else (400, "")
         if not scope:
             return _error(401, "Request had invalid authentication credentials")
         if path == "/impersonate" and scope == PLATFORM_SCOPE:
