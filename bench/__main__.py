@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import pkgutil
+import signal
 import sys
 import tempfile
 from contextlib import ExitStack, closing
@@ -27,6 +28,7 @@ def main() -> int:
     if reason := why_no_lab():
         parser.error(reason)
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that servers end too.
     note(hardware())
     missed = False
     with ExitStack() as cleanup:

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import signal
 from contextlib import closing, contextmanager, suppress
 
 import pytest
@@ -11,6 +12,11 @@ from harness.lab import why_no_lab
 from harness.needs import unavailable
 
 namespace_numbers = itertools.count(1)
+
+
+def pytest_configure():
+    # As for Ctrl-C, so that fixtures end what they started.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)
