@@ -77,7 +77,7 @@ Result<void> Narrow(Taken& taken, const std::vector<std::string_view>& wanted_ru
   std::vector<std::unique_ptr<Source>> sources;
   sources.push_back(MakeRecordedSource(taken.source, taken.recording));
   Cluster cluster(std::move(sources), scope);
-  cluster.Fetch(RunKinds(), Scope(), {});
+  cluster.Fetch(AllKinds(), Scope(), {});
   const Snapshot snapshot = cluster.TakeSnapshot();
   RETURN_IF_ERROR(cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, scope));
 

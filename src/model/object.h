@@ -31,6 +31,7 @@ enum class Kind : std::uint8_t {
   kVolumeClaim,
   kDeviceSlice,
   kDeviceClaim,
+  kDisruptionBudget,
 };
 
 struct OwnerRef {

@@ -39,6 +39,8 @@ struct Owner : ObjectOf<Kind::kOwner> {
   // Jobs.
   std::optional<std::int32_t> completions;
   std::optional<std::int32_t> backoff_limit;
+  std::optional<std::int32_t> backoff_limit_per_index;
+  Text on_disruption;  // What its failure policy does about an evicted pod: Ignore, FailJob... Empty: it counts.
   bool is_indexed = false;
 
   // Rollouts.

@@ -17,14 +17,29 @@ bool WasListed(const Coverage& coverage) {
 
 }  // namespace
 
-std::span<const Kind> RunKinds() {
+std::span<const Kind> AllKinds() {
   static constexpr Kind kKinds[] = {
-      Kind::kPod,          Kind::kWorkload,   Kind::kOwner,       Kind::kNode,           Kind::kEvent,
-      Kind::kClusterQueue, Kind::kLocalQueue, Kind::kCohort,      Kind::kResourceFlavor, Kind::kAdmissionCheck,
-      Kind::kTopology,     Kind::kNamespace,  Kind::kVolumeClaim, Kind::kDeviceSlice,    Kind::kDeviceClaim,
+      Kind::kPod,
+      Kind::kWorkload,
+      Kind::kOwner,
+      Kind::kNode,
+      Kind::kEvent,
+      Kind::kClusterQueue,
+      Kind::kLocalQueue,
+      Kind::kCohort,
+      Kind::kResourceFlavor,
+      Kind::kAdmissionCheck,
+      Kind::kTopology,
+      Kind::kNamespace,
+      Kind::kVolumeClaim,
+      Kind::kDeviceSlice,
+      Kind::kDeviceClaim,
+      Kind::kDisruptionBudget,  // Last, for RunKinds.
   };
   return kKinds;
 }
+
+std::span<const Kind> RunKinds() { return AllKinds().first(AllKinds().size() - 1); }
 
 Cluster::Cluster(std::vector<std::unique_ptr<Source>> sources, Scope home)
     : sources_(std::move(sources)), home_(std::move(home)) {
@@ -54,7 +69,7 @@ std::vector<Need> Cluster::TakeUnfetched(const Source& source, std::vector<Need>
   return needs;
 }
 
-void Cluster::Fetch(std::span<const Kind> kinds, const Scope& scope, const std::stop_token& stop) {
+void Cluster::Fetch(std::span<const Kind> kinds, const Scope& scope, const std::stop_token& stop, bool consistent) {
   if (watching_) return;
   const std::scoped_lock fetching(fetch_mutex_);
   std::vector<std::pair<Source*, SourceRequest>> reads;
@@ -72,6 +87,7 @@ void Cluster::Fetch(std::span<const Kind> kinds, const Scope& scope, const std::
   ForEachInParallel(reads.size(), reads.size(), [&](std::size_t index) {
     auto& [source, request] = reads[index];
     request.stop = stop;
+    request.consistent = consistent;
     request.on_progress = [&](std::size_t objects) { progress.Add(objects); };
     request.on_batch = [&](Batch batch) {
       const std::scoped_lock lock(mutex);

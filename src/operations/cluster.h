@@ -20,6 +20,8 @@ namespace runlens {
 
 // Every kind of object that bears on a run.
 std::span<const Kind> RunKinds();
+// Those, and what only a drain forecast needs.
+std::span<const Kind> AllKinds();
 
 // The sources, and the inventory that they fill: on demand for one command, or by watches for a server.
 // Thread-safe.
@@ -42,7 +44,7 @@ class Cluster {
   Snapshot TakeSnapshot() const { return inventory_.TakeSnapshot(Now()); }
 
   // Reads what has not been read yet. Does nothing once it watches. Failures show in the coverage.
-  void Fetch(std::span<const Kind> kinds, const Scope& scope, const std::stop_token& stop);
+  void Fetch(std::span<const Kind> kinds, const Scope& scope, const std::stop_token& stop, bool consistent = false);
 
   // Keeps `kinds` current from now on, in `ns` or else at home. Call it at most once.
   void StartWatching(std::string_view ns = {}, std::span<const Kind> kinds = RunKinds(), bool consistent = false);

@@ -38,7 +38,7 @@ Result<void> Serve(Services& services, const ServerOptions& options, std::stop_t
   const Router router(AllRoutes(services, options), options.authority);
   const Result<std::unique_ptr<HttpServer>> server = HttpServer::Listen(*http, router);
   RETURN_IF_ERROR(server);
-  services.cluster.StartWatching();
+  services.cluster.StartWatching({}, AllKinds());
   Notice("listening on " + (*server)->Url());
   (*server)->Run(stop);
   return {};

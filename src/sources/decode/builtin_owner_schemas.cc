@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/strings.h"
 #include "sources/decode/owner_draft.h"
 #include "sources/decode/schemas.h"
@@ -10,6 +12,10 @@ constexpr ConditionNumbers kWithoutProbeTime = {.transition = 3, .reason = 4, .m
 bool FinishJob(OwnerDraft& job, Reading& reading) {
   job.completions = job.main.completions;
   job.is_indexed = job.completion_mode == "Indexed";
+  for (const FailureRuleDraft& rule : job.failure_rules) {
+    const bool is_about_disruption = std::ranges::count(rule.pod_conditions, Text("DisruptionTarget")) > 0;
+    if (is_about_disruption && job.on_disruption.empty()) job.on_disruption = rule.action;
+  }
   FinishMain(job, reading);
   if (const auto fewest = ParseInteger(job.annotations.Get("kueue.x-k8s.io/job-min-parallelism"))) {
     job.pod_sets.front().min_count = ToInt32(*fewest);
@@ -32,7 +38,13 @@ ObjectSchema JobSchema() {
                                          Read<&Owner::succeeded>("succeeded", 5),          //
                                          Read<&Owner::failed>("failed", 6),                //
                                          Read<&Owner::ready>("ready", 9));
-  return OwnerSchema<FinishJob>(JobSpecFields(), status);
+  const auto rule = Fields<FailureRuleDraft>(
+      Read<&FailureRuleDraft::action>("action", 1),
+      Nest<&FailureRuleDraft::pod_conditions>("onPodConditions", 3, Fields<Text>(Read("type", 1))));
+  const auto retries = Fields<OwnerDraft>(
+      Nest("podFailurePolicy", 11, Fields<OwnerDraft>(Nest<&OwnerDraft::failure_rules>("rules", 1, rule))),
+      Read<&Owner::backoff_limit_per_index>("backoffLimitPerIndex", 12));
+  return OwnerSchema<FinishJob>(JobSpecFields() + retries, status);
 }
 
 ObjectSchema DeploymentSchema() {

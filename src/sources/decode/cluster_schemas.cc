@@ -2,6 +2,7 @@
 
 #include "base/strings.h"
 #include "model/devices.h"
+#include "model/disruption_budget.h"
 #include "model/event.h"
 #include "model/namespace.h"
 #include "model/node.h"
@@ -114,6 +115,16 @@ ObjectSchema VolumeClaimSchema() {
                                         Read<&VolumeClaim::storage_class>("storageClassName", 5));
   const auto status = Fields<VolumeClaim>(Read<&VolumeClaim::phase>("phase", 1), Conditions(4));
   return SchemaOf<VolumeClaim>(Fields<VolumeClaim>(Metadata(), Nest("spec", 2, spec), Nest("status", 3, status)));
+}
+
+ObjectSchema DisruptionBudgetSchema() {
+  using Budget = DisruptionBudget;
+  const auto spec = Fields<Budget>(Nest<&Budget::selector>("selector", 2, SelectorFields()),
+                                   Read<&Budget::unhealthy_policy>("unhealthyPodEvictionPolicy", 4));
+  const auto status = Fields<Budget>(Read<&Budget::allowed>("disruptionsAllowed", 3),  //
+                                     Read<&Budget::healthy>("currentHealthy", 4),      //
+                                     Read<&Budget::wanted_healthy>("desiredHealthy", 5));
+  return SchemaOf<Budget>(Fields<Budget>(Metadata(), Nest("spec", 2, spec), Nest("status", 3, status)));
 }
 
 ObjectSchema DeviceSliceSchema() {

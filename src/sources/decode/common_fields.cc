@@ -78,6 +78,11 @@ Table<Requirement> RequirementFields() {
                              Read<&Requirement::values>("values", 3));
 }
 
+Table<Selector> SelectorFields() {
+  return Fields<Selector>(Read<&Selector::labels>("matchLabels", 1),
+                          Nest<&Selector::requirements>("matchExpressions", 2, RequirementFields()));
+}
+
 Table<Taint> TaintFields() {
   return Fields<Taint>(Read<&Taint::key>("key", 1),        //
                        Read<&Taint::value>("value", 2),    //

@@ -26,6 +26,7 @@ inline auto Conditions(std::uint32_t number = 0, ConditionNumbers numbers = {}) 
 // {"name": ...}
 Table<Text> NameFields();
 Table<Requirement> RequirementFields();
+Table<Selector> SelectorFields();
 Table<Taint> TaintFields();
 Table<Toleration> TolerationFields();
 

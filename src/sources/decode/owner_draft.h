@@ -34,12 +34,18 @@ struct RoleCounts {
   std::int32_t failed = 0;
 };
 
+struct FailureRuleDraft {
+  Text action;
+  std::vector<Text> pod_conditions;
+};
+
 struct OwnerDraft : Owner {
   RoleDraft main;  // For a kind that has one template.
   std::vector<RoleDraft> roles;
   std::vector<RoleCounts> counts;
   std::optional<std::int32_t> min_workers;  // An elastic PyTorchJob's.
   Text completion_mode;
+  std::vector<FailureRuleDraft> failure_rules;
   bool autoscales = false;
 };
 

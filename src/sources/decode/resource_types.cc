@@ -54,6 +54,8 @@ class Catalog {
     Add(apps, "ReplicaSet", "replicasets", ReplicaSetSchema());
     Add(apps, "StatefulSet", "statefulsets", StatefulSetSchema());
     Add(apps, "DaemonSet", "daemonsets", DaemonSetSchema());
+    Add({"policy", {"v1"}, true, true}, "PodDisruptionBudget", "poddisruptionbudgets", DisruptionBudgetSchema(),
+        Kind::kDisruptionBudget);
     const Group devices{"resource.k8s.io", {"v1", "v1beta2", "v1beta1"}, false, true};
     Add(devices, "ResourceSlice", "resourceslices", DeviceSliceSchema(), Kind::kDeviceSlice, Scope::kCluster);
     Add(devices, "ResourceClaim", "resourceclaims", DeviceClaimSchema(), Kind::kDeviceClaim);

@@ -19,7 +19,7 @@ struct ResourceType {
   std::string_view plural;                 // "jobs"
   Kind kind;
   bool namespaced;
-  // In the core, batch or apps group at v1: every server has it, so it needs no discovery.
+  // In the core, batch, apps or policy group at v1: every server has it, so it needs no discovery.
   bool always_served;
   bool has_protobuf;
   std::string_view field_selector;  // "type=Warning" for events.

@@ -13,6 +13,7 @@ ObjectSchema NamespaceSchema();
 ObjectSchema VolumeClaimSchema();
 ObjectSchema DeviceSliceSchema();
 ObjectSchema DeviceClaimSchema();
+ObjectSchema DisruptionBudgetSchema();
 
 ObjectSchema WorkloadSchema();
 
