@@ -9,6 +9,8 @@ std::span<const Command* const> Commands() {
       &RunsCommand(),       //
       &InventoryCommand(),  //
       &LogsCommand(),       //
+      &NodesCommand(),      //
+      &CheckCommand(),      //
       &ServeCommand(),      //
       &SnapshotCommand(),   //
       &VersionCommand(),    //

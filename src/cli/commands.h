@@ -5,8 +5,10 @@
 // Each is defined in <name>_command.cc, and has a row in app/commands.cc.
 namespace runlens {
 
+const Command& CheckCommand();
 const Command& InventoryCommand();
 const Command& LogsCommand();
+const Command& NodesCommand();
 const Command& RunsCommand();
 
 }  // namespace runlens

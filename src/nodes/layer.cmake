@@ -1,1 +1,1 @@
-add_layer(nodes USES queues)
+add_layer(nodes USES queues LIBRARIES ${RE2})

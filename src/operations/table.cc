@@ -9,6 +9,7 @@ std::span<const Operation* const> Operations() {
       &RunsOperation(),       //
       &RunOperation(),        //
       &LogsOperation(),       //
+      &NodesOperation(),      //
   };
   return kOperations;
 }

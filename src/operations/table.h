@@ -7,6 +7,7 @@ namespace runlens {
 
 const Operation& InventoryOperation();
 const Operation& LogsOperation();
+const Operation& NodesOperation();
 const Operation& RunOperation();
 const Operation& RunsOperation();
 const Operation& SummaryOperation();

@@ -52,6 +52,15 @@ def job(
     }
 
 
+def node(name: str, labels: Json | None = None, gpus: int = 0, conditions: Json | None = None, **spec: Any) -> Json:
+    """A ready node. `conditions` maps a type to its status; other keywords are fields of its spec."""
+    resources = {"cpu": "8", "pods": "110", "nvidia.com/gpu": str(gpus)}
+    listed = [{"type": kind, "status": status} for kind, status in {"Ready": "True", **(conditions or {})}.items()]
+    status = {"capacity": resources, "allocatable": dict(resources), "conditions": listed}
+    metadata = {"name": name, "labels": labels or {}}
+    return {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "spec": spec, "status": status}
+
+
 def schemaless_crd(group: str, kind: str, scope: str = "Namespaced", versions: tuple[str, ...] = ("v1",)) -> Json:
     plural = kind.lower() + ("es" if kind.endswith("s") else "s")
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}

@@ -13,6 +13,7 @@ constexpr std::string_view kKeptAnnotationPrefixes[] = {
 };
 constexpr std::string_view kKeptAnnotations[] = {
     "batch.kubernetes.io/job-completion-index",
+    "batch.kubernetes.io/job-index-failure-count",
     "deployment.kubernetes.io/revision",
     "deployment.kubernetes.io/revision-history",
     "kubectl.kubernetes.io/default-container",

@@ -1,0 +1,203 @@
+#include "nodes/drain.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "base/strings.h"
+#include "base/wording.h"
+#include "inventory/accelerators.h"
+#include "model/disruption_budget.h"
+#include "nodes/fit.h"
+
+namespace runlens {
+namespace {
+
+using Fate = DrainEffect::Fate;
+using Pods = std::vector<const Pod*>;
+
+constexpr std::int32_t kDefaultBackoffLimit = 6;
+
+struct Outcome {
+  Fate fate;
+  std::string reason;
+};
+
+std::optional<Outcome> JobFate(const Owner& job, const Pods& pods) {
+  if (job.on_disruption == "Ignore") return std::nullopt;
+  if (job.on_disruption.view().starts_with("Fail")) {
+    return Outcome{Fate::kFail, fmt::format("the failure policy of Job {} says {}", job.name, job.on_disruption)};
+  }
+  if (const std::optional<std::int32_t> limit = job.backoff_limit_per_index) {
+    const auto has_no_retry = [&](const Pod* pod) {
+      return ParseInteger(pod->annotations.Get("batch.kubernetes.io/job-index-failure-count")).value_or(0) >= *limit;
+    };
+    if (std::ranges::none_of(pods, has_no_retry)) return std::nullopt;
+    return Outcome{Fate::kFail, fmt::format("an index would pass the backoffLimitPerIndex of {}", *limit)};
+  }
+  const std::int64_t failures = job.failed + std::ssize(pods);
+  const std::int32_t limit = job.backoff_limit.value_or(kDefaultBackoffLimit);
+  if (failures <= limit) return std::nullopt;
+  return Outcome{Fate::kFail, fmt::format("evictions count as failures: {} would pass its backoffLimit of {}",
+                                          Count(failures, "failed pod"), limit)};
+}
+
+// What the owner of `pods` does about their eviction. Nothing if it simply makes new ones.
+std::optional<Outcome> OwnerFate(const Run& run, const Pods& pods, const Snapshot& snapshot) {
+  const Pod& pod = *pods.front();
+  const OwnerRef* reference = pod.owner();
+  if (reference == nullptr || !reference->is_controller) {
+    return Outcome{Fate::kLose, "no controller would make its pod again; kubectl drain needs --force"};
+  }
+  const Owner* owner = As<Owner>(snapshot.FindByUid(reference->uid));
+  const Text& kind = reference->kind;
+  if (kind == "ReplicaSet" || kind == "StatefulSet" || kind == "ReplicationController") return std::nullopt;
+  if (kind == "RayCluster") {
+    const auto is_head = [](const Pod* member) { return member->labels.Get("ray.io/node-type") == "head"; };
+    if (run.kind != "RayJob" || std::ranges::none_of(pods, is_head)) return std::nullopt;
+    return Outcome{Fate::kFail, "the job would end with its Ray head"};
+  }
+  if (kind == "Workflow") return Outcome{Fate::kFail, "its step would fail, unless it has a retryStrategy"};
+  if (reference->group() == "kubeflow.org") {
+    if (pod.spec->restart_policy != "Never") return std::nullopt;
+    return Outcome{Fate::kFail, "a failed pod ends it, unless its restartPolicy is ExitCode"};
+  }
+  if (kind != "Job" || reference->group() != "batch") {
+    return Outcome{Fate::kUnknown, fmt::format("what a {} does about an evicted pod is not known", kind)};
+  }
+  if (owner == nullptr) return Outcome{Fate::kUnknown, fmt::format("Job {} was not read", reference->name)};
+  std::optional<Outcome> outcome = JobFate(*owner, pods);
+  if (outcome && run.kind != "Job") outcome->reason += fmt::format("; the {} may then restart it", run.kind);
+  return outcome;
+}
+
+std::optional<Outcome> WorstOwnerFate(const Tenant& tenant, const Snapshot& snapshot) {
+  std::map<Text, Pods> by_owner;
+  for (const Pod* pod : tenant.pods) by_owner[pod->owner() == nullptr ? Text() : pod->owner()->uid].push_back(pod);
+  std::optional<Outcome> worst;
+  for (const auto& [uid, pods] : by_owner) {
+    std::optional<Outcome> outcome = OwnerFate(*tenant.run, pods, snapshot);
+    if (outcome && (!worst || outcome->fate < worst->fate)) worst = std::move(outcome);
+  }
+  return worst;
+}
+
+std::string DescribeNoPlace(const PodSpec& spec, const NodeRoom& room) {
+  const auto suits = [&](const NodeRoom::Entry& entry) { return !UnmetRequirement(spec, *entry.node); };
+  const auto admits = [&](const NodeRoom::Entry& e) { return suits(e) && UntoleratedTaints(spec, *e.node).empty(); };
+  if (room.entries().empty()) return "there is no other node";
+  if (std::ranges::none_of(room.entries(), suits)) return "no other node suits its selector";
+  if (std::ranges::none_of(room.entries(), admits)) return "the other nodes that suit it are tainted or cordoned";
+  for (const auto& request : spec.requests) {
+    const auto has_it = [&](const NodeRoom::Entry& e) {
+      return admits(e) && e.free.Get(request.first) >= request.second;
+    };
+    if (std::ranges::any_of(room.entries(), has_it)) continue;
+    return fmt::format("no other node has {} {} free", FormatAmount(request.first, request.second), request.first);
+  }
+  return "no other node has the room";
+}
+
+Outcome Replace(const Tenant& tenant, NodeRoom& room) {
+  std::int64_t stranded = 0;
+  std::string obstacle;
+  bool has_claims = false;
+  for (const Pod* pod : tenant.pods) {
+    has_claims |= !pod->device_claims.empty() || !pod->spec->volume_claims.empty();
+    if (room.Place(*pod->spec, 1) == 0 && ++stranded == 1) obstacle = DescribeNoPlace(*pod->spec, room);
+  }
+  if (stranded > 0) return {Fate::kStrand, fmt::format("{} would wait: {}", Count(stranded, "pod"), obstacle)};
+  return {Fate::kMove, fmt::format("{} would start again elsewhere{}", Count(std::ssize(tenant.pods), "pod"),
+                                   has_claims ? ", if its volume and device claims can follow" : "")};
+}
+
+Outcome Forecast(const Tenant& tenant, NodeRoom& room, const Snapshot& snapshot) {
+  const Run& run = *tenant.run;
+  if (run.system == System::kNomad)
+    return {Fate::kUnknown, "Nomad decides: see the job's migrate and reschedule blocks"};
+  if (run.is_background) return {Fate::kStay, "a drain leaves DaemonSets and static pods"};
+  if (std::optional<Outcome> outcome = WorstOwnerFate(tenant, snapshot)) return *std::move(outcome);
+  if (snapshot.WasRead(Kind::kPod)) return Replace(tenant, room);
+  return {Fate::kUnknown, "the room on other nodes is not known, because not all pods were read"};
+}
+
+// Applies the eviction API's rules. A budget can cover the pods of several runs.
+class Budgets {
+ public:
+  explicit Budgets(const Snapshot& snapshot) : all_(snapshot.All<DisruptionBudget>()) {}
+
+  // Call it for the worst fates first: a pod that is not replaced uses up its share of a budget for good.
+  void Evict(DrainEffect& effect) {
+    std::set<std::string> blocking;
+    std::set<std::string> slowing;
+    for (const Pod* pod : effect.tenant.pods) {
+      if (pod->phase == Pod::Phase::kPending || pod->is_deleting()) continue;
+      const std::vector<const DisruptionBudget*> budgets = Covering(*pod);
+      for (const DisruptionBudget* budget : budgets) {
+        const std::string name = fmt::format("{}/{}", budget->ns, budget->name);
+        if (budgets.size() == 1 && IsExempt(*pod, *budget)) continue;
+        Use& use = uses_[budget];
+        // The API refuses to evict a pod that two budgets cover.
+        if (budgets.size() > 1 || use.for_good >= budget->allowed) {
+          blocking.insert(name);
+          continue;
+        }
+        if (++use.in_all > budget->allowed) slowing.insert(name);
+        if (effect.fate < Fate::kUnknown) ++use.for_good;
+      }
+    }
+    effect.blocked_by.assign(blocking.begin(), blocking.end());
+    std::ranges::set_difference(slowing, blocking, std::back_inserter(effect.slowed_by));
+  }
+
+ private:
+  struct Use {
+    std::int32_t in_all = 0;
+    std::int32_t for_good = 0;
+  };
+
+  static bool IsExempt(const Pod& pod, const DisruptionBudget& budget) {
+    const bool is_met = budget.wanted_healthy > 0 && budget.healthy >= budget.wanted_healthy;
+    return !pod.is_ready() && (budget.unhealthy_policy == "AlwaysAllow" || is_met);
+  }
+
+  std::vector<const DisruptionBudget*> Covering(const Pod& pod) const {
+    std::vector<const DisruptionBudget*> covering;
+    std::ranges::copy_if(all_, std::back_inserter(covering), [&](const DisruptionBudget* budget) {
+      return budget->ns == pod.ns && budget->selector && budget->selector->Matches(pod.labels);
+    });
+    return covering;
+  }
+
+  std::vector<const DisruptionBudget*> all_;
+  std::map<const DisruptionBudget*, Use> uses_;
+};
+
+}  // namespace
+
+std::vector<DrainEffect> ForecastDrain(const Node& node, const Snapshot& snapshot) {
+  std::vector<Tenant> tenants = TenantsOf(node, snapshot);
+  std::ranges::stable_sort(tenants, std::greater(), [](const Tenant& tenant) {
+    const PodSpec& spec = *tenant.pods.front()->spec;
+    return std::pair(spec.priority, CountGpus(spec.requests));
+  });
+  NodeRoom room(snapshot);
+  room.Remove(node.name);
+  std::vector<DrainEffect> effects;
+  for (Tenant& tenant : tenants) {
+    std::erase_if(tenant.pods, [](const Pod* pod) { return pod->is_deleting(); });
+    if (tenant.pods.empty()) continue;
+    Outcome outcome = Forecast(tenant, room, snapshot);
+    effects.push_back({std::move(tenant), outcome.fate, std::move(outcome.reason)});
+  }
+  std::ranges::stable_sort(effects, {}, &DrainEffect::fate);
+  Budgets budgets(snapshot);
+  for (DrainEffect& effect : effects) {
+    if (effect.fate != Fate::kStay && node.system == System::kKubernetes) budgets.Evict(effect);
+  }
+  return effects;
+}
+
+}  // namespace runlens

@@ -1,0 +1,102 @@
+#include "nodes/health.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/strings.h"
+#include "inventory/pod_health.h"
+
+namespace runlens {
+namespace {
+
+constexpr Duration kRemembered = 24h;
+constexpr std::string_view kHarmlessConditions[] = {"EtcdIsVoter", "SysctlChanged", "Swap"};
+constexpr std::string_view kHealthWords[] = {"health", "check", "burn-in", "burnin", "diag", "nccl"};
+constexpr std::string_view kFailureWords[] = {"fail", "crash", "error", "unhealthy", "timeout", "degraded"};
+
+bool IsGoodWhenTrue(std::string_view type) {
+  return (type.ends_with("Ready") || type.ends_with("Healthy")) && !Contains(type, "Not");
+}
+
+bool FailedByItself(const RunPod& member) {
+  const Condition* disruption = member.pod->TrueCondition("DisruptionTarget");
+  if (member.pod->is_deleting() || (disruption != nullptr && disruption->reason != "TerminationByKubelet"))
+    return false;
+  return member.health == PodHealth::kFailed || member.health == PodHealth::kCrashing;
+}
+
+Time FailedAt(const Pod& pod) {
+  Time at;
+  for (const ContainerStatus& status : pod.statuses) {
+    const ContainerState* exit = LastExit(status);
+    if (exit != nullptr && exit->exit_code != 0) at = std::max(at, exit->finished_at);
+  }
+  return IsSet(at) ? at : std::max(pod.started_at, pod.created_at);
+}
+
+}  // namespace
+
+bool IsProblem(const Condition& condition) {
+  if (std::ranges::count(kHarmlessConditions, condition.type.view()) > 0) return false;
+  return condition.is_true() != IsGoodWhenTrue(condition.type);
+}
+
+std::string ProblemName(const Condition& condition) {
+  return condition.is_true() ? condition.type.str() : fmt::format("{}={}", condition.type, condition.status);
+}
+
+bool IsHealthLabel(std::string_view key) {
+  return std::ranges::any_of(kHealthWords, [&](std::string_view word) { return Contains(key, word); });
+}
+
+bool IsFailedResult(std::string_view value) {
+  return std::ranges::any_of(kFailureWords, [&](std::string_view word) { return ContainsIgnoringCase(value, word); });
+}
+
+std::vector<Tenant> TenantsOf(const Node& node, const Snapshot& snapshot) {
+  std::map<std::string_view, Tenant> by_id;
+  for (const Pod* pod : snapshot.PodsOn(node)) {
+    const RunPtr run = pod->holds_resources() ? snapshot.RunOf(*pod) : nullptr;
+    if (run != nullptr) by_id.try_emplace(run->id, Tenant{run, {}}).first->second.pods.push_back(pod);
+  }
+  std::vector<Tenant> tenants;
+  for (auto& [id, tenant] : by_id) {
+    std::ranges::sort(tenant.pods, {}, &Pod::name);
+    tenants.push_back(std::move(tenant));
+  }
+  return tenants;
+}
+
+std::vector<RunPtr> FailedRuns::On(const Node& node) {
+  std::map<std::string_view, RunPtr> by_id;
+  for (const Pod* pod : snapshot_->PodsOn(node)) {
+    const RunPtr run = snapshot_->RunOf(*pod);
+    if (run == nullptr || run->is_background) continue;
+    if (std::ranges::count(FirstToFail(*run), pod) > 0) by_id.emplace(run->id, run);
+  }
+  std::vector<RunPtr> runs;
+  std::set<Text> starters;
+  for (const auto& [id, run] : by_id) {
+    const OwnerRef* starter = run->root == nullptr ? nullptr : run->root->owner();
+    if (starter == nullptr || starters.insert(starter->uid).second) runs.push_back(run);
+  }
+  return runs;
+}
+
+const std::vector<const Pod*>& FailedRuns::FirstToFail(const Run& run) {
+  const auto [entry, is_new] = first_to_fail_.try_emplace(&run);
+  std::vector<const Pod*>& first = entry->second;
+  if (!is_new) return first;
+  Time earliest = Time::max();
+  for (const RunPod& member : run.pods) {
+    if (!FailedByItself(member)) continue;
+    const Time at = FailedAt(*member.pod);
+    if (at > earliest || (IsSet(at) && snapshot_->now() - at > kRemembered)) continue;
+    if (at < earliest) first.clear();
+    earliest = at;
+    first.push_back(member.pod.get());
+  }
+  return first;
+}
+
+}  // namespace runlens

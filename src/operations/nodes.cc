@@ -1,0 +1,151 @@
+#include <algorithm>
+
+#include "base/strings.h"
+#include "base/wording.h"
+#include "operations/gpu_totals.h"
+#include "operations/node_report.h"
+#include "operations/reply.h"
+#include "operations/services.h"
+#include "operations/table.h"
+
+namespace runlens {
+namespace {
+
+constexpr std::int64_t kDefaultLimit = 200;
+constexpr Kind kNodeKind[] = {Kind::kNode};
+
+std::vector<Kind> KindsFor(bool is_one_node) {
+  std::vector<Kind> kinds = {Kind::kNode,     Kind::kPod,         Kind::kOwner,
+                             Kind::kWorkload, Kind::kDeviceSlice, Kind::kDeviceClaim};
+  if (is_one_node) kinds.insert(kinds.end(), {Kind::kEvent, Kind::kDisruptionBudget});
+  return kinds;
+}
+
+// A node's place in the list. Two systems can have a node of one name.
+std::string PlaceOf(const Node& node) { return fmt::format("{} {}", node.name, static_cast<int>(node.system)); }
+
+Result<std::string> ParseCursor(std::string_view cursor) {
+  std::string place = DecodeBase64(cursor).value_or("");
+  if (cursor.empty() || Contains(place, " ")) return place;
+  return Fail(Code::kInvalid, "cursor is not one that this route gave out");
+}
+
+Result<std::vector<const Node*>> ChooseNodes(const Snapshot& snapshot, std::string_view name) {
+  std::vector<const Node*> nodes = snapshot.All<Node>();
+  std::ranges::sort(nodes, {}, [](const Node* node) { return std::pair(node->name.view(), node->system); });
+  if (name.empty()) return nodes;
+  if (name.starts_with("node/")) name = After(name, "/");
+  std::vector<std::string_view> names(nodes.size());
+  std::ranges::transform(nodes, names.begin(), [](const Node* node) { return node->name.view(); });
+  std::erase_if(nodes, [&](const Node* node) { return node->name != name; });
+  if (!nodes.empty()) return nodes;
+  const std::vector<std::string> near = NearNames(name, names);
+  return Fail(Code::kNotFound, "no node \"{}\"{}", name,
+              near.empty() ? "" : "; did you mean " + Join(near, ", ") + "?");
+}
+
+Result<Reply> ListNodes(Services& services, const Request& request) {
+  const Arguments& arguments = request.arguments;
+  const Result<Selector> selector = Selector::Parse(arguments.Get("selector"));
+  RETURN_IF_ERROR(selector);
+  const Result<std::string> after = ParseCursor(arguments.Get("cursor"));
+  RETURN_IF_ERROR(after);
+  const std::int64_t limit = arguments.GetInteger("limit").value_or(kDefaultLimit);
+  const bool is_one_node = arguments.Has("name");
+
+  Cluster& cluster = services.cluster;
+  const std::vector<Kind> kinds = KindsFor(is_one_node);
+  cluster.Fetch(kinds, Scope(), request.stop);
+  const Snapshot snapshot = cluster.TakeSnapshot();
+  RETURN_IF_ERROR(cluster.CheckAnswerable(snapshot, kNodeKind, Scope()));
+  const Result<std::vector<const Node*>> nodes = ChooseNodes(snapshot, arguments.Get("name"));
+  RETURN_IF_ERROR(nodes);
+  const GpuTotals gpus = GpuTotals::Of(cluster, snapshot);
+  std::vector<std::string> errors = cluster.Gaps(snapshot, kinds, Scope());
+  gpus.AddErrors(errors);
+
+  FailedRuns failed_runs(snapshot);
+  std::vector<std::string> rows;
+  const Node* last = nullptr;
+  std::string next_cursor;
+  for (const Node* node : *nodes) {
+    if ((!after->empty() && PlaceOf(*node) <= *after) || !selector->Matches(node->labels)) continue;
+    const NodeReport report = NodeReport::Of(*node, snapshot, failed_runs);
+    if (arguments.GetBoolean("problems") && report.problems.empty()) continue;
+    if (last != nullptr && std::ssize(rows) == limit) {
+      next_cursor = EncodeBase64Url(PlaceOf(*last));
+      break;
+    }
+    JsonWriter json;
+    WriteNodeReport(json.BeginObject(), report, snapshot, gpus.knows_pods);
+    if (is_one_node) WriteNodeDetail(json, *node, snapshot, gpus.knows_pods);
+    rows.push_back(json.EndObject().Take());
+    last = node;
+  }
+
+  ReplyBuilder reply;
+  reply.Add([now = snapshot.now(), errors, gpus](JsonWriter& json) {
+    BeginAnswer(json, now, errors);
+    gpus.Write(json);
+  });
+  reply.AddArray("nodes", std::move(rows), [](JsonWriter& json, const std::string& row) { json.Raw(row); });
+  reply.Add([next_cursor](JsonWriter& json) { json.FieldOrNull("next_cursor", next_cursor).EndObject(); });
+  return reply.Build();
+}
+
+constexpr std::string_view kReplySchema = R"json({"type": "object",
+  "required": ["observed_at", "errors", "gpus", "nodes", "next_cursor"],
+  "properties": {
+    "observed_at": {"type": "string"}, "errors": {"$ref": "#/components/schemas/Errors"},
+    "gpus": {"$ref": "#/components/schemas/Gpus"}, "next_cursor": {"type": ["string", "null"]},
+    "nodes": {"type": "array", "items": {"type": "object", "properties": {
+      "name": {"type": "string"}, "system": {"enum": ["kubernetes", "nomad"]},
+      "created_at": {"type": ["integer", "null"]}, "ready": {"type": "boolean"}, "schedulable": {"type": "boolean"},
+      "problems": {"type": "array", "items": {"type": "string"}},
+      "accelerator": {"type": ["string", "null"]}, "gpu_capacity": {"type": "integer"},
+      "gpu_used": {"type": ["integer", "null"]}, "gpu_free": {"type": ["integer", "null"]},
+      "gpu_unusable": {"type": ["integer", "null"]},
+      "gpu_missing": {"type": "integer", "description": "Capacity less allocatable."},
+      "taints": {"type": "array", "items": {"type": "string"}},
+      "health_labels": {"type": "object", "additionalProperties": {"type": "string"}},
+      "runs": {"type": "array", "items": {"type": "object", "properties": {
+        "run_id": {"type": "string"}, "namespace": {"type": "string"}, "name": {"type": "string"},
+        "lifecycle": {"type": "string"}, "pods": {"type": "integer"}, "gpus": {"type": "integer"}}}},
+      "suspect": {"type": "boolean", "description": "Several different runs failed on it."},
+      "failed_runs": {"type": "array", "items": {"type": "string"}},
+      "labels": {"type": "object", "description": "This and what follows come only with `name`."},
+      "conditions": {"type": "array", "items": {"type": "object"}},
+      "resources": {"type": "array", "items": {"type": "object"}},
+      "events": {"type": "array", "items": {"type": "object"}},
+      "drain": {"type": "object", "properties": {
+        "blocked": {"type": ["boolean", "null"], "description": "Null if the budgets or some pods were not read."},
+        "runs": {"type": "array", "items": {"type": "object", "properties": {
+          "run_id": {"type": "string"}, "namespace": {"type": "string"}, "name": {"type": "string"},
+          "lifecycle": {"type": "string"}, "pods": {"type": "integer"}, "gpus": {"type": "integer"},
+          "outcome": {"enum": ["lose", "fail", "strand", "unknown", "move", "stay"]}, "reason": {"type": "string"},
+          "blocked_by": {"type": "array", "items": {"type": "string"}},
+          "slowed_by": {"type": "array", "items": {"type": "string"}}}}}}}}}}}})json";
+
+}  // namespace
+
+const Operation& NodesOperation() {
+  static const Operation kOperation{
+      .name = "nodes",
+      .help =
+          "Lists nodes by name, each with its problems, GPUs and runs. With a name, gives that node in full, and "
+          "what a drain would do to each run on it.",
+      .parameters =
+          {
+              {"name", "Only this node, in full."},
+              {"selector", "Only nodes whose labels match this label selector."},
+              {"problems", "Only nodes that have a problem.", Parameter::Type::kBoolean},
+              {"limit", "Nodes on a page: 200 unless given, and all of them for 0.", Parameter::Type::kInteger},
+              {"cursor", "The next_cursor of the page before."},
+          },
+      .reply_schema = kReplySchema,
+      .handler = ListNodes,
+  };
+  return kOperation;
+}
+
+}  // namespace runlens
