@@ -50,6 +50,9 @@ bool WasSurvived(const Log& log, const LogFault& fault, std::size_t last_root) {
     if (!is_own) {
       if (sign->is_progress && later > (fault.is_fatal ? 2 * kTeardown : kTeardown)) return true;
     } else if (fault.is_fatal) {
+      // An exception that was only logged: the program wrote on, and later raised another.
+      const bool is_new_message = later > kSameMoment || line.level == CleanLine::Level::kInfo;
+      if (fault.signature == nullptr && is_new_message && sign->line < last_root) return true;
       // A program that is told to stop may finish its step first.
       const Duration grace = fault.role() == Role::kSignalled ? 2 * kTeardown : kSameMoment;
       const bool is_late = later > grace || !IsSet(line.at);

@@ -34,7 +34,8 @@ constexpr Words kLostPeers = "lost connections";
 // The first match wins.
 constexpr Signature kSignatures[] = {
     // Lines that would otherwise match a row below.
-    Noise("indicates that this is not a failure|non-fatal async event|closing signal SIG|forcefully exiting via"),
+    Noise("indicates that this is not a failure|non-fatal async event|closing signal SIG|forcefully exiting via"
+          "|NET/IB : No device found"),
     Victim("Tried to allocate more than 1EB", "read garbage from a failed collective", "failed collectives"),
 
     // Memory and disk.
@@ -58,7 +59,8 @@ constexpr Signature kSignatures[] = {
          "had a DataLoader worker killed for lack of memory", kUseLessMemory, kProbable),
     Root("DefaultCPUAllocator: (can't allocate|not enough) memory", kMemoryLimit, "ran out of memory", kUseLessMemory,
          kProbable),
-    Root("killed by signal: Bus error|insufficient shared memory \\(shm\\)|unable to write to file </torch_"
+    Root("No space left on device.*/dev/shm|/dev/shm.*No space left on device"
+         "|killed by signal: Bus error|insufficient shared memory \\(shm\\)|unable to write to file </torch_"
          "|failed to extend /dev/shm/nccl-|Error while creating shared memory segment|unable to allocate shared memory",
          kStorageLimit, "ran out of shared memory", "Mount a larger emptyDir with medium: Memory at /dev/shm."),
     Root("No space left on device|Disk quota exceeded", kStorageLimit, "ran out of disk space",
@@ -102,6 +104,7 @@ constexpr Signature kSignatures[] = {
     Root("async fatal event", kCollectiveTimeout, "had its network adapter fail", kRetryElsewhere, kBlamesNode),
     Root("Call to ibv_reg_mr\\w* failed", kCollectiveTimeout, "could not register memory with its network adapter",
          "Raise the memlock limit, or add the IPC_LOCK capability."),
+    Root("Address already in use", kApplicationError, "found its port in use", "", kOnlyLast),
     Victim("Watchdog caught collective operation timeout|watchdog got stuck|(timeout|Exception.*) at (NCCL )?work: "
            "|failure detected by watchdog",
            "timed out in a collective", "NCCL watchdog timeouts"),
@@ -119,6 +122,9 @@ constexpr Signature kSignatures[] = {
            "could not reach its peers", "rendezvous errors", "Look for a pod that never started, or a dead rank 0."),
     Victim("JAX distributed service detected fatal errors|Coordination service .*(error|unhealthy)|Barrier timed out",
            kLostPeer, "JAX coordination errors"),
+    Victim("^RuntimeError: (Connection reset by peer|Broken pipe|Socket Timeout)", kLostPeer, kLostPeers),
+    Victim("(timed out|timeout) (while )?waiting for (rank|peer)|(collective|all.?reduce|rendezvous) timed out",
+           "timed out in a collective", "timeouts"),
     Victim("lost (connection|contact) (to|with) (the )?(rank|peer|master|leader|coordinator)"
            "|\\b(peer|rank) \\d+ (is unreachable|went away|disconnected|stopped responding)",
            kLostPeer, kLostPeers),
@@ -129,6 +135,7 @@ constexpr Signature kSignatures[] = {
     Noise("^terminate called|Some NCCL operations have failed|taking the entire process down"),
     Victim("nccl(System|Internal)Error|NCCL error|NCCL (\\w+ )?time(d )?out|DistBackendError", "failed in a collective",
            "NCCL errors", "Run it with NCCL_DEBUG=WARN to see more.", kVague),
+    Victim("NCCL WARN", "failed in a collective", "NCCL errors", "", kOnlyLast),
 
     // Signals, launchers and shells.
     {"Received \\S+ death signal|SignalException: Process \\d+ got signal|^KeyboardInterrupt|^Terminated$"
@@ -156,7 +163,7 @@ constexpr Signature kSignatures[] = {
             "|Process(Raised|Exited)Exception|exits with return code|DataLoader worker .* exited unexpectedly"
             "|^Aborted( \\(core dumped\\))?$|: +\\d+ Aborted\\b|Fatal Python error: Aborted|^exit status \\d+$"
             "|^make\\S*: \\*\\*\\*|^npm (ERR!|error)|mpirun (detected|noticed)"),
-    Noise("process group has NOT been destroyed|destroy_process_group\\(\\) was not called|NET/IB : No device found"
+    Noise("process group has NOT been destroyed|destroy_process_group\\(\\) was not called"
           "|Unable to register cu\\w+ factory|^frame #\\d|^Exception raised from|^Last error:$|resource_tracker"),
 };
 
