@@ -44,6 +44,7 @@ struct EvictionCount {
 struct Workload : ObjectOf<Kind::kWorkload> {
   Text local_queue;
   std::int32_t priority = 0;
+  Text priority_class;
   bool active = true;
   std::optional<std::int64_t> max_execution_seconds;
   std::vector<PodSet> pod_sets;

@@ -28,7 +28,9 @@ Table<WorkloadDraft> SpecFields() {
       Nest<&SetDraft::pod, &PodTemplateDraft::required_topology>("topologyRequest", Fields<Text>(Read("required"))));
   return Fields<WorkloadDraft>(Read<&Workload::local_queue>("queueName"),  //
                                Read<&Workload::priority>("priority"),      //
-                               Read<&Workload::active>("active"),          //
+                               Nest<&Workload::priority_class>("priorityClassRef", NameFields()),
+                               Read<&Workload::priority_class>("priorityClassName"),  // v1beta1
+                               Read<&Workload::active>("active"),                     //
                                Read<&Workload::max_execution_seconds>("maximumExecutionTimeSeconds"),
                                Nest<&WorkloadDraft::sets>("podSets", set));
 }

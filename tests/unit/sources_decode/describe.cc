@@ -88,9 +88,9 @@ struct Printer {
   static std::string Show(const PodSetRequests& o) { return FIELDS(o.name, o.total); }
   static std::string Show(const EvictionCount& o) { return FIELDS(o.reason, o.underlying_cause, o.count); }
   static std::string Show(const Workload& o) {
-    return FIELDS(o.local_queue, o.priority, o.active, o.max_execution_seconds, o.cluster_queue, o.assignments,
-                  o.checks, o.reclaimable, o.requests, o.evictions, o.requeue_count, o.requeue_at, o.unhealthy_nodes,
-                  o.worker_cluster, o.pod_sets);
+    return FIELDS(o.local_queue, o.priority, o.priority_class, o.active, o.max_execution_seconds, o.cluster_queue,
+                  o.assignments, o.checks, o.reclaimable, o.requests, o.evictions, o.requeue_count, o.requeue_at,
+                  o.unhealthy_nodes, o.worker_cluster, o.pod_sets);
   }
   static std::string Show(const Event& o) {
     return FIELDS(o.subject_kind, o.subject_name, o.subject_uid, o.container, o.reason, o.message, o.count, o.first_at,

@@ -77,6 +77,7 @@ metadata: {name: w}
 spec:
   queueName: lq
   priority: -5
+  priorityClassRef: {kind: WorkloadPriorityClass, name: low}
   maximumExecutionTimeSeconds: 60
   podSets: [{count: 4, minCount: 2, topologyRequest: {required: rack}}]
 status:
@@ -90,7 +91,7 @@ status:
   clusterName: east
 want:
   - >-
-    (local_queue=lq priority=-5 active=1 max_execution_seconds=60 cluster_queue=cq
+    (local_queue=lq priority=-5 priority_class=low active=1 max_execution_seconds=60 cluster_queue=cq
     assignments=[(name=main flavors={cpu:f} usage={cpu:3000} count=3)]
     checks=[(name=c state=Retry message=m changed_at=00:01.0)] reclaimable=[(name=main count=1)]
     requests=[(name=main total={cpu:4000})] evictions=[(reason=r underlying_cause=u count=2)]
