@@ -24,7 +24,9 @@ def run(bench: Bench) -> Iterator[Ratio]:
         cluster = Cluster(lab, totals, bench.runlens.inside(lab))
         delays: list[float] = []
         ours, theirs = in_pairs(
-            PAIRS, lambda: await_last_label(cluster, delays), lambda: cluster.cost("kubectl", "get", "nodes", "-o", "json")
+            PAIRS,
+            lambda: await_last_label(cluster, delays),
+            lambda: cluster.cost("kubectl", "get", "nodes", "-o", "json"),
         )
     yield Ratio("last label to exit, slowest", max(delays), 1, "s", "one second", 1)
     yield Ratio.of_pairs("check, CPU", [c.cpu for c in ours], [c.cpu for c in theirs], "s", "kubectl", 1 / 5)

@@ -53,6 +53,8 @@ Row TableRow(const Json& node, bool is_wide) {
   std::erase(problems, "NotReady");
   const std::vector<std::string> taints = StringsOf(node["taints"]);
   const std::string taint_count = taints.empty() ? "" : std::to_string(taints.size());
+  std::string runs = is_wide ? Join(RunsOf(node, "run_id"), ",") : ListInWords(RunsOf(node, "name"), kMostRunsNamed);
+  if (node["gpu_used"].is_null()) runs += runs.empty() ? "?" : ", ?";  // Some pods were not read.
   Colour colour = node["schedulable"].boolean() ? Colour::kNone : Colour::kYellow;
   if (!node["ready"].boolean()) colour = Colour::kRed;
   return {node["name"].string(),
@@ -64,7 +66,7 @@ Row TableRow(const Json& node, bool is_wide) {
           is_wide ? Join(taints, ",") : taint_count,
           is_wide ? Join(PairsOf(node["health_labels"]), ",") : HealthResults(node),
           Cell(Join(problems, "; "), problems.empty() ? Colour::kNone : Colour::kRed),
-          is_wide ? Join(RunsOf(node, "run_id"), ",") : ListInWords(RunsOf(node, "name"), kMostRunsNamed)};
+          runs};
 }
 
 Result<Json> PrintTable(ByteStream& reply, bool is_wide, Output& out) {

@@ -82,6 +82,9 @@ class Wait {
       const Code code = coverage.error.code;
       return coverage.collection.kind == Kind::kNode && (code == Code::kForbidden || code == Code::kUnauthenticated);
     });
+    has_unreadable_node_ = std::ranges::any_of(snapshot.coverage(), [](const Coverage& coverage) {
+      return coverage.collection.kind == Kind::kNode && !coverage.skipped.empty();
+    });
     changed_.clear();
     const std::uint64_t version = std::max(snapshot.VersionOf(Kind::kNode), snapshot.VersionOf(Kind::kDeviceSlice));
     if (!check_ && is_current_) {
@@ -101,10 +104,14 @@ class Wait {
            });
   }
 
+  std::string DescribeHopeless() const {
+    return has_unreadable_node_ ? "a node could not be read, and may be a failing one" : DescribeBadChoice(*check_);
+  }
+
   std::optional<Outcome> Verdict() const {
     if (!check_ || !is_current_) return std::nullopt;
     const auto is_final = [](const CheckedNode& node) { return !node.final_result.empty(); };
-    if (!DescribeBadChoice(*check_).empty() || std::ranges::any_of(check_->nodes(), is_final)) return Outcome::kFailed;
+    if (!DescribeHopeless().empty() || std::ranges::any_of(check_->nodes(), is_final)) return Outcome::kFailed;
     return std::ranges::all_of(check_->nodes(), &CheckedNode::passed) ? std::optional(Outcome::kPassed) : std::nullopt;
   }
 
@@ -121,7 +128,7 @@ class Wait {
     if (!check_) return Fail(Code::kUnavailable, "{}", DescribeOutage());
     const Outcome outcome = Verdict().value_or(otherwise);
     const std::int64_t nodes = std::ssize(check_->nodes());
-    std::string summary = DescribeBadChoice(*check_);
+    std::string summary = DescribeHopeless();
     if (outcome == Outcome::kPassed) {
       summary = fmt::format("{} of {} passed", nodes, Count(nodes, "node"));
     } else if (summary.empty()) {
@@ -144,6 +151,7 @@ class Wait {
   bool has_answer_ = false;
   bool is_current_ = false;
   bool is_refused_ = false;
+  bool has_unreadable_node_ = false;
   bool told_start_ = false;
   bool told_outage_ = false;
 

@@ -90,6 +90,11 @@ def test_junit_is_red_when_no_node_is_chosen(check, tmp_path):
     assert ET.parse(tmp_path / "out.xml").getroot().get("failures") == "1"
 
 
+def test_a_node_that_cannot_be_decoded_does_not_pass(runlens, tmp_path):
+    record(tmp_path, [node("good"), node("odd") | {"status": {"conditions": "Ready"}}])
+    assert "could not be read" in runlens("check", "--from", tmp_path, "--ready", code=1).stdout
+
+
 def test_a_large_cluster_lists_only_its_failing_nodes(runlens, tmp_path):
     record(tmp_path, [node(f"n{i}", {"result": "fail" if i == 7 else "pass"}) for i in range(100)])
     lines = runlens("check", "--from", tmp_path, "--check", "result=pass", code=1).stdout.splitlines()
