@@ -11,6 +11,7 @@ std::span<const Command* const> Commands() {
       &LogsCommand(),       //
       &NodesCommand(),      //
       &CheckCommand(),      //
+      &WatchCommand(),      //
       &ServeCommand(),      //
       &SnapshotCommand(),   //
       &VersionCommand(),    //

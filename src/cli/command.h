@@ -20,6 +20,7 @@ enum class ExitCode : std::uint8_t {
   kNoAnswer = 4,
   kCancelled = 5,
   kTimedOut = 6,
+  kInterrupted = 130,  // As a shell reports Ctrl-C.
 };
 
 ExitCode ExitCodeOf(const Error& error);

@@ -10,5 +10,6 @@ const Command& InventoryCommand();
 const Command& LogsCommand();
 const Command& NodesCommand();
 const Command& RunsCommand();
+const Command& WatchCommand();
 
 }  // namespace runlens

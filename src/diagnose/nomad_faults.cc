@@ -42,11 +42,11 @@ bool MustStayUp(const Allocation& allocation, const NomadJob& job, const Text& t
   return !job.is_batch() && (container == nullptr || container->role != Container::Role::kInit);
 }
 
-Fault OfExit(const TaskEvent& exit, const Allocation& allocation) {
+NomadFault OfExit(const TaskEvent& exit, const Allocation& allocation) {
   const ContainerStatus* status = allocation.FindStatus(exit.task);
-  Fault fault{.cause = status != nullptr && status->restarts > 0 ? Cause::kCrashLoop : Cause::kApplicationError,
-              .what = fmt::format("task {} exited {}", exit.task, exit.exit_code),
-              .is_in_log = true};
+  NomadFault fault{.cause = status != nullptr && status->restarts > 0 ? Cause::kCrashLoop : Cause::kApplicationError,
+                   .what = fmt::format("task {} exited {}", exit.task, exit.exit_code),
+                   .is_in_log = true};
   if (exit.out_of_memory) {
     return {.cause = Cause::kMemoryLimit, .what = fmt::format("task {} was killed at its memory limit", exit.task)};
   }
@@ -58,9 +58,9 @@ Fault OfExit(const TaskEvent& exit, const Allocation& allocation) {
   return fault;
 }
 
-std::optional<Fault> OfFailedStart(const TaskEvent& event, bool has_started) {
+std::optional<NomadFault> OfFailedStart(const TaskEvent& event, bool has_started) {
   const auto fault = [&](Cause cause, std::string_view predicate) {
-    return Fault{
+    return NomadFault{
         .cause = cause,
         .what = fmt::format("task {} {}: {}", event.task, predicate, Quotable(WithoutPlumbing(event.message)))};
   };
@@ -82,14 +82,14 @@ std::optional<Fault> OfFailedStart(const TaskEvent& event, bool has_started) {
 }
 
 struct TaskStory {
-  std::optional<Fault> fault;  // The latest.
+  std::optional<NomadFault> fault;  // The latest.
   bool has_started = false;
   bool is_being_stopped = false;  // Nomad's own kills look like crashes.
   bool has_failed = false;
 };
 
 void Follow(const TaskEvent& event, const Allocation& allocation, const NomadJob& job, TaskStory& story) {
-  std::optional<Fault> fault = story.is_being_stopped ? std::nullopt : OfFailedStart(event, story.has_started);
+  std::optional<NomadFault> fault = story.is_being_stopped ? std::nullopt : OfFailedStart(event, story.has_started);
   if (event.type == "Started") {
     story.has_started = true;
     story.is_being_stopped = false;
@@ -108,7 +108,7 @@ void Follow(const TaskEvent& event, const Allocation& allocation, const NomadJob
   story.fault = std::move(fault);
 }
 
-std::optional<Fault> FaultOfTasks(const Allocation& allocation, const NomadJob& job) {
+std::optional<NomadFault> FaultOfTasks(const Allocation& allocation, const NomadJob& job) {
   std::map<Text, TaskStory> stories;
   for (const TaskEvent& event : allocation.events) Follow(event, allocation, job, stories[event.task]);
   const TaskStory* first = nullptr;
@@ -124,7 +124,7 @@ std::optional<Fault> FaultOfTasks(const Allocation& allocation, const NomadJob& 
   return first == nullptr ? std::nullopt : first->fault;
 }
 
-Fault OfCheck(const CheckResult& check, Time at) {
+NomadFault OfCheck(const CheckResult& check, Time at) {
   const std::string result = check.status_code == 0 ? "fails" : fmt::format("got {}", check.status_code);
   return {.cause = Cause::kHealthCheckFailed,
           .what = fmt::format("check {} of {} {}", check.name, check.service, result),
@@ -133,17 +133,17 @@ Fault OfCheck(const CheckResult& check, Time at) {
 }
 
 // Nomad's event says that the task was not running for long enough, whatever the truth.
-std::optional<Fault> OfMissedDeadline(const Allocation& allocation) {
+std::optional<NomadFault> OfMissedDeadline(const Allocation& allocation) {
   for (const TaskEvent& event : allocation.events) {
     if (event.type == "Killing") break;
     if (event.type != "Alloc Unhealthy") continue;
     if (!IsSet(allocation.started_at) || allocation.started_at > event.at) {
-      return Fault{Cause::kDeadlineExceeded, event.task,
-                   fmt::format("task {} had not started by the healthy deadline", event.task), "", event.at};
+      return NomadFault{Cause::kDeadlineExceeded, event.task,
+                        fmt::format("task {} had not started by the healthy deadline", event.task), "", event.at};
     }
-    return Fault{Cause::kHealthCheckFailed, event.task,
-                 fmt::format("task {} ran, but did not pass its checks by the healthy deadline", event.task), "",
-                 event.at};
+    return NomadFault{Cause::kHealthCheckFailed, event.task,
+                      fmt::format("task {} ran, but did not pass its checks by the healthy deadline", event.task), "",
+                      event.at};
   }
   return std::nullopt;
 }
@@ -158,30 +158,30 @@ std::string DescribeShortage(std::string_view dimension, const PodSet* group) {
 
 }  // namespace
 
-std::optional<Fault> FindFault(const Allocation& allocation, const NomadJob& job, const CheckResult* check) {
+std::optional<NomadFault> FindFault(const Allocation& allocation, const NomadJob& job, const CheckResult* check) {
   if (allocation.reason == "NodeLost") {
-    return Fault{.cause = Cause::kNodeLost,
-                 .what = fmt::format("node {} was lost", allocation.node),
-                 .at = allocation.created_at};
+    return NomadFault{.cause = Cause::kNodeLost,
+                      .what = fmt::format("node {} was lost", allocation.node),
+                      .at = allocation.created_at};
   }
   if (!allocation.preempted_by.empty()) {
-    return Fault{.cause = Cause::kDisrupted,
-                 .what = fmt::format("preempted by allocation {}", allocation.preempted_by.view().substr(0, 8)),
-                 .at = allocation.deletion_due_at};
+    return NomadFault{.cause = Cause::kDisrupted,
+                      .what = fmt::format("preempted by allocation {}", allocation.preempted_by.view().substr(0, 8)),
+                      .at = allocation.deletion_due_at};
   }
   if (job.is_batch() && allocation.has_succeeded()) return std::nullopt;
-  std::optional<Fault> fault = FaultOfTasks(allocation, job);
+  std::optional<NomadFault> fault = FaultOfTasks(allocation, job);
   if (check != nullptr && (!fault || fault->cause == Cause::kHealthCheckFailed)) {
     return OfCheck(*check, allocation.started_at);
   }
   if (!fault && allocation.healthy == false) fault = OfMissedDeadline(allocation);
   if (!fault && allocation.phase == Pod::Phase::kFailed) {
-    fault = Fault{.what = "it failed, and Nomad has no event left that says why", .at = allocation.created_at};
+    fault = NomadFault{.what = "it failed, and Nomad has no event left that says why", .at = allocation.created_at};
   }
   return fault;
 }
 
-void Sharpen(Fault& fault, const LogFinding& finding) {
+void Sharpen(NomadFault& fault, const LogFinding& finding) {
   fault.quote = Quotable(finding.line);
   if (finding.role != LogFinding::Role::kRoot || finding.cause == Cause::kApplicationError) return;
   fault.cause = finding.cause;
@@ -190,7 +190,7 @@ void Sharpen(Fault& fault, const LogFinding& finding) {
   }
 }
 
-Fault ExplainObstacle(const Obstacle& obstacle, const NomadJob& job) {
+NomadFault ExplainObstacle(const Obstacle& obstacle, const NomadJob& job) {
   Cause cause = obstacle.exhausted.empty() ? Cause::kNodeSelectorUnmatched : Cause::kInsufficientResources;
   std::vector<std::string> reasons;
   for (const auto& [dimension, nodes] : obstacle.exhausted) {

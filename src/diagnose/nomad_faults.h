@@ -10,7 +10,7 @@
 // Why an allocation failed or was not placed. Nomad's own descriptions give the consequence and never the cause.
 namespace runlens {
 
-struct Fault {
+struct NomadFault {
   Cause cause = Cause::kUnknown;
   Text task;
   std::string what;   // "task app exited 3"
@@ -21,13 +21,14 @@ struct Fault {
 
 // What went wrong with `allocation` on its own account. Nothing if it is well, or if Nomad itself stopped it.
 // `check` is its failing check, if one is known.
-std::optional<Fault> FindFault(const Allocation& allocation, const NomadJob& job, const CheckResult* check = nullptr);
+std::optional<NomadFault> FindFault(const Allocation& allocation, const NomadJob& job,
+                                    const CheckResult* check = nullptr);
 
 // Adds to `fault` what the task's log says.
-void Sharpen(Fault& fault, const LogFinding& finding);
+void Sharpen(NomadFault& fault, const LogFinding& finding);
 
 // Why the scheduler has no node for a group of `job`.
-Fault ExplainObstacle(const Obstacle& obstacle, const NomadJob& job);
+NomadFault ExplainObstacle(const Obstacle& obstacle, const NomadJob& job);
 
 // "canary 638e8a80 on node-3"
 std::string PlaceOf(const Allocation& allocation);

@@ -20,6 +20,7 @@ struct Trouble {
   std::string quote;         // The telling line of a log, or a check's output.
   bool is_sure = false;      // Waiting will not mend it.
   bool is_obstacle = false;  // Nothing has failed. It stops being true once it is no longer seen.
+  bool is_hearsay = false;   // From events about pods that are gone. What was seen of them says more.
 };
 
 // One version's try at running.

@@ -44,7 +44,8 @@ void Narrator::Remember(Attempt& attempt) {
   if (attempt.stage == Stage::kSucceeded) trouble.reset();
   if (known != troubles_.end()) {
     const Trouble& earlier = known->second;
-    const bool says_less = !trouble || trouble->cause == Cause::kUnknown || trouble->cause == Cause::kDeadlineExceeded;
+    const bool says_less = !trouble || trouble->is_hearsay || trouble->cause == Cause::kUnknown ||
+                           trouble->cause == Cause::kDeadlineExceeded;
     // An obstacle that was cleared long ago is not why a batch run failed, but a rollout can fail on one.
     const bool still_counts = !earlier.is_obstacle || (!trouble && attempt.done == 0);
     if (attempt.stage == Stage::kFailed && says_less && still_counts) trouble = earlier;

@@ -98,9 +98,9 @@ class AttemptReader {
 
   std::optional<Trouble> FindTrouble() const {
     const AllocationPtr* culprit = nullptr;
-    Fault first;
+    NomadFault first;
     // A batch run is about its last tries, and a rollout about what went wrong first.
-    const auto order = [&](const Allocation& allocation, const Fault& fault) {
+    const auto order = [&](const Allocation& allocation, const NomadFault& fault) {
       const bool is_last = std::ranges::count(last_, &allocation) > 0;
       return std::tuple(fault.cause == Cause::kUnknown, job_.is_batch() && !is_last, !HasFailed(allocation), fault.at);
     };
@@ -108,7 +108,7 @@ class AttemptReader {
       if (allocation->job_version != job_.version || allocation->create_index < job_.create_index) continue;
       const auto check = evidence_.failing_checks.find(allocation->uid);
       const bool has_check = check != evidence_.failing_checks.end();
-      const std::optional<Fault> fault = FindFault(*allocation, job_, has_check ? &check->second : nullptr);
+      const std::optional<NomadFault> fault = FindFault(*allocation, job_, has_check ? &check->second : nullptr);
       if (!fault || IsMended(*allocation)) continue;
       if (culprit != nullptr && order(**culprit, first) <= order(*allocation, *fault)) continue;
       culprit = &allocation;
@@ -117,7 +117,7 @@ class AttemptReader {
     if (culprit != nullptr) return TroubleOf(*culprit, first);
     const Obstacle* obstacle = FindObstacle();
     if (obstacle == nullptr) return std::nullopt;
-    const Fault fault = ExplainObstacle(*obstacle, job_);
+    const NomadFault fault = ExplainObstacle(*obstacle, job_);
     // A blocked deployment has no deadline, while a batch job is meant to queue.
     return Trouble{.cause = fault.cause,
                    .key = fmt::format("{} {}", obstacle->group, CauseCode(fault.cause)),
@@ -137,7 +137,7 @@ class AttemptReader {
            });
   }
 
-  Trouble TroubleOf(const AllocationPtr& allocation, Fault fault) const {
+  Trouble TroubleOf(const AllocationPtr& allocation, NomadFault fault) const {
     // The words of a start failure hold paths and addresses that differ from one allocation to the next.
     std::string key = fmt::format("{} {}", allocation->group, Before(fault.what, ": "));
     if (fault.is_in_log && evidence_.read_log) {
@@ -231,7 +231,7 @@ class AttemptReader {
     });
     const bool has_live = std::ranges::any_of(last_, &Allocation::is_live);
     attempt_.waits_for = fmt::format("{} running, {} of {} completed", running, attempt_.done, attempt_.wanted);
-    if (running > 0 && failures == 0) attempt_.milestones.emplace_back("running");
+    if (running > 0 && failures == 0 && !attempt_.trouble) attempt_.milestones.emplace_back("running");
     if (has_live && failures > 0) {
       const std::int64_t round = (failures + attempt_.wanted - 1) / std::max<std::int64_t>(attempt_.wanted, 1);
       if (round <= kMostRetriesTold) attempt_.milestones.push_back(fmt::format("{} try", Ordinal(round + 1)));

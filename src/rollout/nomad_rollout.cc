@@ -75,7 +75,7 @@ std::string SinceSuccess(const NomadJob& version, const JobRecord& record) {
   if (newest.version > version.version) return fmt::format("v{} has since replaced it", newest.version);
   for (const Allocation* allocation : LastAttempts(version, record.allocations)) {
     if (allocation->phase == Pod::Phase::kRunning || allocation->is_deleting()) continue;
-    if (const std::optional<Fault> fault = FindFault(*allocation, version)) {
+    if (const std::optional<NomadFault> fault = FindFault(*allocation, version)) {
       return fmt::format("But since then, in {}, {}. {}", PlaceOf(*allocation), fault->what, WhatRuns(record));
     }
   }

@@ -61,6 +61,18 @@ def node(name: str, labels: Json | None = None, gpus: int = 0, conditions: Json 
     return {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "spec": spec, "status": status}
 
 
+def replicated(kind: str, name: str, script: str = FOREVER, spec: Json | None = None, **fields: Any) -> Json:
+    """A Deployment, StatefulSet or DaemonSet. Other keywords are fields of its container."""
+    labels = {"app": name}
+    pods = {"containers": [container(script, **fields)], "terminationGracePeriodSeconds": 1}
+    shared = {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pods}}
+    return {"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name}, "spec": {**shared, **(spec or {})}}
+
+
+def deployment(name: str, script: str = FOREVER, replicas: int = 1, deadline: int = 600, **fields: Any) -> Json:
+    return replicated("Deployment", name, script, {"replicas": replicas, "progressDeadlineSeconds": deadline}, **fields)
+
+
 def schemaless_crd(group: str, kind: str, scope: str = "Namespaced", versions: tuple[str, ...] = ("v1",)) -> Json:
     plural = kind.lower() + ("es" if kind.endswith("s") else "s")
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}

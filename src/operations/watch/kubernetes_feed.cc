@@ -1,0 +1,112 @@
+#include <algorithm>
+#include <utility>
+
+#include "diagnose/diagnoser.h"
+#include "operations/read_runs.h"
+#include "operations/services.h"
+#include "operations/watch/rollout_feed.h"
+#include "rollout/kubernetes_rollout.h"
+#include "sources/kubernetes/revisions.h"
+
+namespace runlens {
+namespace {
+
+constexpr Duration kLeastBetweenLooks = 50ms;
+// Pods and their owners come by separate watches, so the pod that failed can be heard of after the verdict.
+constexpr Duration kForStragglers = 250ms;
+
+class KubernetesFeed : public RolloutFeed {
+ public:
+  KubernetesFeed(Services& services, RunPtr run)
+      : services_(&services),
+        run_(std::move(run)),
+        subscription_(services.cluster.Subscribe([this] { doorbell_.Ring(); })) {}
+
+  Result<Rollout> Look(const std::stop_token& stop) override {
+    Result<Rollout> rollout = LookOnce(stop);
+    const bool is_unexplained = rollout && rollout->attempt.stage == Attempt::Stage::kFailed && !rollout->revert &&
+                                (!rollout->attempt.trouble || rollout->attempt.trouble->culprit.empty());
+    if (!is_unexplained || !SleepFor(kForStragglers, stop)) return rollout;
+    const Result<Rollout> second = LookOnce(stop);
+    return second && second->attempt.stage == Attempt::Stage::kFailed ? second : rollout;
+  }
+
+  void AwaitChange(Duration longest, const std::stop_token& stop) override {
+    if (SleepFor(std::min(longest, kLeastBetweenLooks), stop)) doorbell_.Await(longest, stop);
+  }
+
+ private:
+  Result<Rollout> LookOnce(const std::stop_token& stop) {
+    const Result<bool> exists = Refresh();
+    RETURN_IF_ERROR(exists);
+    if (!*exists) {
+      last_.aftermath.clear();
+      Attempt& attempt = last_.revert ? last_.revert->attempt : last_.attempt;
+      attempt.stage = Attempt::Stage::kCancelled;
+      attempt.ending = "it was deleted";
+      last_.run_id = run_->id;
+      last_.name = run_->name.str();
+      return last_;
+    }
+    if (HasRevisions(*run_)) RETURN_IF_ERROR(RefreshRevisions(stop));
+    const Verdict verdict = Diagnose(stop);
+    const Snapshot snapshot = services_->cluster.TakeSnapshot();
+    const RunView view{*run_, snapshot, verdict};
+    Rollout rollout = HasRevisions(*run_) ? tracker_.Look(view, history_) : RolloutOfRun(view);
+    if (rollout.attempt.stage != Attempt::Stage::kUnseen) last_ = rollout;
+    return rollout;
+  }
+
+  // Returns whether the run still exists.
+  Result<bool> Refresh() {
+    const Snapshot snapshot = services_->cluster.TakeSnapshot();
+    for (const Coverage& coverage : snapshot.coverage()) {
+      const bool matters = std::ranges::count(kKindsThatMakeRuns, coverage.collection.kind) > 0;
+      if (matters && coverage.collection.system == run_->system && coverage.state == Coverage::State::kStale) {
+        return Fail(Code::kUnavailable, "watch {}: {}", coverage.collection.resource, coverage.error.message);
+      }
+    }
+    const auto namesakes = snapshot.RunsNamed(run_->name);
+    const auto found = std::ranges::find(namesakes, run_->uid, &Run::uid);
+    // What a deleted owner leaves behind is a run for a moment longer.
+    if (found == namesakes.end() || (run_->root != nullptr && (*found)->root == nullptr)) return false;
+    run_ = *found;
+    return run_->final || run_->root == nullptr || !run_->root->is_deleting();
+  }
+
+  Result<void> RefreshRevisions(const std::stop_token& stop) {
+    const Owner& owner = *As<Owner>(run_->root.get());
+    if (services_->kubernetes == nullptr) {
+      history_ = RevisionsIn(*run_);
+      return {};
+    }
+    if (owner.observed_generation < owner.generation || owner.generation == history_generation_) return {};
+    Result<RevisionHistory> history = ReadRevisions(*services_->kubernetes, owner, stop);
+    if (!history) return Wrap(history.error(), "read the revisions of {}", run_->id);
+    history_ = *std::move(history);
+    history_generation_ = owner.generation;
+    return {};
+  }
+
+  Verdict Diagnose(const std::stop_token& /*stop*/) {
+    const Snapshot snapshot = services_->cluster.TakeSnapshot();
+    return Diagnoser(snapshot).Brief(*run_);
+  }
+
+  Services* services_;
+  RunPtr run_;
+  RevisionTracker tracker_;
+  RevisionHistory history_;
+  std::int64_t history_generation_ = -1;
+  Rollout last_;
+  Doorbell doorbell_;
+  Cluster::Subscription subscription_;  // Last, so that it ends before the doorbell.
+};
+
+}  // namespace
+
+RolloutFeedPtr FeedOfKubernetesRun(Services& services, RunPtr run) {
+  return std::make_unique<KubernetesFeed>(services, std::move(run));
+}
+
+}  // namespace runlens

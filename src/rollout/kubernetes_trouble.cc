@@ -1,0 +1,130 @@
+#include "rollout/kubernetes_trouble.h"
+
+#include <algorithm>
+
+#include "base/safe_text.h"
+#include "base/secrets.h"
+#include "base/strings.h"
+
+namespace runlens {
+namespace {
+
+constexpr std::size_t kWidestQuote = 300;
+constexpr std::int32_t kProbeFailuresWorthTelling = 3;
+
+// No retry and no wait in a queue gets past these.
+constexpr Cause kDeadEnds[] = {Cause::kImagePullFailed,   Cause::kSecretMissing,        Cause::kConfigMissing,
+                               Cause::kExceedsMaxQuota,   Cause::kLocalQueueMissing,    Cause::kNamespaceNotAllowed,
+                               Cause::kPodCreationDenied, Cause::kNodeSelectorUnmatched};
+// A controller replaces such a pod, and the rollout goes on.
+constexpr Cause kMisfortunes[] = {Cause::kNodeLost, Cause::kNodePressure, Cause::kNodeRejected, Cause::kDisrupted};
+
+struct EventRule {
+  std::string_view reason;
+  std::string_view says;
+  Cause cause;
+  std::string_view what;
+};
+
+// The first that matches wins.
+constexpr EventRule kEventRules[] = {
+    {"Failed", "pull image", Cause::kImagePullFailed, "its image could not be pulled"},
+    {"ErrImageNeverPull", "", Cause::kImagePullFailed, "its image is not on the node"},
+    {"InspectFailed", "", Cause::kImagePullFailed, "its image has a bad name"},
+    {"Failed", "secret \"", Cause::kSecretMissing, "a Secret was missing"},
+    {"Failed", "configmap \"", Cause::kConfigMissing, "a ConfigMap was missing"},
+    {"BackOff", "restarting failed container", Cause::kCrashLoop, "a container kept exiting"},
+    {"Unhealthy", "", Cause::kHealthCheckFailed, "a probe failed"},
+};
+
+std::string Quotable(std::string_view text) {
+  text = Trim(text);
+  if (text.starts_with("│")) text = Trim(After(text, "│"));
+  return FitToWidth(Printable(MaskSecrets(text)), kWidestQuote);
+}
+
+std::string PlaceOf(const Pod& pod) {
+  return pod.node.empty() ? fmt::format("pod {}", pod.name) : fmt::format("pod {} on {}", pod.name, pod.node);
+}
+
+const Pod* CulpritOf(const RunView& view) {
+  const std::optional<Reference>& culprit = view.verdict.culprit;
+  if (!culprit || culprit->kind != "Pod") return nullptr;
+  const auto found = std::ranges::find_if(view.run.pods, [&](const RunPod& p) { return p.pod->name == culprit->name; });
+  return found == view.run.pods.end() ? nullptr : found->pod.get();
+}
+
+// A pod that runs and is never ready has not failed, so no verdict names it before the deadline.
+std::optional<Trouble> FailingProbe(const RunView& view, const Revision* revision) {
+  for (const RunPod& member : view.run.pods) {
+    const Pod& pod = *member.pod;
+    if (member.health != PodHealth::kRunning || pod.is_ready() || pod.is_deleting()) continue;
+    if (revision != nullptr && !IsOfRevision(pod, *revision)) continue;
+    for (const Event* event : view.snapshot.EventsOf(pod)) {
+      if (event->reason != "Unhealthy" || event->count < kProbeFailuresWorthTelling) continue;
+      return Trouble{.cause = Cause::kHealthCheckFailed,
+                     .key = std::string(CauseCode(Cause::kHealthCheckFailed)),
+                     .culprit = pod.name.str(),
+                     .place = PlaceOf(pod),
+                     .what = fmt::format("container {} is not ready", event->container),
+                     .quote = Quotable(event->message)};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool IsOfRevision(const Pod& pod, const Revision& revision) {
+  if (pod.owner() != nullptr && pod.owner()->kind == "ReplicaSet") return pod.owner()->name == revision.name;
+  const Text& label = pod.labels.Get("controller-revision-hash");
+  return !label.empty() && (label == revision.hash || label == revision.name);
+}
+
+std::optional<Trouble> FindTrouble(const RunView& view, const Revision* revision, bool is_batch) {
+  const Verdict& verdict = view.verdict;
+  const Pod* pod = CulpritOf(view);
+  const bool is_of_another = pod != nullptr && revision != nullptr && !IsOfRevision(*pod, *revision);
+  if (verdict.cause == Cause::kNone || verdict.cause == Cause::kQueued || is_of_another) {
+    return FailingProbe(view, revision);
+  }
+  const bool has_failed = view.run.lifecycle == Lifecycle::kFailed;
+  // The same exit is an application error the first time and a crash loop the second.
+  const Cause kind = verdict.cause == Cause::kApplicationError ? Cause::kCrashLoop : verdict.cause;
+  Trouble trouble{.cause = verdict.cause,
+                  .key = std::string(CauseCode(kind)),
+                  .culprit = pod == nullptr ? "" : pod->name.str(),
+                  .place = pod == nullptr ? "" : PlaceOf(*pod),
+                  .what = verdict.reason.ToString(),
+                  .is_sure = std::ranges::count(kDeadEnds, verdict.cause) > 0 ||
+                             (has_failed && !is_batch && std::ranges::count(kMisfortunes, verdict.cause) == 0),
+                  .is_obstacle = !has_failed};
+  const auto log = std::ranges::find(verdict.evidence, "log", &Evidence::source);
+  if (log != verdict.evidence.end()) trouble.quote = Quotable(log->text.ToString());
+  return trouble;
+}
+
+std::optional<Trouble> TroubleInEvents(const RunView& view, const Revision& revision) {
+  const EventRule* best = std::end(kEventRules);
+  const Event* telling = nullptr;
+  view.snapshot.ForEachObject(Kind::kEvent, [&](const Object& object) {
+    const Event& event = *As<Event>(&object);
+    if (event.ns != view.run.ns || !event.subject_name.view().starts_with(revision.name + "-")) return;
+    const EventRule* rule = std::find_if(std::begin(kEventRules), best, [&](const EventRule& row) {
+      return event.reason == row.reason && Contains(event.message, row.says);
+    });
+    if (rule == best) return;
+    best = rule;
+    telling = &event;
+  });
+  if (telling == nullptr) return std::nullopt;
+  return Trouble{.cause = best->cause,
+                 .key = std::string(CauseCode(best->cause)),
+                 .culprit = telling->subject_name.str(),
+                 .place = fmt::format("pod {}", telling->subject_name),
+                 .what = std::string(best->what),
+                 .quote = best->cause == Cause::kCrashLoop ? "" : Quotable(telling->message),
+                 .is_hearsay = true};
+}
+
+}  // namespace runlens

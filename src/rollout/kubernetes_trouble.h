@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "rollout/kubernetes_rollout.h"
+
+namespace runlens {
+
+bool IsOfRevision(const Pod& pod, const Revision& revision);
+
+// What `why` would say, if that is about `revision`. With none, about any pod of the run.
+std::optional<Trouble> FindTrouble(const RunView& view, const Revision* revision, bool is_batch);
+
+// For a revision whose pods are gone: what the events that outlive them say.
+std::optional<Trouble> TroubleInEvents(const RunView& view, const Revision& revision);
+
+}  // namespace runlens
