@@ -124,7 +124,7 @@ std::optional<NomadFault> FaultOfTasks(const Allocation& allocation, const Nomad
   return first == nullptr ? std::nullopt : first->fault;
 }
 
-NomadFault OfCheck(const CheckResult& check, Time at) {
+NomadFault OfCheck(const FailingCheck& check, Time at) {
   const std::string result = check.status_code == 0 ? "fails" : fmt::format("got {}", check.status_code);
   return {.cause = Cause::kHealthCheckFailed,
           .what = fmt::format("check {} of {} {}", check.name, check.service, result),
@@ -158,7 +158,7 @@ std::string DescribeShortage(std::string_view dimension, const PodSet* group) {
 
 }  // namespace
 
-std::optional<NomadFault> FindFault(const Allocation& allocation, const NomadJob& job, const CheckResult* check) {
+std::optional<NomadFault> FindFault(const Allocation& allocation, const NomadJob& job, const FailingCheck* check) {
   if (allocation.reason == "NodeLost") {
     return NomadFault{.cause = Cause::kNodeLost,
                       .what = fmt::format("node {} was lost", allocation.node),

@@ -22,7 +22,7 @@ struct NomadFault {
 // What went wrong with `allocation` on its own account. Nothing if it is well, or if Nomad itself stopped it.
 // `check` is its failing check, if one is known.
 std::optional<NomadFault> FindFault(const Allocation& allocation, const NomadJob& job,
-                                    const CheckResult* check = nullptr);
+                                    const FailingCheck* check = nullptr);
 
 // Adds to `fault` what the task's log says.
 void Sharpen(NomadFault& fault, const LogFinding& finding);

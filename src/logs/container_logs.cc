@@ -45,7 +45,7 @@ class ContainerStore : public LogStore {
                              .stop = request.stop});
     TailBuffer tail(request);
     while (true) {
-      const Result<std::optional<PrintedLine>> line = reader.NextLine();
+      const Result<std::optional<StampedLine>> line = reader.NextLine();
       RETURN_IF_ERROR(line);
       if (!*line) return tail.Take();
       tail.Add((*line)->time, (*line)->text);

@@ -115,7 +115,7 @@ class PageSearch {
   }
 
  private:
-  void Offer(const PrintedLine& line, const PodContainer& container) {
+  void Offer(const StampedLine& line, const PodContainer& container) {
     if (line.time < newest_.Floor()) return;
     std::optional<LogRecord> record = RecordOf(line, container.origin, query_->filter);
     if (record && (!before_ || IsEarlier(*record, before_->oldest))) newest_.Offer(std::move(*record));
@@ -129,7 +129,7 @@ class PageSearch {
     reader.Begin(container, pass);
     Time unread_until;
     while (true) {
-      const Result<std::optional<PrintedLine>> line = reader.NextLine();
+      const Result<std::optional<StampedLine>> line = reader.NextLine();
       if (!line && line.error().code == Code::kNotFound) return unread_until;  // The previous run may still be there.
       RETURN_IF_ERROR(line);
       if (!*line) return unread_until;
@@ -145,7 +145,7 @@ class PageSearch {
     ContainerReader reader(*logs_);
     reader.Begin(container, pass);
     while (true) {
-      const Result<std::optional<PrintedLine>> line = reader.NextLine();
+      const Result<std::optional<StampedLine>> line = reader.NextLine();
       RETURN_IF_ERROR(line);
       if (!*line) return {};
       if ((*line)->time >= since && (!IsSet(until) || (*line)->time <= until)) Offer(**line, container);

@@ -102,7 +102,7 @@ Result<void> ReportUnread(const LogQuery& query, const std::vector<PodContainer>
   return {};
 }
 
-std::optional<LogRecord> RecordOf(const PrintedLine& line, const LogOriginPtr& origin, const LogFilter& filter) {
+std::optional<LogRecord> RecordOf(const StampedLine& line, const LogOriginPtr& origin, const LogFilter& filter) {
   if (!WantsTime(filter, line.time)) return std::nullopt;
   LogRecord record{.time = line.time, .origin = origin, .serial = line.serial, .truncated = line.truncated};
   if (!FillRecord(record, line.text, filter)) return std::nullopt;
@@ -127,7 +127,7 @@ void ContainerReader::Begin(PodContainer container, Pass pass) {
   breaks_ = 0;
 }
 
-Result<std::optional<PrintedLine>> ContainerReader::NextLine() {
+Result<std::optional<StampedLine>> ContainerReader::NextLine() {
   while (!runs_left_.empty()) {
     if (!lines_) {
       if (const Result<void> opened = Open(); !opened) {
@@ -135,7 +135,7 @@ Result<std::optional<PrintedLine>> ContainerReader::NextLine() {
         continue;
       }
     }
-    Result<std::optional<PrintedLine>> line = ReadOpenRun();
+    Result<std::optional<StampedLine>> line = ReadOpenRun();
     if (line && *line) return line;
     Close();
     if (line) {
@@ -149,7 +149,7 @@ Result<std::optional<PrintedLine>> ContainerReader::NextLine() {
 
 Result<std::optional<LogRecord>> ContainerReader::NextRecord(const LogFilter& filter) {
   while (true) {
-    const Result<std::optional<PrintedLine>> line = NextLine();
+    const Result<std::optional<StampedLine>> line = NextLine();
     RETURN_IF_ERROR(line);
     if (!*line) return std::nullopt;
     if (std::optional<LogRecord> record = RecordOf(**line, container_.origin, filter)) return record;
@@ -172,13 +172,13 @@ Result<void> ContainerReader::Open() {
   return {};
 }
 
-Result<std::optional<PrintedLine>> ContainerReader::ReadOpenRun() {
+Result<std::optional<StampedLine>> ContainerReader::ReadOpenRun() {
   while (true) {
     const Result<std::optional<Line>> line = lines_->Next();
     RETURN_IF_ERROR(line);
     if (!*line) return std::nullopt;
     if (!(*line)->terminated && pass_.will_return && runs_left_.back() == Runs::kCurrent) return std::nullopt;
-    const PrintedLine printed = Parse(**line);
+    const StampedLine printed = Parse(**line);
     if (IsSet(pass_.until) && printed.time - kMaxDisorder > pass_.until && !logs_->IsRecording()) return std::nullopt;
     if (WasGiven(printed)) continue;
     last_given_ = Place{printed.time, printed.serial};
@@ -209,7 +209,7 @@ void ContainerReader::Close() {
   newest_read_ = {};
 }
 
-PrintedLine ContainerReader::Parse(const Line& line) {
+StampedLine ContainerReader::Parse(const Line& line) {
   std::string_view text = line.text;
   const std::string_view first = text.substr(0, std::min(text.find(' '), kMaxTimestampBytes));
   if (const std::optional<Time> time = ParseRfc3339(first); time && IsSet(*time)) {
@@ -232,7 +232,7 @@ std::uint64_t ContainerReader::SerialAt(Time time) {
 
 // A log is only ever added to, so all that follows the last given line is new. If that line is not in this log, which
 // is then a later run or a rotated file, the first newer line tells.
-bool ContainerReader::WasGiven(const PrintedLine& line) {
+bool ContainerReader::WasGiven(const StampedLine& line) {
   if (!is_catching_up_) return false;
   if (line.time > newest_given_) {
     is_catching_up_ = false;

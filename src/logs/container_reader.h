@@ -34,7 +34,7 @@ std::vector<PodContainer> ContainersOf(const LogQuery& query, const ContainerLog
 Result<void> ReportUnread(const LogQuery& query, const std::vector<PodContainer>& containers,
                           const std::vector<std::optional<Error>>& errors, LogBatch& batch);
 
-struct PrintedLine {
+struct StampedLine {
   Time time;
   std::uint64_t serial = 0;  // How many of the container's lines before it have the same time.
   std::string_view text;     // Dies at the next call to the reader.
@@ -66,7 +66,7 @@ class ContainerReader {
   // Starts a pass over the lines that earlier passes did not give. Contacts nothing yet.
   void Begin(PodContainer container, Pass pass);
   // Nothing at the end of the pass.
-  Result<std::optional<PrintedLine>> NextLine();
+  Result<std::optional<StampedLine>> NextLine();
   // The next line that `filter` wants.
   Result<std::optional<LogRecord>> NextRecord(const LogFilter& filter);
 
@@ -80,12 +80,12 @@ class ContainerReader {
   };
 
   Result<void> Open();
-  Result<std::optional<PrintedLine>> ReadOpenRun();
+  Result<std::optional<StampedLine>> ReadOpenRun();
   Result<void> Recover(const Error& error);
   void Close();
-  PrintedLine Parse(const Line& line);
+  StampedLine Parse(const Line& line);
   std::uint64_t SerialAt(Time time);
-  bool WasGiven(const PrintedLine& line);
+  bool WasGiven(const StampedLine& line);
 
   const ContainerLogs* logs_;
   PodContainer container_;
@@ -106,6 +106,6 @@ class ContainerReader {
 };
 
 // `line` as a record, if `filter` wants it.
-std::optional<LogRecord> RecordOf(const PrintedLine& line, const LogOriginPtr& origin, const LogFilter& filter);
+std::optional<LogRecord> RecordOf(const StampedLine& line, const LogOriginPtr& origin, const LogFilter& filter);
 
 }  // namespace runlens

@@ -52,7 +52,7 @@ struct Allocation : Pod {
 using AllocationPtr = std::shared_ptr<const Allocation>;
 
 // One check of a Nomad service, as last seen.
-struct CheckResult {
+struct FailingCheck {
   std::string name;
   std::string service;
   std::int64_t status_code = 0;

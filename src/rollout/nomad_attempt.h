@@ -13,7 +13,7 @@ namespace runlens {
 // What is known of a job beyond Nomad's servers' record of it.
 struct NomadEvidence {
   Time now;
-  std::map<Text, CheckResult> failing_checks;  // By allocation ID.
+  std::map<Text, FailingCheck> failing_checks;  // By allocation ID.
   // What the log of a task says about its last exit. Nothing if it cannot be read.
   std::function<std::optional<LogFinding>(const AllocationPtr& allocation, const Text& task)> read_log;
 };

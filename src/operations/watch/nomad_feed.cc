@@ -99,7 +99,7 @@ class NomadFeed : public RolloutFeed {
         unjudged.push_back(allocation.get());
     }
     has_unjudged_ = !unjudged.empty();
-    std::vector<Result<std::optional<CheckResult>>> checks(unjudged.size());
+    std::vector<Result<std::optional<FailingCheck>>> checks(unjudged.size());
     ForEachInParallel(unjudged.size(), unjudged.size(),
                       [&](std::size_t i) { checks[i] = ReadFailingCheck(*client_, *unjudged[i], stop); });
     for (std::size_t i = 0; i < unjudged.size(); ++i) {
@@ -107,8 +107,8 @@ class NomadFeed : public RolloutFeed {
     }
   }
 
-  void KeepCheck(const Allocation& allocation, const std::optional<CheckResult>& check) {
-    std::map<Text, CheckResult>& kept = evidence_.failing_checks;
+  void KeepCheck(const Allocation& allocation, const std::optional<FailingCheck>& check) {
+    std::map<Text, FailingCheck>& kept = evidence_.failing_checks;
     if (!check) {
       if (!allocation.healthy) kept.erase(allocation.uid);
       return;

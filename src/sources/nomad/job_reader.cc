@@ -175,8 +175,8 @@ Result<std::string> FindNewestChild(const NomadClient& client, const NomadJob& p
   return newest.second;
 }
 
-Result<std::optional<CheckResult>> ReadFailingCheck(const NomadClient& client, const Allocation& allocation,
-                                                    const std::stop_token& stop) {
+Result<std::optional<FailingCheck>> ReadFailingCheck(const NomadClient& client, const Allocation& allocation,
+                                                     const std::stop_token& stop) {
   const Result<Json> checks =
       client.GetJson({.path = fmt::format("/v1/client/allocation/{}/checks", EscapeUrl(allocation.uid)),
                       .query = {{"namespace", allocation.ns.str()}},
@@ -186,8 +186,8 @@ Result<std::optional<CheckResult>> ReadFailingCheck(const NomadClient& client, c
   for (const auto& [id, check] : checks->members()) {
     // A readiness check does not count towards a deployment's health.
     if (check["Status"].string() != "failure" || check["Mode"].string() == "readiness") continue;
-    return CheckResult{check["Check"].string(), check["Service"].string(), check["StatusCode"].integer(),
-                       MaskSecrets(check["Output"].string())};
+    return FailingCheck{check["Check"].string(), check["Service"].string(), check["StatusCode"].integer(),
+                        MaskSecrets(check["Output"].string())};
   }
   return std::nullopt;
 }

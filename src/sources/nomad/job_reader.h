@@ -47,7 +47,7 @@ Result<NomadJob> ReadJob(const NomadClient& client, const std::string& ns, const
 Result<std::string> FindNewestChild(const NomadClient& client, const NomadJob& parent, const std::stop_token& stop);
 
 // Nothing if all pass, or the allocation has stopped, which is when Nomad forgets them.
-Result<std::optional<CheckResult>> ReadFailingCheck(const NomadClient& client, const Allocation& allocation,
-                                                    const std::stop_token& stop);
+Result<std::optional<FailingCheck>> ReadFailingCheck(const NomadClient& client, const Allocation& allocation,
+                                                     const std::stop_token& stop);
 
 }  // namespace runlens
