@@ -8,6 +8,7 @@ std::span<const Command* const> Commands() {
   static const Command* const kCommands[] = {
       &RunsCommand(),       //
       &InventoryCommand(),  //
+      &WhyCommand(),        //
       &LogsCommand(),       //
       &NodesCommand(),      //
       &CheckCommand(),      //

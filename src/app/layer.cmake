@@ -1,4 +1,4 @@
-add_layer(app USES cli server sources/files sources/kubernetes sources/nomad)
+add_layer(app USES background cli server sources/files sources/kubernetes sources/nomad)
 set_property(SOURCE app/version_command.cc PROPERTY COMPILE_DEFINITIONS RUNLENS_VERSION="${PROJECT_VERSION}")
 
 add_executable(runlens app/main.cc)

@@ -4,6 +4,7 @@
 #include "app/commands.h"
 #include "app/wiring.h"
 #include "auth/kubernetes_authority.h"
+#include "background/failure_diagnoser.h"
 #include "operations/services.h"
 #include "server/server.h"
 
@@ -32,6 +33,7 @@ Result<ExitCode> RunServer(Invocation& invocation) {
       .tls_certificate_path = std::string(settings.Get("tls-cert")),
       .tls_key_path = std::string(settings.Get("tls-key")),
       .authority = *std::move(authority)};
+  const FailureDiagnoser diagnoser(**services, {});
   RETURN_IF_ERROR(Serve(**services, options, invocation.CatchSignals()));
   return ExitCode::kAnswered;
 }

@@ -11,5 +11,6 @@ const Command& LogsCommand();
 const Command& NodesCommand();
 const Command& RunsCommand();
 const Command& WatchCommand();
+const Command& WhyCommand();
 
 }  // namespace runlens

@@ -1,9 +1,41 @@
 #include "diagnose/diagnoser.h"
 
-#include "diagnose/progress.h"
+#include <utility>
+
+#include "diagnose/failed/failure.h"
+#include "diagnose/settled.h"
+#include "diagnose/waiting/waiting.h"
 
 namespace runlens {
+namespace {
 
-Verdict Diagnoser::Brief(const Run& run) { return {.reason = DescribeProgress(run, *snapshot_)}; }
+Verdict Diagnose(Inquiry& inquiry) {
+  switch (inquiry.run.lifecycle) {
+    case Lifecycle::kFailed:
+      return ExplainFailure(inquiry);
+    case Lifecycle::kWaiting:
+      return ExplainWait(inquiry);
+    case Lifecycle::kPlaced:
+      return ExplainPlaced(inquiry);
+    case Lifecycle::kActive:
+      return ExplainActive(inquiry);
+    case Lifecycle::kEnded:
+      break;
+  }
+  return ExplainEnded(inquiry);
+}
+
+}  // namespace
+
+Verdict Diagnoser::Brief(const Run& run) {
+  Inquiry inquiry{run, *snapshot_, surroundings_};
+  return Diagnose(inquiry);
+}
+
+Explanation Diagnoser::Explain(const Run& run, const LogReadings& logs) {
+  Inquiry inquiry{run, *snapshot_, surroundings_, &logs};
+  Verdict verdict = Diagnose(inquiry);
+  return {std::move(verdict), std::move(inquiry.wishes)};
+}
 
 }  // namespace runlens

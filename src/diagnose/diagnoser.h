@@ -1,25 +1,32 @@
 #pragma once
 
-#include "inventory/snapshot.h"
-#include "model/verdict.h"
-#include "queues/queue_order.h"
+#include <vector>
+
+#include "diagnose/inquiry.h"
 
 namespace runlens {
+
+struct Explanation {
+  Verdict verdict;
+  // Logs that would sharpen it, the likeliest first. Read them and ask again, until there are no more.
+  std::vector<LogWish> wishes;
+};
 
 // Says why runs are as they are. Pure: no I/O, and the time is the snapshot's. It remembers what several runs
 // share, such as a queue's order, and so must not outlive its snapshot. Not thread-safe.
 class Diagnoser {
  public:
-  explicit Diagnoser(const Snapshot& snapshot) : snapshot_(&snapshot), queue_order_(snapshot) {}
+  explicit Diagnoser(const Snapshot& snapshot) : snapshot_(&snapshot), surroundings_(snapshot) {}
 
-  // The cause and the reason for a row of a table.
+  // The cause and the reason, for a row of a table. Reads no logs, and can leave the rest of the verdict empty.
   Verdict Brief(const Run& run);
+  Explanation Explain(const Run& run, const LogReadings& logs);
 
-  QueueOrder& queue_order() { return queue_order_; }
+  QueueOrder& queue_order() { return surroundings_.order(); }
 
  private:
   const Snapshot* snapshot_;
-  QueueOrder queue_order_;
+  Surroundings surroundings_;
 };
 
 }  // namespace runlens

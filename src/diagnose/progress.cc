@@ -99,11 +99,15 @@ Phrase Caveats(const Run& run, const std::vector<Text>& nodes, const Snapshot& s
 
 }  // namespace
 
+std::int64_t CountPresent(const Run& run) {
+  return CountCurrent(run, [](const RunPod& member) { return !member.pod->is_finished(); });
+}
+
 Phrase DescribeProgress(const Run& run, const Snapshot& snapshot) {
   if (run.outcome == Run::Outcome::kSucceeded) return DescribeSuccess(run);
   if (HasUnseenPods(run, snapshot)) return DescribeUnseen(run);
   const std::int64_t running = CountCurrent(run, PodHealth::kRunning);
-  const std::int64_t present = CountCurrent(run, [](const RunPod& member) { return !member.pod->is_finished(); });
+  const std::int64_t present = CountPresent(run);
   const std::int64_t done = CountCurrent(run, PodHealth::kSucceeded);
   const std::vector<Text> nodes = NodesInUse(run);
   if (present == 0 && run.pods_wanted == 0) return Say("no pod is running; {} succeeded", done);

@@ -8,4 +8,7 @@ namespace runlens {
 // How far a run has got, without asking why: "4 of 4 pods running on gpu-1, gpu-2", "3 of 3 pods succeeded".
 Phrase DescribeProgress(const Run& run, const Snapshot& snapshot);
 
+// Its current pods that have not finished, with a node or without.
+std::int64_t CountPresent(const Run& run);
+
 }  // namespace runlens

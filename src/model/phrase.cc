@@ -29,6 +29,7 @@ Phrase& Phrase::operator+=(const Phrase& more) {
 Phrase Phrase::Fill(std::string_view pattern, std::initializer_list<Phrase> parts) {
   Phrase phrase;
   for (const Phrase& part : parts) {
+    if (!Contains(pattern, "{}")) break;  // A table's row need not use all that it is offered.
     phrase.Append(Before(pattern, "{}"));
     phrase += part;
     pattern = After(pattern, "{}");

@@ -70,11 +70,30 @@ std::vector<Need> Cluster::TakeUnfetched(const Source& source, std::vector<Need>
 }
 
 void Cluster::Fetch(std::span<const Kind> kinds, const Scope& scope, const std::stop_token& stop, bool consistent) {
+  const auto request_for = [&](const Source& source) {
+    SourceRequest request = RequestFor(source, kinds, scope);
+    request.consistent = consistent;
+    return request;
+  };
+  FetchFromEach(request_for, stop);
+}
+
+void Cluster::Fetch(const std::vector<Need>& needs, const std::stop_token& stop) {
+  const auto request_for = [&](const Source& source) {
+    SourceRequest request = RequestFor(source, {}, home_);
+    if (source.system() == System::kKubernetes) request.needs = needs;
+    return request;
+  };
+  FetchFromEach(request_for, stop);
+}
+
+void Cluster::FetchFromEach(const std::function<SourceRequest(const Source&)>& request_for,
+                            const std::stop_token& stop) {
   if (watching_) return;
   const std::scoped_lock fetching(fetch_mutex_);
   std::vector<std::pair<Source*, SourceRequest>> reads;
   for (const std::unique_ptr<Source>& source : sources_) {
-    SourceRequest request = RequestFor(*source, kinds, scope);
+    SourceRequest request = request_for(*source);
     request.needs = TakeUnfetched(*source, std::move(request.needs));
     if (!request.needs.empty()) reads.emplace_back(source.get(), std::move(request));
   }
@@ -87,7 +106,6 @@ void Cluster::Fetch(std::span<const Kind> kinds, const Scope& scope, const std::
   ForEachInParallel(reads.size(), reads.size(), [&](std::size_t index) {
     auto& [source, request] = reads[index];
     request.stop = stop;
-    request.consistent = consistent;
     request.on_progress = [&](std::size_t objects) { progress.Add(objects); };
     request.on_batch = [&](Batch batch) {
       const std::scoped_lock lock(mutex);

@@ -45,6 +45,8 @@ class Cluster {
 
   // Reads what has not been read yet. Does nothing once it watches. Failures show in the coverage.
   void Fetch(std::span<const Kind> kinds, const Scope& scope, const std::stop_token& stop, bool consistent = false);
+  // The same for Kubernetes alone, where each kind can have namespaces of its own.
+  void Fetch(const std::vector<Need>& needs, const std::stop_token& stop);
 
   // Keeps `kinds` current from now on, in `ns` or else at home. Call it at most once.
   void StartWatching(std::string_view ns = {}, std::span<const Kind> kinds = RunKinds(), bool consistent = false);
@@ -63,6 +65,7 @@ class Cluster {
 
  private:
   SourceRequest RequestFor(const Source& source, std::span<const Kind> kinds, const Scope& scope) const;
+  void FetchFromEach(const std::function<SourceRequest(const Source&)>& request_for, const std::stop_token& stop);
   std::vector<Need> TakeUnfetched(const Source& source, std::vector<Need> needs);
   void WatchSource(Source& source, SourceRequest request);
   void Apply(std::vector<Batch> batches);

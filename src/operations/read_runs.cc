@@ -1,25 +1,61 @@
 #include "operations/read_runs.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/strings.h"
 
 namespace runlens {
 namespace {
 
-void AddKindsThatHoldUp(const Run& run, std::vector<Kind>& kinds) {
-  if (run.lifecycle != Lifecycle::kWaiting) return;
-  const auto add = [&](Kind kind) {
-    if (std::ranges::count(kinds, kind) == 0) kinds.push_back(kind);
-  };
-  if (std::ranges::any_of(run.workloads, &Workload::is_pending)) {
-    add(Kind::kWorkload);
-    add(Kind::kLocalQueue);
+// Past this many, one list of all namespaces is cheaper than one for each.
+constexpr std::size_t kMostNamespaces = 6;
+
+bool IsUnscheduled(const RunPod& member) {
+  return member.health == PodHealth::kUnbound && member.pod->spec->scheduling_gates.empty();
+}
+
+bool NeedsTopology(const WorkloadPtr& workload) {
+  const auto has_level = [](const PodSet& set) { return !set.required_topology.empty(); };
+  return workload->is_pending() && std::ranges::any_of(workload->pod_sets, has_level);
+}
+
+// Those that feed the cohorts in which `runs` wait. Just "" if that is all of them, or too many.
+std::set<std::string> NamespacesOfRivals(const std::vector<RunPtr>& runs, const Snapshot& snapshot) {
+  QueueOrder order(snapshot);
+  QuotaTree quota(snapshot);
+  std::set<const QuotaNode*> roots;
+  for (const RunPtr& run : runs) {
+    for (const WorkloadPtr& workload : run->workloads) {
+      const QuotaNode* queue = workload->is_pending() ? quota.FindQueue(order.ClusterQueueOf(*workload)) : nullptr;
+      if (queue != nullptr) roots.insert(&queue->root());
+    }
   }
-  const auto is_unscheduled = [](const RunPod& member) {
-    return member.health == PodHealth::kUnbound && member.pod->spec->scheduling_gates.empty();
-  };
-  if (std::ranges::any_of(run.pods, is_unscheduled)) add(Kind::kPod);
+  std::set<std::string> namespaces;
+  for (const QuotaNode* root : roots) {
+    for (const QuotaNode* queue : root->Queues()) {
+      for (const LocalQueue* local : order.LocalQueuesOf(queue->name())) namespaces.insert(local->ns.str());
+    }
+  }
+  return namespaces.size() > kMostNamespaces ? std::set<std::string>{""} : namespaces;
+}
+
+void ReadRivals(Cluster& cluster, const std::vector<RunPtr>& runs, const std::stop_token& stop) {
+  bool any_queued = false;
+  bool needs_all_pods = false;
+  for (const RunPtr& run : runs) {
+    any_queued |= std::ranges::any_of(run->workloads, &Workload::is_pending);
+    needs_all_pods |=
+        std::ranges::any_of(run->pods, IsUnscheduled) || std::ranges::any_of(run->workloads, NeedsTopology);
+  }
+  std::vector<Need> needs;
+  if (needs_all_pods) needs.push_back({Kind::kPod});
+  if (any_queued) {
+    cluster.Fetch({{Kind::kLocalQueue}}, stop);
+    const std::set<std::string> namespaces = NamespacesOfRivals(runs, cluster.TakeSnapshot());
+    for (const std::string& ns : namespaces) needs.push_back({Kind::kWorkload, ns});
+  }
+  cluster.Fetch(needs, stop);
 }
 
 }  // namespace
@@ -28,12 +64,12 @@ void ReadRuns(Services& services, const RunFilter& filter, const std::stop_token
   Cluster& cluster = services.cluster;
   if (cluster.IsWatching()) return;
   cluster.Fetch(RunKinds(), filter.scope(), stop);
-  std::vector<Kind> wider;
+  std::vector<RunPtr> troubled;
   cluster.TakeSnapshot().ForEachRun([&](const RunPtr& run) {
-    if (filter.MayMatch(*run)) AddKindsThatHoldUp(*run, wider);
+    if (run->lifecycle <= Lifecycle::kWaiting && filter.MayMatch(*run)) troubled.push_back(run);
     return true;
   });
-  cluster.Fetch(wider, Scope(), stop);
+  ReadRivals(cluster, troubled, stop);
 }
 
 std::vector<Parameter> OneRunParameters() {
@@ -75,10 +111,27 @@ RunPtr Refreshed(const RunPtr& run, const Snapshot& snapshot) {
   return run;
 }
 
-void ReadWhatHoldsUp(Services& services, const Run& run, const std::stop_token& stop) {
-  std::vector<Kind> wider;
-  AddKindsThatHoldUp(run, wider);
-  services.cluster.Fetch(wider, Scope(), stop);
+void ReadWhatHoldsUp(Services& services, const RunPtr& run, const std::stop_token& stop) {
+  if (run->lifecycle <= Lifecycle::kWaiting && !services.cluster.IsWatching())
+    ReadRivals(services.cluster, {run}, stop);
+}
+
+void ReadWhatExplains(Services& services, const RunPtr& run, const std::stop_token& stop) {
+  Cluster& cluster = services.cluster;
+  if (run->lifecycle > Lifecycle::kWaiting || cluster.IsWatching()) return;
+  ReadRivals(cluster, {run}, stop);
+  std::vector<Need> needs;
+  {
+    // What would let it run is checked against the nodes, and names runs of other namespaces.
+    const Snapshot snapshot = cluster.TakeSnapshot();
+    const Cause cause = Diagnoser(snapshot).Brief(*Refreshed(run, snapshot)).cause;
+    if (cause == Cause::kWaitingForQuota || cause == Cause::kPreempted) {
+      needs.push_back({Kind::kPod});
+      for (const std::string& ns : NamespacesOfRivals({run}, snapshot)) needs.push_back({Kind::kOwner, ns});
+    }
+    if (std::ranges::any_of(run->pods, IsUnscheduled)) needs = {{Kind::kOwner}};
+  }
+  cluster.Fetch(needs, stop);
 }
 
 }  // namespace runlens

@@ -23,6 +23,8 @@ Result<FoundRun> ReadRun(Services& services, const Request& request, std::span<c
 // `run` as `snapshot` has it, which can be newer; or `run` itself if it has gone since.
 RunPtr Refreshed(const RunPtr& run, const Snapshot& snapshot);
 // Reads the other namespaces' Workloads or pods, if `run` waits on them.
-void ReadWhatHoldsUp(Services& services, const Run& run, const std::stop_token& stop);
+void ReadWhatHoldsUp(Services& services, const RunPtr& run, const std::stop_token& stop);
+// The same, and what it takes to say what would let it run.
+void ReadWhatExplains(Services& services, const RunPtr& run, const std::stop_token& stop);
 
 }  // namespace runlens

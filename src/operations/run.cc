@@ -8,7 +8,7 @@ namespace {
 Result<Reply> GetRun(Services& services, const Request& request) {
   const Result<FoundRun> found = ReadRun(services, request);
   RETURN_IF_ERROR(found);
-  ReadWhatHoldsUp(services, *found->run, request.stop);
+  ReadWhatHoldsUp(services, found->run, request.stop);
   const Snapshot snapshot = services.cluster.TakeSnapshot();
   const RunPtr run = Refreshed(found->run, snapshot);
   JsonWriter json;

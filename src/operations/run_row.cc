@@ -1,6 +1,7 @@
 #include "operations/run_row.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "inventory/pod_health.h"
 #include "operations/reply.h"
@@ -55,7 +56,11 @@ void WriteOpenRlFields(JsonWriter& json) {
 RowMaker::RowMaker(Services& services, const Snapshot& snapshot)
     : services_(&services), snapshot_(&snapshot), diagnoser_(snapshot) {}
 
-Verdict RowMaker::VerdictOn(const Run& run) { return diagnoser_.Brief(run); }
+Verdict RowMaker::VerdictOn(const Run& run) {
+  Verdict plain = diagnoser_.Brief(run);
+  if (run.lifecycle != Lifecycle::kFailed) return plain;
+  return services_->diagnoses.Find(run, plain.cause).value_or(std::move(plain));
+}
 
 Cause RowMaker::CauseOf(const Run& run) {
   return run.lifecycle == Lifecycle::kActive && run.system == System::kKubernetes ? Cause::kNone : VerdictOn(run).cause;

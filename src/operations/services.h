@@ -6,6 +6,7 @@
 
 #include "operations/change_feed.h"
 #include "operations/cluster.h"
+#include "operations/diagnoses.h"
 
 namespace runlens {
 
@@ -21,6 +22,7 @@ struct Services {
   std::shared_ptr<const NomadClient> nomad;      // The same for Nomad.
   Cluster cluster;
   ChangeFeed changes;
+  Diagnoses diagnoses;
   std::shared_ptr<const LogStore> logs;  // Never null.
   std::shared_ptr<const LogStore> nomad_logs;
 

@@ -8,6 +8,7 @@ std::span<const Operation* const> Operations() {
       &SummaryOperation(),    //
       &RunsOperation(),       //
       &RunOperation(),        //
+      &WhyOperation(),        //
       &LogsOperation(),       //
       &NodesOperation(),      //
   };

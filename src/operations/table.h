@@ -11,5 +11,6 @@ const Operation& NodesOperation();
 const Operation& RunOperation();
 const Operation& RunsOperation();
 const Operation& SummaryOperation();
+const Operation& WhyOperation();
 
 }  // namespace runlens

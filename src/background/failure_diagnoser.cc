@@ -1,0 +1,102 @@
+#include "background/failure_diagnoser.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <utility>
+
+#include "base/parallel.h"
+
+namespace runlens {
+namespace {
+
+// A crash loop looks healthy now and then. Failing again within this time is still the same failure.
+constexpr Duration kRelapseTime = 15min;
+constexpr std::size_t kRunsAtOnce = 4;
+
+}  // namespace
+
+FailureDiagnoser::FailureDiagnoser(Services& services, std::vector<Listener> listeners)
+    : services_(&services),
+      listeners_(std::move(listeners)),
+      worker_([this](const std::stop_token& stop) { Work(stop); }) {}
+
+void FailureDiagnoser::Work(const std::stop_token& stop) {
+  std::mutex mutex;
+  std::condition_variable_any wake;
+  bool has_news = true;
+  const Cluster::Subscription subscription = services_->cluster.Subscribe([&] {
+    const std::scoped_lock lock(mutex);
+    has_news = true;
+    wake.notify_one();
+  });
+  while (!stop.stop_requested()) {
+    {
+      std::unique_lock lock(mutex);
+      wake.wait(lock, stop, [&] { return std::exchange(has_news, false) || !tasks_.empty(); });
+    }
+    if (services_->cluster.IsWatching() && services_->cluster.IsSynced()) Look();
+    DiagnoseSome(stop);
+  }
+}
+
+void FailureDiagnoser::Look() {
+  const Snapshot snapshot = services_->cluster.TakeSnapshot();
+  Diagnoser diagnoser(snapshot);
+  const auto changed = version_ == 0 ? std::nullopt : snapshot.RunsChangedSince(version_);
+  for (const std::string& id : changed.value_or(std::vector<std::string>())) {
+    if (const RunPtr run = snapshot.FindRunById(id)) Consider(run, diagnoser, snapshot.now());
+  }
+  if (!changed) {
+    snapshot.ForEachRun([&](const RunPtr& run) {
+      Consider(run, diagnoser, snapshot.now());
+      return true;
+    });
+  }
+  version_ = snapshot.version();
+  if (snapshot.now() >= next_sweep_at_) ForgetThoseGone(snapshot);
+}
+
+void FailureDiagnoser::Consider(const RunPtr& run, Diagnoser& diagnoser, Time now) {
+  const auto known = known_.find(run->uid);
+  if (run->lifecycle != Lifecycle::kFailed) {
+    if (known != known_.end() && !IsSet(known->second.recovered_at)) known->second.recovered_at = now;
+    return;
+  }
+  const FailureKey key{diagnoser.Brief(*run).cause, run->final};
+  const bool is_new = known == known_.end();
+  // Once it is over, its pods can only go away, and with them the evidence.
+  const bool is_told = !is_new && (known->second.key == key || known->second.key.final);
+  known_[run->uid] = {run->id, is_told ? known->second.key : key, {}};
+  if (!is_told) tasks_.push_back({run, key, is_new, version_ == 0});
+}
+
+void FailureDiagnoser::ForgetThoseGone(const Snapshot& snapshot) {
+  next_sweep_at_ = snapshot.now() + 1min;
+  std::erase_if(known_, [&](const auto& entry) {
+    const auto& [uid, known] = entry;
+    const RunPtr run = snapshot.FindRunById(known.run_id);
+    const bool is_over = run == nullptr || run->uid != uid ||
+                         (IsSet(known.recovered_at) && known.recovered_at + kRelapseTime < snapshot.now());
+    if (is_over) services_->diagnoses.Forget(uid);
+    return is_over;
+  });
+}
+
+void FailureDiagnoser::DiagnoseSome(const std::stop_token& stop) {
+  // Fresh failures first: their pods may be about to go, and the backlog from the start can be long.
+  std::ranges::stable_partition(tasks_, [](const Task& task) { return !task.predates_start; });
+  const std::size_t count = std::min(tasks_.size(), kRunsAtOnce);
+  std::vector<Explained> results(count);
+  ForEachInParallel(count, count, [&](std::size_t i) { results[i] = ExplainRun(*services_, tasks_[i].run, stop); });
+  for (std::size_t i = 0; i < count && !stop.stop_requested(); ++i) {
+    const Task& task = tasks_[i];
+    services_->diagnoses.Store(*task.run, task.key, results[i].verdict);
+    services_->changes.Touch(task.run->id);
+    const DiagnosedFailure failure{std::move(results[i]), task.is_new, task.predates_start};
+    for (const Listener& listener : listeners_) listener(failure);
+  }
+  tasks_.erase(tasks_.begin(), tasks_.begin() + static_cast<std::ptrdiff_t>(count));
+}
+
+}  // namespace runlens

@@ -1,0 +1,222 @@
+#include "diagnose/failed/blame_report.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/safe_text.h"
+#include "base/strings.h"
+#include "base/wording.h"
+#include "diagnose/failed/failure.h"
+#include "diagnose/words.h"
+#include "inventory/current_pods.h"
+
+namespace runlens {
+namespace {
+
+using Standing = PodFault::Standing;
+using Faults = std::vector<const PodFault*>;
+
+std::string_view NounFor(const RunPod& member) { return member.rank ? "rank" : "pod"; }
+
+// "Ranks 0, 1 and 3", or "3 pods".
+std::string NameAll(const Faults& faults) {
+  std::set<std::int32_t> ranks;
+  for (const PodFault* fault : faults) {
+    if (fault->member->rank) ranks.insert(*fault->member->rank);
+  }
+  if (faults.size() == 1 && ranks.empty()) return faults.front()->pod().name.str();
+  if (ranks.size() != faults.size() || ranks.size() > 6)
+    return Count(std::ssize(faults), NounFor(*faults.front()->member));
+  std::vector<std::string> numbers;
+  for (const std::int32_t rank : ranks) numbers.push_back(std::to_string(rank));
+  return fmt::format("{} {}", ranks.size() == 1 ? "Rank" : "Ranks", ListInWords(numbers, 6));
+}
+
+// ", 8 to 11s later"
+std::string HowMuchLater(const Faults& faults, const PodFault& culprit) {
+  const auto ended_at = [](const PodFault* fault) {
+    return fault->exit != nullptr ? fault->exit->finished_at : fault->at;
+  };
+  const auto [first, last] = std::ranges::minmax(faults, {}, ended_at);
+  const Duration soonest = ended_at(first) - ended_at(&culprit);
+  const Duration latest = ended_at(last) - ended_at(&culprit);
+  if (soonest < 0s || latest < 1s) return "";
+  if (FormatRoughly(soonest) == FormatRoughly(latest)) return fmt::format(", {} later", FormatRoughly(latest));
+  return fmt::format(", {} to {} later", latest < 2min ? std::to_string(soonest / 1s) : FormatRoughly(soonest),
+                     FormatRoughly(latest));
+}
+
+std::string HowTheyEnded(const Faults& faults) {
+  const PodFault& first = *faults.front();
+  const auto has_same_code = [&](const PodFault* fault) {
+    return fault->exit != nullptr && fault->exit->exit_code == first.exit->exit_code;
+  };
+  std::string how = first.exit != nullptr && std::ranges::all_of(faults, has_same_code)
+                        ? fmt::format("exited {}", first.exit->exit_code)
+                        : "failed";
+  const LogFinding* finding = first.finding();
+  if (finding != nullptr && !finding->symptom.empty()) how += " on " + finding->symptom;
+  return how;
+}
+
+Evidence Introduce(const RunPod& member, const PodFault* fault, std::string label) {
+  const Pod& pod = *member.pod;
+  Phrase text(pod.name.str(), ReferTo(pod));
+  if (member.rank) text += Say(" (rank {})", *member.rank);
+  if (!member.rank && !member.role.empty()) text += Say(" ({})", member.role);
+  text += pod.node.empty() ? Phrase(", which has no node") : Say(" on {}", NameNode(pod.node));
+  if (fault != nullptr && fault->exit != nullptr) {
+    text += Say(", exit {}", fault->exit->exit_code);
+    if (IsSet(fault->exit->finished_at)) text += Say(" at {} UTC", FormatTimeOfDay(fault->exit->finished_at));
+  }
+  return {"pod", std::move(label), std::move(text)};
+}
+
+void AddTellingLine(const PodFault& fault, Verdict& verdict) {
+  const LogFinding* finding = fault.finding();
+  if (finding != nullptr && !finding->line.empty()) {
+    verdict.evidence.push_back(
+        {"log", finding->is_only_last_line ? "Its last line" : "", QuoteLog(finding->line, fault.pod())});
+  } else if (finding != nullptr) {
+    verdict.evidence.push_back({"pod", "", "It printed nothing."});
+  }
+}
+
+Phrase LogsCommand(const Inquiry& inquiry, const PodFault& fault) {
+  const Run& run = inquiry.run;
+  const RunPod& member = *fault.member;
+  Phrase command = RunlensCommand("logs", run, inquiry.snapshot);
+  if (run.pods.size() > 1) {
+    const bool rank_is_enough = member.rank && std::ranges::count(run.pods, member.rank, &RunPod::rank) == 1;
+    command += rank_is_enough ? Say(" --rank {}", *member.rank) : Say(" --pod {}", ShellWord(member.pod->name));
+  }
+  if (fault.container != nullptr && member.pod->spec->containers.size() > 1)
+    command += Say(" -c {}", ShellWord(fault.container->name));
+  return command;
+}
+
+void NoteUnreadLogs(const Blame& blame, Verdict& verdict) {
+  const auto is_unread = [](const PodFault& fault) { return fault.log != nullptr && !fault.log->error.empty(); };
+  const auto first = std::ranges::find_if(blame.faults, is_unread);
+  if (first == blame.faults.end()) return;
+  const std::int64_t count = std::ranges::count_if(blame.faults, is_unread);
+  verdict.errors.push_back(fmt::format("could not read the log of {}, so the cause may be plainer than it could be: {}",
+                                       count == 1 ? first->pod().name.str() : Count(count, "pod"), first->log->error));
+}
+
+Verdict ReportHang(const Inquiry& inquiry, const Blame& blame) {
+  Faults waiting;
+  for (const PodFault& fault : blame.faults) {
+    if (fault.standing == Standing::kVictim && fault.member != blame.silent && fault.member->is_current)
+      waiting.push_back(&fault);
+  }
+  if (waiting.empty()) waiting.push_back(&blame.faults.front());
+  const PodFault& first = *waiting.front();
+  const std::string symptom = first.finding()->symptom.empty() ? "lost peers" : first.finding()->symptom;
+  const std::string others = Count(std::ssize(waiting), NounFor(*first.member));
+  const Phrase reason = blame.silent == nullptr ? Say("{} failed on {}, and none failed first", others, symptom)
+                                                : Say("{} went silent, and {} failed on {}",
+                                                      NamePod(*blame.silent, inquiry.run), others, symptom);
+  Verdict verdict = FailureVerdict(inquiry, Cause::kCollectiveTimeout, reason, reason, first.at);
+  if (blame.silent != nullptr) {
+    const auto own = std::ranges::find(blame.faults, blame.silent, &PodFault::member);
+    verdict.culprit = ReferTo(*blame.silent->pod);
+    verdict.evidence.push_back(Introduce(*blame.silent, own == blame.faults.end() ? nullptr : &*own, "Culprit"));
+  }
+  verdict.evidence.push_back({"pod", "Waited in vain", Say("{} {}.", NameAll(waiting), HowTheyEnded(waiting))});
+  AddTellingLine(first, verdict);
+  for (const PodFault* fault : waiting) verdict.victims.push_back(fault->pod().name);
+  verdict.next_steps = {
+      blame.silent == nullptr
+          ? "A network fault or a peer that is gone does this. A retry is worth it; set NCCL_DEBUG=INFO to learn more."
+          : "It hung, never came up or lost its network. A retry, on another node if you can, is worth it."};
+  verdict.next_steps.push_back(
+      LogsCommand(inquiry, blame.silent == nullptr ? first : PodFault{.member = blame.silent}));
+  return verdict;
+}
+
+std::string NameSubject(const Run& run, const Blame& blame) {
+  const RunPod& member = *blame.faults.front().member;
+  const auto is_old = [&](const RunPod& other) { return other.is_current && IsOfOldRevision(run, *other.pod); };
+  if (!is_old(member) && std::ranges::any_of(run.pods, is_old)) return "its new version";
+  if (!blame.is_shared) return NamePod(member, run);
+  return blame.alike == 2 ? fmt::format("each of its 2 {}s", NounFor(member))
+                          : fmt::format("every one of its {} {}s", blame.alike, NounFor(member));
+}
+
+Phrase BriefOf(const PodFault& fault, const std::string& subject) {
+  if (!fault.brief.empty()) return fault.brief;
+  if (subject == "it" || subject == "its pod") {
+    const std::string predicate = fault.predicate.ToString();
+    const bool has_references = fault.predicate.spans().size() > 1;
+    return !has_references && predicate.starts_with("was ") ? Phrase(predicate.substr(4)) : fault.predicate;
+  }
+  return Say("{} {}", subject.starts_with("its ") ? subject.substr(4) : subject, fault.predicate);
+}
+
+// Those that followed the culprit. Without their logs, only their timing says that they are its victims.
+void AddTheOthers(const Blame& blame, const Faults& victims, Verdict& verdict) {
+  const PodFault& first = blame.faults.front();
+  Faults alike;
+  Faults others;
+  for (std::size_t i = 1; i < blame.faults.size(); ++i) {
+    const PodFault& fault = blame.faults[i];
+    if (fault.member->is_current && std::ranges::count(victims, &fault) == 0)
+      (i < blame.alike ? alike : others).push_back(&fault);
+  }
+  if (!alike.empty() && !blame.is_shared) verdict.evidence.push_back({"pod", "Likewise", Say("{}.", NameAll(alike))});
+  if (!victims.empty()) {
+    verdict.evidence.push_back(
+        {"pod", "Victims", Say("{} {}{}.", NameAll(victims), HowTheyEnded(victims), HowMuchLater(victims, first))});
+  }
+  if (others.size() == 1) {
+    verdict.evidence.push_back(
+        {"pod", "Also", Say("{} {}{}.", NameAll(others), others.front()->predicate, HowMuchLater(others, first))});
+  } else if (!others.empty()) {
+    verdict.evidence.push_back(
+        {"pod", "Also", Say("{} {}{}.", NameAll(others), HowTheyEnded(others), HowMuchLater(others, first))});
+  }
+  if (blame.is_close)
+    verdict.evidence.push_back(
+        {"pod", "", "It is close: another failed within two seconds, and clocks differ between nodes."});
+}
+
+}  // namespace
+
+Verdict ReportBlame(const Inquiry& inquiry, const Blame& blame) {
+  if (blame.has_only_victims) {
+    Verdict verdict = ReportHang(inquiry, blame);
+    NoteUnreadLogs(blame, verdict);
+    return verdict;
+  }
+  const PodFault& first = blame.faults.front();
+  Faults victims;
+  for (const PodFault& fault : blame.faults) {
+    if (&fault != &first && fault.standing >= Standing::kVictim && fault.member->is_current) victims.push_back(&fault);
+  }
+  const std::string subject = NameSubject(inquiry.run, blame);
+  Phrase detail = Say("{} {}", subject, first.predicate);
+  if (!victims.empty())
+    detail += Say(" and took {} down", Count(std::ssize(victims), fmt::format("other {}", NounFor(*first.member))));
+  Verdict verdict = FailureVerdict(inquiry, first.cause, BriefOf(first, subject), detail, first.at);
+  const bool blames_pod =
+      first.blames == PodFault::Blames::kPod && (!blame.is_shared || first.cause == Cause::kGpuHardwareError);
+  if (blames_pod) verdict.culprit = ReferTo(first.pod());
+  if (first.blames == PodFault::Blames::kNode) verdict.culprit = ReferToNode(first.pod().node);
+  if (inquiry.is_brief()) return verdict;
+
+  verdict.evidence.push_back(Introduce(*first.member, &first,
+                                       blames_pod        ? "Culprit"
+                                       : blame.is_shared ? "For example"
+                                                         : "Pod"));
+  AddTellingLine(first, verdict);
+  verdict.evidence.insert(verdict.evidence.end(), first.evidence.begin(), first.evidence.end());
+  AddTheOthers(blame, victims, verdict);
+  for (const PodFault* victim : victims) verdict.victims.push_back(victim->pod().name);
+  verdict.next_steps = first.next_steps;
+  if (first.exit != nullptr) verdict.next_steps.push_back(LogsCommand(inquiry, first));
+  NoteUnreadLogs(blame, verdict);
+  return verdict;
+}
+
+}  // namespace runlens

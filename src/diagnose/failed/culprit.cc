@@ -1,0 +1,177 @@
+#include "diagnose/failed/culprit.h"
+
+#include <algorithm>
+#include <cctype>
+#include <tuple>
+
+namespace runlens {
+namespace {
+
+using Standing = PodFault::Standing;
+
+constexpr std::size_t kFirstRound = 16;
+constexpr std::size_t kLaterRounds = 128;
+constexpr std::size_t kMostLogs = 4096;
+// Exit times have whole seconds, and nodes' clocks differ.
+constexpr Duration kClockSlack = 2s;
+
+bool IsAtFault(const RunPod& member) {
+  return IsFailing(member.health) ||
+         (member.pod->TrueCondition("DisruptionTarget") != nullptr && !member.pod->is_finished());
+}
+
+// Peers of a failed rank are mostly aborted by a watchdog or stopped by a launcher.
+bool LooksLikeFallout(const PodFault& fault) {
+  return fault.standing == Standing::kUnexplained && fault.exit != nullptr && fault.finding() == nullptr &&
+         (fault.exit->exit_code == 134 || fault.exit->exit_code == 143);
+}
+
+void Sort(std::vector<PodFault>& faults) {
+  std::ranges::sort(faults, {}, [](const PodFault& fault) {
+    const RunPod& member = *fault.member;
+    // An earlier attempt counts only where the last one shows nothing but fallout.
+    const bool is_fallout = fault.standing >= Standing::kVictim;
+    const Duration when = fault.at.time_since_epoch();
+    return std::tuple(is_fallout, !member.is_current, fault.standing, LooksLikeFallout(fault),
+                      member.is_current ? when : -when, member.rank, member.pod->name.view());
+  });
+}
+
+// What happened to a pod after others had already failed did not start it.
+void DemoteLateDisruptions(std::vector<PodFault>& faults) {
+  for (PodFault& fault : faults) {
+    if (fault.standing != Standing::kFromOutside) continue;
+    const auto came_before = [&](const PodFault& other) {
+      const bool is_own = other.standing == Standing::kOwnAccount || other.standing == Standing::kUnexplained;
+      // A node is found dead long after its peers have noticed.
+      const Duration head_start =
+          fault.cause == Cause::kNodeLost && other.standing != Standing::kOwnAccount ? 5min : kClockSlack;
+      return is_own && other.member->is_current == fault.member->is_current && other.at + head_start < fault.at;
+    };
+    if (std::ranges::any_of(faults, came_before)) fault.standing = Standing::kUnexplained;
+  }
+}
+
+// An exit that nothing explains, long after peers had given up waiting, ended a hang: it did not cause one.
+void DemoteLateKills(std::vector<PodFault>& faults) {
+  Time first_victim_at = Time::max();
+  for (const PodFault& fault : faults) {
+    if (fault.standing == Standing::kVictim && fault.member->is_current)
+      first_victim_at = std::min(first_victim_at, fault.at);
+  }
+  for (PodFault& fault : faults) {
+    const bool was_killed = fault.exit != nullptr && (fault.exit->exit_code == 137 || fault.exit->exit_code == 143);
+    if (fault.standing == Standing::kUnexplained && was_killed && fault.at - kClockSlack > first_victim_at)
+      fault.standing = Standing::kStopped;
+  }
+}
+
+LogWish WishFor(const PodFault& fault) {
+  return {
+      .pod = fault.member->pod, .container = fault.container->name, .previous = fault.container->state.is_running()};
+}
+
+void ReadLogs(Inquiry& inquiry, std::vector<PodFault>& faults) {
+  if (inquiry.is_brief()) return;
+  std::vector<LogWish> unread;
+  std::size_t readable = 0;
+  for (PodFault& fault : faults) {
+    if (fault.exit == nullptr) continue;
+    const auto found = inquiry.logs->find(WishFor(fault).key());
+    if (found == inquiry.logs->end()) {
+      unread.push_back(WishFor(fault));
+      continue;
+    }
+    SharpenWithLog(inquiry, found->second, fault);
+    readable += found->second.finding ? 1 : 0;
+  }
+  const std::size_t read = inquiry.logs->size();
+  const bool has_culprit = std::ranges::any_of(
+      faults, [](const PodFault& f) { return f.standing <= Standing::kOwnAccount && f.member->is_current; });
+  if (read > 0 && (has_culprit || readable == 0 || read >= kMostLogs)) return;
+  unread.resize(std::min(unread.size(), read == 0 ? kFirstRound : kLaterRounds));
+  inquiry.wishes = std::move(unread);
+}
+
+// Ranks, addresses and sizes differ between pods that met the same error.
+std::string WithoutNumbers(std::string text) {
+  std::erase_if(text, [](char c) { return std::isdigit(static_cast<unsigned char>(c)) != 0; });
+  return text;
+}
+
+bool FailedAlike(const PodFault& first, const PodFault& other) {
+  if (!other.member->is_current || first.cause != other.cause || (first.exit == nullptr) != (other.exit == nullptr))
+    return false;
+  if (first.exit != nullptr && first.is_guess && first.exit->exit_code != other.exit->exit_code) return false;
+  if (first.blames == PodFault::Blames::kNode || first.cause == Cause::kGpuHardwareError)
+    return first.pod().node == other.pod().node;
+  if (other.standing >= Standing::kVictim) return false;
+  const LogFinding* first_words = first.finding();
+  const LogFinding* other_words = other.finding();
+  if (first_words == nullptr || other_words == nullptr || first.cause == Cause::kGpuOutOfMemory) {
+    return first.brief.ToString() == other.brief.ToString();
+  }
+  return !first.is_guess || WithoutNumbers(first_words->line) == WithoutNumbers(other_words->line);
+}
+
+void CompareWithFirst(const Run& run, Blame& blame) {
+  std::vector<PodFault>& faults = blame.faults;
+  const auto unlike = std::stable_partition(faults.begin() + 1, faults.end(),
+                                            [&](const PodFault& f) { return FailedAlike(faults.front(), f); });
+  blame.alike = unlike - faults.begin();
+  const PodFault& first = faults.front();
+  const auto pods = std::ranges::count_if(run.pods, [](const RunPod& p) { return p.is_current; });
+  // Equal exit codes alone do not make them alike: the first to exit may have taken the others with it.
+  const bool one_led = first.standing == Standing::kUnexplained && first.finding() == nullptr && blame.alike > 1 &&
+                       first.cause != Cause::kCrashLoop && first.cause != Cause::kInitCrashLoop &&
+                       first.at + kClockSlack <= faults[1].at;
+  if (one_led) blame.alike = 1;
+  blame.is_shared = blame.alike > 1 && static_cast<std::int64_t>(blame.alike) == pods;
+  blame.is_close = !blame.is_shared && faults.size() > 1 && faults[1].standing == first.standing &&
+                   faults[1].member->is_current && first.exit != nullptr && !LooksLikeFallout(faults[1]) &&
+                   faults[1].at < first.at + kClockSlack;
+}
+
+const RunPod* FindSilentRank(const Run& run, const std::vector<PodFault>& faults) {
+  std::vector<const RunPod*> silent;
+  for (const RunPod& member : run.pods) {
+    const auto fault = std::ranges::find(faults, &member, &PodFault::member);
+    const bool has_complained = fault != faults.end() && fault->standing == Standing::kVictim;
+    if (member.is_current && !has_complained && member.health != PodHealth::kSucceeded) silent.push_back(&member);
+  }
+  if (!silent.empty()) return silent.size() == 1 ? silent.front() : nullptr;
+  // All timed out. One that had not yet reached the collective is what the others waited for.
+  std::vector<std::pair<std::int64_t, const RunPod*>> progress;
+  for (const PodFault& fault : faults) {
+    if (fault.finding() != nullptr && fault.finding()->last_enqueued_work)
+      progress.emplace_back(*fault.finding()->last_enqueued_work, fault.member);
+  }
+  std::ranges::sort(progress);
+  return progress.size() > 1 && progress[0].first < progress[1].first ? progress.front().second : nullptr;
+}
+
+}  // namespace
+
+Blame AssignBlame(Inquiry& inquiry) {
+  const Run& run = inquiry.run;
+  Blame blame;
+  std::vector<PodFault>& faults = blame.faults;
+  for (const RunPod& member : run.pods) {
+    if (IsAtFault(member) && (member.is_current || run.final)) faults.push_back(FindPodFault(inquiry, member));
+  }
+  if (faults.empty()) return blame;
+  Sort(faults);
+  ReadLogs(inquiry, faults);
+  DemoteLateDisruptions(faults);
+  DemoteLateKills(faults);
+  Sort(faults);
+  blame.has_only_victims = faults.front().standing == Standing::kVictim;
+  if (blame.has_only_victims) {
+    blame.silent = FindSilentRank(run, faults);
+  } else {
+    CompareWithFirst(run, blame);
+  }
+  return blame;
+}
+
+}  // namespace runlens

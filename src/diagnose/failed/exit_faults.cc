@@ -1,0 +1,161 @@
+#include <algorithm>
+#include <utility>
+
+#include "base/strings.h"
+#include "base/wording.h"
+#include "diagnose/failed/fault.h"
+#include "diagnose/words.h"
+
+namespace runlens {
+namespace {
+
+using Standing = PodFault::Standing;
+
+constexpr std::int32_t kKilled = 137;
+constexpr std::int32_t kTerminated = 143;
+
+struct Signal {
+  std::int32_t exit_code;
+  std::string_view name;
+};
+
+constexpr Signal kSignals[] = {{132, "SIGILL"},  {134, "SIGABRT"},     {135, "SIGBUS"},         {136, "SIGFPE"},
+                               {139, "SIGSEGV"}, {kKilled, "SIGKILL"}, {kTerminated, "SIGTERM"}};
+
+const Container* ContainerOf(const Suspect& suspect) {
+  return suspect.pod.spec->FindContainer(suspect.assessment.container->name);
+}
+
+Amount MemoryLimitOf(const Suspect& suspect) {
+  const Container* container = ContainerOf(suspect);
+  return container == nullptr ? 0 : container->limits.Get("memory");
+}
+
+// ", 4 restarts"
+std::string Restarts(const Suspect& suspect) {
+  const std::int32_t restarts = suspect.assessment.container->restarts;
+  return restarts == 0 ? "" : ", " + Count(restarts, "restart");
+}
+
+std::optional<PodFault> OutOfMemory(const Suspect& suspect) {
+  const Amount limit = MemoryLimitOf(suspect);
+  const bool is_certain = suspect.exit->reason == "OOMKilled";
+  if (!is_certain && (suspect.exit->exit_code != kKilled || limit == 0)) return std::nullopt;
+  const std::string where =
+      limit > 0 ? fmt::format("at its memory limit of {}", FormatAmount("memory", limit)) : "for lack of memory";
+  PodFault fault = suspect.NewFault(Cause::kMemoryLimit,
+                                    Say("was {}killed {}{}", is_certain ? "" : "probably ", where, Restarts(suspect)));
+  fault.is_guess = !is_certain;
+  fault.standing = is_certain ? Standing::kOwnAccount : Standing::kUnexplained;
+  if (!is_certain) {
+    fault.evidence.push_back(
+        {"pod", "Status",
+         "Exit 137 is a SIGKILL, and nothing else is known to have sent one; the reason is not OOMKilled."});
+  }
+  fault.next_steps = {MendOrResubmit(suspect.inquiry.run, limit > 0
+                                                              ? "with a higher memory limit"
+                                                              : "with a memory request that covers what it uses")};
+  return fault;
+}
+
+// A probe's kill is a SIGTERM and then a SIGKILL, so any other exit was the container's own.
+std::optional<PodFault> KilledByProbe(const Suspect& suspect) {
+  const ContainerState& exit = *suspect.exit;
+  const ContainerStatus& status = *suspect.assessment.container;
+  if (exit.reason == "OOMKilled" || (exit.exit_code != kKilled && exit.exit_code != kTerminated && exit.exit_code != 0))
+    return std::nullopt;
+  for (const Event* event : suspect.inquiry.snapshot.EventsOf(suspect.pod)) {
+    const std::string_view probe = Before(event->message, " probe failed");
+    if (event->reason != "Unhealthy" || (probe != "Liveness" && probe != "Startup")) continue;
+    if (!event->container.empty() && event->container != status.name) continue;
+    // The kubelet sends fewer events the longer a loop goes on.
+    const bool is_just_before = event->last_at + 2min >= exit.finished_at && event->first_at <= exit.finished_at;
+    const bool is_a_pattern =
+        status.restarts >= 2 && event->count >= status.restarts && event->last_at + 10min >= exit.started_at;
+    if (!is_just_before && !is_a_pattern) continue;
+    PodFault fault = suspect.NewFault(Cause::kHealthCheckFailed,
+                                      Say("is killed by its {} probe{}", ToLower(probe), Restarts(suspect)));
+    fault.evidence.push_back(EvidenceOf(*event, suspect.inquiry.snapshot));
+    fault.next_steps = {
+        MendOrResubmit(suspect.inquiry.run,
+                       "with a longer startup probe if it only starts slowly; else find out why it stops answering")};
+    return fault;
+  }
+  return std::nullopt;
+}
+
+std::optional<PodFault> PastItsDeadline(const Suspect& suspect) {
+  if (suspect.pod.reason != "DeadlineExceeded") return std::nullopt;
+  const std::optional<std::int64_t> seconds = suspect.pod.spec->deadline_seconds;
+  PodFault fault =
+      suspect.NewFault(Cause::kDeadlineExceeded,
+                       Say("ran past its deadline{}", seconds ? " of " + FormatAge(SecondsToDuration(*seconds)) : ""));
+  fault.blames = PodFault::Blames::kNobody;
+  fault.next_steps = {MendOrResubmit(suspect.inquiry.run, "with a longer activeDeadlineSeconds")};
+  return fault;
+}
+
+// The kubelet makes up exit 137 for a container that it has lost track of.
+std::optional<PodFault> Vanished(const Suspect& suspect) {
+  if (suspect.exit->reason != "ContainerStatusUnknown" && suspect.exit->reason != "Unknown") return std::nullopt;
+  PodFault fault = suspect.NewFault(Cause::kUnknown,
+                                    Say("vanished from node {} without an exit status", NameNode(suspect.pod.node)));
+  fault.standing = Standing::kUnexplained;
+  fault.next_steps = {"A restart of the node or its runtime does that, so a retry is worth it."};
+  return fault;
+}
+
+// Its Job had given up on it by then.
+bool WasStoppedByController(const Suspect& suspect) {
+  const std::int32_t code = suspect.exit->exit_code;
+  return suspect.pod.is_deleting() && suspect.exit->reason != "OOMKilled" && (code == kKilled || code == kTerminated);
+}
+
+bool HasFailedBefore(const Suspect& suspect) {
+  const Run& run = suspect.inquiry.run;
+  return !run.final && std::ranges::any_of(run.pods, [&](const RunPod& other) {
+    return !other.is_current && other.health == PodHealth::kFailed && other.rank == suspect.member.rank &&
+           other.role == suspect.member.role && other.pod->reason.empty() && !other.pod->is_deleting();
+  });
+}
+
+PodFault PlainExit(const Suspect& suspect) {
+  const Container* container = ContainerOf(suspect);
+  const bool is_init = container != nullptr && container->role == Container::Role::kInit;
+  const bool loops = suspect.assessment.health == PodHealth::kCrashing || HasFailedBefore(suspect);
+  const std::int32_t code = suspect.exit->exit_code;
+  const auto* signal = std::ranges::find(kSignals, code, &Signal::exit_code);
+  std::string predicate = fmt::format("{} {}", loops ? "exits" : "exited", code);
+  if (signal != std::end(kSignals)) predicate += fmt::format(" ({})", signal->name);
+  if (suspect.pod.spec->containers.size() > 1) {
+    predicate += fmt::format(" in {}container {}", is_init ? "init " : "", suspect.assessment.container->name);
+  }
+  const Cause loop = is_init ? Cause::kInitCrashLoop : Cause::kCrashLoop;
+  PodFault fault = suspect.NewFault(loops ? loop : Cause::kApplicationError, predicate + Restarts(suspect));
+  fault.standing = WasStoppedByController(suspect) ? Standing::kStopped : Standing::kUnexplained;
+  fault.is_guess = true;
+  fault.next_steps = {code == 0
+                          ? MendOrResubmit(suspect.inquiry.run, "with a command that keeps running, or run it as a Job")
+                          : MendOrResubmit(suspect.inquiry.run, "once that error is fixed")};
+  if (loops && code != 0)
+    fault.next_steps.emplace_back("It keeps retrying, so it recovers in place if the cause lies outside it.");
+  return fault;
+}
+
+// First match wins: each of these can also show as a bare exit 137.
+constexpr std::optional<PodFault> (*kRules[])(const Suspect&) = {Vanished, KilledByProbe, OutOfMemory};
+
+}  // namespace
+
+std::optional<PodFault> FindExitFault(const Suspect& suspect) {
+  std::optional<PodFault> fault = PastItsDeadline(suspect);
+  if (fault || suspect.exit == nullptr) return fault;
+  for (const auto rule : kRules) {
+    if (!fault && !WasStoppedByController(suspect)) fault = rule(suspect);
+  }
+  if (!fault) fault = PlainExit(suspect);
+  fault->exit = suspect.exit;
+  return fault;
+}
+
+}  // namespace runlens

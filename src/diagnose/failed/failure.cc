@@ -1,0 +1,182 @@
+#include "diagnose/failed/failure.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/strings.h"
+#include "base/wording.h"
+#include "diagnose/failed/blame_report.h"
+#include "diagnose/waiting/refusals.h"
+#include "diagnose/waiting/scheduling.h"
+#include "diagnose/words.h"
+#include "inventory/current_pods.h"
+#include "inventory/lifecycle.h"
+
+namespace runlens {
+namespace {
+
+// What an owner says of its own failure.
+struct Statement {
+  const Owner* owner = nullptr;
+  std::string_view reason;
+  std::string_view message;
+};
+
+std::vector<Statement> StatementsOf(const Run& run) {
+  std::vector<Statement> statements;
+  for (const OwnerPtr& owner : run.owners) {
+    const Condition* failed = owner->TrueCondition("Failed");
+    if (failed == nullptr) failed = owner->TrueCondition("FailureTarget");
+    if (failed != nullptr) {
+      statements.push_back({owner.get(), failed->reason, failed->message});
+    } else if (owner == run.root && run.final) {
+      statements.push_back({owner.get(), owner->reason, owner->message});
+    }
+  }
+  return statements;
+}
+
+bool TellsOfDeadline(const Statement& statement) {
+  return statement.reason.ends_with("DeadlineExceeded") ||
+         Contains(statement.message, "longer than specified deadline") ||
+         Contains(statement.message, "Max duration limit exceeded") ||
+         Contains(statement.message, "exceeded its deadline");
+}
+
+Verdict PastDeadline(const Inquiry& inquiry, const Statement& statement, const Blame& blame) {
+  const std::optional<std::int64_t> seconds = statement.owner->deadline_seconds;
+  const Phrase reason = Say("ran past its deadline{}", seconds ? " of " + FormatAge(SecondsToDuration(*seconds)) : "");
+  Verdict verdict = FailureVerdict(inquiry, Cause::kDeadlineExceeded, reason, Say("it {}", reason));
+  verdict.evidence.push_back({"owner", statement.owner->type.str(), Cite(statement.message)});
+  if (!blame.faults.empty() && blame.faults.front().standing <= PodFault::Standing::kUnexplained) {
+    const PodFault& fault = blame.faults.front();
+    if (fault.at + 5s < inquiry.run.completed_at)
+      verdict.evidence.push_back({"pod", "Before that", Say("{} {}", fault.pod().name, fault.predicate)});
+  }
+  verdict.next_steps = {
+      "Submit it again with a longer activeDeadlineSeconds. The deadline also runs while pods wait or pull."};
+  return verdict;
+}
+
+Verdict NotReady(const Inquiry& inquiry, const RunPod& member) {
+  const Run& run = inquiry.run;
+  Verdict verdict =
+      FailureVerdict(inquiry, Cause::kHealthCheckFailed, "new version never becomes ready",
+                     "its new version runs, but its readiness probe has not passed by the progress deadline");
+  verdict.culprit = ReferTo(*member.pod);
+  verdict.evidence.push_back({"pod", "Culprit", Say("{} on {}", member.pod->name, NameNode(member.pod->node))});
+  const std::vector<const Event*> events = inquiry.snapshot.EventsOf(*member.pod);
+  const auto probe = std::ranges::find_if(events, [](const Event* event) { return event->reason == "Unhealthy"; });
+  if (probe != events.end()) verdict.evidence.push_back(EvidenceOf(**probe, inquiry.snapshot));
+  verdict.next_steps = {MendOrResubmit(run, "once the probe or the server is fixed"),
+                        Say("{} --pod {}", RunlensCommand("logs", run, inquiry.snapshot), member.pod->name)};
+  return verdict;
+}
+
+Verdict RolloutIsStalled(Inquiry& inquiry, const Owner& rollout) {
+  const Run& run = inquiry.run;
+  for (const RunPod& member : run.pods) {
+    if (member.is_current && member.health == PodHealth::kRunning && !member.pod->is_ready() &&
+        !IsOfOldRevision(run, *member.pod)) {
+      return NotReady(inquiry, member);
+    }
+  }
+  Verdict obstacle = PodsAreRefused(inquiry).value_or(Verdict());
+  if (obstacle.reason.empty()) obstacle = PodsAreUnscheduled(inquiry).value_or(Verdict());
+  Phrase reason = "rollout passed its progress deadline";
+  if (!obstacle.reason.empty()) reason += Say(": {}", obstacle.reason);
+  Verdict verdict = FailureVerdict(inquiry, Cause::kDeadlineExceeded, reason, Say("its {}", reason),
+                                   rollout.FindCondition("Progressing")->changed_at);
+  verdict.evidence = std::move(obstacle.evidence);
+  verdict.evidence.push_back({"owner", rollout.type.str(), Cite(rollout.FindCondition("Progressing")->message)});
+  verdict.next_steps = std::move(obstacle.next_steps);
+  if (verdict.next_steps.empty()) verdict.next_steps.emplace_back("It goes on in place once its new pods are ready.");
+  return verdict;
+}
+
+Verdict EvidenceIsGone(const Inquiry& inquiry, const std::vector<Statement>& statements) {
+  const Run& run = inquiry.run;
+  const Statement said = statements.empty() ? Statement() : statements.front();
+  const bool is_ray_error = said.reason == "AppFailed";
+  std::string_view lacks = run.pods.empty() ? "its pods are gone" : "none of its remaining pods shows why";
+  if (!inquiry.snapshot.WasRead(Kind::kPod, run.ns, run.system) && run.pods.empty()) lacks = "its pods were not read";
+  Verdict verdict =
+      is_ray_error
+          ? FailureVerdict(inquiry, Cause::kApplicationError, "its Ray job failed", "its Ray job failed")
+          : FailureVerdict(inquiry, Cause::kUnknown, Say("{}{}{}", said.reason, said.reason.empty() ? "" : "; ", lacks),
+                           Say("the cause is unknown, because {}", lacks));
+  if (!said.message.empty()) {
+    // An owner's message can be the tail of a log.
+    verdict.evidence.push_back({"owner", said.owner->type.str(),
+                                Phrase(Cite(said.message), {is_ray_error ? "Log" : run.kind, run.ns, run.name})});
+  }
+  if (is_ray_error) return verdict;
+  verdict.next_steps = {
+      "The history of runlens serve would have kept the cause, and a log store (Loki, Cloud Logging) may have its "
+      "output:",
+      Say("{} --log-store loki:URL", RunlensCommand("logs", run, inquiry.snapshot))};
+  return verdict;
+}
+
+// A failing run can still be serving, or be sitting on GPUs.
+void AddWhatItStillDoes(const Inquiry& inquiry, Verdict& verdict) {
+  const Run& run = inquiry.run;
+  const std::int64_t old_serving = std::ranges::count_if(run.pods, [&](const RunPod& member) {
+    return member.is_current && member.health == PodHealth::kRunning && member.pod->is_ready() &&
+           IsOfOldRevision(run, *member.pod);
+  });
+  const bool is_idle = std::ranges::none_of(
+      run.pods, [](const RunPod& p) { return p.health == PodHealth::kRunning && p.pod->is_ready(); });
+  if (old_serving > 0) {
+    const std::string serving =
+        fmt::format("{} {}", Count(old_serving, "old pod"), old_serving == 1 ? "serves" : "serve");
+    verdict.reason += "; " + serving;
+    verdict.evidence.push_back({"pod", "Meanwhile", serving + "."});
+    if (run.kind == "Deployment" || run.kind == "StatefulSet") {
+      verdict.next_steps.emplace_back(Kubectl("rollout undo", run.kind, run.name, run.ns));
+    }
+  } else if (is_idle && run.gpus_held > 0 && verdict.cause != Cause::kNodeLost) {
+    verdict.reason += "; holds " + Count(run.gpus_held, "idle GPU");
+    verdict.evidence.push_back({"pod", "Meanwhile", Say("It holds {}.", Count(run.gpus_held, "idle GPU"))});
+  }
+}
+
+Verdict Explain(Inquiry& inquiry) {
+  const Blame blame = AssignBlame(inquiry);
+  const std::vector<Statement> statements = StatementsOf(inquiry.run);
+  const auto deadline = std::ranges::find_if(statements, TellsOfDeadline);
+  if (deadline != statements.end()) return PastDeadline(inquiry, *deadline, blame);
+  const bool has_telling_fault =
+      !blame.faults.empty() &&
+      (blame.faults.front().standing != PodFault::Standing::kStopped || !blame.faults.front().pod().is_deleting());
+  if (!has_telling_fault) {
+    const Owner* rollout = FindStalledRollout(inquiry.run);
+    return rollout != nullptr ? RolloutIsStalled(inquiry, *rollout) : EvidenceIsGone(inquiry, statements);
+  }
+  Verdict verdict = ReportBlame(inquiry, blame);
+  const auto policy = std::ranges::find(statements, "PodFailurePolicy", &Statement::reason);
+  if (policy != statements.end()) {
+    if (verdict.cause == Cause::kApplicationError) verdict.cause = Cause::kPodFailurePolicy;
+    verdict.evidence.push_back({"owner", "Failure policy", Cite(policy->message)});
+  }
+  return verdict;
+}
+
+}  // namespace
+
+Verdict FailureVerdict(const Inquiry& inquiry, Cause cause, Phrase reason, const Phrase& detail, Time at) {
+  const Run& run = inquiry.run;
+  Verdict verdict{.cause = cause, .reason = std::move(reason)};
+  verdict.summary = run.final ? Say("{} failed{}: {}.", run.id,
+                                    Ago(IsSet(run.completed_at) ? run.completed_at : at, inquiry.snapshot), detail)
+                              : Say("{} is failing: {}.", run.id, detail);
+  return verdict;
+}
+
+Verdict ExplainFailure(Inquiry& inquiry) {
+  Verdict verdict = Explain(inquiry);
+  AddWhatItStillDoes(inquiry, verdict);
+  return verdict;
+}
+
+}  // namespace runlens

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "diagnose/inquiry.h"
+#include "inventory/pod_health.h"
+
+namespace runlens {
+
+// What went wrong with one pod.
+struct PodFault {
+  // How good a culprit it makes, the best first.
+  enum class Standing : std::uint8_t {
+    kFromOutside,  // Its node failed, or the cluster took it away.
+    kOwnAccount,
+    kUnexplained,  // It exited, and nothing says whether a peer made it.
+    kVictim,
+    kStopped,  // By its controller, once the run had failed.
+  };
+  enum class Blames : std::uint8_t { kPod, kNode, kNobody };
+
+  const RunPod* member = nullptr;
+  Cause cause = Cause::kUnknown;
+  Standing standing = Standing::kOwnAccount;
+  Blames blames = Blames::kPod;
+  Time at;
+  Phrase predicate;  // With the pod as its subject: "ran out of GPU memory".
+  Phrase brief;      // For a table, where a sentence about the pod would be too long. Mostly empty.
+  std::vector<Evidence> evidence;
+  std::vector<Phrase> next_steps;
+
+  const ContainerStatus* container = nullptr;
+  const ContainerState* exit = nullptr;  // If it ran and exited, which is when its log is worth reading.
+  bool is_guess = false;                 // The log can overrule the cause.
+  const LogReading* log = nullptr;
+
+  const Pod& pod() const { return *member->pod; }
+  const LogFinding* finding() const { return log != nullptr && log->finding ? &*log->finding : nullptr; }
+};
+
+// What a rule about one pod is given.
+struct Suspect {
+  const Inquiry& inquiry;
+  const RunPod& member;
+  const Pod& pod;
+  PodAssessment assessment;
+  const ContainerState* exit;  // The last one of the container that is in trouble.
+
+  PodFault NewFault(Cause cause, Phrase predicate) const;
+};
+
+// Judged from the objects alone.
+PodFault FindPodFault(const Inquiry& inquiry, const RunPod& member);
+// Puts in what the pod's log says.
+void SharpenWithLog(const Inquiry& inquiry, const LogReading& log, PodFault& fault);
+
+// The rules, each in the file of its name.
+std::optional<PodFault> FindNodeFault(const Suspect& suspect);
+std::optional<PodFault> FindStartFault(const Suspect& suspect);
+std::optional<PodFault> FindExitFault(const Suspect& suspect);
+
+// "A retry on another node is worth it", and how to keep it off this one.
+void AdviseRetryElsewhere(const Inquiry& inquiry, PodFault& fault);
+
+}  // namespace runlens

@@ -1,0 +1,177 @@
+#include <algorithm>
+#include <utility>
+
+#include "base/strings.h"
+#include "diagnose/failed/fault.h"
+#include "diagnose/gpu_faults.h"
+#include "diagnose/words.h"
+#include "inventory/accelerators.h"
+
+namespace runlens {
+namespace {
+
+// Monitors report a fault some time after the process has met it.
+constexpr Duration kReportDelay = 5min;
+
+struct Ending {
+  std::string_view reason;    // Of the pod's status or its DisruptionTarget; a prefix.
+  std::string_view fragment;  // Of the message beside it.
+  Cause cause;
+  std::string_view predicate;  // "{}" is the node.
+};
+
+// First match wins.
+constexpr Ending kEndings[] = {
+    {"", "ephemeral local storage usage exceeds", Cause::kStorageLimit,
+     "was evicted for passing its ephemeral-storage limit"},
+    {"", "exceeded its local ephemeral storage limit", Cause::kStorageLimit,
+     "was evicted for passing its ephemeral-storage limit"},
+    {"", "Usage of EmptyDir volume", Cause::kStorageLimit,
+     "was evicted for passing the size limit of an emptyDir volume"},
+    {"", "node shutdown", Cause::kNodeLost, "was stopped when node {} shut down"},
+    {"", "node is shutting down", Cause::kNodeLost, "was refused by node {}, which was shutting down"},
+    {"NodeShutdown", "", Cause::kNodeLost, "was stopped when node {} shut down"},
+    {"Shutdown", "", Cause::kNodeLost, "was stopped when node {} shut down"},
+    {"NodeLost", "", Cause::kNodeLost, "was lost with node {}"},
+    {"DeletionByPodGC", "", Cause::kNodeLost, "was lost with node {}"},
+    {"UnexpectedAdmissionError", "GPU is lost", Cause::kGpuHardwareError,
+     "was refused by node {}, which has lost a GPU"},
+    {"UnexpectedAdmissionError", "", Cause::kNodeRejected,
+     "was refused by node {}, which could not allocate its devices"},
+    {"OutOf", "", Cause::kNodeRejected, "was refused by node {}, which had no room after all"},
+    {"Evicted", "", Cause::kNodePressure, "was evicted by node {}, which was under pressure"},
+    {"", "Pod was rejected", Cause::kNodeRejected, "was refused by node {}"},
+    {"NodeAffinity", "", Cause::kNodeRejected, "was refused by node {}, whose labels no longer match"},
+    {"TopologyAffinityError", "", Cause::kNodeRejected, "was refused by node {}, which could not align its devices"},
+    {"Preempting", "", Cause::kDisrupted, "was preempted on node {} for a critical pod"},
+    {"TerminationByKubelet", "", Cause::kNodePressure, "was evicted by node {}, which was under pressure"},
+    {"PreemptionByScheduler", "", Cause::kDisrupted, "was preempted by the scheduler on node {}"},
+    {"EvictionByEvictionAPI", "", Cause::kDisrupted, "was evicted from node {}, as a drain or an autoscaler does"},
+    {"DeletionByTaintManager", "", Cause::kDisrupted, "was evicted from node {} by a NoExecute taint"},
+};
+
+const Ending* FindEnding(std::string_view reason, std::string_view message) {
+  const auto* row = std::ranges::find_if(
+      kEndings, [&](const Ending& e) { return reason.starts_with(e.reason) && Contains(message, e.fragment); });
+  return row == std::end(kEndings) ? nullptr : row;
+}
+
+// A pod that had already exited when it was evicted was not killed by that.
+const Condition* FatalDisruption(const Suspect& suspect) {
+  const Condition* disruption = suspect.pod.TrueCondition("DisruptionTarget");
+  const bool exited_before = disruption != nullptr && suspect.exit != nullptr && IsSet(suspect.exit->finished_at) &&
+                             suspect.exit->finished_at + 5s < disruption->changed_at &&
+                             disruption->reason != "TerminationByKubelet";
+  return exited_before ? nullptr : disruption;
+}
+
+PodFault FromOutside(const Suspect& suspect, Cause cause, Phrase predicate) {
+  PodFault fault = suspect.NewFault(cause, std::move(predicate));
+  fault.standing = PodFault::Standing::kFromOutside;
+  fault.blames = PodFault::Blames::kNode;
+  if (const Condition* disruption = FatalDisruption(suspect)) fault.at = std::min(fault.at, disruption->changed_at);
+  AdviseRetryElsewhere(suspect.inquiry, fault);
+  return fault;
+}
+
+PodFault NodeIsLost(const Suspect& suspect) {
+  const Snapshot& snapshot = suspect.inquiry.snapshot;
+  const Node* node = snapshot.NodeOf(suspect.pod);
+  const Condition* readiness = node == nullptr ? nullptr : node->FindCondition("Ready");
+  const Phrase name = NameNode(suspect.pod.node);
+  std::string_view state = snapshot.IsComplete(Kind::kNode) && node == nullptr ? "is gone" : "was lost";
+  if (readiness != nullptr && !readiness->is_true())
+    state = readiness->status == "Unknown" ? "is unreachable" : "is not ready";
+  PodFault fault = FromOutside(suspect, Cause::kNodeLost, Say("is on node {}, which {}", name, state));
+  fault.brief = Say("node {} {}", name, state);
+  if (readiness != nullptr && !readiness->is_true()) {
+    fault.at = readiness->changed_at;
+    fault.evidence.push_back({"node", "Node",
+                              Say("Ready is {}{}: {}", readiness->status, Since(readiness->changed_at, snapshot),
+                                  Cite(readiness->message))});
+  }
+  if (suspect.pod.phase == Pod::Phase::kRunning) {
+    fault.evidence.push_back({"pod", "Status", "It still says Running, because only that node could change it."});
+  }
+  return fault;
+}
+
+// The node itself reported a GPU fault while the pod held its GPUs.
+std::optional<PodFault> GpuFailed(const Suspect& suspect, Time ended_at) {
+  const Pod& pod = suspect.pod;
+  const Node* node = suspect.inquiry.snapshot.NodeOf(pod);
+  if (node == nullptr || (CountGpus(pod.spec->requests) == 0 && pod.device_claims.empty())) return std::nullopt;
+  const auto is_timely = [&](Time at) {
+    return at >= std::max(pod.created_at, ended_at - 30min) && at <= ended_at + kReportDelay;
+  };
+  const auto blame = [&](const std::string& what, Time at, Evidence evidence) {
+    PodFault fault =
+        FromOutside(suspect, Cause::kGpuHardwareError, Say("met a GPU fault on node {}: {}", NameNode(pod.node), what));
+    fault.blames = PodFault::Blames::kPod;
+    fault.at = std::min(fault.at, at);
+    fault.exit = suspect.exit;
+    fault.evidence.push_back(std::move(evidence));
+    return fault;
+  };
+  for (const Condition& condition : node->conditions) {
+    const std::optional<std::string> what =
+        condition.is_true() && is_timely(condition.changed_at) ? ReadGpuFault(condition) : std::nullopt;
+    if (what)
+      return blame(*what, condition.changed_at,
+                   {"node", "Node", Say("{}: {}", condition.type, Cite(condition.message))});
+  }
+  for (const Event* event : suspect.inquiry.snapshot.EventsOf(*node)) {
+    const std::optional<std::string> what =
+        is_timely(event->last_at) ? ReadGpuFault(event->message.view()) : std::nullopt;
+    if (what) return blame(*what, event->last_at, EvidenceOf(*event, suspect.inquiry.snapshot));
+  }
+  return std::nullopt;
+}
+
+PodFault FaultOf(const Ending& ending, std::string_view message, const Suspect& suspect) {
+  PodFault fault = FromOutside(suspect, ending.cause, Say(ending.predicate, NameNode(suspect.pod.node)));
+  if (!message.empty()) fault.evidence.push_back({"pod", "Status", Cite(message)});
+  if (ending.cause == Cause::kGpuHardwareError) fault.blames = PodFault::Blames::kPod;
+  if (ending.cause == Cause::kDisrupted) {
+    fault.blames = PodFault::Blames::kNobody;
+    fault.next_steps.resize(1);
+  }
+  if (ending.cause == Cause::kStorageLimit) {
+    fault.blames = PodFault::Blames::kPod;
+    fault.next_steps = {MendOrResubmit(suspect.inquiry.run, "with a higher limit, or with its data on a volume")};
+  }
+  if (const std::string_view resource = Before(After(message, "low on resource: "), "."); !resource.empty()) {
+    fault.predicate = Say("was evicted by node {}, which was low on {}", NameNode(suspect.pod.node), resource);
+    fault.next_steps.insert(fault.next_steps.begin() + 1,
+                            Say("Pods that use more {} than they request go first: check its request.", resource));
+  }
+  return fault;
+}
+
+}  // namespace
+
+std::optional<PodFault> FindNodeFault(const Suspect& suspect) {
+  const Pod& pod = suspect.pod;
+  const Snapshot& snapshot = suspect.inquiry.snapshot;
+  if (suspect.assessment.health == PodHealth::kLost) return NodeIsLost(suspect);
+  const Condition* disruption = FatalDisruption(suspect);
+  std::string_view message = pod.message;
+  const Ending* ending = pod.reason.empty() ? nullptr : FindEnding(pod.reason, message);
+  if (ending == nullptr && disruption != nullptr) {
+    message = disruption->message;
+    ending = FindEnding(disruption->reason, message);
+  }
+  // A drain is often only the consequence of a fault.
+  const bool exited_by_itself = ending == nullptr && suspect.exit != nullptr && suspect.exit->reason != "OOMKilled";
+  const bool is_disrupted = ending != nullptr && ending->cause == Cause::kDisrupted;
+  if (exited_by_itself || is_disrupted) {
+    if (std::optional<PodFault> fault = GpuFailed(suspect, suspect.NewFault(Cause::kNone, "").at)) return fault;
+  }
+  if (ending == nullptr) return std::nullopt;
+  const Node* node = snapshot.NodeOf(pod);
+  const bool node_is_down = node == nullptr ? snapshot.IsComplete(Kind::kNode) : !node->is_ready();
+  const bool was_preempted = ending->reason.starts_with("Preempt");
+  return is_disrupted && node_is_down && !was_preempted ? NodeIsLost(suspect) : FaultOf(*ending, message, suspect);
+}
+
+}  // namespace runlens

@@ -1,0 +1,100 @@
+#include "diagnose/waiting/kueue_message.h"
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "diagnose/waiting/waiting.h"
+#include "diagnose/words.h"
+
+namespace runlens {
+namespace {
+
+struct Fragment {
+  std::string_view text;
+  std::string_view granular_reason;
+  Cause cause;
+  std::string_view reason;  // The queue's name, then the amount that the message gives.
+  std::string_view advice;
+};
+
+constexpr std::string_view kResubmit =
+    "Waiting will not help: submit it again with another request, or to another queue.";
+// One message can hold a part for each flavor. The flavor that comes nearest decides.
+constexpr Fragment kFragments[] = {
+    {"insufficient unused quota for ", "WaitingForQuota", Cause::kWaitingForQuota, "queue {} is short of {}",
+     "It starts in place once enough other runs end."},
+    {"Pending the preemption", "WaitingForPreemptedWorkloads", Cause::kWaitingForQuota,
+     "waits in queue {} for the runs that it preempts to stop", "It starts in place once they have."},
+    {"topology \"", "TopologyPlacementFailed", Cause::kTopologyUnsatisfied,
+     "no rack or block of queue {} has room for all of it",
+     "It starts in place once one has; or submit it again with a wider or a preferred topology."},
+    {"insufficient quota for ", "ExceedsMaxQuota", Cause::kExceedsMaxQuota, "queue {} can never give over {}",
+     kResubmit},
+    {"unavailable in ClusterQueue", "", Cause::kExceedsMaxQuota, "queue {} does not cover a resource that it needs",
+     kResubmit},
+    {"untolerated taint", "NoMatchingFlavor", Cause::kFlavorMismatch, "no flavor of queue {} suits its pods",
+     kResubmit},
+    {"doesn't match node affinity", "", Cause::kFlavorMismatch, "no flavor of queue {} suits its pods", kResubmit},
+};
+
+// "8 GPUs", from "...for nvidia.com/gpu in flavor h100, 8 more needed" or "... > maximum capacity (8)".
+std::string AmountIn(std::string_view message, const Fragment& fragment) {
+  if (!fragment.text.starts_with("insufficient")) return "";
+  const std::string_view rest = After(message, fragment.text);
+  const std::string_view resource = Before(rest, " ");
+  const std::string_view quantity = fragment.cause == Cause::kExceedsMaxQuota
+                                        ? Before(After(rest, "maximum capacity ("), ")")
+                                        : Before(After(rest, ", "), " more needed");
+  const std::optional<Amount> amount = ParseAmount(resource, quantity);
+  return amount ? AmountInWords(resource, *amount) : "quota";
+}
+
+void DescribeLocalQueue(const Applicant& applicant, Verdict& verdict) {
+  const Run& run = applicant.inquiry.run;
+  const Snapshot& snapshot = applicant.inquiry.snapshot;
+  std::vector<Phrase> holders;
+  for (const QueueEntry& holder : snapshot.QuotaHolders(applicant.cluster_queue_name)) {
+    if (holder.workload->ns == run.ns) holders.push_back(NameRunOf(*holder.workload, run, snapshot));
+  }
+  if (!holders.empty()) verdict.evidence.push_back({"workload", "Holding quota here", Phrase::List(holders, 5)});
+  std::vector<Phrase> ahead;
+  for (const QueueEntry& entry : snapshot.PendingIn(run.ns, applicant.workload.local_queue)) {
+    if (entry < QueueEntry::Pending(applicant.workload)) ahead.push_back(NameRunOf(*entry.workload, run, snapshot));
+  }
+  if (!ahead.empty()) {
+    verdict.evidence.push_back(
+        {"workload", "Ahead of it here", Say("{}; other namespaces may have more", Phrase::List(ahead))});
+  }
+}
+
+}  // namespace
+
+Verdict ExplainFromMessage(const Applicant& applicant) {
+  const Condition& refusal = applicant.refusal();
+  const Text& queue =
+      applicant.cluster_queue_name.empty() ? applicant.workload.local_queue : applicant.cluster_queue_name;
+  const auto* row =
+      std::ranges::find_if(kFragments, [&](const Fragment& f) { return Contains(refusal.message, f.text); });
+  if (row == std::end(kFragments) && !refusal.reason.empty()) {
+    row = std::ranges::find(kFragments, refusal.reason.view(), &Fragment::granular_reason);
+  }
+  Verdict verdict;
+  if (row == std::end(kFragments)) {
+    verdict =
+        WaitVerdict(applicant.inquiry, Cause::kQueued, Say("queued in {}; Kueue gives no reason", queue), "queued",
+                    Say("Kueue gives no reason, and the quota of queue {} could not be worked out", queue));
+  } else {
+    const Phrase reason = Say(row->reason, queue, AmountIn(refusal.message, *row));
+    verdict = applicant.Blame(row->cause, reason, "waiting", Say("{}, by Kueue's last attempt", reason));
+    verdict.next_steps.emplace_back(row->advice);
+  }
+  if (applicant.inquiry.is_brief()) return verdict;
+  if (!refusal.message.empty()) verdict.evidence.push_back({"workload", "Kueue", Cite(refusal.message)});
+  if (verdict.cause == Cause::kQueued || verdict.cause == Cause::kWaitingForQuota)
+    DescribeLocalQueue(applicant, verdict);
+  verdict.errors.emplace_back(
+      "Kueue's cluster-wide objects were not all read, so this rests on its last message, which can be stale");
+  return verdict;
+}
+
+}  // namespace runlens

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "nodes/fit.h"
+
+namespace runlens {
+
+// The nodes, sorted by the first thing that keeps one pod off each. Points into its NodeRoom.
+struct NodeSurvey {
+  using Entries = std::vector<const NodeRoom::Entry*>;
+
+  Entries unselected;
+  Entries tainted;
+  Entries full;  // Selected and tolerated, but without the room.
+  Entries fitting;
+
+  NodeSurvey(const PodSpec& spec, const NodeRoom& room);
+};
+
+// Whether the pod would fit on the node if that were empty.
+bool IsLargeEnough(const PodSpec& spec, const Node& node);
+
+}  // namespace runlens

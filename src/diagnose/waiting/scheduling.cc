@@ -1,0 +1,225 @@
+#include "diagnose/waiting/scheduling.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "base/strings.h"
+#include "base/wording.h"
+#include "diagnose/waiting/no_room.h"
+#include "diagnose/waiting/volumes.h"
+#include "diagnose/waiting/waiting.h"
+#include "diagnose/words.h"
+#include "inventory/accelerators.h"
+
+namespace runlens {
+namespace {
+
+constexpr std::string_view kState = "waiting for a node";
+
+// The clause that rules out the nodes which would otherwise do, or else any node.
+Verdict NoNodeIsSelected(const Inquiry& inquiry, const PodSpec& spec, const NodeSurvey& survey,
+                         bool some_are_selected) {
+  const auto large =
+      std::ranges::find_if(survey.unselected, [&](const auto* entry) { return IsLargeEnough(spec, *entry->node); });
+  Requirement unmet =
+      *UnmetRequirement(spec, *(large == survey.unselected.end() ? survey.unselected.front() : *large)->node);
+  const auto is_met_somewhere = [&](const Requirement& clause) {
+    return some_are_selected || std::ranges::any_of(survey.unselected, [&](const auto* entry) {
+             return clause.Accepts(entry->node->labels.Find(clause.key));
+           });
+  };
+  for (const auto& [key, value] : spec.node_selector) {
+    if (const Requirement clause{key, "In", {value}}; is_met_somewhere(unmet) && !is_met_somewhere(clause))
+      unmet = clause;
+  }
+  std::set<std::string> values;
+  for (const NodeRoom::Entry* entry : survey.unselected) {
+    if (const Text* value = entry->node->labels.Find(unmet.key)) values.insert(value->str());
+  }
+  const Phrase reason =
+      Say(is_met_somewhere(unmet) ? "no node that suits it otherwise has {}" : "no node has {}", unmet.ToString());
+  Verdict verdict = WaitVerdict(inquiry, Cause::kNodeSelectorUnmatched, reason, kState, reason);
+  verdict.evidence.push_back({"node", "Nodes",
+                              values.empty() ? Say("None has the label {}.", unmet.key)
+                                             : Say("They have {}.", ListInWords({values.begin(), values.end()}))});
+  verdict.next_steps = {MendOrResubmit(inquiry.run, "with a selector that some node matches"),
+                        "Or add such a node, and it starts in place."};
+  return verdict;
+}
+
+bool IsTemporary(const Taint& taint) { return taint.key.view().starts_with("node.kubernetes.io/"); }
+
+// Tainted nodes that the pod was plausibly meant for. A control plane with room to spare is not among them.
+NodeSurvey::Entries TaintedThatWouldSuit(const PodSpec& spec, const NodeSurvey& survey) {
+  const bool has_other_home =
+      std::ranges::any_of(survey.full, [&](const auto* entry) { return IsLargeEnough(spec, *entry->node); });
+  NodeSurvey::Entries suiting;
+  NodeSurvey::Entries control_plane;
+  for (const NodeRoom::Entry* entry : survey.tainted) {
+    if (has_other_home ? CountThatFit(spec.requests, entry->free) == 0 : !IsLargeEnough(spec, *entry->node)) continue;
+    const std::vector<Taint> taints = UntoleratedTaints(spec, *entry->node);
+    const auto marks_control_plane = [](const Taint& taint) {
+      return taint.key.view().starts_with("node-role.kubernetes.io/");
+    };
+    if (std::ranges::any_of(taints, marks_control_plane)) {
+      control_plane.push_back(entry);
+    } else if (!has_other_home || CountGpus(spec.requests) > 0 || std::ranges::all_of(taints, IsTemporary)) {
+      suiting.push_back(entry);
+    }
+  }
+  return suiting.empty() && survey.full.empty() ? control_plane : suiting;
+}
+
+Verdict NodesAreTainted(const Inquiry& inquiry, const PodSpec& spec, const NodeSurvey::Entries& nodes) {
+  const Node& node = *nodes.front()->node;
+  const Taint taint = UntoleratedTaints(spec, node).front();
+  const bool is_cordon = taint.key == "node.kubernetes.io/unschedulable";
+  std::string state = is_cordon ? "cordoned" : "tainted " + taint.ToString();
+  if (!node.is_ready()) state = "not ready";
+  const bool all_alike = std::ranges::all_of(
+      nodes, [&](const auto* entry) { return UntoleratedTaints(spec, *entry->node).front().key == taint.key; });
+  const Phrase reason = nodes.size() == 1 ? Say("{}, the node that would suit it, is {}", NameNode(node.name), state)
+                                          : Say("the {} nodes that would suit it are {}", nodes.size(),
+                                                all_alike ? state : "tainted or cordoned");
+  Verdict verdict = WaitVerdict(inquiry, Cause::kUntoleratedTaint, reason, kState, reason);
+  if (nodes.size() == 1) verdict.culprit = ReferToNode(node.name);
+  if (inquiry.is_brief()) return verdict;
+  std::vector<Phrase> names;
+  for (const NodeRoom::Entry* entry : nodes) {
+    names.push_back(
+        Say("{} ({})", NameNode(entry->node->name), UntoleratedTaints(spec, *entry->node).front().ToString()));
+  }
+  verdict.evidence.push_back({"node", "Nodes", Phrase::List(names, 2)});
+  if (std::ranges::none_of(nodes, [&](const auto* entry) { return CountThatFit(spec.requests, entry->free) > 0; })) {
+    verdict.evidence.push_back({"node", "", "They are also full, so it would still have to wait for room."});
+  }
+  if (!IsTemporary(taint)) {
+    verdict.next_steps = {
+        MendOrResubmit(inquiry.run, fmt::format("with a toleration for {}, if it is meant to run there", taint.key))};
+  } else {
+    verdict.next_steps = {
+        "It starts in place once such a node is back in service.",
+        Phrase(is_cordon ? Kubectl("uncordon", node.name, "") : Kubectl("describe", "node", node.name),
+               ReferToNode(node.name))};
+  }
+  return verdict;
+}
+
+struct Objection {
+  std::string_view fragment;
+  Cause cause;
+  std::string_view reason;
+  bool shows_in_nodes;  // A survey of the nodes would have found it, so after one it is only stale.
+};
+
+// The scheduler stops at a node's first failing filter, so the later a filter runs, the nearer that node came.
+constexpr Objection kObjections[] = {
+    {"cannot allocate all claims", Cause::kInsufficientResources, "no node has the devices that it claims", false},
+    {"resourceclaim", Cause::kInsufficientResources, "its resource claim cannot be allocated", false},
+    {"device class", Cause::kInsufficientResources, "its resource claim cannot be allocated", false},
+    {"anti-affinity", Cause::kNodeSelectorUnmatched, "pod anti-affinity keeps it off the nodes that have room", false},
+    {"pod affinity", Cause::kNodeSelectorUnmatched, "pod affinity keeps it off the nodes that have room", false},
+    {"topology spread", Cause::kNodeSelectorUnmatched, "its spread constraints keep it off the nodes that have room",
+     false},
+    {"volume node affinity conflict", Cause::kVolumeUnavailable, "", false},
+    {"PersistentVolume's node affinity", Cause::kVolumeUnavailable, "", false},
+    {"volume zone", Cause::kVolumeUnavailable, "", false},
+    {"max volume count", Cause::kInsufficientResources, "the nodes that have room can attach no more volumes", false},
+    {"Insufficient ", Cause::kInsufficientResources, "no node has enough {} free", true},
+    {"Too many pods", Cause::kInsufficientResources, "the nodes have no places left for pods", true},
+    {"free ports", Cause::kInsufficientResources, "its host port is taken on the nodes that have room", false},
+    {"node affinity/selector", Cause::kNodeSelectorUnmatched, "no untainted node matches its selector", true},
+    {"untolerated taint", Cause::kUntoleratedTaint, "every node is tainted or cordoned", true},
+    {"were unschedulable", Cause::kUntoleratedTaint, "every node is cordoned", true},
+    {"no nodes available", Cause::kInsufficientResources, "the cluster has no nodes", true},
+};
+
+Verdict ByTheScheduler(const Inquiry& inquiry, const Pod& pod, std::string_view message, bool nodes_were_surveyed) {
+  message = Before(message, " preemption: ");
+  for (const Objection& row : kObjections) {
+    if (!Contains(message, row.fragment) || (row.shows_in_nodes && nodes_were_surveyed)) continue;
+    if (row.cause == Cause::kVolumeUnavailable) return VolumeIsElsewhere(inquiry, pod, message);
+    std::string_view resource =
+        row.fragment == "Insufficient " ? Before(Before(After(message, row.fragment), " "), ",") : "";
+    if (resource.ends_with('.')) resource.remove_suffix(1);
+    const Phrase reason = Say(row.reason, resource);
+    Verdict verdict = WaitVerdict(inquiry, row.cause, reason, kState, reason);
+    verdict.evidence.push_back({"pod", "Scheduler", Cite(message)});
+    verdict.next_steps = {"It starts in place if that changes. " +
+                          MendOrResubmit(inquiry.run, "with another request if it will not")};
+    if (!nodes_were_surveyed)
+      verdict.errors.emplace_back("not all nodes and pods were read, so this rests on the scheduler's message");
+    return verdict;
+  }
+  const Text& scheduler = pod.spec->scheduler;
+  const bool is_custom = !scheduler.empty() && scheduler != "default-scheduler";
+  const Phrase reason = Say("not yet placed by {}", is_custom ? "scheduler " + scheduler.str() : "the scheduler");
+  Verdict verdict = WaitVerdict(inquiry, Cause::kQueued, reason, kState,
+                                Say(nodes_were_surveyed ? "a node has room, but it is {}" : "it is {}", reason));
+  if (!message.empty()) verdict.evidence.push_back({"pod", "Scheduler last said", Cite(message)});
+  if (message.empty() && inquiry.snapshot.now() - pod.created_at > 1min) {
+    verdict.next_steps.emplace_back("The scheduler has not looked at it, and may be down or misnamed.");
+  }
+  return verdict;
+}
+
+Verdict ExplainPod(Inquiry& inquiry, const Pod& pod) {
+  const Snapshot& snapshot = inquiry.snapshot;
+  const PodSpec& spec = *pod.spec;
+  const Condition* scheduled = pod.FindCondition("PodScheduled");
+  const std::string_view message = scheduled == nullptr ? "" : scheduled->message.view();
+  if (std::optional<Verdict> claim = ClaimIsUnavailable(inquiry, pod, message)) return *std::move(claim);
+  if (!snapshot.WasRead(Kind::kNode) || inquiry.surroundings.room().entries().empty())
+    return ByTheScheduler(inquiry, pod, message, false);
+
+  const NodeSurvey& survey = inquiry.surroundings.SurveyFor(pod.spec);
+  // With some pods unread the nodes look emptier than they are, so only "no room" can be believed.
+  const bool sees_all_pods = snapshot.WasRead(Kind::kPod);
+  const bool is_judged_by_message =
+      !survey.fitting.empty() ||
+      (!sees_all_pods && Contains(message, "Insufficient ") &&
+       std::ranges::any_of(survey.full, [&](const auto* entry) { return IsLargeEnough(spec, *entry->node); }));
+  if (is_judged_by_message) return ByTheScheduler(inquiry, pod, message, sees_all_pods);
+  if (const NodeSurvey::Entries suiting = TaintedThatWouldSuit(spec, survey); !suiting.empty())
+    return NodesAreTainted(inquiry, spec, suiting);
+
+  // Selected nodes that lack the accelerator altogether mean that the selector is wrong, if other nodes have it.
+  const auto has_its_gpus = [&](const NodeRoom::Entry* entry) {
+    return std::ranges::all_of(spec.requests, [&](const Resources::Entry& request) {
+      return request.second <= 0 || !IsAccelerator(request.first) || entry->node->capacity.Get(request.first) > 0;
+    });
+  };
+  const bool some_are_selected = !survey.full.empty() || !survey.tainted.empty();
+  const bool selects_wrong_nodes = CountGpus(spec.requests) > 0 && std::ranges::none_of(survey.full, has_its_gpus) &&
+                                   std::ranges::none_of(survey.tainted, has_its_gpus) &&
+                                   std::ranges::any_of(survey.unselected, has_its_gpus);
+  if (!some_are_selected || selects_wrong_nodes) return NoNodeIsSelected(inquiry, spec, survey, some_are_selected);
+  return ExplainNoRoom(inquiry, spec, survey);
+}
+
+}  // namespace
+
+std::optional<Verdict> PodsAreUnscheduled(Inquiry& inquiry) {
+  const Run& run = inquiry.run;
+  std::vector<const RunPod*> unscheduled;
+  for (const RunPod& member : run.pods) {
+    if (member.is_current && member.health == PodHealth::kUnbound && member.pod->spec->scheduling_gates.empty())
+      unscheduled.push_back(&member);
+  }
+  if (unscheduled.empty()) return std::nullopt;
+  // One that the scheduler has refused says more than one that it has yet to try.
+  std::ranges::stable_partition(
+      unscheduled, [](const RunPod* member) { return member->pod->FindCondition("PodScheduled") != nullptr; });
+  Verdict verdict = ExplainPod(inquiry, *unscheduled.front()->pod);
+  if (run.pods.size() > 1) {
+    const std::string idle = run.gpus_held > 0 ? fmt::format("; the others hold {}", Count(run.gpus_held, "GPU")) : "";
+    verdict.evidence.push_back(
+        {"pod", "Without a node",
+         Say("{} of {}, such as {}{}", unscheduled.size(),
+             Count(std::max(run.pods_wanted, std::ssize(unscheduled)), "pod"), unscheduled.front()->pod->name, idle)});
+  }
+  return verdict;
+}
+
+}  // namespace runlens

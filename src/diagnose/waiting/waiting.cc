@@ -1,0 +1,148 @@
+#include "diagnose/waiting/waiting.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/strings.h"
+#include "base/wording.h"
+#include "diagnose/progress.h"
+#include "diagnose/waiting/admission.h"
+#include "diagnose/waiting/queue_setup.h"
+#include "diagnose/waiting/refusals.h"
+#include "diagnose/waiting/scheduling.h"
+#include "diagnose/words.h"
+
+namespace runlens {
+namespace {
+
+using Rule = std::optional<Verdict> (*)(Inquiry&);
+
+Time WaitingSince(const Run& run) {
+  for (const WorkloadPtr& workload : run.workloads) {
+    const Condition* evicted = workload->TrueCondition("Evicted");
+    if (!workload->is_admitted() && !workload->is_finished())
+      return evicted == nullptr ? workload->created_at : evicted->changed_at;
+  }
+  Time since;
+  for (const RunPod& member : run.pods) {
+    const Time created_at = member.pod->created_at;
+    if (member.health == PodHealth::kUnbound && (!IsSet(since) || created_at < since)) since = created_at;
+  }
+  const Condition* suspended = run.root == nullptr ? nullptr : run.root->FindCondition("Suspended");
+  if (!IsSet(since) && suspended != nullptr) since = suspended->changed_at;
+  // A pod that is missing from a run which has others can have gone at any time.
+  return IsSet(since) || !run.pods.empty() ? since : run.created_at;
+}
+
+std::optional<Verdict> GroupIsIncomplete(Inquiry& inquiry) {
+  const Run& run = inquiry.run;
+  const std::int64_t present = CountPresent(run);
+  if (run.kind != "PodGroup" || present >= run.pods_wanted) return std::nullopt;
+  const std::string count = fmt::format("{} of its {} exist", present, Count(run.pods_wanted, "pod"));
+  Verdict verdict =
+      WaitVerdict(inquiry, Cause::kPodGroupIncomplete, "only " + count, "waiting for the rest of its group", count);
+  verdict.next_steps = {Say("Mend it in place: create the other {} with kueue.x-k8s.io/pod-group-name={}.",
+                            Count(run.pods_wanted - present, "pod"), run.name)};
+  return verdict;
+}
+
+// Suspended or gated for Kueue, which has not got as far as a Workload that waits.
+Verdict AwaitsKueue(Inquiry& inquiry) {
+  const Run& run = inquiry.run;
+  const auto admitted = std::ranges::find_if(run.workloads, &Workload::is_admitted);
+  const bool is_admitted = admitted != run.workloads.end();
+  if (!is_admitted && !run.local_queue.empty()) {
+    if (std::optional<Verdict> missing = LocalQueueIsMissing(inquiry, run.local_queue, nullptr))
+      return *std::move(missing);
+  }
+  if (!inquiry.snapshot.WasRead(Kind::kWorkload, run.ns)) {
+    const Phrase unread = Say("queued in {}; its Workload was not read", run.local_queue);
+    Verdict verdict =
+        WaitVerdict(inquiry, Cause::kQueued, unread, "queued",
+                    Say("it is in queue {}, but its Workload, which says why, was not read", run.local_queue));
+    verdict.errors.emplace_back("Kueue's Workloads were not read");
+    return verdict;
+  }
+  const std::string_view state =
+      is_admitted ? "admitted, but not yet started by Kueue" : "Kueue has made no Workload for it";
+  Verdict verdict = WaitVerdict(inquiry, Cause::kQueued, state, "queued", state);
+  SuspectKueue(inquiry, is_admitted ? (*admitted)->TrueCondition("Admitted")->changed_at : run.created_at, verdict);
+  return verdict;
+}
+
+std::optional<Verdict> IsSuspended(Inquiry& inquiry) {
+  const Run& run = inquiry.run;
+  const Owner* root = As<Owner>(run.root.get());
+  const bool is_paused = run.kind == "Job" && run.pods_wanted == 0 && run.pods.empty() && root != nullptr &&
+                         !root->pod_sets.empty() && root->pod_sets.front().count == 0;
+  if (!run.suspended && !is_paused) return std::nullopt;
+  if (!is_paused && (!run.local_queue.empty() || !run.workloads.empty())) return AwaitsKueue(inquiry);
+  Verdict verdict =
+      WaitVerdict(inquiry, Cause::kSuspendedByUser, is_paused ? "its parallelism is 0" : "suspended, and in no queue",
+                  "suspended", is_paused ? "its parallelism is 0" : "it is in no queue, so nothing will resume it");
+  const bool has_run_policy = root != nullptr && root->group == "kubeflow.org";
+  std::string_view change = has_run_policy ? R"({"runPolicy":{"suspend":false}})" : R"({"suspend":false})";
+  if (is_paused) change = R"({"parallelism":1})";
+  verdict.next_steps = {
+      "It can be resumed in place.",
+      fmt::format(R"({} --type merge -p '{{"spec":{}}}')", Kubectl("patch", run.kind, run.name, run.ns), change)};
+  return verdict;
+}
+
+std::optional<Verdict> PodsAreGated(Inquiry& inquiry) {
+  for (const RunPod& member : inquiry.run.pods) {
+    const std::vector<Text>& gates = member.pod->spec->scheduling_gates;
+    if (member.health != PodHealth::kUnbound || !member.is_current || gates.empty()) continue;
+    if (std::ranges::count(gates, "kueue.x-k8s.io/admission") > 0) return AwaitsKueue(inquiry);
+    const Phrase reason = Say("held by scheduling gate {}", Join(gates, ", "));
+    Verdict verdict = WaitVerdict(inquiry, Cause::kQueued, reason, "gated", Say("its pods are {}", reason));
+    verdict.next_steps = {"It starts in place once the controller that set the gate lifts it."};
+    return verdict;
+  }
+  return std::nullopt;
+}
+
+Verdict PodsAreMissing(const Inquiry& inquiry) {
+  const Run& run = inquiry.run;
+  const bool sees_pods = inquiry.snapshot.WasRead(Kind::kPod, run.ns) || !run.pods.empty();
+  const std::int64_t present = CountPresent(run);
+  Phrase reason = sees_pods ? "no pod has been created yet" : "it counts no running pod, and its pods were not read";
+  if (present > 0) reason = Say("{} of its {} have been created", present, Count(run.pods_wanted, "pod"));
+  Verdict verdict = WaitVerdict(inquiry, Cause::kQueued, reason, "waiting for its pods", reason);
+  if (inquiry.is_brief()) return verdict;
+  for (const OwnerPtr& owner : run.owners) {
+    const std::vector<const Event*> events = inquiry.snapshot.EventsOf(*owner);
+    if (!events.empty() && verdict.evidence.empty())
+      verdict.evidence.push_back(EvidenceOf(*events.front(), inquiry.snapshot));
+  }
+  if (!inquiry.snapshot.WasRead(Kind::kEvent, run.ns)) {
+    verdict.errors.emplace_back("events were not read, and only they would tell if its pods are being refused");
+  } else if (run.pods.empty() && sees_pods && inquiry.snapshot.now() - WaitingSince(run) > 1min) {
+    verdict.next_steps.push_back(
+        Say("Nothing reports a refusal, so the controller of its kind ({}) may be down.", run.kind));
+  }
+  return verdict;
+}
+
+// In the order in which a run meets them. First match wins.
+constexpr Rule kRules[] = {AwaitsAdmission, GroupIsIncomplete,  IsSuspended,
+                           PodsAreRefused,  PodsAreUnscheduled, PodsAreGated};
+
+}  // namespace
+
+Verdict WaitVerdict(const Inquiry& inquiry, Cause cause, Phrase reason, std::string_view state, const Phrase& detail) {
+  Verdict verdict{.cause = cause, .reason = std::move(reason)};
+  if (inquiry.is_brief()) return verdict;
+  verdict.summary =
+      Say("{} is {}{}: {}.", inquiry.run.id, state, Since(WaitingSince(inquiry.run), inquiry.snapshot), detail);
+  return verdict;
+}
+
+Verdict ExplainWait(Inquiry& inquiry) {
+  for (const Rule rule : kRules) {
+    if (std::optional<Verdict> verdict = rule(inquiry)) return *std::move(verdict);
+  }
+  return PodsAreMissing(inquiry);
+}
+
+}  // namespace runlens

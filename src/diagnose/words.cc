@@ -1,0 +1,97 @@
+#include "diagnose/words.h"
+
+#include <algorithm>
+
+#include "base/safe_text.h"
+#include "base/secrets.h"
+#include "base/strings.h"
+#include "base/wording.h"
+#include "inventory/accelerators.h"
+
+namespace runlens {
+
+Reference ReferTo(const Run& run) { return {run.kind, run.ns, run.name, true}; }
+Reference ReferTo(const Pod& pod) { return {"Pod", pod.ns, pod.name}; }
+Reference ReferToNode(const Text& name) { return {"Node", {}, name}; }
+Reference ReferToClusterQueue(const Text& name) { return {"ClusterQueue", {}, name}; }
+
+Phrase NameRun(const Run& other, const Run& run) {
+  return {other.ns == run.ns ? other.name.str() : other.id, ReferTo(other)};
+}
+
+Phrase NameRunOf(const Object& member, const Run& run, const Snapshot& snapshot) {
+  if (const RunPtr other = snapshot.RunOf(member)) return NameRun(*other, run);
+  return {fmt::format("{}/{}", member.ns, member.name),
+          {member.kind == Kind::kPod ? "Pod" : "Workload", member.ns, member.name, true}};
+}
+
+Phrase NameNode(const Text& name) { return {name.str(), ReferToNode(name)}; }
+
+std::string NamePod(const RunPod& member, const Run& run) {
+  const auto count = [&](auto is_alike) {
+    return std::ranges::count_if(run.pods, [&](const RunPod& other) {
+      return &other == &member || (other.is_current && member.is_current && is_alike(other));
+    });
+  };
+  if (run.pods_wanted <= 1 && count([](const RunPod& /*other*/) { return true; }) == 1) {
+    return run.root == member.pod ? "it" : "its pod";
+  }
+  if (member.rank) {
+    const bool is_unique = count([&](const RunPod& other) { return other.rank == member.rank; }) == 1;
+    return fmt::format("{} {}", is_unique || member.role.empty() ? "rank" : member.role.view(), *member.rank);
+  }
+  const bool is_alone =
+      !member.role.empty() && count([&](const RunPod& other) { return other.role == member.role; }) == 1;
+  return is_alone ? "the " + member.role.str() : "pod " + member.pod->name.str();
+}
+
+std::string AmountInWords(std::string_view resource, Amount amount) {
+  if (resource == "cpu")
+    return amount % 1000 == 0 ? Count(amount / 1000, "CPU") : FormatAmount(resource, amount) + " CPU";
+  if (resource == "pods") return Count(amount, "pod");
+  if (IsByteResource(resource)) return fmt::format("{} of {}", FormatAmount(resource, amount), resource);
+  const std::string_view noun = AcceleratorNoun(resource);
+  return noun == resource ? fmt::format("{} {}", amount, resource) : Count(amount, noun);
+}
+
+std::string Cite(std::string_view message) {
+  constexpr std::size_t kLongestCitation = 500;
+  return FitToWidth(Printable(MaskSecrets(Trim(message))), kLongestCitation);
+}
+
+Phrase QuoteLog(std::string text, const Pod& pod) { return {std::move(text), {"Log", pod.ns, pod.name}}; }
+
+std::string Ago(Time time, const Snapshot& snapshot) {
+  return IsSet(time) ? fmt::format(" {} ago", FormatRoughly(snapshot.now() - time)) : "";
+}
+
+std::string Since(Time time, const Snapshot& snapshot) {
+  return IsSet(time) ? fmt::format(" ({})", FormatRoughly(snapshot.now() - time)) : "";
+}
+
+Evidence EvidenceOf(const Event& event, const Snapshot& snapshot) {
+  const std::string times = event.count > 1 ? fmt::format(" {} times, last", event.count) : "";
+  return {"event", "Event", Say("{}{}{}: {}", event.reason, times, Ago(event.last_at, snapshot), Cite(event.message))};
+}
+
+std::string Kubectl(std::string_view verb, std::string_view kind, std::string_view name, std::string_view ns) {
+  std::string command = fmt::format("kubectl {} {}", verb, ShellWord(ToLower(kind)));
+  if (!name.empty()) command += " " + ShellWord(name);
+  return ns.empty() ? command : command + " -n " + ShellWord(ns);
+}
+
+Phrase RunlensCommand(std::string_view command, const Run& run, const Snapshot& snapshot) {
+  const bool is_unique = std::ranges::count(snapshot.RunsNamed(run.name), run.ns, &Run::ns) <= 1;
+  const std::string name =
+      is_unique ? fmt::format("{} -n {}", ShellWord(run.name), ShellWord(run.ns)) : ShellWord(run.id);
+  return {fmt::format("runlens {} {}", command, name), ReferTo(run)};
+}
+
+std::string MendOrResubmit(const Run& run, std::string_view change) {
+  constexpr std::string_view kKindsThatRollOut[] = {"Deployment", "StatefulSet", "DaemonSet", "LeaderWorkerSet",
+                                                    "Nomad"};
+  const bool rolls_out = !run.final && std::ranges::count(kKindsThatRollOut, run.kind.view()) > 0;
+  return fmt::format("{} {}.", rolls_out ? "Mend it in place" : "Submit it again", change);
+}
+
+}  // namespace runlens

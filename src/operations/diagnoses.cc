@@ -1,0 +1,26 @@
+#include "operations/diagnoses.h"
+
+namespace runlens {
+
+void Diagnoses::Store(const Run& run, const FailureKey& key, const Verdict& verdict) {
+  const std::scoped_lock lock(mutex_);
+  entries_.erase(run.uid);
+  // Where the logs add nothing, the plain reason is better: it keeps counting restarts.
+  if (verdict.cause != key.plain_cause || run.final)
+    entries_.emplace(run.uid, Entry{key, verdict.cause, verdict.reason});
+}
+
+std::optional<Verdict> Diagnoses::Find(const Run& run, Cause plain_cause) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = entries_.find(run.uid);
+  if (found == entries_.end()) return std::nullopt;
+  if (const FailureKey& key = found->second.key; !key.final && key.plain_cause != plain_cause) return std::nullopt;
+  return Verdict{.cause = found->second.cause, .reason = found->second.reason};
+}
+
+void Diagnoses::Forget(const Text& uid) {
+  const std::scoped_lock lock(mutex_);
+  entries_.erase(uid);
+}
+
+}  // namespace runlens

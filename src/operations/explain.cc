@@ -1,0 +1,98 @@
+#include "operations/explain.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/parallel.h"
+#include "base/strings.h"
+#include "diagnose/diagnoser.h"
+#include "inventory/pod_health.h"
+#include "logs/store.h"
+#include "operations/read_runs.h"
+
+namespace runlens {
+namespace {
+
+constexpr std::size_t kParallelReads = 16;
+// A launcher's summary and its ranks' stack traces can bury the telling line this far back.
+constexpr std::size_t kTailLines = 2000;
+constexpr std::size_t kTailBytes = std::size_t{512} << 10U;
+
+// With FallbackToLogsOnError, or a termination log, the status keeps the end of what it said.
+std::vector<PrintedLine> TerminationMessageOf(const LogWish& wish) {
+  const ContainerStatus* status = wish.pod->FindStatus(wish.container);
+  const ContainerState* exit = status == nullptr ? nullptr : LastExit(*status);
+  std::vector<PrintedLine> lines;
+  if (exit == nullptr || wish.last_line_only) return lines;
+  for (const std::string_view line : Split(Trim(exit->message), '\n'))
+    lines.push_back({exit->finished_at, std::string(line)});
+  return lines;
+}
+
+LogReading ReadLog(const LogStore& store, const LogWish& wish, const std::stop_token& stop) {
+  Result<std::vector<TailLine>> tail = store.Tail({.pod = wish.pod,
+                                                   .container = wish.container.str(),
+                                                   .previous = wish.previous,
+                                                   .max_lines = wish.last_line_only ? 1 : kTailLines,
+                                                   .max_bytes = kTailBytes,
+                                                   .stop = stop});
+  LogReading reading;
+  std::vector<PrintedLine> lines;
+  if (tail) {
+    for (TailLine& line : *tail) lines.push_back({line.time, std::move(line.text)});
+    if (!lines.empty()) reading.last_line_at = lines.back().at;
+  } else {
+    reading.error = tail.error().message;
+  }
+  if (lines.empty()) lines = TerminationMessageOf(wish);
+  if (!wish.last_line_only && (tail || !lines.empty())) reading.finding = ReadFailure(lines);
+  return reading;
+}
+
+}  // namespace
+
+Explained ExplainRun(Services& services, const RunPtr& run, const std::stop_token& stop) {
+  LogReadings logs;
+  Explained explained{.run = run};
+  while (true) {
+    std::vector<LogWish> wishes;
+    {
+      const Snapshot snapshot = services.cluster.TakeSnapshot();
+      // A failure is judged as it was seen, since its pods may be going. For the rest, newer is better.
+      if (explained.run->lifecycle != Lifecycle::kFailed) explained.run = Refreshed(run, snapshot);
+      Explanation explanation = Diagnoser(snapshot).Explain(*explained.run, logs);
+      explained.verdict = std::move(explanation.verdict);
+      explained.at = snapshot.now();
+      wishes = std::move(explanation.wishes);
+    }
+    if (wishes.empty() || stop.stop_requested()) return explained;
+    std::vector<LogReading> readings(wishes.size());
+    ForEachInParallel(wishes.size(), kParallelReads,
+                      [&](std::size_t i) { readings[i] = ReadLog(*services.logs, wishes[i], stop); });
+    for (std::size_t i = 0; i < wishes.size(); ++i) logs[wishes[i].key()] = std::move(readings[i]);
+  }
+}
+
+void WriteVerdictFields(JsonWriter& json, const Verdict& verdict, const Redactor& redact) {
+  json.FieldOrNull("cause", CauseCode(verdict.cause)).Field("summary", verdict.summary.ToString(redact));
+  json.Field("reason", verdict.reason.ToString(redact)).Key("culprit");
+  if (const std::optional<Reference>& culprit = verdict.culprit; culprit && !(redact && redact(*culprit))) {
+    json.BeginObject()
+        .Field("kind", culprit->kind)
+        .FieldOrNull("namespace", culprit->ns)
+        .Field("name", culprit->name)
+        .EndObject();
+  } else {
+    json.Null();
+  }
+  json.ArrayField("victims", verdict.victims).Key("evidence").BeginArray();
+  for (const Evidence& evidence : verdict.evidence) {
+    json.BeginObject().Field("source", evidence.source).FieldOrNull("label", evidence.label);
+    json.Field("text", evidence.text.ToString(redact)).EndObject();
+  }
+  json.EndArray().Key("next_steps").BeginArray();
+  for (const Phrase& step : verdict.next_steps) json.Value(step.ToString(redact));
+  json.EndArray();
+}
+
+}  // namespace runlens
