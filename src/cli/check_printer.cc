@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kFewNodes = 32;  // Of more than these, only the failing ones are listed.
 
-Cell ResultCell(const CheckResult& result, bool is_present) {
+Cell ResultCell(const CheckOutcome& result, bool is_present) {
   if (result.passed) return {"ok", Colour::kGreen};
   if (!result.actual) return {is_present ? "(missing)" : "", Colour::kYellow};
   return {fmt::format("\"{}\"", *result.actual), Colour::kRed};
@@ -37,7 +37,7 @@ void AddDetails(const Node* node, Row& row) {
 
 Row CheckPrinter::RowOf(const CheckedNode& node) const {
   Row row = {node.name.view(), VerdictCell(node)};
-  for (const CheckResult& result : node.results) row.push_back(ResultCell(result, node.is_present));
+  for (const CheckOutcome& result : node.results) row.push_back(ResultCell(result, node.is_present));
   if (is_wide_) AddDetails(cluster_->TakeSnapshot().Find<Node>({}, node.name, node.system), row);
   return row;
 }

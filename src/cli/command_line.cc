@@ -20,12 +20,15 @@ std::vector<Option> AllOptionsOf(const Program& program, const Command& command)
   return options;
 }
 
-bool TakesNextWord(const Program& program, std::string_view word) {
-  return std::ranges::any_of(program.commands, [&](const Command* command) {
-    return std::ranges::any_of(AllOptionsOf(program, *command), [&](const Option& option) {
-      return option.takes != Takes::kNothing && std::ranges::count(Split(option.flags, ','), word) > 0;
-    });
-  });
+// After a misspelled flag, a word that names no command is taken for its value, so that the flag gets the blame.
+bool TakesNextWord(const Program& program, std::string_view flag, std::string_view next) {
+  for (const Command* command : program.commands) {
+    for (const Option& option : AllOptionsOf(program, *command)) {
+      if (std::ranges::count(Split(option.flags, ','), flag) > 0) return option.takes != Takes::kNothing;
+    }
+  }
+  return flag.starts_with("--") && flag != "--help" && !Contains(flag, "=") &&
+         std::ranges::count(program.commands, next, &Command::name) == 0;
 }
 
 // Takes the command's name out of `words`. Null if there is none.
@@ -33,7 +36,7 @@ Result<const Command*> TakeCommand(const Program& program, std::vector<std::stri
   for (std::size_t at = 0; at < words.size(); ++at) {
     const std::string word = words[at];
     if (word.starts_with('-')) {
-      at += TakesNextWord(program, word) ? 1 : 0;
+      at += at + 1 < words.size() && TakesNextWord(program, word, words[at + 1]) ? 1 : 0;
       continue;
     }
     words.erase(words.begin() + static_cast<std::ptrdiff_t>(at));

@@ -27,7 +27,7 @@ bool Matches(const LabelRule& rule, const Node& node) {
 }  // namespace
 
 bool CheckedNode::passed() const {
-  return is_present && final_result.empty() && std::ranges::all_of(results, &CheckResult::passed);
+  return is_present && final_result.empty() && std::ranges::all_of(results, &CheckOutcome::passed);
 }
 
 NodeCheck::NodeCheck(CheckCriteria criteria, const Snapshot& snapshot)
@@ -82,7 +82,7 @@ void NodeCheck::Judge(const Snapshot& snapshot, CheckedNode& checked) {
 
 bool NodeCheck::Accepts(std::size_t check, const Text* value) {
   if (value == nullptr) return false;
-  CheckResult& last = last_matches_[check];
+  CheckOutcome& last = last_matches_[check];
   if (!last.actual || *last.actual != *value) last = {criteria_.checks[check].Accepts(*value), *value};
   return last.passed;
 }

@@ -21,19 +21,19 @@ struct CheckCriteria {
 };
 
 // How one node stands against one check.
-struct CheckResult {
+struct CheckOutcome {
   bool passed = false;
   std::optional<Text> actual;  // Nothing for a label that is absent.
 
-  bool operator==(const CheckResult&) const = default;
+  bool operator==(const CheckOutcome&) const = default;
 };
 
 struct CheckedNode {
   System system = System::kKubernetes;
   Text name;
   bool is_present = false;
-  std::vector<CheckResult> results;  // One for each of NodeCheck::names(). All fail while it is not present.
-  std::string final_result;          // "label=value", where that matches a rule of `fail_on`.
+  std::vector<CheckOutcome> results;  // One for each of NodeCheck::names(). All fail while it is not present.
+  std::string final_result;           // "label=value", where that matches a rule of `fail_on`.
 
   bool passed() const;
   bool operator==(const CheckedNode&) const = default;
@@ -64,7 +64,7 @@ class NodeCheck {
   std::vector<std::string> names_;
   std::vector<CheckedNode> nodes_;
   std::int64_t candidates_ = 0;
-  std::vector<CheckResult> last_matches_;  // By check. Most nodes have the same value as the one before.
+  std::vector<CheckOutcome> last_matches_;  // By check. Most nodes have the same value as the one before.
 };
 
 }  // namespace runlens
