@@ -10,6 +10,7 @@ std::span<const Command* const> Commands() {
       &InventoryCommand(),  //
       &WhyCommand(),        //
       &LogsCommand(),       //
+      &QueuesCommand(),     //
       &NodesCommand(),      //
       &CheckCommand(),      //
       &WatchCommand(),      //

@@ -9,6 +9,7 @@ const Command& CheckCommand();
 const Command& InventoryCommand();
 const Command& LogsCommand();
 const Command& NodesCommand();
+const Command& QueuesCommand();
 const Command& RunsCommand();
 const Command& WatchCommand();
 const Command& WhyCommand();

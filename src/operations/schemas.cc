@@ -19,6 +19,25 @@ std::string_view SharedSchemas() {
       "rank": {"type": ["integer", "null"]}, "phase": {"type": "string"},
       "current": {"type": "boolean", "description": "False for a pod that was replaced or is on its way out."},
       "restarts": {"type": "integer"}, "problem": {"type": ["string", "null"]}}},
+  "Queue": {
+    "type": "object", "required": ["name", "running", "reserved", "pending", "oldest_waiting_since", "quotas"],
+    "description": "A cohort, a ClusterQueue or a LocalQueue.",
+    "properties": {
+      "name": {"type": "string"}, "namespace": {"type": "string"}, "parent": {"type": ["string", "null"]},
+      "cohort": {"type": ["string", "null"]}, "cluster_queue": {"type": "string"},
+      "state": {"enum": ["active", "stopped", "draining", "inactive", "unknown"]},
+      "message": {"type": ["string", "null"]}, "strategy": {"type": "string"},
+      "running": {"type": "integer"}, "pending": {"type": "integer"},
+      "reserved": {"type": "integer", "description": "Workloads that hold quota and wait for admission checks."},
+      "oldest_waiting_since": {"type": ["number", "null"], "description": "Unix seconds."},
+      "quotas": {"type": "array", "items": {
+        "type": "object", "required": ["flavor", "resource", "used"],
+        "description": "CPU is in cores, and memory in bytes. A LocalQueue has only used.",
+        "properties": {
+          "flavor": {"type": "string"}, "resource": {"type": "string"}, "used": {"type": "number"},
+          "nominal": {"type": "number"}, "borrowed": {"type": "number"}, "lent": {"type": "number"},
+          "available": {"type": "number"}, "borrowing_limit": {"type": ["number", "null"]},
+          "lending_limit": {"type": ["number", "null"]}}}}}},
   "Run": {
     "type": "object",
     "required": ["run_id", "uid", "namespace", "kind", "name", "lifecycle", "final", "cause", "summary", "created_at",

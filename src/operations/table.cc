@@ -11,6 +11,7 @@ std::span<const Operation* const> Operations() {
       &WhyOperation(),        //
       &LogsOperation(),       //
       &NodesOperation(),      //
+      &QueuesOperation(),     //
   };
   return kOperations;
 }

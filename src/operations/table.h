@@ -8,6 +8,7 @@ namespace runlens {
 const Operation& InventoryOperation();
 const Operation& LogsOperation();
 const Operation& NodesOperation();
+const Operation& QueuesOperation();
 const Operation& RunOperation();
 const Operation& RunsOperation();
 const Operation& SummaryOperation();

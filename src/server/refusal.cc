@@ -31,7 +31,7 @@ constexpr StatusRow kStatuses[] = {
 
 }  // namespace
 
-ServerResponse MakeRefusal(std::string_view path, int status, const Error& error) {
+ServerResponse MakeRefusal(std::string_view path, int status, const Error& error, std::string_view details) {
   const auto* found = std::ranges::find(kStatuses, status, &StatusRow::status);
   const StatusRow row = found == std::end(kStatuses) ? StatusRow{status, "InternalError"} : *found;
   JsonWriter json;
@@ -39,6 +39,7 @@ ServerResponse MakeRefusal(std::string_view path, int status, const Error& error
   if (path == "/apis" || path.starts_with("/apis/")) {
     json.Field("kind", "Status").Field("apiVersion", "v1").Key("metadata").Raw("{}").Field("status", "Failure");
     json.Field("message", error.message).Field("reason", row.kubernetes_reason).Field("code", status);
+    if (!details.empty()) json.Key("details").Raw(details);
   } else {
     json.Field("error", error.message).Field("code", row.code.empty() ? CodeName(error.code) : row.code);
   }

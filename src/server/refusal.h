@@ -8,6 +8,7 @@
 namespace runlens {
 
 // {"error", "code"}; or, for a `path` under /apis, the Status object that kubectl and the aggregator expect.
-ServerResponse MakeRefusal(std::string_view path, int status, const Error& error);
+// `details` is JSON for the member of that name in a Status.
+ServerResponse MakeRefusal(std::string_view path, int status, const Error& error, std::string_view details = {});
 
 }  // namespace runlens

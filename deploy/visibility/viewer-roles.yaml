@@ -1,0 +1,31 @@
+# Whoever may see a queue's pending workloads through Kueue's roles may also see its running ones.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: runlens-running-workloads-cq-viewer
+  labels:
+    app.kubernetes.io/name: runlens
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+    rbac.kueue.x-k8s.io/batch-admin: "true"
+rules:
+  - apiGroups: [visibility.kueue.x-k8s.io]
+    resources: [clusterqueues/runningworkloads]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: runlens-running-workloads-lq-viewer
+  labels:
+    app.kubernetes.io/name: runlens
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+    rbac.kueue.x-k8s.io/batch-admin: "true"
+    rbac.kueue.x-k8s.io/batch-user: "true"
+rules:
+  - apiGroups: [visibility.kueue.x-k8s.io]
+    resources: [localqueues/runningworkloads]
+    verbs: [get, list, watch]
