@@ -184,7 +184,9 @@ def test_lending_and_borrowing_through_a_tree_of_cohorts(runlens, tmp_path):
         "open": [8, 0, 0, 4, 5],
         "wary": [10, 0, 0, 1, 13],
     }
-    assert re.search(r"^all .*\n  left .*\n    greedy .*\n  right .*\n    open ", runlens("queues", *source).stdout, re.M)
+    assert re.search(
+        r"^all .*\n  left .*\n    greedy .*\n  right .*\n    open ", runlens("queues", *source).stdout, re.M
+    )
 
 
 def test_what_is_lent_in_a_cohort_is_what_is_borrowed_there(runlens, tmp_path):

@@ -16,6 +16,7 @@ from harness.waiting import wait_until
 GPU = "nvidia.com/gpu"
 VISIBILITY = "/apis/visibility.kueue.x-k8s.io"
 APISERVICE = "apiservice/v1alpha1.visibility.kueue.x-k8s.io"
+LAB_ADDRESS = "10.88.0.1"  # It exists only inside a lab.
 START = "2026-01-05T10:00:00Z"
 
 
@@ -82,6 +83,19 @@ def kubeconfig_of(lab: Lab, namespace: str, account: str, path: Path) -> Path:
     return path
 
 
+def route_service(lab: Lab, service: str, port: int) -> None:
+    """Sends a Service of the namespace runlens to a port outside any pod."""
+    endpoints = {
+        "apiVersion": "discovery.k8s.io/v1",
+        "kind": "EndpointSlice",
+        "metadata": {"name": service, "labels": {"kubernetes.io/service-name": service}},
+        "addressType": "IPv4",
+        "ports": [{"name": "https", "port": port}],
+        "endpoints": [{"addresses": [LAB_ADDRESS], "conditions": {"ready": True}}],
+    }
+    lab.apply(endpoints, namespace="runlens")
+
+
 def serve_behind_aggregator(runlens: Runlens, lab: Lab, folder: Path) -> Server:
     """Installs deploy/visibility, with a server outside any pod that has only the rights given there."""
     manifests = ROOT / "deploy/visibility"
@@ -98,15 +112,7 @@ def serve_behind_aggregator(runlens: Runlens, lab: Lab, folder: Path) -> Server:
     trust = {"insecureSkipTLSVerify": False, "caBundle": base64.b64encode(pair.cert.read_bytes()).decode()}
     lab.kubectl("patch", APISERVICE, "-p", json.dumps({"spec": trust}))
     lab.kubectl("patch", "service/runlens-visibility", "-n", "runlens", "-p", '{"spec": {"selector": null}}')
-    endpoints = {
-        "apiVersion": "discovery.k8s.io/v1",
-        "kind": "EndpointSlice",
-        "metadata": {"name": "outside", "labels": {"kubernetes.io/service-name": "runlens-visibility"}},
-        "addressType": "IPv4",
-        "ports": [{"name": "https", "port": 8444}],
-        "endpoints": [{"addresses": ["10.88.0.1"], "conditions": {"ready": True}}],
-    }
-    lab.apply(endpoints, namespace="runlens")
+    route_service(lab, "runlens-visibility", 8444)
     wait_until(lambda: lab.kubectl("get", "--raw", f"{VISIBILITY}/v1alpha1"), "the APIService to be available")
     wait_until(lambda: server.get("/readyz").status == 200, "/readyz")
     return server
