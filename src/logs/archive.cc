@@ -1,6 +1,7 @@
 #include "logs/archive.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/utf8.h"
 #include "logs/archive_reader.h"
@@ -116,8 +117,8 @@ class ArchiveStore : public LogStore {
     // Silence cannot be told from lines that never arrived.
     if (newest_first.empty()) return Fail(Code::kNotFound, "{} has none of its lines", Name());
     TailBuffer tail(request);
-    for (auto line = newest_first.rbegin(); line != newest_first.rend(); ++line) {
-      tail.Add(line->time, std::string_view(line->text).substr(0, line->text.find_last_not_of('\n') + 1));
+    for (const TailLine& line : std::views::reverse(newest_first)) {
+      tail.Add(line.time, std::string_view(line.text).substr(0, line.text.find_last_not_of('\n') + 1));
     }
     return tail.Take();
   }

@@ -1,7 +1,5 @@
 #include "logs/container_merge.h"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 
 #include "base/parallel.h"
@@ -12,21 +10,12 @@ namespace {
 constexpr std::size_t kBatchRecords = 512;
 constexpr std::size_t kBatchBytes = std::size_t{128} << 10U;
 
-// Each log is an open connection, and the usual soft limit of 1,024 files is too few for a large run.
-void AllowManyOpenFiles() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur == limit.rlim_max) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 }  // namespace
 
 ContainerMerge::ContainerMerge(const ContainerLogs& logs, LogQuery query, bool will_follow)
     : logs_(&logs), query_(std::move(query)), will_follow_(will_follow) {}
 
 Result<void> ContainerMerge::Start(LogBatch& batch) {
-  AllowManyOpenFiles();
   const std::vector<PodContainer> containers = ContainersOf(query_, *logs_);
   inputs_.resize(containers.size());
   heads_.resize(containers.size());
