@@ -58,7 +58,7 @@ std::optional<std::string> ReadGpuFault(std::string_view message) {
 
 std::optional<std::string> ReadGpuFault(const Condition& condition) {
   if (!condition.is_true()) return std::nullopt;
-  const std::string type = fmt::format("{}", condition.type);
+  std::string type = fmt::format("{}", condition.type);
   // "GpuHealthy=True" and its like may quote the fault that they look for.
   if (type.ends_with("Ready") || (type.ends_with("Healthy") && !type.ends_with("NotHealthy"))) return std::nullopt;
   const std::string text = fmt::format("{}: {}: {}", type, condition.reason, condition.message);

@@ -61,7 +61,8 @@ std::string_view Captured(std::span<const Piece> groups) {
 }
 
 Level FindLevel(std::string_view text) {
-  const Piece start(text.data(), std::min(text.size(), kLevelReach));
+  text = text.substr(0, kLevelReach);
+  const Piece start(text.data(), text.size());
   Piece words[4];
   if (!RE2::PartialMatch(start, *kLevelWord, &words[0], &words[1], &words[2], &words[3])) return Level::kNone;
   return LevelOf(Captured(words));

@@ -36,6 +36,15 @@ struct Log {
 bool IsFatalRoot(const LogFault& fault) { return fault.is_fatal && fault.role() == Role::kRoot; }
 bool IsVague(const LogFault& fault) { return fault.signature != nullptr && fault.signature->Has(Signature::kVague); }
 
+// Whether `line`, printed `later` than a fatal `fault` by the same process, shows that it lived on.
+bool Outlives(const LogFault& fault, Duration later, const CleanLine& line, bool is_progress, bool fails_again) {
+  // A program that is told to stop may finish its step first.
+  if (fault.role() == Role::kSignalled) return is_progress && later > 2 * kTeardown;
+  if (is_progress) return later > kSameMoment || !IsSet(line.at) || fails_again;
+  // An exception that was only logged: the program wrote on, and later raised another.
+  return fault.signature == nullptr && fails_again && (later > kSameMoment || line.level == CleanLine::Level::kInfo);
+}
+
 // Whether the program went on working after `fault`. `last_root` is the line of its process's last fatal root.
 bool WasSurvived(const Log& log, const LogFault& fault, std::size_t last_root) {
   const CleanLine& failed = log.LineOf(fault);
@@ -50,13 +59,7 @@ bool WasSurvived(const Log& log, const LogFault& fault, std::size_t last_root) {
     if (!is_own) {
       if (sign->is_progress && later > (fault.is_fatal ? 2 * kTeardown : kTeardown)) return true;
     } else if (fault.is_fatal) {
-      // An exception that was only logged: the program wrote on, and later raised another.
-      const bool is_new_message = later > kSameMoment || line.level == CleanLine::Level::kInfo;
-      if (fault.signature == nullptr && is_new_message && sign->line < last_root) return true;
-      // A program that is told to stop may finish its step first.
-      const Duration grace = fault.role() == Role::kSignalled ? 2 * kTeardown : kSameMoment;
-      const bool is_late = later > grace || !IsSet(line.at);
-      if (sign->is_progress && (is_late || (sign->line < last_root && fault.role() != Role::kSignalled))) return true;
+      if (Outlives(fault, later, line, sign->is_progress, sign->line < last_root)) return true;
     } else if (sign->is_progress || later > kSameMoment || line.level != CleanLine::Level::kNone ||
                ++own_lines >= kSeveralLines) {
       return true;

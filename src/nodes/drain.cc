@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "base/strings.h"
@@ -179,9 +180,9 @@ class Budgets {
 
 std::vector<DrainEffect> ForecastDrain(const Node& node, const Snapshot& snapshot) {
   std::vector<Tenant> tenants = TenantsOf(node, snapshot);
-  std::ranges::stable_sort(tenants, std::greater(), [](const Tenant& tenant) {
+  std::ranges::sort(tenants, std::greater(), [](const Tenant& tenant) {
     const PodSpec& spec = *tenant.pods.front()->spec;
-    return std::pair(spec.priority, CountGpus(spec.requests));
+    return std::tuple(spec.priority, CountGpus(spec.requests), std::string_view(tenant.run->id));
   });
   NodeRoom room(snapshot);
   room.Remove(node.name);
@@ -192,7 +193,7 @@ std::vector<DrainEffect> ForecastDrain(const Node& node, const Snapshot& snapsho
     Outcome outcome = Forecast(tenant, room, snapshot);
     effects.push_back({std::move(tenant), outcome.fate, std::move(outcome.reason)});
   }
-  std::ranges::stable_sort(effects, {}, &DrainEffect::fate);
+  std::ranges::sort(effects, {}, [](const DrainEffect& e) { return std::tie(e.fate, e.tenant.run->id); });
   Budgets budgets(snapshot);
   for (DrainEffect& effect : effects) {
     if (effect.fate != Fate::kStay && node.system == System::kKubernetes) budgets.Evict(effect);

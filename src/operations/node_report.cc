@@ -52,7 +52,7 @@ void WriteEvents(JsonWriter& json, const Node& node, const Snapshot& snapshot) {
   std::erase_if(events, [&](const Event* event) {
     return event->subject_kind != "Node" || event->subject_name != node.name || event->last_at < node.created_at;
   });
-  std::ranges::stable_sort(events, std::greater(), &Event::last_at);
+  std::ranges::sort(events, std::greater(), &Event::last_at);
   json.Key("events").BeginArray();
   for (const Event* event : events | std::views::take(kMostEvents)) {
     json.BeginObject().Field("reason", event->reason).Field("message", MaskSecrets(event->message));
