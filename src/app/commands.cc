@@ -14,6 +14,7 @@ std::span<const Command* const> Commands() {
       &NodesCommand(),      //
       &CheckCommand(),      //
       &WatchCommand(),      //
+      &MetricsCommand(),    //
       &ServeCommand(),      //
       &SnapshotCommand(),   //
       &VersionCommand(),    //

@@ -6,6 +6,7 @@ std::span<const Setting> SettingTable() {
   constexpr auto kSwitch = Option::Takes::kNothing;
   constexpr auto kEach = Option::Takes::kOneEach;
   static const std::vector<std::string_view> kReadLogs = {"logs", "why", "watch", "snapshot", "serve", "mcp"};
+  static const std::vector<std::string_view> kPublish = {"metrics", "serve"};
   static const Setting kSettings[] = {
       {{"all-namespaces", "-A,--all-namespaces", "", "All namespaces.", kSwitch}, {}, "scope"},
       {{"namespace", "-n,--namespace", "NAME", "The namespace. The default is the context's."}, {}, "scope"},
@@ -47,6 +48,26 @@ std::span<const Setting> SettingTable() {
       {{"auth", "--auth", "METHOD", "none (loopback only), or kubernetes: each caller's token and RBAC."}, {"serve"}},
       {{"tls-cert", "--tls-cert", "FILE", "Serve HTTPS with this PEM certificate, reloaded on change."}, {"serve"}},
       {{"tls-key", "--tls-key", "FILE", "The PEM key of --tls-cert."}, {"serve"}},
+
+      {{"kueue-metrics", "--kueue-metrics", "URL|FILE", "Scrape Kueue's metrics; once for each replica.", kEach},
+       {"serve"}},
+      {{"kueue-token-file", "--kueue-token-file", "FILE", "A bearer token for Kueue, read for each scrape."}, kPublish},
+      {{"kueue-ca-file", "--kueue-ca-file", "FILE", "The authority of Kueue's certificate."}, kPublish},
+      {{"kueue-server-name", "--kueue-server-name", "NAME", "The name in that certificate, if not the URL's."},
+       kPublish},
+      {{"kueue-insecure-skip-tls-verify", "--kueue-insecure-skip-tls-verify", "", "Accept any certificate.", kSwitch},
+       kPublish},
+      {{"kueue-keep-followers", "--kueue-keep-followers", "", "Keep the series of follower replicas.", kSwitch},
+       kPublish},
+      {{"dogstatsd", "--dogstatsd", "ADDRESS", "Send to Datadog: udp://HOST:PORT or unix://PATH."}, kPublish},
+      {{"metrics-tag", "--metrics-tag", "TAG", "A tag for each series sent, such as env:prod.", kEach}, kPublish},
+      {{"metrics-rename", "--metrics-rename", "LABEL=TAG", "Give one of Kueue's labels another name.", kEach},
+       kPublish},
+      {{"metrics-resource", "--metrics-resource", "RESOURCE=NAME", "Name a resource that would be .other.", kEach},
+       kPublish},
+      {{"metrics-interval", "--metrics-interval", "DURATION", "Between scrapes. The default is 15s."}, {"serve"}},
+      {{"no-workload-events", "--no-workload-events", "", "Send no events of Workloads.", kSwitch}, {"serve"}},
+      {{"no-goodput", "--no-goodput", "", "Send no GPU-hours for each Workload.", kSwitch}, {"serve"}},
 
       {{"config", "--config", "FILE", "The settings file, in place of ~/.config/runlens/config.yaml."}},
   };

@@ -1,0 +1,94 @@
+#include "metrics/scraper.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/parallel.h"
+
+namespace runlens {
+namespace {
+
+constexpr std::size_t kScrapesAtOnce = 8;
+
+bool IsOfKueue(const Scrape& scrape) {
+  const auto is_own = [](const MetricFamily& family) { return family.metric->is_kueues_own(); };
+  return scrape.follower_samples > 0 || std::ranges::any_of(scrape.families, is_own);
+}
+
+}  // namespace
+
+Result<Scraper> Scraper::Create(const std::vector<std::string_view>& addresses, EndpointOptions options,
+                                Curation curation) {
+  Scraper scraper;
+  scraper.addresses_.assign(addresses.begin(), addresses.end());
+  for (const std::string& address : scraper.addresses_) RETURN_IF_ERROR(MetricsEndpoint::Check(address, options));
+  scraper.options_ = std::move(options);
+  scraper.curation_ = std::move(curation);
+  return scraper;
+}
+
+ScrapeRound Scraper::FindReplicas() {
+  const auto name_of = [](const Replica& replica) { return replica.endpoint.name(); };
+  const std::vector<Replica> known = std::exchange(replicas_, {});
+  ScrapeRound unresolved;
+  for (const std::string& address : addresses_) {
+    const Result<std::vector<MetricsEndpoint>> endpoints = MetricsEndpoint::Resolve(address, options_);
+    if (!endpoints) {
+      unresolved.push_back({.endpoint = address, .scrape = Failure(endpoints.error())});
+      continue;
+    }
+    for (const MetricsEndpoint& endpoint : *endpoints) {
+      if (std::ranges::count(replicas_, endpoint.name(), name_of) > 0) continue;
+      const auto same = std::ranges::find(known, endpoint.name(), name_of);
+      replicas_.push_back(same == known.end() ? Replica{.endpoint = endpoint} : *same);
+    }
+  }
+  return unresolved;
+}
+
+ScrapeRound Scraper::ScrapeAll(const std::stop_token& stop) {
+  ScrapeRound round = FindReplicas();
+  const std::size_t first = round.size();
+  round.resize(first + replicas_.size());
+  ForEachInParallel(replicas_.size(), kScrapesAtOnce, [&](std::size_t index) {
+    Replica& replica = replicas_[index];
+    ScrapeOutcome& outcome = round[first + index];
+    const auto started_at = std::chrono::steady_clock::now();
+    Result<Scrape> scrape = replica.endpoint.Read(curation_, stop);
+    outcome.endpoint = replica.endpoint.name();
+    outcome.took = std::chrono::steady_clock::now() - started_at;
+    if (scrape) {
+      if (replica.last_good) SetIncreases(*scrape, *replica.last_good, replica.has_failed_since);
+      outcome.scrape = replica.last_good = std::make_shared<const Scrape>(*std::move(scrape));
+    } else {
+      outcome.scrape = Failure(scrape.error());
+    }
+    replica.has_failed_since = !outcome.scrape;
+  });
+  return round;
+}
+
+std::vector<std::string> ProblemsOf(const ScrapeRound& round) {
+  std::vector<std::string> problems;
+  bool any_answered = false;
+  for (const ScrapeOutcome& outcome : round) {
+    if (!outcome.scrape) {
+      problems.push_back(fmt::format("scrape {}: {}", outcome.endpoint, outcome.scrape.error().message));
+      continue;
+    }
+    any_answered = true;
+    if (!IsOfKueue(**outcome.scrape)) {
+      problems.push_back(outcome.endpoint + " has none of Kueue's own metrics, or none with a \"# TYPE\" line");
+    }
+  }
+  if (any_answered && !HasLeader(round)) {
+    problems.emplace_back("only followers of Kueue answered: name every replica, or use dns+ with a headless Service");
+  }
+  return problems;
+}
+
+bool HasLeader(const ScrapeRound& round) {
+  return std::ranges::any_of(round, [](const ScrapeOutcome& one) { return one.scrape && !(*one.scrape)->is_follower; });
+}
+
+}  // namespace runlens
