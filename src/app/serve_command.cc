@@ -1,10 +1,13 @@
+#include <functional>
 #include <memory>
 #include <utility>
 
 #include "app/commands.h"
+#include "app/metrics_wiring.h"
 #include "app/wiring.h"
 #include "auth/kubernetes_authority.h"
 #include "background/failure_diagnoser.h"
+#include "background/server_metrics.h"
 #include "operations/services.h"
 #include "server/server.h"
 
@@ -28,12 +31,18 @@ Result<ExitCode> RunServer(Invocation& invocation) {
   RETURN_IF_ERROR(services);
   Result<std::shared_ptr<Authority>> authority = OpenAuthority(settings, **services);
   RETURN_IF_ERROR(authority);
+  Result<Publishing> publishing = WirePublishing(settings, settings.GetAll("kueue-metrics"));
+  RETURN_IF_ERROR(publishing);
+  const WorkloadReports reports{.events = !settings.Has("no-workload-events"), .goodput = !settings.Has("no-goodput")};
+  ServerMetrics metrics(**services, *std::move(publishing), reports, RUNLENS_VERSION);
   const ServerOptions options{
       .listen = std::string(settings.Has("listen") ? settings.Get("listen") : kDefaultListenAddress),
       .tls_certificate_path = std::string(settings.Get("tls-cert")),
       .tls_key_path = std::string(settings.Get("tls-key")),
-      .authority = *std::move(authority)};
-  const FailureDiagnoser diagnoser(**services, {});
+      .authority = *std::move(authority),
+      .metrics = [&] { return metrics.Expose(); },
+      .on_reply = std::bind_front(&RequestStats::Add, &metrics.requests())};
+  const FailureDiagnoser diagnoser(**services, {std::bind_front(&ServerMetrics::Count, &metrics)});
   RETURN_IF_ERROR(Serve(**services, options, invocation.CatchSignals()));
   return ExitCode::kAnswered;
 }

@@ -1,1 +1,1 @@
-add_layer(background USES operations)
+add_layer(background USES metrics operations)

@@ -80,6 +80,12 @@ ServerResponse Router::Refuse(const ServerRequest& request, const Error& error) 
   return Refuse(request, StatusOfCode(error.code), error);
 }
 
+std::string_view Router::PatternOf(const ServerRequest& request) const {
+  Call call{.http = request};
+  const Route* route = Find(call);
+  return route == nullptr ? "other" : std::string_view(route->path);
+}
+
 const Route* Router::Find(Call& call) const {
   const std::string_view method = call.http.method == "HEAD" ? "GET" : std::string_view(call.http.method);
   for (const Route& route : routes_) {

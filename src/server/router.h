@@ -19,6 +19,8 @@ class Router final : public HttpHandler {
   std::optional<ServerResponse> AnswerAtOnce(const ServerRequest& request) const override;
   ServerResponse Answer(const ServerRequest& request) const override;
   ServerResponse Refuse(const ServerRequest& request, int status, const Error& error) const override;
+  // The path of the route that `request` is for, or "other".
+  std::string_view PatternOf(const ServerRequest& request) const;
 
  private:
   // Fills in `call.path`.

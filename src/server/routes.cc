@@ -10,6 +10,7 @@ using RouteFamily = std::vector<Route> (*)(Services&, const ServerOptions&);
 constexpr RouteFamily kFamilies[] = {
     HealthRoutes,
     InspectRoutes,
+    MetricsRoutes,
     VisibilityRoutes,
 };
 

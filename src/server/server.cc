@@ -3,7 +3,7 @@
 #include "base/notice.h"
 #include "net/http_server.h"
 #include "operations/services.h"
-#include "server/router.h"
+#include "server/observed_router.h"
 #include "server/routes.h"
 
 namespace runlens {
@@ -36,7 +36,8 @@ Result<void> Serve(Services& services, const ServerOptions& options, std::stop_t
   const Result<HttpServerOptions> http = CheckOptions(options);
   RETURN_IF_ERROR(http);
   const Router router(AllRoutes(services, options), options.authority);
-  const Result<std::unique_ptr<HttpServer>> server = HttpServer::Listen(*http, router);
+  const ObservedRouter handler(router, options.on_reply);
+  const Result<std::unique_ptr<HttpServer>> server = HttpServer::Listen(*http, handler);
   RETURN_IF_ERROR(server);
   services.cluster.StartWatching({}, AllKinds());
   Notice("listening on " + (*server)->Url());

@@ -1,0 +1,138 @@
+#include "background/cluster_metrics.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "background/object_series.h"
+#include "inventory/gpus.h"
+#include "model/queue.h"
+#include "operations/gpu_totals.h"
+
+namespace runlens {
+namespace {
+
+constexpr std::string_view kSystemNames[] = {"kubernetes", "nomad", "openrl"};
+
+double SecondsSince(Time time, Time now) {
+  return IsSet(time) ? std::max(std::chrono::duration<double>(now - time).count(), 0.0) : 0;
+}
+
+// A run that trained for days and was just preempted, or lost a pod, has not waited for days.
+Time WaitingSince(const Run& run) {
+  Time since = run.created_at;
+  for (const WorkloadPtr& workload : run.workloads) {
+    if (workload->is_finished()) continue;
+    since = std::max(since, workload->created_at);
+    for (const std::string_view type : {"Evicted", "Requeued"}) {
+      if (const Condition* condition = workload->TrueCondition(type)) since = std::max(since, condition->changed_at);
+    }
+  }
+  Time oldest_unbound = Time::max();
+  bool has_run = false;
+  for (const RunPod& member : run.pods) {
+    has_run |= !member.pod->node.empty();
+    if (member.is_current && member.pod->node.empty())
+      oldest_unbound = std::min(oldest_unbound, member.pod->created_at);
+  }
+  return has_run && oldest_unbound != Time::max() ? std::max(since, oldest_unbound) : since;
+}
+
+void WriteRuns(Services& services, const Snapshot& snapshot, PrometheusWriter& out) {
+  struct Tally {
+    double runs = 0;
+    double gpus_held = 0;
+  };
+  struct Waits {
+    double oldest = 0;
+    double longest = 0;
+  };
+  std::map<std::tuple<Text, Text, Lifecycle, Cause>, Tally> tallies;
+  std::map<Text, Waits> waits;
+  if (snapshot.WasRead(Kind::kWorkload)) {
+    snapshot.ForEachObject(Kind::kClusterQueue, [&](const Object& queue) { waits[queue.name]; });
+  }
+  RowMaker maker(services, snapshot);
+  snapshot.ForEachRun([&](const RunPtr& run) {
+    if (run->is_background) return true;
+    const RunRow row = maker.Make(run);
+    Tally& tally = tallies[{run->ns, row.cluster_queue, run->lifecycle, row.cause}];
+    ++tally.runs;
+    tally.gpus_held += static_cast<double>(run->gpus_held);
+    if (run->lifecycle != Lifecycle::kWaiting) return true;
+    Waits& wait = waits[row.cluster_queue];
+    wait.oldest = std::max(wait.oldest, SecondsSince(run->created_at, snapshot.now()));
+    if (row.cause == Cause::kSuspendedByUser) return true;
+    wait.longest = std::max(wait.longest, SecondsSince(WaitingSince(*run), snapshot.now()));
+    return true;
+  });
+  for (const auto& [key, tally] : tallies) {
+    const auto& [ns, queue, lifecycle, cause] = key;
+    out.Add("runlens_runs", {ns, queue, LifecycleName(lifecycle), CauseCode(cause)}, tally.runs);
+    if (lifecycle != Lifecycle::kFailed) continue;
+    out.Add("runlens_gpus_held_by_failing_runs", {ns, queue, CauseCode(cause)}, tally.gpus_held);
+  }
+  for (const auto& [queue, wait] : waits) {
+    out.Add("runlens_queue_oldest_waiting_run_age_seconds", {queue}, wait.oldest);
+    out.Add("runlens_queue_longest_wait_seconds", {queue}, wait.longest);
+  }
+}
+
+void WriteGpus(const Cluster& cluster, const Snapshot& snapshot, PrometheusWriter& out) {
+  std::map<Text, GpuCount> by_accelerator;
+  snapshot.ForEachObject(Kind::kNode, [&](const Object& node) {
+    const NodeGpus gpus = GpusOfNode(*As<Node>(&node), snapshot);
+    if (gpus.count.capacity > 0 || gpus.count.used > 0) by_accelerator[gpus.accelerator].Add(gpus.count);
+  });
+  const bool knows_use = GpuTotals::Of(cluster, snapshot).knows_pods;
+  for (const auto& [accelerator, count] : by_accelerator) {
+    out.Add("runlens_gpu_capacity", {accelerator}, static_cast<double>(count.capacity));
+    if (!knows_use) continue;
+    out.Add("runlens_gpus", {accelerator, "used"}, static_cast<double>(count.used));
+    out.Add("runlens_gpus", {accelerator, "free"}, static_cast<double>(count.free));
+    out.Add("runlens_gpus", {accelerator, "unusable"}, static_cast<double>(count.unusable));
+  }
+}
+
+void WriteTopology(const Snapshot& snapshot, PrometheusWriter& out) {
+  for (const TopologyLevel& level : TopologyLevels(snapshot)) {
+    for (std::size_t i = 0; i < level.domains.size(); ++i) {
+      out.Add("kueue_topology_domains",
+              {level.flavor, level.node_label, level.short_label(), TopologyLevel::kStates.at(i)},
+              static_cast<double>(level.domains.at(i)));
+    }
+  }
+}
+
+void WriteSources(const Snapshot& snapshot, PrometheusWriter& out) {
+  struct Health {
+    bool is_up = true;
+    double stale_seconds = 0;
+  };
+  std::map<std::pair<System, std::string_view>, Health> sources;
+  for (const Coverage& coverage : snapshot.coverage()) {
+    using enum Coverage::State;
+    const bool is_merely_absent = coverage.state == kUnread && coverage.error.message.empty();
+    if (coverage.state == kNotInstalled || is_merely_absent) continue;
+    Health& health = sources[{coverage.collection.system, coverage.collection.resource}];
+    health.is_up &= coverage.state == kComplete;
+    if (coverage.state != kStale) continue;
+    health.stale_seconds = std::max(health.stale_seconds, SecondsSince(coverage.since, snapshot.now()));
+  }
+  for (const auto& [key, health] : sources) {
+    const std::string_view system = kSystemNames[static_cast<std::size_t>(key.first)];
+    out.Add("runlens_source_up", {system, key.second}, health.is_up ? 1 : 0);
+    out.Add("runlens_source_stale_seconds", {system, key.second}, health.stale_seconds);
+  }
+}
+
+}  // namespace
+
+void WriteClusterMetrics(Services& services, const Snapshot& snapshot, PrometheusWriter& out) {
+  WriteRuns(services, snapshot, out);
+  WriteGpus(services.cluster, snapshot, out);
+  WriteTopology(snapshot, out);
+  WriteSources(snapshot, out);
+}
+
+}  // namespace runlens
