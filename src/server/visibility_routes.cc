@@ -2,6 +2,7 @@
 
 #include "base/json_writer.h"
 #include "base/strings.h"
+#include "inventory/gaps.h"
 #include "operations/running_workloads.h"
 #include "operations/services.h"
 #include "server/refusal.h"
@@ -14,6 +15,8 @@ namespace {
 constexpr std::int64_t kDefaultLimit = 1000;
 constexpr std::int64_t kLargestLimit = 100'000;
 constexpr std::string_view kKind = "RunningWorkloadsSummary";
+// kubectl prints it. It names nothing, because the caller may have no right to the Workloads in question.
+constexpr std::string_view kSkipped = R"(299 - "runlens could not decode some Workloads, so this list may lack them")";
 
 struct QueueResource {
   std::string_view plural;
@@ -48,6 +51,11 @@ Result<std::int64_t> NumberIn(const Arguments& query, std::string_view name) {
   return Fail(Code::kInvalid, "{} must be a whole number, not \"{}\"", name, text);
 }
 
+bool SkippedSomeWorkloads(const Cluster& cluster, std::string_view ns) {
+  constexpr Kind kKinds[] = {Kind::kWorkload};
+  return !DescribeGaps(cluster.TakeSnapshot().coverage(), kKinds, Scope(ns), cluster.Now()).empty();
+}
+
 Result<ServerResponse> ListRunning(const QueueResource& resource, const Services& services, const Call& call) {
   const Result<std::int64_t> offset = NumberIn(call.query, "offset");
   RETURN_IF_ERROR(offset);
@@ -60,7 +68,12 @@ Result<ServerResponse> ListRunning(const QueueResource& resource, const Services
       .limit =
           static_cast<std::size_t>(*limit == 0 ? kDefaultLimit : std::clamp<std::int64_t>(*limit, 0, kLargestLimit))};
   Result<Reply> reply = ListRunningWorkloads(services.cluster, query);
-  if (reply) return MakeResponse(kJsonType, *std::move(reply));
+  if (reply) {
+    Result<ServerResponse> response = MakeResponse(kJsonType, *std::move(reply));
+    if (response && SkippedSomeWorkloads(services.cluster, query.ns))
+      response->headers.emplace_back("Warning", kSkipped);
+    return response;
+  }
   if (reply.error().code != Code::kNotFound) return Failure(reply.error());
   JsonWriter details;
   details.BeginObject().Field("name", query.queue).Field("group", kVisibilityGroup).Field("kind", resource.singular);

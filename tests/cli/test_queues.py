@@ -293,6 +293,14 @@ def test_offset_and_limit_behave_as_in_kueue(runlens, tmp_path):
             assert (reply.status, reply.json()["kind"], reply.json()["reason"]) == (400, "Status", "BadRequest"), query
 
 
+def test_a_list_that_may_lack_a_broken_workload_carries_a_warning(runlens, server, tmp_path):
+    broken = workload("a/broken", "main", priority="high", status=admission("q"))
+    reply = runlens.serve(*saved(tmp_path, cluster_queue("q", 2), using("q", 1), broken)).get(running_path("q"))
+    assert [item["metadata"]["name"] for item in reply.json()["items"]] == ["in-q"]
+    assert "could not decode some Workloads" in reply.headers["Warning"]
+    assert "Warning" not in server.get(running_path("llm")).headers
+
+
 def test_unknown_queues_and_discovery_look_like_kueues(server):
     for queue, kind in {"no-such-queue": "clusterqueue", "llm-research/trainig": "localqueue"}.items():
         reply = server.get(running_path(queue))
