@@ -16,7 +16,7 @@ COLUMNS = {"datadog": "Datadog", "prometheus": "Prometheus", "source": "Kueue"}
 TABLES: list[tuple[str, Callable[[Row], bool]]] = [
     ("Runs, GPUs and runlens itself", lambda row: not row["datadog"]),
     ("Goodput and topology", lambda row: not row["source"]),
-    ("LocalQueues", lambda row: row["source"].startswith("kueue_local_queue_")),
+    ("LocalQueues", lambda row: "kueue_local_queue_" in row["source"]),
     ("ClusterQueues, cohorts and the scheduler", lambda row: "kueue_" in row["source"]),
     ("Kueue's controller and runtime", lambda row: True),
 ]

@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 #include <utility>
 
 namespace runlens {
 namespace {
 
 // They bound the memory and the time that a runaway endpoint can take.
-constexpr std::int64_t kMaxSamples = 20'000'000;
+constexpr std::int64_t kMaxSamples = 10'000'000;
 constexpr std::size_t kMaxPointsOfSeries = 1'000;
 
 std::string_view ValueOf(std::span<const SampleLabel> labels, std::string_view name) {
@@ -172,6 +173,8 @@ Result<void> Curator::State::AddPoint(const Sample& sample) {
 Scrape Curator::State::Finish() {
   scrape_.unknown_metrics = std::ssize(unknown_);
   scrape_.is_follower = saw_follower_ && !saw_other_role_;
+  // In the table's order, which puts the queues before the runtime.
+  std::ranges::sort(scrape_.families, {}, [](const MetricFamily& f) { return std::tie(f.metric, f.name, f.type); });
   return std::move(scrape_);
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/line_reader.h"
+#include "base/strings.h"
 #include "metrics/sample_line.h"
 
 namespace runlens {
@@ -70,6 +71,8 @@ Result<void> Parser::ReadLine(const Line& line) {
   if (text.ends_with('\r')) text.remove_suffix(1);
   SkipBlanks(text);
   if (text.empty()) return {};
+  if (!line.terminated && Contains(text, "\r"))
+    return Fail(Code::kInvalid, "lines must end with a newline, not a lone CR");
   if (saw_eof_) return Fail(Code::kInvalid, "there is more after \"# EOF\"");
   if (text.front() == '#') return ReadComment(text.substr(1));
   RETURN_IF_ERROR(line_.Read(text));

@@ -18,7 +18,7 @@ std::optional<double> IncreaseOf(const Point& point, const Series* before, bool 
     if (found != before->points.end()) earlier = &*found;
   }
   if (earlier == nullptr) return failed_in_between ? std::nullopt : std::optional(point.value);
-  if (!std::isfinite(earlier->value)) return std::nullopt;
+  if (!std::isfinite(point.value - earlier->value)) return std::nullopt;
   if (point.value >= earlier->value) return point.value - earlier->value;
   return failed_in_between ? 0 : point.value;  // Kueue has restarted, and counts from zero.
 }

@@ -293,6 +293,7 @@ def test_formats(runlens):
         line.split() for line in table.splitlines()
     ]
     assert ".bucket" not in table
+    assert table.index("kueue.pending_workloads") < table.index("kueue.controller.") < table.index("kueue.go.")
     assert "upper_bound:2.5" in runlens(*scrape, "-o", "wide").stdout
     metrics = runlens.json(*scrape)["metrics"]
     assert [row["tags"].split(",") for row in csv.DictReader(runlens(*scrape, "-o", "csv").stdout.splitlines())] == [

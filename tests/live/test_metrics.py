@@ -1,6 +1,7 @@
 """Metrics and events of `runlens serve` as a real API server's objects change, and from a real Kueue."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -129,6 +130,27 @@ def test_metrics_need_the_right_to_their_url(runlens, lab):
     ] == [401, 403, 403]
 
 
+def test_an_outage_shows_as_staleness_and_pauses_the_quota(runlens, lab):
+    lab.apply(cluster_queue("q", 2))
+    server = runlens.inside(lab).serve()
+
+    def state():
+        text, queues = server.get("/metrics").text, {"resource": "clusterqueues.kueue.x-k8s.io"}
+        is_stale = values(text, "runlens_source_stale_seconds", **queues) > [0]
+        return (
+            values(text, "runlens_source_up", **queues),
+            is_stale,
+            values(text, "kueue_cluster_queue_nominal_quota_gpu"),
+        )
+
+    wait_until(lambda: state() == ([1], False, [2]))
+    with ThreadPoolExecutor() as pool:
+        restarted = pool.submit(lab.restart_apiserver, 5)
+        wait_until(lambda: state() == ([0], True, []))
+        restarted.result()
+    wait_until(lambda: state() == ([1], False, [2]))
+
+
 @pytest.mark.skipif(not real_kueue(), reason="needs KUEUE_BIN and KUEUE_MANIFESTS")
 def test_a_real_kueue(runlens, start_lab, tmp_path):
     with start_lab(nodes=0) as lab, Agent(tmp_path / "dsd") as agent:
@@ -161,5 +183,6 @@ def test_a_real_kueue(runlens, start_lab, tmp_path):
             lambda: 1 in [m.value for m in agent.metrics("kueue.pending_workloads", queue, "status:inadmissible")]
         )
         assert sum(m.value for m in agent.metrics("kueue.admitted.workloads.count", queue)) == 1
-        assert agent.metrics("kueue.cluster_queue.resource_usage.gpu", queue, f"endpoint:{KUEUE_URL}")[-1].value == 2
+        usage = ("kueue.cluster_queue.resource_usage.gpu", queue, f"endpoint:{KUEUE_URL}")
+        wait_until(lambda: 2 in [m.value for m in agent.metrics(*usage)])
         assert promtool("check", "metrics", stdin=server.get("/metrics").text) == ""

@@ -47,6 +47,7 @@ TEST(ParseExposition, ReadsSamplesAndNamesTheLineOfAFault) {
       {"comments and blank lines", "#\n\n # HELP a \"\xff\n# EOF of sorts\na{} 1\r\n", "a untyped 1;"},
       {"an exemplar outside OpenMetrics", "a 1\na 1 # {} 3\n",
        "line 2: what follows the value is only allowed in OpenMetrics, which ends with \"# EOF\""},
+      {"lone carriage returns", "# TYPE a gauge\ra 1\r", "line 1: lines must end with a newline, not a lone CR"},
       {"text after the end", "# EOF\na 1\n", "line 2: there is more after \"# EOF\""},
       {"a bucket without a bound", "# TYPE a histogram\na_bucket 1\n", "line 2: a_bucket has no label \"le\""},
       {"an unknown type", "# TYPE a meter\n", "line 1: \"meter\" is not a metric type"},
