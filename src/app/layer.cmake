@@ -4,4 +4,6 @@ set_property(SOURCE app/serve_command.cc app/version_command.cc
 
 add_executable(runlens app/main.cc)
 target_link_libraries(runlens PRIVATE app)
+# All of the program ends up resident, so its size counts towards peak memory.
+target_link_options(runlens PRIVATE -Wl,--gc-sections $<$<BOOL:${MOLD}>:-Wl,--icf=safe>)
 set_target_properties(runlens PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -63,7 +63,9 @@ void ApplyTransport(CURL* easy) {
   curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
   // HTTP/1.1 lets TCP hold the server back, where libcurl's HTTP/2 would buffer megabytes for each stream.
   SetNumber(easy, CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_1_1);
-  SetNumber(easy, CURLOPT_BUFFERSIZE, 32 << 10);
+  // Over TLS, one step of libcurl fills its buffer up to 100 times, and a merge of logs holds a step for each stream.
+  // Pausing the transfer instead loses the end of a chunked body in libcurl 7.88.
+  SetNumber(easy, CURLOPT_BUFFERSIZE, 1 << 10);
   SetNumber(easy, CURLOPT_UPLOAD_BUFFERSIZE, 16 << 10);
   SetNumber(easy, CURLOPT_NOSIGNAL, 1);
   SetNumber(easy, CURLOPT_QUICK_EXIT, 1);  // Cancelling does not wait for a slow name server.

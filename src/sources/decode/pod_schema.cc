@@ -129,7 +129,9 @@ bool FinishPod(PodDraft& pod, Reading& reading) {
   pod.device_claims.erase(std::ranges::unique(pod.device_claims).begin(), pod.device_claims.end());
   std::erase_if(pod.conditions, [](const Condition& condition) {
     const std::string_view type = condition.type;
-    return type == "Initialized" || type == "ContainersReady" || type == "PodReadyToStartContainers";
+    // These only repeat what its containers' statuses and its node say.
+    return type == "Initialized" || type == "ContainersReady" || type == "PodReadyToStartContainers" ||
+           (type == "PodScheduled" && condition.is_true());
   });
   return true;
 }

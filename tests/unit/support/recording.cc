@@ -1,0 +1,18 @@
+#include "support/recording.h"
+
+#include <stdexcept>
+#include <utility>
+
+#include "sources/files/source.h"
+
+namespace runlens::testing {
+
+Recording ReadRecording(const std::string& folder) {
+  const auto source = OpenFiles({"tests/data/" + folder});
+  if (!source) throw std::runtime_error(source.error().message);
+  Recording recording{.now = (*source)->RecordedAt().value_or(Time{})};
+  (*source)->Read({.on_batch = [&](Batch batch) { recording.batches.push_back(std::move(batch)); }});
+  return recording;
+}
+
+}  // namespace runlens::testing
