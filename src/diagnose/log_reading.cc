@@ -175,7 +175,7 @@ LogFinding ReadFailure(std::span<const PrintedLine> lines) {
   const LogFault* fault = FindTellingFault(log);
   if (fault == nullptr) return QuoteLastLine(log);
 
-  LogFinding finding{.role = FindingRole(fault->role())};
+  LogFinding finding{.role = FindingRole(fault->role()), .is_fatal = fault->is_fatal};
   Quote(log.LineOf(*fault), fault->text, finding);
   if (const Signature* signature = fault->signature) {
     const CleanLine::Level level = log.LineOf(*fault).level;

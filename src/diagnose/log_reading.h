@@ -25,6 +25,7 @@ struct LogFinding {
 
   Role role = Role::kUnexplained;
   Cause cause = Cause::kApplicationError;  // For a victim, kCollectiveTimeout.
+  bool is_fatal = false;                   // An exception or a crash, as opposed to an error that was merely logged.
   bool is_probable = false;                // The signature suggests the cause but does not prove it.
   bool blames_node = false;                // The node is at fault, not the run: a retry elsewhere is worth it.
   bool was_stopped = false;                // A victim of a signal from outside, not of a peer.

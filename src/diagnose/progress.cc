@@ -77,6 +77,36 @@ std::string DescribeStart(const Run& run) {
   return "starting containers";
 }
 
+// ", last OOMKilled", of the newest restart.
+std::string LastRestart(const Run& run) {
+  const ContainerState* last = nullptr;
+  for (const RunPod& member : run.pods) {
+    for (const ContainerStatus& status : member.pod->statuses) {
+      const ContainerState& exit = status.previous;
+      if (member.is_current && exit.is_terminated() && (last == nullptr || exit.finished_at > last->finished_at))
+        last = &exit;
+    }
+  }
+  if (last == nullptr) return "";
+  return last->reason == "OOMKilled" ? ", the last for lack of memory"
+                                     : fmt::format(", the last on exit {}", last->exit_code);
+}
+
+// A proxy that nobody stops keeps a finished pod running for ever.
+std::string LeftBehind(const Run& run) {
+  for (const RunPod& member : run.pods) {
+    const std::vector<Container>& containers = member.pod->spec->containers;
+    if (!member.is_current || member.health != PodHealth::kRunning || containers.size() < 2) continue;
+    for (const Container& container : containers) {
+      const ContainerStatus* status = member.pod->FindStatus(container.name);
+      if (container.role == Container::Role::kMain && status != nullptr && status->state.is_terminated()) {
+        return fmt::format("; container {} has exited, and others keep its pod running", container.name);
+      }
+    }
+  }
+  return "";
+}
+
 // What a count of running pods would hide.
 Phrase Caveats(const Run& run, const std::vector<Text>& nodes, const Snapshot& snapshot) {
   Phrase caveats;
@@ -93,14 +123,16 @@ Phrase Caveats(const Run& run, const std::vector<Text>& nodes, const Snapshot& s
   if (old > 0) caveats += Say("; {} of an older version", old);
   std::int64_t restarts = 0;
   for (const RunPod& member : run.pods) restarts += member.is_current ? member.pod->restarts() : 0;
-  if (restarts > 0) caveats += "; " + Count(restarts, "restart");
-  return caveats;
+  if (restarts > 0) caveats += "; " + Count(restarts, "restart") + LastRestart(run);
+  if (run.root != nullptr && run.root->is_deleting()) caveats += "; being deleted";
+  return caveats += LeftBehind(run);
 }
 
 }  // namespace
 
 std::int64_t CountPresent(const Run& run) {
-  return CountCurrent(run, [](const RunPod& member) { return !member.pod->is_finished(); });
+  return CountCurrent(run,
+                      [](const RunPod& member) { return !member.pod->is_finished() && !member.pod->is_deleting(); });
 }
 
 Phrase DescribeProgress(const Run& run, const Snapshot& snapshot) {

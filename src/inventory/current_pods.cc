@@ -76,6 +76,32 @@ void RetireReplacedRanks(Run& run) {
   }
 }
 
+// Argo names the tries of one step "step(0)", "step(1)".
+std::string_view StepOf(const Pod& pod) {
+  const std::string_view name = pod.annotations.Get("workflows.argoproj.io/node-name");
+  return name.ends_with(')') ? name.substr(0, name.rfind('(')) : name;
+}
+
+// Without ranks, a retry is known by being made after the exit, by the same owner and for the same step.
+void RetireRetried(Run& run) {
+  std::map<std::pair<Text, std::string_view>, Time> newest;
+  const auto newest_like = [&](const Pod& pod) -> Time& {
+    return newest[{pod.owner() == nullptr ? Text() : pod.owner()->uid, StepOf(pod)}];
+  };
+  for (const RunPod& member : run.pods) {
+    if (!member.pod->is_deleting())
+      newest_like(*member.pod) = std::max(newest_like(*member.pod), member.pod->created_at);
+  }
+  for (RunPod& member : run.pods) {
+    const Pod& pod = *member.pod;
+    const Time retried_at = newest_like(pod);
+    if (!member.rank && pod.owner() != nullptr && member.health == PodHealth::kFailed && IsSet(pod.last_exit_at()) &&
+        retried_at > pod.created_at && retried_at + 1s >= pod.last_exit_at()) {
+      member.is_current = false;
+    }
+  }
+}
+
 // How many of the pods that are `gone` have no replacement, where no owner says how many it wants.
 std::int64_t CountUnreplaced(const Run& run, const std::vector<RunPod*>& gone) {
   const Owner* owner = As<Owner>(run.root.get());
@@ -160,6 +186,7 @@ void MarkCurrentPods(Run& run) {
     }
   }
   RetireReplacedRanks(run);
+  if (run.outcome == Run::Outcome::kFailed) RetireRetried(run);
   RetireSurplus(run);
   for (RunPod& member : run.pods) member.is_current |= member.pod == run.root;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
 #include "inventory/pod_health.h"
 #include "inventory/run_kinds.h"
 
@@ -77,7 +78,10 @@ struct Tally {
 Tally TallyCurrentPods(const Run& run) {
   Tally tally;
   for (const RunPod& member : run.pods) {
-    if (!member.is_current) continue;
+    // A pod that is being taken away will not do the work, however well it still runs.
+    const bool is_leaving =
+        member.pod->is_deleting() && member.pod != run.root && member.health < PodHealth::kSucceeded;
+    if (!member.is_current || is_leaving) continue;
     tally.unbound += member.health == PodHealth::kUnbound ? 1 : 0;
     tally.starting += member.health == PodHealth::kStarting ? 1 : 0;
     tally.running += member.health == PodHealth::kRunning ? 1 : 0;
@@ -109,14 +113,31 @@ Lifecycle ByOwnCounts(const Run& run) {
   return root->active > 0 ? Lifecycle::kPlaced : Lifecycle::kWaiting;
 }
 
+bool CannotCreatePods(const Run& run) {
+  return std::ranges::any_of(run.owners,
+                             [](const OwnerPtr& o) { return o->TrueCondition("ReplicaFailure") != nullptr; });
+}
+
+// Its failed pods would have been replaced by now, so what is wrong today is that this is refused.
+bool ReplacementsAreRefused(const Run& run, const Snapshot& snapshot) {
+  Time last_exit_at;
+  for (const RunPod& member : run.pods) {
+    if (!member.is_current || !IsFailing(member.health)) continue;
+    if (!member.pod->is_finished()) return false;
+    last_exit_at = std::max(last_exit_at, member.pod->last_exit_at());
+  }
+  const Event* refusal = FindRefusalToCreate(run, snapshot);
+  return CannotCreatePods(run) || (refusal != nullptr && refusal->last_at > last_exit_at);
+}
+
 Lifecycle OfOpenRun(const Run& run, const Tally& tally, const Snapshot& snapshot) {
   if (run.suspended && tally.running == 0) return Lifecycle::kWaiting;
-  if (tally.failing > 0 || FindStalledRollout(run) != nullptr) return Lifecycle::kFailed;
+  if (FindStalledRollout(run) != nullptr) return Lifecycle::kFailed;
+  if (tally.failing > 0) return ReplacementsAreRefused(run, snapshot) ? Lifecycle::kWaiting : Lifecycle::kFailed;
   if (run.suspended && run.kind != "Workflow") return Lifecycle::kWaiting;
   if (HasUnseenPods(run, snapshot)) return ByOwnCounts(run);
-  const bool cannot_create =
-      std::ranges::any_of(run.owners, [](const OwnerPtr& o) { return o->TrueCondition("ReplicaFailure") != nullptr; });
-  if (tally.unbound > 0 || tally.starting + tally.running < run.pods_wanted || cannot_create)
+
+  if (tally.unbound > 0 || tally.starting + tally.running < run.pods_wanted || CannotCreatePods(run))
     return Lifecycle::kWaiting;
   if (tally.starting > 0) return Lifecycle::kPlaced;
   if (tally.running > 0) return Lifecycle::kActive;
@@ -146,6 +167,24 @@ const Owner* FindStalledRollout(const Run& run) {
     }
   }
   return nullptr;
+}
+
+const Event* FindRefusalToCreate(const Run& run, const Snapshot& snapshot) {
+  Time newest_pod_at;
+  for (const RunPod& member : run.pods) newest_pod_at = std::max(newest_pod_at, member.pod->created_at);
+  const Event* refusal = nullptr;
+  for (const OwnerPtr& owner : run.owners) {
+    for (const Event* event : snapshot.EventsOf(*owner)) {
+      const std::string_view reason = event->reason;
+      const bool is_refusal = reason.starts_with("FailedCreate") || reason.starts_with("FailedToCreate") ||
+                              reason.ends_with("CreationFailed");
+      if (is_refusal && event->last_at >= newest_pod_at && !Contains(event->message, "already exists") &&
+          (refusal == nullptr || event->last_at > refusal->last_at)) {
+        refusal = event;
+      }
+    }
+  }
+  return refusal;
 }
 
 bool HasUnseenPods(const Run& run, const Snapshot& snapshot) {

@@ -14,6 +14,9 @@ void DecideLifecycle(Run& run, const Snapshot& snapshot);
 // The Deployment of `run` whose current rollout has passed its progress deadline, or null.
 const Owner* FindStalledRollout(const Run& run);
 
+// The newest event in which an owner says that it could not create a pod, unless it has created one since.
+const Event* FindRefusalToCreate(const Run& run, const Snapshot& snapshot);
+
 // Whether the pods of `run` are out of sight: unread, or in a MultiKueue worker cluster.
 bool HasUnseenPods(const Run& run, const Snapshot& snapshot);
 

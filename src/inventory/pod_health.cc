@@ -58,23 +58,48 @@ Duration RunLength(const ContainerState& exit) {
   return IsSet(exit.started_at) ? exit.finished_at - exit.started_at : Duration::zero();
 }
 
+// A rank that hangs until a watchdog ends it, or a slow leak, dies again and again after more than ten minutes.
+bool DiesRegularly(const Pod& pod, const ContainerStatus& status, Duration last_run, Time now) {
+  constexpr std::int32_t kManyRestarts = 5;
+  constexpr Duration kShortLife = 2h;
+  return status.restarts >= kManyRestarts && last_run < kShortLife &&
+         (now - pod.created_at) / status.restarts < kShortLife;
+}
+
 // A crash loop passes through three states, and only one of them is called CrashLoopBackOff.
-bool KeepsCrashing(const ContainerStatus& status, bool must_stay_up, Time now, Time& holds_until) {
+bool KeepsCrashing(const Pod& pod, const ContainerStatus& status, bool must_stay_up, Time now, Time& holds_until) {
   if (status.state.reason == "CrashLoopBackOff") return true;
   const ContainerState* exit = LastExit(status);
-  if (exit == nullptr || (exit->exit_code == 0 && !must_stay_up) || RunLength(*exit) >= kStableAfter) return false;
+  if (exit == nullptr || (exit->exit_code == 0 && !must_stay_up)) return false;
+  const Duration last_run = RunLength(*exit);
+  if (last_run >= kStableAfter && (exit->exit_code == 0 || !DiesRegularly(pod, status, last_run, now))) return false;
   if (status.state.is_terminated()) return status.restarts >= 1;
   if (status.restarts < 2 || !status.state.is_running()) return false;
-  const Time proven_at = status.state.started_at + std::max<Duration>(2 * RunLength(*exit), 1min);
+  const Time proven_at = status.state.started_at + std::max<Duration>(2 * last_run, 1min);
   if (proven_at <= now) return false;
   holds_until = proven_at;
   return true;
+}
+
+// Of several containers in trouble, the likeliest to have taken the others with it comes first.
+auto BlameOrder(const Pod& pod, const ContainerStatus& status) {
+  const Container* container = pod.spec->FindContainer(status.name);
+  const ContainerState* exit = LastExit(status);
+  const Time at = exit == nullptr ? Time{} : exit->finished_at;
+  // Sidecars are killed once the rest is done, and an invented exit has no time.
+  return std::tuple(exit == nullptr || exit->reason != "OOMKilled",
+                    container != nullptr && container->role == Container::Role::kSidecar, -status.restarts, !IsSet(at),
+                    at, status.name.view());
 }
 
 PodAssessment AssessContainers(const Pod& pod, Time now) {
   const bool never_restarts = pod.spec->restart_policy == "Never";
   const bool always_restarts = !never_restarts && pod.spec->restart_policy != "OnFailure";
   PodAssessment assessment{.health = pod.phase == Pod::Phase::kRunning ? PodHealth::kRunning : PodHealth::kStarting};
+  const auto suspect = [&](const PodAssessment& other) {
+    if (assessment.container == nullptr || BlameOrder(pod, *other.container) < BlameOrder(pod, *assessment.container))
+      assessment = other;
+  };
   for (const Container& container : pod.spec->containers) {
     const ContainerStatus* status = pod.FindStatus(container.name);
     if (status == nullptr) continue;
@@ -85,14 +110,14 @@ PodAssessment AssessContainers(const Pod& pod, Time now) {
     if (pod.is_deleting()) continue;  // Its containers are being stopped.
     const bool is_sidecar = container.role == Container::Role::kSidecar;
     const bool is_main = container.role == Container::Role::kMain;
-    // Its other containers can keep the pod Running for ever.
-    if (never_restarts && !is_sidecar && state.is_terminated() && state.exit_code != 0)
-      return {PodHealth::kFailed, status};
-    if (Time until; KeepsCrashing(*status, is_sidecar || (is_main && always_restarts), now, until)) {
-      return {PodHealth::kCrashing, status, nullptr, until};
-    }
     const bool is_done = state.is_terminated() && state.exit_code == 0;
-    if (is_main && !state.is_running() && !is_done) assessment.health = PodHealth::kStarting;
+    if (never_restarts && !is_sidecar && state.is_terminated() && !is_done) {
+      suspect({PodHealth::kFailed, status});  // Its other containers can keep the pod Running for ever.
+    } else if (Time until; KeepsCrashing(pod, *status, is_sidecar || (is_main && always_restarts), now, until)) {
+      suspect({PodHealth::kCrashing, status, nullptr, until});
+    } else if (is_main && !state.is_running() && !is_done && assessment.container == nullptr) {
+      assessment.health = PodHealth::kStarting;
+    }
   }
   return assessment;
 }
@@ -107,8 +132,7 @@ bool TellsOfStartFailure(const Event& event) {
 
 // While volumes and the sandbox are being set up, the pod's status says only ContainerCreating.
 const Event* FindStartFailure(const Pod& pod, const Snapshot& snapshot) {
-  const auto has_begun = [](const ContainerStatus& s) { return s.state.is_running() || LastExit(s) != nullptr; };
-  if (std::ranges::any_of(pod.statuses, has_begun)) return nullptr;
+  if (IsPastSetUp(pod)) return nullptr;
   for (const Event* event : snapshot.EventsOf(pod)) {
     if (event->last_at + kEventLifetime > snapshot.now() && TellsOfStartFailure(*event)) return event;
   }
@@ -117,15 +141,9 @@ const Event* FindStartFailure(const Pod& pod, const Snapshot& snapshot) {
 
 const ContainerStatus* FirstToFail(const Pod& pod) {
   const ContainerStatus* first = nullptr;
-  const auto order = [&](const ContainerStatus& status) {
-    // Sidecars are killed once the rest is done, and an invented exit has no time.
-    const Container* container = pod.spec->FindContainer(status.name);
-    return std::tuple(container != nullptr && container->role == Container::Role::kSidecar,
-                      !IsSet(status.state.finished_at), status.state.finished_at, status.name.view());
-  };
   for (const ContainerStatus& status : pod.statuses) {
     if (!status.state.is_terminated() || status.state.exit_code == 0) continue;
-    if (first == nullptr || order(status) < order(*first)) first = &status;
+    if (first == nullptr || BlameOrder(pod, status) < BlameOrder(pod, *first)) first = &status;
   }
   return first;
 }
@@ -147,6 +165,11 @@ std::string DescribeExit(const ContainerStatus& status) {
 const ContainerState* LastExit(const ContainerStatus& status) {
   if (status.state.is_terminated()) return &status.state;
   return status.previous.is_terminated() ? &status.previous : nullptr;
+}
+
+bool IsPastSetUp(const Pod& pod) {
+  const auto has_begun = [](const ContainerStatus& s) { return s.state.is_running() || LastExit(s) != nullptr; };
+  return pod.TrueCondition("PodReadyToStartContainers") != nullptr || std::ranges::any_of(pod.statuses, has_begun);
 }
 
 PodAssessment AssessPod(const Pod& pod, const Snapshot& snapshot) {

@@ -20,6 +20,9 @@ inline bool IsFailing(PodHealth health) { return health >= PodHealth::kCannotSta
 // The newest exit of a container: its state if that is one, else the run before. Null if it never exited.
 const ContainerState* LastExit(const ContainerStatus& status);
 
+// Whether its volumes are mounted and its sandbox is up, so that older events about those no longer hold.
+bool IsPastSetUp(const Pod& pod);
+
 // What is wrong with a pod, as "<reason>: <detail>" with secrets masked. Empty if nothing is.
 std::string DescribeProblem(const Pod& pod, const Snapshot& snapshot);
 

@@ -49,8 +49,9 @@ def read_round(stream):
 
 
 def test_a_route_answers_as_its_command_does(runlens, demo):
-    assert demo.json("inventory") == runlens.json("inventory", "--demo")
-    assert demo.json("runs", lifecycle="failed") == runlens.json("runs", "--demo", "--lifecycle", "failed")
+    # Not the failure in llm-research, whose cause a server sharpens with the logs.
+    assert demo.json("inventory", namespace="vision-lab") == runlens.json("inventory", "--demo", "-n", "vision-lab")
+    assert demo.json("runs", lifecycle="waiting") == runlens.json("runs", "--demo", "--lifecycle", "waiting")
     assert demo.json("run", run_id="llama-8b-sft") == demo.json("run", run_id=RUN)
 
 

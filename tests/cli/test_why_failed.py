@@ -82,7 +82,7 @@ CASES = {
     "all ranks time out": (
         failed(exited(134), exited(134, 99)),
         {"run-0": printed(WATCHDOG), "run-1": printed(WATCHDOG)},
-        ("collective_timeout", None, "none failed first"),
+        ("collective_timeout", None, "no earlier failure"),
     ),
     "one rank hangs": (
         ranks(job("run", 3), [exited(134), running(), exited(134)]),

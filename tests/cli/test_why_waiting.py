@@ -121,7 +121,7 @@ ON_NODES = {
     ),
     "the refusal of an earlier Job of that name": (
         [job("run"), warning(job("run", uid="earlier"), "FailedCreate", "exceeded quota: gpus"), tenant()],
-        ("queued", None, "no pod has been created"),
+        ("queued", None, "no pod yet"),
     ),
     "suspended": ([job("run", spec={"suspend": True})], ("suspended_by_user", None, '"suspend":false')),
     "half a group": (group_of(2, 3), ("pod_group_incomplete", None, "2 of its 3 pods")),

@@ -107,16 +107,17 @@ void NoteUnreadLogs(const Blame& blame, Verdict& verdict) {
 Verdict ReportHang(const Inquiry& inquiry, const Blame& blame) {
   Faults waiting;
   for (const PodFault& fault : blame.faults) {
-    if (fault.standing == Standing::kVictim && fault.member != blame.silent && fault.member->is_current)
+    if (fault.standing == Standing::kVictim && fault.member != blame.silent && fault.is_current)
       waiting.push_back(&fault);
   }
   if (waiting.empty()) waiting.push_back(&blame.faults.front());
   const PodFault& first = *waiting.front();
   const std::string symptom = first.finding()->symptom.empty() ? "lost peers" : first.finding()->symptom;
   const std::string others = Count(std::ssize(waiting), NounFor(*first.member));
-  const Phrase reason = blame.silent == nullptr ? Say("{} failed on {}, and none failed first", others, symptom)
-                                                : Say("{} went silent, and {} failed on {}",
-                                                      NamePod(*blame.silent, inquiry.run), others, symptom);
+  const Phrase reason =
+      blame.silent == nullptr
+          ? Say("{} failed on {}, with no earlier failure in sight", others, symptom)
+          : Say("{} went silent, and {} failed on {}", NamePod(*blame.silent, inquiry.run), others, symptom);
   Verdict verdict = FailureVerdict(inquiry, Cause::kCollectiveTimeout, reason, reason, first.at);
   if (blame.silent != nullptr) {
     const auto own = std::ranges::find(blame.faults, blame.silent, &PodFault::member);
@@ -161,7 +162,7 @@ void AddTheOthers(const Blame& blame, const Faults& victims, Verdict& verdict) {
   Faults others;
   for (std::size_t i = 1; i < blame.faults.size(); ++i) {
     const PodFault& fault = blame.faults[i];
-    if (fault.member->is_current && std::ranges::count(victims, &fault) == 0)
+    if (fault.is_current && std::ranges::count(victims, &fault) == 0)
       (i < blame.alike ? alike : others).push_back(&fault);
   }
   if (!alike.empty() && !blame.is_shared) verdict.evidence.push_back({"pod", "Likewise", Say("{}.", NameAll(alike))});
@@ -192,12 +193,14 @@ Verdict ReportBlame(const Inquiry& inquiry, const Blame& blame) {
   const PodFault& first = blame.faults.front();
   Faults victims;
   for (const PodFault& fault : blame.faults) {
-    if (&fault != &first && fault.standing >= Standing::kVictim && fault.member->is_current) victims.push_back(&fault);
+    if (&fault != &first && fault.standing >= Standing::kVictim && fault.is_current) victims.push_back(&fault);
   }
   const std::string subject = NameSubject(inquiry.run, blame);
   Phrase detail = Say("{} {}", subject, first.predicate);
   if (!victims.empty())
-    detail += Say(" and took {} down", Count(std::ssize(victims), fmt::format("other {}", NounFor(*first.member))));
+    detail +=
+        Say(detail.ToString().find_first_of(",:") == std::string::npos ? " and took {} down" : "; that took {} down",
+            Count(std::ssize(victims), fmt::format("other {}", NounFor(*first.member))));
   Verdict verdict = FailureVerdict(inquiry, first.cause, BriefOf(first, subject), detail, first.at);
   const bool blames_pod =
       first.blames == PodFault::Blames::kPod && (!blame.is_shared || first.cause == Cause::kGpuHardwareError);

@@ -31,9 +31,11 @@ void Sort(std::vector<PodFault>& faults) {
     const RunPod& member = *fault.member;
     // An earlier attempt counts only where the last one shows nothing but fallout.
     const bool is_fallout = fault.standing >= Standing::kVictim;
-    const Duration when = fault.at.time_since_epoch();
-    return std::tuple(is_fallout, !member.is_current, fault.standing, LooksLikeFallout(fault),
-                      member.is_current ? when : -when, member.rank, member.pod->name.view());
+    // A kill is instant, while an exit is dated to the whole second: a peer's complaint can seem to come first.
+    const bool was_killed = fault.cause == Cause::kMemoryLimit && fault.standing == Standing::kOwnAccount;
+    const Duration when = fault.at.time_since_epoch() - (was_killed ? kClockSlack : 0s);
+    return std::tuple(is_fallout, !fault.is_current, fault.standing, LooksLikeFallout(fault),
+                      fault.is_current ? when : -when, member.rank, member.pod->name.view());
   });
 }
 
@@ -46,7 +48,7 @@ void DemoteLateDisruptions(std::vector<PodFault>& faults) {
       // A node is found dead long after its peers have noticed.
       const Duration head_start =
           fault.cause == Cause::kNodeLost && other.standing != Standing::kOwnAccount ? 5min : kClockSlack;
-      return is_own && other.member->is_current == fault.member->is_current && other.at + head_start < fault.at;
+      return is_own && other.is_current == fault.is_current && other.at + head_start < fault.at;
     };
     if (std::ranges::any_of(faults, came_before)) fault.standing = Standing::kUnexplained;
   }
@@ -56,8 +58,7 @@ void DemoteLateDisruptions(std::vector<PodFault>& faults) {
 void DemoteLateKills(std::vector<PodFault>& faults) {
   Time first_victim_at = Time::max();
   for (const PodFault& fault : faults) {
-    if (fault.standing == Standing::kVictim && fault.member->is_current)
-      first_victim_at = std::min(first_victim_at, fault.at);
+    if (fault.standing == Standing::kVictim && fault.is_current) first_victim_at = std::min(first_victim_at, fault.at);
   }
   for (PodFault& fault : faults) {
     const bool was_killed = fault.exit != nullptr && (fault.exit->exit_code == 137 || fault.exit->exit_code == 143);
@@ -87,7 +88,7 @@ void ReadLogs(Inquiry& inquiry, std::vector<PodFault>& faults) {
   }
   const std::size_t read = inquiry.logs->size();
   const bool has_culprit = std::ranges::any_of(
-      faults, [](const PodFault& f) { return f.standing <= Standing::kOwnAccount && f.member->is_current; });
+      faults, [](const PodFault& f) { return f.standing <= Standing::kOwnAccount && f.is_current; });
   if (read > 0 && (has_culprit || readable == 0 || read >= kMostLogs)) return;
   unread.resize(std::min(unread.size(), read == 0 ? kFirstRound : kLaterRounds));
   inquiry.wishes = std::move(unread);
@@ -100,7 +101,7 @@ std::string WithoutNumbers(std::string text) {
 }
 
 bool FailedAlike(const PodFault& first, const PodFault& other) {
-  if (!other.member->is_current || first.cause != other.cause || (first.exit == nullptr) != (other.exit == nullptr))
+  if (!other.is_current || first.cause != other.cause || (first.exit == nullptr) != (other.exit == nullptr))
     return false;
   if (first.exit != nullptr && first.is_guess && first.exit->exit_code != other.exit->exit_code) return false;
   if (first.blames == PodFault::Blames::kNode || first.cause == Cause::kGpuHardwareError)
@@ -128,8 +129,36 @@ void CompareWithFirst(const Run& run, Blame& blame) {
   if (one_led) blame.alike = 1;
   blame.is_shared = blame.alike > 1 && static_cast<std::int64_t>(blame.alike) == pods;
   blame.is_close = !blame.is_shared && faults.size() > 1 && faults[1].standing == first.standing &&
-                   faults[1].member->is_current && first.exit != nullptr && !LooksLikeFallout(faults[1]) &&
+                   faults[1].is_current && first.exit != nullptr && !LooksLikeFallout(faults[1]) &&
                    faults[1].at < first.at + kClockSlack;
+}
+
+// A container that is restarted in place looks healthy again by the time that its peers have failed.
+void AddRestarted(const Inquiry& inquiry, std::vector<PodFault>& faults) {
+  constexpr Duration kAtOnce = 2min;
+  constexpr Duration kWatchdogTime = 35min;
+  const Run& run = inquiry.run;
+  Time failed_at = IsSet(run.completed_at) ? run.completed_at : inquiry.snapshot.now();
+  for (const PodFault& fault : faults)
+    failed_at = fault.is_current && fault.exit != nullptr ? std::min(failed_at, fault.at) : failed_at;
+  const bool peers_exited = std::ranges::any_of(faults, [](const PodFault& fault) { return fault.exit != nullptr; });
+  if (faults.empty() ? !run.final : !peers_exited || !WorksAsOne(run)) return;
+  for (const RunPod& member : run.pods) {
+    const ContainerStatus* restarted = member.is_current && !IsAtFault(member) ? FindRestarted(*member.pod) : nullptr;
+    if (restarted == nullptr || restarted->previous.finished_at + kWatchdogTime < failed_at) continue;
+    faults.push_back(FindPodFault(inquiry, member));
+    faults.back().is_current = restarted->previous.finished_at + kAtOnce >= failed_at;
+  }
+}
+
+// What ended before the last attempt's pods existed cannot have taken them down.
+void ForgetEarlierAttempts(std::vector<PodFault>& faults) {
+  Time began_at = Time::max();
+  for (const PodFault& fault : faults) {
+    if (fault.is_current && fault.standing != Standing::kStopped) began_at = std::min(began_at, fault.pod().created_at);
+  }
+  if (began_at != Time::max())
+    std::erase_if(faults, [&](const PodFault& fault) { return !fault.is_current && fault.at <= began_at; });
 }
 
 const RunPod* FindSilentRank(const Run& run, const std::vector<PodFault>& faults) {
@@ -159,6 +188,8 @@ Blame AssignBlame(Inquiry& inquiry) {
   for (const RunPod& member : run.pods) {
     if (IsAtFault(member) && (member.is_current || run.final)) faults.push_back(FindPodFault(inquiry, member));
   }
+  AddRestarted(inquiry, faults);
+  ForgetEarlierAttempts(faults);
   if (faults.empty()) return blame;
   Sort(faults);
   ReadLogs(inquiry, faults);

@@ -115,7 +115,8 @@ bool HasFailedBefore(const Suspect& suspect) {
   const Run& run = suspect.inquiry.run;
   return !run.final && std::ranges::any_of(run.pods, [&](const RunPod& other) {
     return !other.is_current && other.health == PodHealth::kFailed && other.rank == suspect.member.rank &&
-           other.role == suspect.member.role && other.pod->reason.empty() && !other.pod->is_deleting();
+           other.role == suspect.member.role && other.pod->reason.empty() && !other.pod->is_deleting() &&
+           other.pod->TrueCondition("DisruptionTarget") == nullptr;
   });
 }
 
@@ -137,8 +138,9 @@ PodFault PlainExit(const Suspect& suspect) {
   fault.next_steps = {code == 0
                           ? MendOrResubmit(suspect.inquiry.run, "with a command that keeps running, or run it as a Job")
                           : MendOrResubmit(suspect.inquiry.run, "once that error is fixed")};
-  if (loops && code != 0)
-    fault.next_steps.emplace_back("It keeps retrying, so it recovers in place if the cause lies outside it.");
+  if (!suspect.inquiry.run.final && code != 0)
+    fault.next_steps.insert(fault.next_steps.begin(),
+                            "It is retried, and recovers in place if the cause lies outside it. If not:");
   return fault;
 }
 

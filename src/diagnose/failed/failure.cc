@@ -8,6 +8,7 @@
 #include "diagnose/failed/blame_report.h"
 #include "diagnose/waiting/refusals.h"
 #include "diagnose/waiting/scheduling.h"
+#include "diagnose/waiting/volumes.h"
 #include "diagnose/words.h"
 #include "inventory/current_pods.h"
 #include "inventory/lifecycle.h"
@@ -83,6 +84,7 @@ Verdict RolloutIsStalled(Inquiry& inquiry, const Owner& rollout) {
   }
   Verdict obstacle = PodsAreRefused(inquiry).value_or(Verdict());
   if (obstacle.reason.empty()) obstacle = PodsAreUnscheduled(inquiry).value_or(Verdict());
+  if (obstacle.reason.empty()) obstacle = MountFails(inquiry).value_or(Verdict());
   Phrase reason = "rollout passed its progress deadline";
   if (!obstacle.reason.empty()) reason += Say(": {}", obstacle.reason);
   Verdict verdict = FailureVerdict(inquiry, Cause::kDeadlineExceeded, reason, Say("its {}", reason),
@@ -94,28 +96,47 @@ Verdict RolloutIsStalled(Inquiry& inquiry, const Owner& rollout) {
   return verdict;
 }
 
+// Ray keeps the end of the driver's output in its status.
+Verdict RayJobFailed(const Inquiry& inquiry, const Statement& statement) {
+  std::vector<PrintedLine> lines;
+  for (const std::string_view line : Split(inquiry.is_brief() ? "" : statement.message, '\n'))
+    lines.push_back({{}, std::string(line)});
+  const LogFinding finding = ReadFailure(lines);
+  const bool is_specific = finding.role == LogFinding::Role::kRoot && !finding.predicate.empty();
+  const Phrase reason = Say("its Ray job {}", is_specific ? finding.predicate : "failed");
+  Verdict verdict = FailureVerdict(inquiry, is_specific ? finding.cause : Cause::kApplicationError, reason, reason);
+  if (!finding.line.empty())
+    verdict.evidence.push_back({"log", "Its status", Phrase(finding.line, {"Log", inquiry.run.ns, inquiry.run.name})});
+  verdict.next_steps = {MendOrResubmit(inquiry.run, "once that is fixed")};
+  return verdict;
+}
+
 Verdict EvidenceIsGone(const Inquiry& inquiry, const std::vector<Statement>& statements) {
   const Run& run = inquiry.run;
-  const Statement said = statements.empty() ? Statement() : statements.front();
-  const bool is_ray_error = said.reason == "AppFailed";
+  const auto policy = std::ranges::find(statements, "PodFailurePolicy", &Statement::reason);
+  const bool by_policy = policy != statements.end();
+  const Statement said = by_policy ? *policy : statements.empty() ? Statement() : statements.front();
+  if (said.reason == "AppFailed") return RayJobFailed(inquiry, said);
   std::string_view lacks = run.pods.empty() ? "its pods are gone" : "none of its remaining pods shows why";
   if (!inquiry.snapshot.WasRead(Kind::kPod, run.ns, run.system) && run.pods.empty()) lacks = "its pods were not read";
+  const Phrase reason =
+      Say("{}{}{}", by_policy ? "a FailJob rule matched" : said.reason, said.reason.empty() ? "" : "; ", lacks);
   Verdict verdict =
-      is_ray_error
-          ? FailureVerdict(inquiry, Cause::kApplicationError, "its Ray job failed", "its Ray job failed")
-          : FailureVerdict(inquiry, Cause::kUnknown, Say("{}{}{}", said.reason, said.reason.empty() ? "" : "; ", lacks),
-                           Say("the cause is unknown, because {}", lacks));
-  if (!said.message.empty()) {
-    // An owner's message can be the tail of a log.
-    verdict.evidence.push_back({"owner", said.owner->type.str(),
-                                Phrase(Cite(said.message), {is_ray_error ? "Log" : run.kind, run.ns, run.name})});
-  }
-  if (is_ray_error) return verdict;
+      by_policy ? FailureVerdict(inquiry, Cause::kPodFailurePolicy, reason, reason)
+                : FailureVerdict(inquiry, Cause::kUnknown, reason, Say("the cause is unknown, because {}", lacks));
+  if (!said.message.empty()) verdict.evidence.push_back({"owner", said.owner->type.str(), Cite(said.message)});
   verdict.next_steps = {
-      "The history of runlens serve would have kept the cause, and a log store (Loki, Cloud Logging) may have its "
-      "output:",
+      "A log store (Loki, Cloud Logging) may still have its output, and a history of runs would have kept the cause:",
       Say("{} --log-store loki:URL", RunlensCommand("logs", run, inquiry.snapshot))};
   return verdict;
+}
+
+// A pod that could never start is why a deadline passed, and so is a crash that came before a part's own deadline.
+bool ExplainsDeadline(const Run& run, const Blame& blame, const Statement& deadline) {
+  if (blame.faults.empty()) return false;
+  const PodFault& first = blame.faults.front();
+  return first.member->health == PodHealth::kCannotStart ||
+         (deadline.owner != run.root.get() && first.standing <= PodFault::Standing::kOwnAccount);
 }
 
 // A failing run can still be serving, or be sitting on GPUs.
@@ -135,6 +156,8 @@ void AddWhatItStillDoes(const Inquiry& inquiry, Verdict& verdict) {
     if (run.kind == "Deployment" || run.kind == "StatefulSet") {
       verdict.next_steps.emplace_back(Kubectl("rollout undo", run.kind, run.name, run.ns));
     }
+    if (run.kind == "StatefulSet")
+      verdict.next_steps.emplace_back("Then delete the failing pod: a StatefulSet waits for it otherwise.");
   } else if (is_idle && run.gpus_held > 0 && verdict.cause != Cause::kNodeLost) {
     verdict.reason += "; holds " + Count(run.gpus_held, "idle GPU");
     verdict.evidence.push_back({"pod", "Meanwhile", Say("It holds {}.", Count(run.gpus_held, "idle GPU"))});
@@ -145,7 +168,8 @@ Verdict Explain(Inquiry& inquiry) {
   const Blame blame = AssignBlame(inquiry);
   const std::vector<Statement> statements = StatementsOf(inquiry.run);
   const auto deadline = std::ranges::find_if(statements, TellsOfDeadline);
-  if (deadline != statements.end()) return PastDeadline(inquiry, *deadline, blame);
+  if (deadline != statements.end() && !ExplainsDeadline(inquiry.run, blame, *deadline))
+    return PastDeadline(inquiry, *deadline, blame);
   const bool has_telling_fault =
       !blame.faults.empty() &&
       (blame.faults.front().standing != PodFault::Standing::kStopped || !blame.faults.front().pod().is_deleting());
@@ -154,6 +178,12 @@ Verdict Explain(Inquiry& inquiry) {
     return rollout != nullptr ? RolloutIsStalled(inquiry, *rollout) : EvidenceIsGone(inquiry, statements);
   }
   Verdict verdict = ReportBlame(inquiry, blame);
+  if (deadline != statements.end()) verdict.evidence.push_back({"owner", "Then", Cite(deadline->message)});
+  // Its peers may fail only for want of it.
+  if (const std::optional<Verdict> absent =
+          inquiry.is_brief() || inquiry.run.final ? std::nullopt : PodsAreUnscheduled(inquiry)) {
+    verdict.evidence.push_back({"pod", "Without a node", Say("Another of its pods: {}", absent->reason)});
+  }
   const auto policy = std::ranges::find(statements, "PodFailurePolicy", &Statement::reason);
   if (policy != statements.end()) {
     if (verdict.cause == Cause::kApplicationError) verdict.cause = Cause::kPodFailurePolicy;

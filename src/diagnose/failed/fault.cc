@@ -1,9 +1,12 @@
 #include "diagnose/failed/fault.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
+#include "base/strings.h"
 #include "diagnose/words.h"
+#include "inventory/accelerators.h"
 
 namespace runlens {
 namespace {
@@ -27,20 +30,61 @@ std::string_view AdviceOn(Cause cause) {
   }
 }
 
+bool HasGpus(const RunPod& member) {
+  return CountGpus(member.pod->spec->requests) > 0 || !member.pod->device_claims.empty();
+}
+
+// A launcher or a submitter only passes on what its workers print, so its own node is not the one at fault.
+void BlameTheWorkersNodes(const Inquiry& inquiry, PodFault& fault) {
+  std::set<Text> nodes;
+  for (const RunPod& member : inquiry.run.pods) {
+    if (HasGpus(member) && !member.pod->node.empty()) nodes.insert(member.pod->node);
+  }
+  std::vector<Phrase> names;
+  for (const Text& node : nodes) names.push_back(NameNode(node));
+  fault.predicate = Say("reports that a worker {}{}{}", fault.predicate,
+                        nodes.empty()       ? ""
+                        : nodes.size() == 1 ? " on node "
+                                            : " on one of ",
+                        Phrase::List(names));
+  fault.blames = PodFault::Blames::kNobody;
+  fault.next_steps = {"The run is not at fault: a retry on other nodes is worth it."};
+}
+
 void TakeCauseFrom(const Inquiry& inquiry, const LogFinding& finding, PodFault& fault) {
   fault.cause = finding.cause;
   fault.brief = {};
   if (!finding.predicate.empty()) fault.predicate = finding.predicate;
   if (finding.is_probable && !finding.predicate.starts_with("probably")) fault.predicate += ", probably";
-  if (finding.blames_node) {
+  if (finding.blames_node && !HasGpus(*fault.member) && std::ranges::any_of(inquiry.run.pods, HasGpus)) {
+    BlameTheWorkersNodes(inquiry, fault);
+  } else if (finding.blames_node) {
     fault.predicate += Say(" on node {}", NameNode(fault.pod().node));
     AdviseRetryElsewhere(inquiry, fault);
-    return;
+  } else {
+    const std::string_view advice = finding.advice.empty() ? AdviceOn(finding.cause) : finding.advice;
+    fault.next_steps = {MendOrResubmit(inquiry.run, "once that is changed")};
+    if (!advice.empty())
+      fault.next_steps.insert(fault.next_steps.begin(), Say("An unchanged retry will probably fail too. {}", advice));
   }
-  const std::string_view advice = finding.advice.empty() ? AdviceOn(finding.cause) : finding.advice;
-  fault.next_steps = {
-      Say("An unchanged retry will probably fail too. {} {}", advice, MendOrResubmit(inquiry.run, "so"))};
-  if (advice.empty()) fault.next_steps = {MendOrResubmit(inquiry.run, "once that is fixed")};
+}
+
+bool Mentions(const LogFinding& finding, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) { return ContainsIgnoringCase(finding.line, word); });
+}
+
+// A lone server that loses "its peer" has lost a database, not a rank.
+bool CanBeAVictim(const Run& run, const LogFinding& finding) {
+  return finding.was_stopped || WorksAsOne(run) ||
+         Mentions(finding, {"nccl", "gloo", "c10d", "collective", "rendezvous", "torch.distributed", "jax"});
+}
+
+// An error that was merely logged, long before the end, is not what it died of.
+bool BearsOnExit(const LogFinding& finding, const ContainerState& exit) {
+  const bool was_killed = exit.exit_code == 137 || exit.exit_code == 143;
+  if (finding.is_fatal || finding.role == LogFinding::Role::kVictim) return true;
+  if (was_killed && finding.cause == Cause::kApplicationError) return false;
+  return !IsSet(finding.at) || finding.at + (was_killed ? 30s : Duration(5min)) >= exit.finished_at;
 }
 
 }  // namespace
@@ -49,14 +93,34 @@ PodFault Suspect::NewFault(Cause cause, Phrase predicate) const {
   return {.member = &member,
           .cause = cause,
           .at = FailedAt(*this),
+          .is_current = member.is_current,
           .predicate = std::move(predicate),
           .container = assessment.container};
 }
 
-PodFault FindPodFault(const Inquiry& inquiry, const RunPod& member) {
-  const PodAssessment assessment = AssessPod(*member.pod, inquiry.snapshot);
-  const Suspect suspect{inquiry, member, *member.pod, assessment,
-                        assessment.container == nullptr ? nullptr : LastExit(*assessment.container)};
+bool WorksAsOne(const Run& run) {
+  const bool is_replicated = run.kind == "Deployment" || run.kind == "ReplicaSet" || run.kind == "DaemonSet";
+  return !is_replicated && std::max(run.pods_wanted, std::ranges::count(run.pods, true, &RunPod::is_current)) > 1;
+}
+
+const ContainerStatus* FindRestarted(const Pod& pod) {
+  const ContainerStatus* newest = nullptr;
+  for (const ContainerStatus& status : pod.statuses) {
+    if (!status.state.is_running() || !status.previous.is_terminated() || status.previous.exit_code == 0) continue;
+    if (newest == nullptr || status.previous.finished_at > newest->previous.finished_at) newest = &status;
+  }
+  return newest;
+}
+
+PodFault FindPodFault(const Inquiry& inquiry, const RunPod& member, bool gpus_are_cleared) {
+  PodAssessment assessment = AssessPod(*member.pod, inquiry.snapshot);
+  if (!IsFailing(assessment.health)) assessment.container = FindRestarted(*member.pod);
+  const Suspect suspect{inquiry,
+                        member,
+                        *member.pod,
+                        assessment,
+                        assessment.container == nullptr ? nullptr : LastExit(*assessment.container),
+                        gpus_are_cleared};
   // What the cluster did to a pod comes first: its container then shows only an ordinary exit.
   for (const auto rule : {FindNodeFault, FindStartFault, FindExitFault}) {
     if (std::optional<PodFault> fault = rule(suspect)) return *std::move(fault);
@@ -68,11 +132,18 @@ PodFault FindPodFault(const Inquiry& inquiry, const RunPod& member) {
 }
 
 void SharpenWithLog(const Inquiry& inquiry, const LogReading& log, PodFault& fault) {
+  // A node reports the faults of all its GPUs, its neighbours' too.
+  const bool died_of_its_own_bug =
+      fault.cause == Cause::kGpuHardwareError && log.finding && log.finding->is_fatal &&
+      log.finding->role == LogFinding::Role::kRoot && !log.finding->blames_node &&
+      !Mentions(*log.finding, {"cuda", "cublas", "cudnn", "nccl", "gpu", "nvml", "hip", "xla", "device"});
+  if (died_of_its_own_bug) fault = FindPodFault(inquiry, *fault.member, true);
   fault.log = &log;
-  if (!log.finding || !fault.is_guess) return;
+  if (!log.finding || !fault.is_guess || fault.exit == nullptr || !BearsOnExit(*log.finding, *fault.exit)) return;
   const LogFinding& finding = *log.finding;
   using Standing = PodFault::Standing;
   if (finding.role == LogFinding::Role::kVictim) {
+    if (!CanBeAVictim(inquiry.run, finding)) return;
     fault.standing = finding.was_stopped ? Standing::kStopped : Standing::kVictim;
     if (!finding.was_stopped && IsSet(finding.at)) fault.at = std::min(fault.at, finding.at);
     return;

@@ -26,8 +26,9 @@ struct PodFault {
   Standing standing = Standing::kOwnAccount;
   Blames blames = Blames::kPod;
   Time at;
-  Phrase predicate;  // With the pod as its subject: "ran out of GPU memory".
-  Phrase brief;      // For a table, where a sentence about the pod would be too long. Mostly empty.
+  bool is_current = true;  // Of the last attempt.
+  Phrase predicate;        // With the pod as its subject: "ran out of GPU memory".
+  Phrase brief;            // For a table, where a sentence about the pod would be too long. Mostly empty.
   std::vector<Evidence> evidence;
   std::vector<Phrase> next_steps;
 
@@ -47,14 +48,20 @@ struct Suspect {
   const Pod& pod;
   PodAssessment assessment;
   const ContainerState* exit;  // The last one of the container that is in trouble.
+  bool gpus_are_cleared = false;
 
   PodFault NewFault(Cause cause, Phrase predicate) const;
 };
 
-// Judged from the objects alone.
-PodFault FindPodFault(const Inquiry& inquiry, const RunPod& member);
+// Judged from the objects alone. With `gpus_are_cleared`, a GPU fault that its node reports is not its own.
+PodFault FindPodFault(const Inquiry& inquiry, const RunPod& member, bool gpus_are_cleared = false);
+// The container of a pod that runs again whose last exit was the newest failure. Null if there is none.
+const ContainerStatus* FindRestarted(const Pod& pod);
 // Puts in what the pod's log says.
 void SharpenWithLog(const Inquiry& inquiry, const LogReading& log, PodFault& fault);
+
+// Whether the run has several pods that depend on each other, as replicas of a server do not.
+bool WorksAsOne(const Run& run);
 
 // The rules, each in the file of its name.
 std::optional<PodFault> FindNodeFault(const Suspect& suspect);

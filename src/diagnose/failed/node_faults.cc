@@ -100,7 +100,8 @@ PodFault NodeIsLost(const Suspect& suspect) {
 std::optional<PodFault> GpuFailed(const Suspect& suspect, Time ended_at) {
   const Pod& pod = suspect.pod;
   const Node* node = suspect.inquiry.snapshot.NodeOf(pod);
-  if (node == nullptr || (CountGpus(pod.spec->requests) == 0 && pod.device_claims.empty())) return std::nullopt;
+  if (node == nullptr || suspect.gpus_are_cleared || (CountGpus(pod.spec->requests) == 0 && pod.device_claims.empty()))
+    return std::nullopt;
   const auto is_timely = [&](Time at) {
     return at >= std::max(pod.created_at, ended_at - 30min) && at <= ended_at + kReportDelay;
   };
@@ -126,6 +127,18 @@ std::optional<PodFault> GpuFailed(const Suspect& suspect, Time ended_at) {
     if (what) return blame(*what, event->last_at, EvidenceOf(*event, suspect.inquiry.snapshot));
   }
   return std::nullopt;
+}
+
+// It was stopped, or lost track of, just as its node went down.
+bool WentDownWithNode(const Suspect& suspect) {
+  const ContainerState* exit = suspect.exit;
+  if (exit == nullptr || !suspect.pod.is_finished() || exit->reason == "OOMKilled") return false;
+  const bool was_stopped = exit->exit_code == 143 || exit->reason == "ContainerStatusUnknown";
+  const Node* node = suspect.inquiry.snapshot.NodeOf(suspect.pod);
+  if (node == nullptr) return was_stopped && suspect.inquiry.snapshot.IsComplete(Kind::kNode);
+  const Condition* readiness = node->FindCondition("Ready");
+  if (readiness == nullptr || readiness->is_true() || (!was_stopped && exit->exit_code != 137)) return false;
+  return !IsSet(exit->finished_at) || readiness->changed_at <= exit->finished_at + kReportDelay;
 }
 
 PodFault FaultOf(const Ending& ending, std::string_view message, const Suspect& suspect) {
@@ -167,7 +180,7 @@ std::optional<PodFault> FindNodeFault(const Suspect& suspect) {
   if (exited_by_itself || is_disrupted) {
     if (std::optional<PodFault> fault = GpuFailed(suspect, suspect.NewFault(Cause::kNone, "").at)) return fault;
   }
-  if (ending == nullptr) return std::nullopt;
+  if (ending == nullptr) return WentDownWithNode(suspect) ? std::optional(NodeIsLost(suspect)) : std::nullopt;
   const Node* node = snapshot.NodeOf(pod);
   const bool node_is_down = node == nullptr ? snapshot.IsComplete(Kind::kNode) : !node->is_ready();
   const bool was_preempted = ending->reason.starts_with("Preempt");

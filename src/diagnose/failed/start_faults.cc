@@ -126,7 +126,7 @@ constexpr StartFailure kStartFailures[] = {
     {"Hook", "a lifecycle hook fails"},
     {"sandbox", "its sandbox or network cannot be set up"},
     {"no command specified", "it has no command"},
-    {"", "its container cannot be started"},
+    {"", "the runtime refuses its container"},
 };
 
 PodFault StartFault(const Suspect& suspect, std::string_view reason, std::string_view message) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "diagnose/progress.h"
 #include "diagnose/waiting/queue_setup.h"
 #include "diagnose/waiting/quota.h"
 #include "diagnose/waiting/waiting.h"
@@ -130,6 +131,14 @@ std::optional<Verdict> WasPreempted(const Applicant& applicant) {
   if (const auto* winner = As<Workload>(preemptor)) {
     verdict.evidence.push_back(
         {"workload", "Priorities", Say("{} has {}, and this run {}", by, winner->priority, workload.priority)});
+  }
+  if (run.kind == "PodGroup" || run.kind == "Pod") {
+    verdict.summary =
+        Say("{} was preempted{} by {}, which deletes its pods.", run.id, Ago(evicted->changed_at, snapshot), by);
+    if (CountPresent(run) < run.pods_wanted) {
+      verdict.next_steps.emplace_back("Nothing replaces them: submit them again, and the run is queued again.");
+      return verdict;
+    }
   }
   verdict.next_steps.emplace_back("It is queued again in place, with no need to submit it again.");
   if (workload.holds_quota()) return verdict;

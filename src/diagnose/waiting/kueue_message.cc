@@ -1,6 +1,7 @@
 #include "diagnose/waiting/kueue_message.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/strings.h"
 #include "diagnose/waiting/waiting.h"
@@ -19,7 +20,7 @@ struct Fragment {
 
 constexpr std::string_view kResubmit =
     "Waiting will not help: submit it again with another request, or to another queue.";
-// One message can hold a part for each flavor. The flavor that comes nearest decides.
+// From the nearest to fitting to the farthest.
 constexpr Fragment kFragments[] = {
     {"insufficient unused quota for ", "WaitingForQuota", Cause::kWaitingForQuota, "queue {} is short of {}",
      "It starts in place once enough other runs end."},
@@ -36,6 +37,40 @@ constexpr Fragment kFragments[] = {
      kResubmit},
     {"doesn't match node affinity", "", Cause::kFlavorMismatch, "no flavor of queue {} suits its pods", kResubmit},
 };
+
+struct Reading {
+  const Fragment* fragment = std::end(kFragments);
+  std::string_view text;  // From the fragment on.
+};
+
+// A flavor is as bad as its worst resource, and a pod set as good as its best flavor.
+Reading ReadPodSet(std::string_view message) {
+  std::map<std::string_view, Reading> by_flavor;
+  for (const Fragment& fragment : kFragments) {
+    for (std::size_t at = message.find(fragment.text); at != std::string_view::npos;
+         at = message.find(fragment.text, at + 1)) {
+      const std::string_view text = message.substr(at);
+      if (fragment.text.starts_with("unavailable")) return {&fragment, text};
+      const bool names_flavor = fragment.text.starts_with("insufficient");
+      by_flavor[names_flavor ? Before(After(text, "in flavor "), ",") : fragment.text] = {&fragment, text};
+    }
+  }
+  Reading best;
+  for (const auto& [flavor, reading] : by_flavor)
+    best = std::min(best, reading, [](auto a, auto b) { return a.fragment < b.fragment; });
+  return best;
+}
+
+// A Workload is as bad as its worst pod set.
+Reading ReadMessage(std::string_view message) {
+  Reading worst;
+  for (std::string_view rest = message; !rest.empty(); rest = After(rest, "; couldn't assign")) {
+    const Reading reading = ReadPodSet(Before(rest, "; couldn't assign"));
+    const bool says_something = reading.fragment != std::end(kFragments);
+    if (says_something && (worst.text.empty() || reading.fragment > worst.fragment)) worst = reading;
+  }
+  return worst;
+}
 
 // "8 GPUs", from "...for nvidia.com/gpu in flavor h100, 8 more needed" or "... > maximum capacity (8)".
 std::string AmountIn(std::string_view message, const Fragment& fragment) {
@@ -73,8 +108,8 @@ Verdict ExplainFromMessage(const Applicant& applicant) {
   const Condition& refusal = applicant.refusal();
   const Text& queue =
       applicant.cluster_queue_name.empty() ? applicant.workload.local_queue : applicant.cluster_queue_name;
-  const auto* row =
-      std::ranges::find_if(kFragments, [&](const Fragment& f) { return Contains(refusal.message, f.text); });
+  const Reading reading = ReadMessage(refusal.message);
+  const Fragment* row = reading.fragment;
   if (row == std::end(kFragments) && !refusal.reason.empty()) {
     row = std::ranges::find(kFragments, refusal.reason.view(), &Fragment::granular_reason);
   }
@@ -84,7 +119,7 @@ Verdict ExplainFromMessage(const Applicant& applicant) {
         WaitVerdict(applicant.inquiry, Cause::kQueued, Say("queued in {}; Kueue gives no reason", queue), "queued",
                     Say("Kueue gives no reason, and the quota of queue {} could not be worked out", queue));
   } else {
-    const Phrase reason = Say(row->reason, queue, AmountIn(refusal.message, *row));
+    const Phrase reason = Say(row->reason, queue, AmountIn(reading.text, *row));
     verdict = applicant.Blame(row->cause, reason, "waiting", Say("{}, by Kueue's last attempt", reason));
     verdict.next_steps.emplace_back(row->advice);
   }

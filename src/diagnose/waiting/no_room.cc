@@ -114,8 +114,8 @@ void Forecast(const Inquiry& inquiry, const PodSpec& spec, const Shortage& short
   PodSpec smaller = spec;
   const Amount each = smaller.requests[shortage.resource] = shortage.FreeOn(shortage.nodes.front());
   if (each > 0 && NodeRoom(inquiry.surroundings.room()).Place(smaller, unbound) == unbound) {
-    verdict.next_steps.push_back(Say("With {} a pod it fits now. {}", AmountInWords(shortage.resource, each),
-                                     MendOrResubmit(inquiry.run, "for that")));
+    verdict.next_steps.push_back(MendOrResubmit(
+        inquiry.run, fmt::format("with {} a pod, and it fits now", AmountInWords(shortage.resource, each))));
   }
 }
 
@@ -142,7 +142,9 @@ Verdict ExplainNoRoom(const Inquiry& inquiry, const PodSpec& spec, const NodeSur
   Amount free_in_all = 0;
   std::vector<std::string> pieces;
   for (const NodeRoom::Entry* entry : shortage.nodes) {
-    largest = std::max(largest, entry->node->allocatable.Get(shortage.resource));
+    // GPUs that are there but not allocatable can come back, so they do not make the request impossible.
+    const Resources& size = IsAccelerator(shortage.resource) ? entry->node->capacity : entry->node->allocatable;
+    largest = std::max(largest, size.Get(shortage.resource));
     free_in_all = SaturatingAdd(free_in_all, shortage.FreeOn(entry));
     if (shortage.FreeOn(entry) > 0) pieces.push_back(std::to_string(shortage.FreeOn(entry)));
   }

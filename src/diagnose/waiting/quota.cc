@@ -137,7 +137,7 @@ std::optional<Verdict> BlockedByHead(const Applicant& applicant, const QuotaNode
     const QuotaFit::Shortage& shortage = fit.shortages.front();
     const Text& resource = shortage.of.resource;
     verdict.evidence.push_back({"queue", "The head",
-                                Say("It needs {}, and {} are free.", AmountInWords(resource, shortage.need),
+                                Say("It needs {}, with {} free.", AmountInWords(resource, shortage.need),
                                     FormatAmount(resource, shortage.available))});
     DescribeQuota(applicant, queue, shortage.of, verdict);
   }
@@ -162,6 +162,13 @@ Verdict NothingInTheWay(const Applicant& applicant) {
                           "runlens runs -A --lifecycle placed,waiting,failed"};
     return verdict;
   }
+  if (Contains(refusal.message, "LimitRange") || Contains(refusal.message, "resources validation failed")) {
+    const Phrase reason = "Kueue refuses its pods' requests or limits";
+    Verdict verdict = WaitVerdict(applicant.inquiry, Cause::kPodCreationDenied, reason, "waiting in vain", reason);
+    verdict.evidence.push_back({"workload", "Kueue", Cite(refusal.message)});
+    verdict.next_steps = {MendOrResubmit(applicant.inquiry.run, "with requests and limits that meet that rule")};
+    return verdict;
+  }
   const std::string place = applicant.Place();
   Verdict verdict =
       WaitVerdict(applicant.inquiry, Cause::kQueued,
@@ -182,7 +189,12 @@ Verdict ExplainQuota(const Applicant& applicant) {
   const QuotaFit fit = FitToQuota(applicant.workload, queue, snapshot);
   if (IsReallyUncovered(applicant, fit)) return Uncovered(applicant, fit.uncovered.front());
   if (fit.outcome == Outcome::kNoFlavor) return NoFlavor(applicant, fit);
-  if (fit.outcome == Outcome::kNeverFits) return NeverFits(applicant, queue, fit);
+  if (fit.outcome == Outcome::kNeverFits) {
+    // A file can hold one queue without the rest of its cohort, from which Kueue knows that it can borrow.
+    const bool may_lack_lenders = queue.parent() != nullptr && queue.root().Queues().size() == 1 &&
+                                  Contains(applicant.refusal().message, "insufficient unused quota");
+    return may_lack_lenders ? ExplainFromMessage(applicant) : NeverFits(applicant, queue, fit);
+  }
   if (fit.outcome == Outcome::kMustWait) return MustWait(applicant, queue, fit);
   if (std::optional<Verdict> no_room = TopologyHasNoRoom(applicant, fit)) return *std::move(no_room);
   if (std::optional<Verdict> blocked = BlockedByHead(applicant, queue)) return *std::move(blocked);

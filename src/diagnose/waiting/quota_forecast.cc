@@ -84,6 +84,14 @@ void ForecastEndings(const Applicant& applicant, const QuotaNode& queue, const Q
         Say("It starts in place once its turn comes; {} are ahead of it.", Count(std::ssize(ahead), "run")));
     return;
   }
+  for (const QueueEntry& entry : queue.queue()->strategy == "StrictFIFO" ? ahead : ahead.first(0)) {
+    if (FitToQuota(*entry.workload, queue, inquiry.snapshot).outcome <= QuotaFit::Outcome::kMustWait) continue;
+    verdict.next_steps.push_back(
+        Say("{} is ahead in this StrictFIFO queue and can never fit. Nothing behind it starts until it is deleted or "
+            "deactivated.",
+            NameRunOf(*entry.workload, inquiry.run, inquiry.snapshot)));
+    return;
+  }
   const WhatIf what_if(applicant, queue, ahead);
   const auto ending = FindWhoMustEnd(what_if, Candidates(queue, fit, inquiry.snapshot));
   if (!ending) {

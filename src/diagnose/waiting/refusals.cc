@@ -7,30 +7,18 @@
 #include "diagnose/progress.h"
 #include "diagnose/waiting/waiting.h"
 #include "diagnose/words.h"
+#include "inventory/lifecycle.h"
 
 namespace runlens {
 namespace {
 
-// The newest word from a controller that it could not create a pod, if no pod has been created since.
 std::optional<Evidence> FindRefusal(const Inquiry& inquiry) {
   const Run& run = inquiry.run;
-  Time newest_pod_at;
-  for (const RunPod& member : run.pods) newest_pod_at = std::max(newest_pod_at, member.pod->created_at);
-  const Event* refusal = nullptr;
-  const Condition* failure = nullptr;
   for (const OwnerPtr& owner : run.owners) {
-    if (const Condition* condition = owner->TrueCondition("ReplicaFailure")) failure = condition;
-    for (const Event* event : inquiry.snapshot.EventsOf(*owner)) {
-      const std::string_view reason = event->reason;
-      const bool is_refusal = reason.starts_with("FailedCreate") || reason.starts_with("FailedToCreate") ||
-                              reason.ends_with("CreationFailed");
-      if (is_refusal && event->last_at >= newest_pod_at && !Contains(event->message, "already exists") &&
-          (refusal == nullptr || event->last_at > refusal->last_at)) {
-        refusal = event;
-      }
-    }
+    if (const Condition* failure = owner->TrueCondition("ReplicaFailure"))
+      return Evidence{"owner", "Refusal", Cite(failure->message)};
   }
-  if (failure != nullptr) return Evidence{"owner", "Refusal", Cite(failure->message)};
+  const Event* refusal = FindRefusalToCreate(run, inquiry.snapshot);
   if (refusal == nullptr || CountPresent(run) >= run.pods_wanted) return std::nullopt;
   return Evidence{"event", "Refusal", Cite(refusal->message)};
 }

@@ -138,7 +138,7 @@ constexpr Objection kObjections[] = {
 Verdict ByTheScheduler(const Inquiry& inquiry, const Pod& pod, std::string_view message, bool nodes_were_surveyed) {
   message = Before(message, " preemption: ");
   for (const Objection& row : kObjections) {
-    if (!Contains(message, row.fragment) || (row.shows_in_nodes && nodes_were_surveyed)) continue;
+    if (!ContainsIgnoringCase(message, row.fragment) || (row.shows_in_nodes && nodes_were_surveyed)) continue;
     if (row.cause == Cause::kVolumeUnavailable) return VolumeIsElsewhere(inquiry, pod, message);
     std::string_view resource =
         row.fragment == "Insufficient " ? Before(Before(After(message, row.fragment), " "), ",") : "";
@@ -155,8 +155,9 @@ Verdict ByTheScheduler(const Inquiry& inquiry, const Pod& pod, std::string_view 
   const Text& scheduler = pod.spec->scheduler;
   const bool is_custom = !scheduler.empty() && scheduler != "default-scheduler";
   const Phrase reason = Say("not yet placed by {}", is_custom ? "scheduler " + scheduler.str() : "the scheduler");
-  Verdict verdict = WaitVerdict(inquiry, Cause::kQueued, reason, kState,
-                                Say(nodes_were_surveyed ? "a node has room, but it is {}" : "it is {}", reason));
+  Verdict verdict = WaitVerdict(
+      inquiry, Cause::kQueued, reason, kState,
+      Say(nodes_were_surveyed ? "a node has room beside the pods that were read, but it is {}" : "it is {}", reason));
   if (!message.empty()) verdict.evidence.push_back({"pod", "Scheduler last said", Cite(message)});
   if (message.empty() && inquiry.snapshot.now() - pod.created_at > 1min) {
     verdict.next_steps.emplace_back("The scheduler has not looked at it, and may be down or misnamed.");
@@ -164,7 +165,7 @@ Verdict ByTheScheduler(const Inquiry& inquiry, const Pod& pod, std::string_view 
   return verdict;
 }
 
-Verdict ExplainPod(Inquiry& inquiry, const Pod& pod) {
+Verdict ExplainPod(Inquiry& inquiry, const Pod& pod, std::int64_t unbound) {
   const Snapshot& snapshot = inquiry.snapshot;
   const PodSpec& spec = *pod.spec;
   const Condition* scheduled = pod.FindCondition("PodScheduled");
@@ -180,6 +181,16 @@ Verdict ExplainPod(Inquiry& inquiry, const Pod& pod) {
       !survey.fitting.empty() ||
       (!sees_all_pods && Contains(message, "Insufficient ") &&
        std::ranges::any_of(survey.full, [&](const auto* entry) { return IsLargeEnough(spec, *entry->node); }));
+  // A gang scheduler places all of a run's pods or none.
+  if (!survey.fitting.empty() && sees_all_pods && unbound > 1 && Contains(message, "Insufficient ")) {
+    NodeRoom room = inquiry.surroundings.room();
+    if (const std::int64_t placed = room.Place(spec, unbound); placed < unbound) {
+      const Phrase reason = Say("needs room for {}; the nodes have room for {}", Count(unbound, "more pod"), placed);
+      Verdict verdict = WaitVerdict(inquiry, Cause::kInsufficientResources, reason, kState, Say("it {}", reason));
+      verdict.next_steps = {"It starts in place once there is room for all of them."};
+      return verdict;
+    }
+  }
   if (is_judged_by_message) return ByTheScheduler(inquiry, pod, message, sees_all_pods);
   if (const NodeSurvey::Entries suiting = TaintedThatWouldSuit(spec, survey); !suiting.empty())
     return NodesAreTainted(inquiry, spec, suiting);
@@ -211,7 +222,7 @@ std::optional<Verdict> PodsAreUnscheduled(Inquiry& inquiry) {
   // One that the scheduler has refused says more than one that it has yet to try.
   std::ranges::stable_partition(
       unscheduled, [](const RunPod* member) { return member->pod->FindCondition("PodScheduled") != nullptr; });
-  Verdict verdict = ExplainPod(inquiry, *unscheduled.front()->pod);
+  Verdict verdict = ExplainPod(inquiry, *unscheduled.front()->pod, std::ssize(unscheduled));
   if (run.pods.size() > 1) {
     const std::string idle = run.gpus_held > 0 ? fmt::format("; the others hold {}", Count(run.gpus_held, "GPU")) : "";
     verdict.evidence.push_back(

@@ -5,6 +5,7 @@
 #include "base/strings.h"
 #include "diagnose/waiting/waiting.h"
 #include "diagnose/words.h"
+#include "inventory/pod_health.h"
 #include "model/volume_claim.h"
 
 namespace runlens {
@@ -78,10 +79,7 @@ Verdict VolumeIsElsewhere(const Inquiry& inquiry, const Pod& pod, std::string_vi
 std::optional<Verdict> MountFails(const Inquiry& inquiry) {
   const Snapshot& snapshot = inquiry.snapshot;
   for (const RunPod& member : inquiry.run.pods) {
-    const auto has_begun = [](const ContainerStatus& status) { return IsSet(status.state.started_at); };
-    if (!member.is_current || member.health != PodHealth::kStarting ||
-        std::ranges::any_of(member.pod->statuses, has_begun))
-      continue;
+    if (!member.is_current || member.health != PodHealth::kStarting || IsPastSetUp(*member.pod)) continue;
     const std::vector<const Event*> events = snapshot.EventsOf(*member.pod);
     const Event* failure = nullptr;
     for (const Event* event : events) {

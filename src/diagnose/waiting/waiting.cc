@@ -102,12 +102,30 @@ std::optional<Verdict> PodsAreGated(Inquiry& inquiry) {
   return std::nullopt;
 }
 
+// What the run's other pods, or its own status, say about the pods that are missing.
+Phrase ExplainAbsence(const Run& run) {
+  for (const RunPod& member : run.pods) {
+    const Condition* disruption = member.pod->TrueCondition("DisruptionTarget");
+    if (member.is_current && member.pod->is_deleting() && disruption != nullptr) {
+      return Say("; {} is being taken away ({})", member.pod->name, disruption->reason);
+    }
+    if (run.kind == "StatefulSet" && member.is_current && !member.pod->is_ready()) {
+      return Say("; the next waits for {}, which is not ready", member.pod->name);
+    }
+  }
+  const Owner* root = As<Owner>(run.root.get());
+  return root == nullptr || root->message.empty() ? Phrase() : Say("; it says: {}", Cite(root->message));
+}
+
 Verdict PodsAreMissing(const Inquiry& inquiry) {
   const Run& run = inquiry.run;
   const bool sees_pods = inquiry.snapshot.WasRead(Kind::kPod, run.ns) || !run.pods.empty();
   const std::int64_t present = CountPresent(run);
-  Phrase reason = sees_pods ? "no pod has been created yet" : "it counts no running pod, and its pods were not read";
+  Phrase reason = sees_pods ? run.pods.empty() ? "it has no pod yet" : "it has no replacement pod yet"
+                            : "it counts no running pod, and its pods were not read";
   if (present > 0) reason = Say("{} of its {} have been created", present, Count(run.pods_wanted, "pod"));
+  const Phrase explanation = ExplainAbsence(run);
+  reason += explanation;
   Verdict verdict = WaitVerdict(inquiry, Cause::kQueued, reason, "waiting for its pods", reason);
   if (inquiry.is_brief()) return verdict;
   for (const OwnerPtr& owner : run.owners) {
@@ -117,7 +135,8 @@ Verdict PodsAreMissing(const Inquiry& inquiry) {
   }
   if (!inquiry.snapshot.WasRead(Kind::kEvent, run.ns)) {
     verdict.errors.emplace_back("events were not read, and only they would tell if its pods are being refused");
-  } else if (run.pods.empty() && sees_pods && inquiry.snapshot.now() - WaitingSince(run) > 1min) {
+  } else if (run.pods.empty() && sees_pods && explanation.empty() &&
+             inquiry.snapshot.now() - WaitingSince(run) > 1min) {
     verdict.next_steps.push_back(
         Say("Nothing reports a refusal, so the controller of its kind ({}) may be down.", run.kind));
   }

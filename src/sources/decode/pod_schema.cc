@@ -127,11 +127,11 @@ bool FinishPod(PodDraft& pod, Reading& reading) {
   std::erase(pod.device_claims, Text());
   std::ranges::sort(pod.device_claims);
   pod.device_claims.erase(std::ranges::unique(pod.device_claims).begin(), pod.device_claims.end());
-  std::erase_if(pod.conditions, [](const Condition& condition) {
+  std::erase_if(pod.conditions, [&](const Condition& condition) {
     const std::string_view type = condition.type;
     // These only repeat what its containers' statuses and its node say.
-    return type == "Initialized" || type == "ContainersReady" || type == "PodReadyToStartContainers" ||
-           (type == "PodScheduled" && condition.is_true());
+    return type == "Initialized" || type == "ContainersReady" || (type == "PodScheduled" && condition.is_true()) ||
+           (type == "PodReadyToStartContainers" && pod.phase != Pod::Phase::kPending);
   });
   return true;
 }

@@ -44,6 +44,7 @@ Batch Churn(const Batch& whole, Batch& present, std::mt19937& random) {
     if (stays) present.upserts.push_back(object);
     (stays ? change.upserts : change.removals).push_back(object);
   }
+  present.replaces = true;
   return random() % 10 == 0 ? present : change;
 }
 
