@@ -14,7 +14,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "runlens"
 PASSED = CACHE / "clang-tidy"
-COMMAND = ["clang-tidy-19", "-p", "build", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+# libstdc++ 12 uses a deprecated buffer inside ranges::stable_sort, which only clang reports.
+IGNORED = ["-Wno-unknown-warning-option", "-Wno-deprecated-declarations"]
+COMMAND = ["clang-tidy-19", "-p", "build", "--quiet", *(f"--extra-arg={flag}" for flag in IGNORED)]
 FINDING_START = re.compile(r"^(?=\S+:\d+:\d+: (?:error|warning): )", re.MULTILINE)
 
 

@@ -70,7 +70,9 @@ def foreign(kind="SparkApplication", api="sparkoperator.k8s.io/v1beta2"):
 def rollout_that_fixes_a_crash():
     owner = serving("Deployment", 1)
     sets = [
-        made("apps/v1", "ReplicaSet", f"v{n}", {}, owner=owner, annotations={"deployment.kubernetes.io/revision": str(n)})
+        made(
+            "apps/v1", "ReplicaSet", f"v{n}", {}, owner=owner, annotations={"deployment.kubernetes.io/revision": str(n)}
+        )
         for n in (1, 2)
     ]
     old = pod("old", stuck("CrashLoopBackOff"), spec=SERVER, restarts=9, last=exited(1), owner=sets[0])
@@ -79,13 +81,20 @@ def rollout_that_fixes_a_crash():
 
 def owners_of_each_other():
     first, second = foreign("A"), foreign("B")
-    return [made("x/v1", "A", "run", {}, owner=second), made("x/v1", "B", "run", {}, owner=first), pod("p", owner=first)]
+    return [
+        made("x/v1", "A", "run", {}, owner=second),
+        made("x/v1", "B", "run", {}, owner=first),
+        pod("p", owner=first),
+    ]
 
 
 def with_a_sidecar_that_never_ends():
     member = pod("run", status={"phase": "Running"})
     member["spec"] = {**member["spec"], "containers": [*member["spec"]["containers"], {"name": "proxy"}]}
-    member["status"]["containerStatuses"] = [{"name": "main", "state": exited(1)}, {"name": "proxy", "state": running()}]
+    member["status"]["containerStatuses"] = [
+        {"name": "main", "state": exited(1)},
+        {"name": "proxy", "state": running()},
+    ]
     return [member]
 
 
@@ -102,23 +111,63 @@ CASES = {
     "a TrainJob": ([TRAIN_JOB, *job_set(owner=TRAIN_JOB)], "TrainJob", "active", False),
     "a PyTorchJob": (replicas_of(kubeflow("PyTorchJob", "pytorchReplicaSpecs")), "PyTorchJob", "active", False),
     "a TFJob short of a pod": (replicas_of(kubeflow("TFJob", "tfReplicaSpecs"))[:-1], "TFJob", "waiting", False),
-    "a suspended JAXJob": ([kubeflow("JAXJob", "jaxReplicaSpecs", runPolicy={"suspend": True})], "JAXJob", "waiting", False),
-    "a failed XGBoostJob": ([kubeflow("XGBoostJob", "xgbReplicaSpecs", ending("Running", "Failed"))], "XGBoostJob", "failed", True),
+    "a suspended JAXJob": (
+        [kubeflow("JAXJob", "jaxReplicaSpecs", runPolicy={"suspend": True})],
+        "JAXJob",
+        "waiting",
+        False,
+    ),
+    "a failed XGBoostJob": (
+        [kubeflow("XGBoostJob", "xgbReplicaSpecs", ending("Running", "Failed"))],
+        "XGBoostJob",
+        "failed",
+        True,
+    ),
     "a PaddleJob": ([kubeflow("PaddleJob", "paddleReplicaSpecs", ending("Succeeded"))], "PaddleJob", "ended", True),
-    "an MPIJob": (replicas_of(kubeflow("MPIJob", "mpiReplicaSpecs", api="kubeflow.org/v2beta1")), "MPIJob", "active", False),
+    "an MPIJob": (
+        replicas_of(kubeflow("MPIJob", "mpiReplicaSpecs", api="kubeflow.org/v2beta1")),
+        "MPIJob",
+        "active",
+        False,
+    ),
     "a RayJob that is complete but failed": (ray_job("Complete", "FAILED"), "RayJob", "failed", True),
     "a RayJob that succeeded": (ray_job("Complete", "SUCCEEDED"), "RayJob", "ended", True),
     "a RayCluster": (owning(made("ray.io/v1", "RayCluster", "run", {}), running()), "RayCluster", "active", False),
-    "an AppWrapper": ([made("workload.codeflare.dev/v1beta2", "AppWrapper", "run", {}, {"phase": "Failed"})], "AppWrapper", "failed", True),
+    "an AppWrapper": (
+        [made("workload.codeflare.dev/v1beta2", "AppWrapper", "run", {}, {"phase": "Failed"})],
+        "AppWrapper",
+        "failed",
+        True,
+    ),
     "a Workflow past a failed step": (owning(WORKFLOW, exited(1), running()), "Workflow", "active", False),
-    "a CronWorkflow's Workflow": ([CRON, made("argoproj.io/v1alpha1", "Workflow", "run", {}, {"phase": "Error"}, owner=CRON)], "Workflow", "failed", True),
-    "a StatefulSet": (owning(serving("StatefulSet", 2), running(), stuck("ContainerCreating"), spec=SERVER), "StatefulSet", "placed", False),
+    "a CronWorkflow's Workflow": (
+        [CRON, made("argoproj.io/v1alpha1", "Workflow", "run", {}, {"phase": "Error"}, owner=CRON)],
+        "Workflow",
+        "failed",
+        True,
+    ),
+    "a StatefulSet": (
+        owning(serving("StatefulSet", 2), running(), stuck("ContainerCreating"), spec=SERVER),
+        "StatefulSet",
+        "placed",
+        False,
+    ),
     "a Deployment at zero": ([serving("Deployment", 0)], "Deployment", "ended", True),
     "a rollout that fixes a crash": (rollout_that_fixes_a_crash(), "Deployment", "placed", False),
-    "a crash that it recovered from": ([pod("run", running(900), spec=SERVER, restarts=4, last=exited(1, 910, ran=5))], "Pod", "active", False),
+    "a crash that it recovered from": (
+        [pod("run", running(900), spec=SERVER, restarts=4, last=exited(1, 910, ran=5))],
+        "Pod",
+        "active",
+        False,
+    ),
     "a Job whose outcome is decided": (ranks(job("run", 1, "FailureTarget"), [running()]), "Job", "failed", True),
     "a Job's last pod": (ranks(job("run", 2), [exited(0), running()]), "Job", "active", False),
-    "a Job with a working replacement": ([*owning(job("run"), running()), pod("first", exited(1), owner=job("run"), **FORMER)], "Job", "active", False),
+    "a Job with a working replacement": (
+        [*owning(job("run"), running()), pod("first", exited(1), owner=job("run"), **FORMER)],
+        "Job",
+        "active",
+        False,
+    ),
     "a Job whose pods were not read": ([{**job("run"), "status": {"active": 1, "ready": 1}}], "Job", "active", False),
     "a dead container beside a live one": (with_a_sidecar_that_never_ends(), "Pod", "failed", True),
     "an owner that is only referred to": (owning(foreign(), running())[1:], "SparkApplication", "active", False),
@@ -127,8 +176,18 @@ CASES = {
     "such an owner with only a Workload": ([SPARK_WORKLOAD], "SparkApplication", "waiting", False),
     "a Job of another group": (owning(foreign("Job", "batch.volcano.sh/v1alpha1"), running()), "Job", "active", False),
     "owners of each other": (owners_of_each_other(), "A", "active", False),
-    "a node just gone quiet": ([machine("far", ready="Unknown", since=60), pod("run", on="far")], "Pod", "active", False),
-    "a node quiet for too long": ([machine("far", ready="Unknown", since=400), pod("run", on="far")], "Pod", "failed", False),
+    "a node just gone quiet": (
+        [machine("far", ready="Unknown", since=60), pod("run", on="far")],
+        "Pod",
+        "active",
+        False,
+    ),
+    "a node quiet for too long": (
+        [machine("far", ready="Unknown", since=400), pod("run", on="far")],
+        "Pod",
+        "failed",
+        False,
+    ),
 }
 
 
@@ -173,7 +232,12 @@ def test_daemon_sets_and_static_pods_count_but_are_listed_only_by_kind(runlens, 
         ({"nvidia.com/gpu.shared": "1k"}, {"nvidia.com/gpu.shared": 1}, {}, (1000, 1, 999, 0)),
         ({"habana.ai/gaudi": 8}, {"habana.ai/gaudi": 2}, {}, (8, 2, 6, 0)),
         ({"google.com/tpu": 4}, {"google.com/tpu": 4}, {}, (4, 4, 0, 0)),
-        ({"aws.amazon.com/neuron": 16, "aws.amazon.com/neuroncore": 32}, {"aws.amazon.com/neuroncore": 3}, {}, (16, 2, 14, 0)),
+        (
+            {"aws.amazon.com/neuron": 16, "aws.amazon.com/neuroncore": 32},
+            {"aws.amazon.com/neuroncore": 3},
+            {},
+            (16, 2, 14, 0),
+        ),
     ],
 )
 def test_accelerators_are_counted(runlens, tmp_path, offered, requested, fields, want):

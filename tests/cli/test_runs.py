@@ -17,7 +17,9 @@ def names(output):
 def test_the_table_puts_trouble_first_and_ends_with_the_totals(runlens):
     heading, *rows, totals = runlens("--demo").stdout.splitlines()
     assert heading.split() == ["NAMESPACE", "NAME", "LIFECYCLE", "GPUS", "AGE", "REASON"]
-    assert [row.split()[2] for row in rows] == ["failed"] * 7 + ["waiting"] * 12 + ["placed"] + ["active"] * 9 + ["ended"] * 4
+    assert [row.split()[2] for row in rows] == ["failed"] * 7 + ["waiting"] * 12 + ["placed"] + ["active"] * 9 + [
+        "ended"
+    ] * 4
     assert rows[0].split(None, 5)[3:] == ["-", "3m29s", "new version exits 1, 4 restarts; 2 old pods serve"]
     assert totals == "33 runs: 7 failed, 12 waiting, 1 placed, 9 active, 4 ended. GPUs: 20 of 24 used, 4 free."
 
@@ -78,7 +80,14 @@ def test_names_stay_text_in_a_terminal_and_a_spreadsheet(runlens, tmp_path):
 
 @pytest.mark.parametrize(
     "asked",
-    ["dpo-13b", "job/dpo-13b", "Jobs.batch/dpo-13b", "llm-research/dpo-13b", "llm-research/job/dpo-13b", "job-dpo-13b-6bea1"],
+    [
+        "dpo-13b",
+        "job/dpo-13b",
+        "Jobs.batch/dpo-13b",
+        "llm-research/dpo-13b",
+        "llm-research/job/dpo-13b",
+        "job-dpo-13b-6bea1",
+    ],
 )
 def test_a_run_answers_to_each_of_its_names(runlens, asked):
     assert runlens("why", asked, "--demo", "-o", "name").stdout == "llm-research/job/dpo-13b\n"
@@ -92,7 +101,9 @@ def test_a_run_answers_to_its_uid_and_its_pods(runlens):
 
 def test_several_matches_are_listed(runlens, tmp_path):
     folder = stage(tmp_path, [job("train"), pod("train"), pod("train", namespace="other")])
-    assert "other/pod/train, team/job/train and team/pod/train" in runlens("why", "train", "--from", folder, code=2).stderr
+    assert (
+        "other/pod/train, team/job/train and team/pod/train" in runlens("why", "train", "--from", folder, code=2).stderr
+    )
     assert "job/train" in runlens("--from", folder).stdout
 
 

@@ -76,7 +76,12 @@ ON_NODES = {
         ("untolerated_taint", "gpu-1", "toleration for team"),
     ),
     "the nodes with room are cordoned": (
-        [machine("gpu-1"), tenant(8), *(machine(n, unschedulable=True) for n in "ab"), unschedulable("run", template(1))],
+        [
+            machine("gpu-1"),
+            tenant(8),
+            *(machine(n, unschedulable=True) for n in "ab"),
+            unschedulable("run", template(1)),
+        ],
         ("untolerated_taint", None, "2 nodes that would suit it are cordoned"),
     ),
     "more than any node has": (
@@ -84,7 +89,11 @@ ON_NODES = {
         ("insufficient_resources", None, "the largest has 8"),
     ),
     "the selector picks nodes without GPUs": (
-        [*H100S, machine("cpu", 0, labels={"pool": "cpu"}), unschedulable("run", template(1, nodeSelector={"pool": "cpu"}))],
+        [
+            *H100S,
+            machine("cpu", 0, labels={"pool": "cpu"}),
+            unschedulable("run", template(1, nodeSelector={"pool": "cpu"})),
+        ],
         ("node_selector_unmatched", None, "pool=cpu"),
     ),
     "anti-affinity": (
@@ -112,7 +121,9 @@ ON_NODES = {
         ("volume_unavailable", "data", "zone"),
     ),
     "a volume that cannot be attached": (
-        with_event(pod("run", stuck("ContainerCreating"), spec=with_claim("data")), "FailedAttachVolume", "Multi-Attach"),
+        with_event(
+            pod("run", stuck("ContainerCreating"), spec=with_claim("data")), "FailedAttachVolume", "Multi-Attach"
+        ),
         ("volume_unavailable", "data", "Multi-Attach"),
     ),
     "a ResourceQuota": (
@@ -137,7 +148,13 @@ IN_QUEUES = {
         ("waiting_for_quota", "q", "submit it again with 4 GPUs: that fits now"),
     ),
     "two must end": (
-        [*queue("q", 8), *admitted("a", "q", 4), *admitted("b", "q", 3), *admitted("c", "q", 1), *queued("run", "q", 7)],
+        [
+            *queue("q", 8),
+            *admitted("a", "q", 4),
+            *admitted("b", "q", 3),
+            *admitted("c", "q", 1),
+            *queued("run", "q", 7),
+        ],
         ("waiting_for_quota", "q", "It fits once a and b end"),
     ),
     "one that is ahead takes the first to be freed": (
@@ -164,11 +181,19 @@ IN_QUEUES = {
         ("waiting_for_quota", "q", "borrower 6 GPUs (60s, in queue other)"),
     ),
     "a lending limit": (
-        [*queue("q", 2, cohortName="c"), *queue("other", 8, {"lendingLimit": 1}, cohortName="c"), *queued("run", "q", 4)],
+        [
+            *queue("q", 2, cohortName="c"),
+            *queue("other", 8, {"lendingLimit": 1}, cohortName="c"),
+            *queued("run", "q", 4),
+        ],
         ("exceeds_max_quota", "q", "never give more than 3"),
     ),
     "a borrowing limit of zero": (
-        [*queue("q", 2, {"borrowingLimit": 0}, cohortName="c"), *queue("other", 8, cohortName="c"), *queued("run", "q", 4)],
+        [
+            *queue("q", 2, {"borrowingLimit": 0}, cohortName="c"),
+            *queue("other", 8, cohortName="c"),
+            *queued("run", "q", 4),
+        ],
         ("exceeds_max_quota", "q", "never give more than 2"),
     ),
     "quota in a parent cohort": (
@@ -194,11 +219,24 @@ IN_QUEUES = {
         ("flavor_mismatch", "q", "gpu=b200"),
     ),
     "a resource that is not covered": (
-        [*queue("q", 8), *queued("run", "q", 1, resources={"cpu": 1}, status=refused("couldn't assign flavors to pod set main: resource cpu unavailable in ClusterQueue"))],
+        [
+            *queue("q", 8),
+            *queued(
+                "run",
+                "q",
+                1,
+                resources={"cpu": 1},
+                status=refused("couldn't assign flavors to pod set main: resource cpu unavailable in ClusterQueue"),
+            ),
+        ],
         ("exceeds_max_quota", "q", "does not cover"),
     ),
     "a stopped LocalQueue": (
-        [queue("q", 8)[0], kueue("LocalQueue", "local", {"clusterQueue": "q", "stopPolicy": "Hold"}), *queued("run", "local", 1)],
+        [
+            queue("q", 8)[0],
+            kueue("LocalQueue", "local", {"clusterQueue": "q", "stopPolicy": "Hold"}),
+            *queued("run", "local", 1),
+        ],
         ("queue_stopped", "local", "kubectl patch localqueue local"),
     ),
     "a missing ClusterQueue": (
@@ -209,7 +247,12 @@ IN_QUEUES = {
         [
             *queue("q", 4),
             *admitted("a", "q", 4),
-            *queued("run", "q", 4, status={"conditions": [condition("Evicted", reason="PodsReadyTimeout"), condition("Requeued")]}),
+            *queued(
+                "run",
+                "q",
+                4,
+                status={"conditions": [condition("Evicted", reason="PodsReadyTimeout"), condition("Requeued")]},
+            ),
         ],
         ("waiting_for_quota", "q", "4 short"),
     ),
@@ -224,7 +267,9 @@ def test_cause_and_culprit(runlens, tmp_path, name):
     folder = stage(tmp_path, objects)
     why = runlens.json("why", "run", "--from", folder)
     assert (why["cause"], (why["culprit"] or {}).get("name")) == (cause, culprit), why
-    assert words in " ".join([why["summary"], *(e["text"] for e in why["evidence"]), *why["next_steps"], *why["errors"]])
+    assert words in " ".join(
+        [why["summary"], *(e["text"] for e in why["evidence"]), *why["next_steps"], *why["errors"]]
+    )
     assert runlens.json("runs", "--search", "/run", "--from", folder)["runs"][0]["cause"] == cause
 
 

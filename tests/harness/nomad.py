@@ -48,7 +48,9 @@ class Nomad:
     env: Mapping[str, str] = field(default_factory=dict)
 
     def __call__(self, *args: str, stdin: str = "") -> str:
-        return self.lab.run("env", *(f"{name}={value}" for name, value in self.env.items()), "nomad", *args, stdin=stdin)
+        return self.lab.run(
+            "env", *(f"{name}={value}" for name, value in self.env.items()), "nomad", *args, stdin=stdin
+        )
 
     def submit(self, job: Json | str, *flags: str) -> str:
         """The output of `nomad job run -detach` for a job, or for a file of tests/data/nomad."""

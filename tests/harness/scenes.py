@@ -119,7 +119,9 @@ def kueue(kind: str, name: str, spec: Json, status: Json | None = None, **metada
 def queue(name: str, gpus: int | dict[str, int], limits: Json | None = None, **spec: Any) -> list[Json]:
     """A ClusterQueue with quota in flavor h100 or in several, and a LocalQueue of the same name."""
     quotas = gpus if isinstance(gpus, dict) else {"h100": gpus}
-    flavors = [{"name": f, "resources": [{"name": GPU, "nominalQuota": n, **(limits or {})}]} for f, n in quotas.items()]
+    flavors = [
+        {"name": f, "resources": [{"name": GPU, "nominalQuota": n, **(limits or {})}]} for f, n in quotas.items()
+    ]
     own = {"namespaceSelector": {}, "resourceGroups": [{"coveredResources": [GPU], "flavors": flavors}], **spec}
     active = {"conditions": [condition("Active")]}
     return [kueue("ClusterQueue", name, own, active), kueue("LocalQueue", name, {"clusterQueue": name}, active)]
