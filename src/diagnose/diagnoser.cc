@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "diagnose/failed/failure.h"
+#include "diagnose/nomad_verdict.h"
 #include "diagnose/settled.h"
 #include "diagnose/waiting/waiting.h"
 
@@ -10,6 +11,7 @@ namespace runlens {
 namespace {
 
 Verdict Diagnose(Inquiry& inquiry) {
+  if (std::optional<Verdict> verdict = ExplainNomadJob(inquiry)) return *std::move(verdict);
   switch (inquiry.run.lifecycle) {
     case Lifecycle::kFailed:
       return ExplainFailure(inquiry);

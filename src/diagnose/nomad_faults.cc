@@ -4,14 +4,12 @@
 #include <map>
 #include <tuple>
 
-#include "base/safe_text.h"
 #include "base/strings.h"
 #include "base/wording.h"
+#include "diagnose/words.h"
 
 namespace runlens {
 namespace {
-
-constexpr std::size_t kWidestQuote = 300;
 
 struct StartFailure {
   std::string_view event;
@@ -23,8 +21,6 @@ constexpr StartFailure kStartFailures[] = {
     {"Setup Failure", "could not be set up"},    {"Failed Validation", "is not valid"},
     {"Task hook failed", "could not be set up"},
 };
-
-std::string Quotable(std::string_view text) { return FitToWidth(Printable(Trim(text)), kWidestQuote); }
 
 // Nomad wraps a driver's error in its own plumbing.
 std::string_view WithoutPlumbing(std::string_view message) {
@@ -62,7 +58,7 @@ std::optional<NomadFault> OfFailedStart(const TaskEvent& event, bool has_started
   const auto fault = [&](Cause cause, std::string_view predicate) {
     return NomadFault{
         .cause = cause,
-        .what = fmt::format("task {} {}: {}", event.task, predicate, Quotable(WithoutPlumbing(event.message)))};
+        .what = fmt::format("task {} {}: {}", event.task, predicate, Cite(WithoutPlumbing(event.message)))};
   };
   const auto* row = std::ranges::find(kStartFailures, event.type.view(), &StartFailure::event);
   if (row != std::end(kStartFailures)) {
@@ -124,14 +120,6 @@ std::optional<NomadFault> FaultOfTasks(const Allocation& allocation, const Nomad
   return first == nullptr ? std::nullopt : first->fault;
 }
 
-NomadFault OfCheck(const FailingCheck& check, Time at) {
-  const std::string result = check.status_code == 0 ? "fails" : fmt::format("got {}", check.status_code);
-  return {.cause = Cause::kHealthCheckFailed,
-          .what = fmt::format("check {} of {} {}", check.name, check.service, result),
-          .quote = Quotable(check.output),
-          .at = at};
-}
-
 // Nomad's event says that the task was not running for long enough, whatever the truth.
 std::optional<NomadFault> OfMissedDeadline(const Allocation& allocation) {
   for (const TaskEvent& event : allocation.events) {
@@ -172,7 +160,8 @@ std::optional<NomadFault> FindFault(const Allocation& allocation, const NomadJob
   if (job.is_batch() && allocation.has_succeeded()) return std::nullopt;
   std::optional<NomadFault> fault = FaultOfTasks(allocation, job);
   if (check != nullptr && (!fault || fault->cause == Cause::kHealthCheckFailed)) {
-    return OfCheck(*check, allocation.started_at);
+    fault = ExplainCheck(*check);
+    fault->at = allocation.started_at;
   }
   if (!fault && allocation.healthy == false) fault = OfMissedDeadline(allocation);
   if (!fault && allocation.phase == Pod::Phase::kFailed) {
@@ -181,8 +170,15 @@ std::optional<NomadFault> FindFault(const Allocation& allocation, const NomadJob
   return fault;
 }
 
+NomadFault ExplainCheck(const FailingCheck& check) {
+  const std::string result = check.status_code == 0 ? "fails" : fmt::format("got {}", check.status_code);
+  return {.cause = Cause::kHealthCheckFailed,
+          .what = fmt::format("check {} of {} {}", check.name, check.service, result),
+          .quote = Cite(check.output)};
+}
+
 void Sharpen(NomadFault& fault, const LogFinding& finding) {
-  fault.quote = Quotable(finding.line);
+  fault.quote = Cite(finding.line);
   if (finding.role != LogFinding::Role::kRoot || finding.cause == Cause::kApplicationError) return;
   fault.cause = finding.cause;
   if (!finding.predicate.empty()) {

@@ -24,6 +24,8 @@ struct NomadFault {
 std::optional<NomadFault> FindFault(const Allocation& allocation, const NomadJob& job,
                                     const FailingCheck* check = nullptr);
 
+NomadFault ExplainCheck(const FailingCheck& check);
+
 // Adds to `fault` what the task's log says.
 void Sharpen(NomadFault& fault, const LogFinding& finding);
 

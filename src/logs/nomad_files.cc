@@ -14,7 +14,7 @@ namespace {
 
 constexpr Duration kPollEvery = 500ms;
 constexpr std::size_t kMostLineBytes = std::size_t{1} << 20U;
-constexpr std::size_t kOverlapBytes = 256;
+constexpr std::size_t kOverlapBytes = std::size_t{8} << 10U;
 constexpr std::size_t kBytesAfterRotation = std::size_t{64} << 10U;
 
 // How far one file has been read.

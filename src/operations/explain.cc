@@ -8,6 +8,7 @@
 #include "diagnose/diagnoser.h"
 #include "inventory/pod_health.h"
 #include "logs/store.h"
+#include "operations/nomad_checks.h"
 #include "operations/read_runs.h"
 
 namespace runlens {
@@ -65,12 +66,14 @@ Explained ExplainRun(Services& services, const RunPtr& run, const std::stop_toke
       explained.at = snapshot.now();
       wishes = std::move(explanation.wishes);
     }
-    if (wishes.empty() || stop.stop_requested()) return explained;
+    if (wishes.empty() || stop.stop_requested()) break;
     std::vector<LogReading> readings(wishes.size());
     ForEachInParallel(wishes.size(), kParallelReads,
-                      [&](std::size_t i) { readings[i] = ReadLog(*services.logs, wishes[i], stop); });
+                      [&](std::size_t i) { readings[i] = ReadLog(*services.LogsOf(run->system), wishes[i], stop); });
     for (std::size_t i = 0; i < wishes.size(); ++i) logs[wishes[i].key()] = std::move(readings[i]);
   }
+  if (run->system == System::kNomad) AddFailingCheck(*services.nomad, *explained.run, explained.verdict, stop);
+  return explained;
 }
 
 void WriteVerdictFields(JsonWriter& json, const Verdict& verdict, const Redactor& redact) {

@@ -18,6 +18,10 @@ std::string WhyNot(const Attempt& attempt) {
 }
 
 std::string NotDeployed(const Rollout& rollout) {
+  // It may well have worked for a while.
+  if (rollout.revert && !rollout.attempt.trouble) {
+    return fmt::format("{} was taken back: {}.", TitleOf(rollout), rollout.attempt.ending);
+  }
   return fmt::format("{} {}: {}.", TitleOf(rollout), rollout.is_batch ? "failed" : "was not deployed",
                      WhyNot(rollout.attempt));
 }

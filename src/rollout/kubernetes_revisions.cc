@@ -62,6 +62,13 @@ bool HasMissedDeadline(const Run& run, const Revision* revision) {
          Contains(progress->message, fmt::format("\"{}\"", revision->name));
 }
 
+// Once a Deployment has been available, if only for a moment, its deadline no longer runs.
+bool WasCountedAsDone(const Owner& owner, const Revision* revision) {
+  const Condition* progress = owner.FindCondition("Progressing");
+  return progress != nullptr && revision != nullptr && progress->reason == "NewReplicaSetAvailable" &&
+         Contains(progress->message, fmt::format("\"{}\"", revision->name));
+}
+
 // What a person has to do before it can go on.
 std::string FindHold(const RunView& view, const RevisionHistory& history, const Revision* revision) {
   const Run& run = view.run;
@@ -92,21 +99,24 @@ Attempt AttemptOfNewest(const RunView& view, const RevisionHistory& history) {
     return member.pod->is_ready() && !member.pod->is_deleting() &&
            (revision == nullptr || IsOfRevision(*member.pod, *revision));
   });
+  attempt.trouble = FindTrouble(view, revision, false);
+  const bool is_broken = attempt.trouble && attempt.trouble->is_sure && !attempt.trouble->culprit.empty();
   if (attempt.wanted == 0 && owner.type == "DaemonSet") {
     attempt.stage = Stage::kFailed;
     attempt.trouble = {.cause = Cause::kNodeSelectorUnmatched, .key = "no node", .what = "no node suits it"};
   } else if (attempt.wanted == 0) {
     attempt.stage = Stage::kCancelled;
     attempt.ending = "it is scaled to zero, so nothing runs";
-  } else if (IsComplete(owner, history)) {
+  } else if (is_broken && WasCountedAsDone(owner, revision)) {
+    attempt.stage = Stage::kFailed;
+    attempt.ending = "Kubernetes had already counted it as available";
+  } else if (!is_broken && IsComplete(owner, history)) {
     attempt.stage = Stage::kSucceeded;
     attempt.done = attempt.wanted;
   } else if (HasMissedDeadline(view.run, revision)) {
     attempt.stage = Stage::kFailed;
-    attempt.trouble = FindTrouble(view, revision, false);
     attempt.ending = "not healthy by the progress deadline";
   } else {
-    attempt.trouble = FindTrouble(view, revision, false);
     if (attempt.trouble && attempt.trouble->cause == Cause::kDeadlineExceeded) attempt.trouble.reset();
     attempt.waits_for = FindHold(view, history, revision);
     if (!attempt.waits_for.empty()) attempt.milestones.push_back(attempt.waits_for);

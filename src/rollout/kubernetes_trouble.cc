@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
-#include "base/safe_text.h"
-#include "base/secrets.h"
 #include "base/strings.h"
+#include "diagnose/words.h"
+#include "inventory/pod_health.h"
 
 namespace runlens {
 namespace {
 
-constexpr std::size_t kWidestQuote = 300;
 constexpr std::int32_t kProbeFailuresWorthTelling = 3;
 
 // No retry and no wait in a queue gets past these.
@@ -37,21 +36,21 @@ constexpr EventRule kEventRules[] = {
     {"Unhealthy", "", Cause::kHealthCheckFailed, "a probe failed"},
 };
 
-std::string Quotable(std::string_view text) {
-  text = Trim(text);
-  if (text.starts_with("│")) text = Trim(After(text, "│"));
-  return FitToWidth(Printable(MaskSecrets(text)), kWidestQuote);
-}
-
 std::string PlaceOf(const Pod& pod) {
   return pod.node.empty() ? fmt::format("pod {}", pod.name) : fmt::format("pod {} on {}", pod.name, pod.node);
 }
 
-const Pod* CulpritOf(const RunView& view) {
+// A verdict has no culprit when all pods fail alike. Any of them then says which revision it is about.
+const Pod* CulpritOf(const RunView& view, const Revision* revision) {
   const std::optional<Reference>& culprit = view.verdict.culprit;
-  if (!culprit || culprit->kind != "Pod") return nullptr;
-  const auto found = std::ranges::find_if(view.run.pods, [&](const RunPod& p) { return p.pod->name == culprit->name; });
-  return found == view.run.pods.end() ? nullptr : found->pod.get();
+  const Pod* any = nullptr;
+  for (const RunPod& member : view.run.pods) {
+    const Pod& pod = *member.pod;
+    if (culprit && culprit->kind == "Pod" && pod.name == culprit->name) return &pod;
+    if (culprit || revision == nullptr || !member.is_current || !IsFailing(member.health)) continue;
+    if (any == nullptr || !IsOfRevision(*any, *revision)) any = &pod;
+  }
+  return any;
 }
 
 // A pod that runs and is never ready has not failed, so no verdict names it before the deadline.
@@ -67,7 +66,7 @@ std::optional<Trouble> FailingProbe(const RunView& view, const Revision* revisio
                      .culprit = pod.name.str(),
                      .place = PlaceOf(pod),
                      .what = fmt::format("container {} is not ready", event->container),
-                     .quote = Quotable(event->message)};
+                     .quote = Cite(event->message)};
     }
   }
   return std::nullopt;
@@ -83,7 +82,7 @@ bool IsOfRevision(const Pod& pod, const Revision& revision) {
 
 std::optional<Trouble> FindTrouble(const RunView& view, const Revision* revision, bool is_batch) {
   const Verdict& verdict = view.verdict;
-  const Pod* pod = CulpritOf(view);
+  const Pod* pod = CulpritOf(view, revision);
   const bool is_of_another = pod != nullptr && revision != nullptr && !IsOfRevision(*pod, *revision);
   if (verdict.cause == Cause::kNone || verdict.cause == Cause::kQueued || is_of_another) {
     return FailingProbe(view, revision);
@@ -99,8 +98,16 @@ std::optional<Trouble> FindTrouble(const RunView& view, const Revision* revision
                   .is_sure = std::ranges::count(kDeadEnds, verdict.cause) > 0 ||
                              (has_failed && !is_batch && std::ranges::count(kMisfortunes, verdict.cause) == 0),
                   .is_obstacle = !has_failed};
-  const auto log = std::ranges::find(verdict.evidence, "log", &Evidence::source);
-  if (log != verdict.evidence.end()) trouble.quote = Quotable(log->text.ToString());
+  // What still serves or idles is told once, at the end.
+  if (has_failed) trouble.what = std::string(Before(trouble.what, "; "));
+  if (pod != nullptr && Contains(trouble.what, pod->name)) trouble.place.clear();
+  auto telling = std::ranges::find(verdict.evidence, "log", &Evidence::source);
+  if (telling == verdict.evidence.end() && std::ranges::count(kDeadEnds, verdict.cause) > 0 && has_failed) {
+    telling = std::ranges::find_if(verdict.evidence, [](const Evidence& evidence) {
+      return evidence.label != "Culprit" && evidence.label != "Meanwhile";
+    });
+  }
+  if (telling != verdict.evidence.end()) trouble.quote = Cite(telling->text.ToString());
   return trouble;
 }
 
@@ -123,7 +130,7 @@ std::optional<Trouble> TroubleInEvents(const RunView& view, const Revision& revi
                  .culprit = telling->subject_name.str(),
                  .place = fmt::format("pod {}", telling->subject_name),
                  .what = std::string(best->what),
-                 .quote = best->cause == Cause::kCrashLoop ? "" : Quotable(telling->message),
+                 .quote = best->cause == Cause::kCrashLoop ? "" : Cite(telling->message),
                  .is_hearsay = true};
 }
 

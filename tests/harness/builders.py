@@ -65,7 +65,8 @@ def replicated(kind: str, name: str, script: str = FOREVER, spec: Json | None = 
     """A Deployment, StatefulSet or DaemonSet. Other keywords are fields of its container."""
     labels = {"app": name}
     pods = {"containers": [container(script, **fields)], "terminationGracePeriodSeconds": 1}
-    shared = {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pods}}
+    template = {"metadata": {"labels": labels}, "spec": pods}
+    shared = {"selector": {"matchLabels": labels}, "template": template, "minReadySeconds": 3}
     return {"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name}, "spec": {**shared, **(spec or {})}}
 
 

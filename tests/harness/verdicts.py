@@ -1,7 +1,10 @@
 """What the output of every `runlens watch` has to be like."""
 
+import json
+from typing import Any
+
 from harness.process import Process
-from harness.program import Output
+from harness.program import Output, Runlens
 
 MOST_LINES = 15
 
@@ -25,3 +28,11 @@ def check_verdict(watch: Output | Process, code: int, word: str, *told: str) -> 
     assert last.startswith(word + " "), story
     for words in told:
         assert words in last, f"{words!r} is not in the last line: {story}"
+
+
+def check_afterwards(runlens: Runlens, name: str, code: int, word: str, cause: str | None) -> Any:
+    """Checks the verdict of a watch that starts late, and returns it as JSON."""
+    lines = runlens("watch", name, "--timeout", "0", "-o", "json", code=code).stdout.splitlines()
+    *_, verdict = (json.loads(line) for line in lines)
+    assert (verdict["verdict"], verdict["exit_code"], verdict["cause"]) == (word, code, cause), verdict
+    return verdict

@@ -1,7 +1,6 @@
 """`runlens watch` against a real Nomad agent. The scenarios mostly wait, so they all run side by side."""
 
 import functools
-import json
 import re
 import signal
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import pytest
 
 from harness import Runlens, wait_until
 from harness.nomad import SECOND, Nomad, batch, evaluation_in, group, quick_update, service, side_by_side
-from harness.verdicts import check_lines, check_verdict
+from harness.verdicts import check_afterwards, check_lines, check_verdict
 
 SCENARIOS = {}
 
@@ -36,13 +35,6 @@ class Desk:
     def start(self, job, *flags):
         return self.runlens.start("watch", "-", *flags, stdin=self.nomad.submit(job))
 
-    def afterwards(self, name, code, word, cause):
-        """Checks the verdict and the cause of a watch that starts late."""
-        lines = self.runlens("watch", name, "--timeout", "0", "-o", "json", code=code).stdout.splitlines()
-        verdict = [json.loads(line) for line in lines][-1]
-        assert (verdict["verdict"], verdict["exit_code"], verdict["cause"]) == (word, code, cause), verdict
-        return verdict
-
 
 @scenario
 def a_revert_that_fails_too(desk):
@@ -52,7 +44,7 @@ def a_revert_that_fails_too(desk):
     gate.unlink()
     told = ("exited 4", "migration 42 aborted", "revert to v0, as v2, failed too", "exited 5", "schema 42 is newer")
     check_verdict(desk.follow("05-revertfails-v1"), 1, "FAILED", *told, "Nothing runs")
-    assert desk.afterwards("s05", 1, "FAILED", "crash_loop")["revert"]["worked"] is False
+    assert check_afterwards(desk.runlens, "s05", 1, "FAILED", "crash_loop")["revert"]["worked"] is False
 
 
 @scenario
@@ -65,7 +57,7 @@ def a_crashing_canary_is_reverted(desk):
     assert "v2 is a copy of v0" in watch.stdout
     assert "v1 changed web.app.config.args" in watch.stdout
     assert not re.search(r"success|DEPLOYED", watch.stdout)
-    verdict = desk.afterwards("s02", 3, "REVERTED", "crash_loop")
+    verdict = check_afterwards(desk.runlens, "s02", 3, "REVERTED", "crash_loop")
     assert verdict["revert"] == {"restored": "v0", "as": "v2", "worked": True}
     check_verdict(desk.follow("02-crash-v0"), 0, "UNCHANGED", "s02 v2")
 
@@ -74,8 +66,11 @@ def a_crashing_canary_is_reverted(desk):
 def a_failing_check_keeps_its_output(desk):
     desk.deploy("03-check-v0")
     told = ("check ready of s03-web got 503", "cache backend unreachable", "v0 runs again, as v2")
-    check_verdict(desk.follow("03-check-v1"), 3, "REVERTED", *told)
-    desk.afterwards("s03", 3, "REVERTED", "health_check_failed")
+    watch = desk.start("03-check-v1")
+    watch.wait_for("got 503")
+    assert "cache backend unreachable" in desk.runlens("why", "s03").stdout
+    check_verdict(watch, 3, "REVERTED", *told)
+    check_afterwards(desk.runlens, "s03", 3, "REVERTED", "health_check_failed")
 
 
 @scenario
@@ -84,7 +79,7 @@ def a_failure_without_revert(desk):
     told = ("exited 2", "unknown flag --workers", "1 of 2 still runs, on v0")
     check_verdict(desk.follow("04-norevert-v1"), 1, "FAILED", *told)
     check_verdict(desk.follow("04-norevert-v1"), 1, "UNCHANGED", *told)
-    desk.afterwards("s04", 1, "FAILED", "crash_loop")
+    check_afterwards(desk.runlens, "s04", 1, "FAILED", "crash_loop")
 
 
 @scenario
@@ -99,13 +94,13 @@ def a_batch_job_that_fails_every_try(desk):
     check_verdict(output, 1, "FAILED", "exited 1", "KeyError: 'customer_id'")
     assert "3 allocations failed" in output.stdout
     check_verdict(desk.follow("09-batch-fail"), 1, "UNCHANGED", "KeyError: 'customer_id'", "Nothing ran")
-    desk.afterwards("s09-fail", 1, "FAILED", "application_error")
+    check_afterwards(desk.runlens, "s09-fail", 1, "FAILED", "application_error")
 
 
 def fails(file, name, cause, *told):
     def run(desk):
         check_verdict(desk.follow(file), 1, "FAILED", *told)
-        desk.afterwards(name, 1, "FAILED", cause)
+        check_afterwards(desk.runlens, name, 1, "FAILED", cause)
 
     SCENARIOS[file] = run
 
@@ -121,7 +116,7 @@ fails("10-system-memory", "s10-memory", "insufficient_resources", "MB of memory"
 def is_blocked(file, name, cause, told):
     def run(desk):
         check_verdict(desk.follow(file, "--timeout", "8s"), 6, "TIMED OUT", told)
-        desk.afterwards(name, 6, "TIMED OUT", cause)
+        check_afterwards(desk.runlens, name, 6, "TIMED OUT", cause)
 
     SCENARIOS[file] = run
 
@@ -144,7 +139,7 @@ def a_blocked_job_deploys_once_a_node_suits(desk):
 def a_healthy_service(desk):
     check_verdict(desk.follow("01-healthy"), 0, "DEPLOYED", "s01 v0", "2 of 2")
     check_verdict(desk.follow("01-healthy"), 0, "UNCHANGED", "s01 v0")
-    desk.afterwards("default/nomad/s01", 0, "DEPLOYED", None)
+    check_afterwards(desk.runlens, "default/nomad/s01", 0, "DEPLOYED", None)
 
 
 @scenario
@@ -159,7 +154,7 @@ def canaries_await_promotion(desk):
     desk.deploy("07-manual-v0")
     watch = desk.start("07-manual-v1")
     check_verdict(desk.runlens("watch", "s07", "--until", "canary"), 0, "SUCCEEDED", "await promotion")
-    desk.afterwards("s07", 6, "TIMED OUT", "awaiting_promotion")
+    check_afterwards(desk.runlens, "s07", 6, "TIMED OUT", "awaiting_promotion")
     desk.nomad(*watch.wait_for(r"nomad (deployment promote \w+)")[1].split())
     check_verdict(watch, 0, "DEPLOYED", "s07 v1")
 
@@ -183,7 +178,7 @@ def stopped_and_purged_jobs(desk):
         watch.wait_for("deploying")
         desk.nomad("job", "stop", "-detach", *flags, name)
         check_verdict(watch, 5, "CANCELLED", told)
-    desk.afterwards("stopped", 5, "CANCELLED", None)
+    check_afterwards(desk.runlens, "stopped", 5, "CANCELLED", None)
 
 
 @scenario
@@ -225,7 +220,7 @@ def dispatched_and_periodic_jobs(desk):
     for code, word in ((0, "SUCCEEDED"), (1, "FAILED")):
         dispatched = desk.nomad("job", "dispatch", "-detach", "-meta", f"code={code}", "task")
         check_verdict(desk.runlens("watch", "-", stdin=dispatched, code=None), code, word, "task/dispatch-")
-    desk.afterwards("task", 1, "FAILED", "application_error")
+    check_afterwards(desk.runlens, "task", 1, "FAILED", "application_error")
 
     desk.nomad.submit(batch("yearly", "true", count=2, Periodic={"Spec": "0 0 29 2 *", "SpecType": "cron"}))
     forced = desk.nomad("job", "periodic", "force", "-detach", "yearly")

@@ -1,11 +1,16 @@
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
+#include "base/notice.h"
+#include "base/parallel.h"
 #include "diagnose/diagnoser.h"
+#include "operations/explain.h"
 #include "operations/read_runs.h"
 #include "operations/services.h"
 #include "operations/watch/rollout_feed.h"
 #include "rollout/kubernetes_rollout.h"
+#include "sources/kubernetes/exits.h"
 #include "sources/kubernetes/revisions.h"
 
 namespace runlens {
@@ -14,6 +19,13 @@ namespace {
 constexpr Duration kLeastBetweenLooks = 50ms;
 // Pods and their owners come by separate watches, so the pod that failed can be heard of after the verdict.
 constexpr Duration kForStragglers = 250ms;
+constexpr Duration kYoung = 10s;
+constexpr std::size_t kMostDoubted = 8;
+
+bool BearsOn(const Collection& collection, const Run& run) {
+  const bool is_its_kind = collection.kind == Kind::kOwner && NamesKind(collection.resource, run.kind);
+  return collection.system == run.system && (collection.kind == Kind::kPod || is_its_kind);
+}
 
 class KubernetesFeed : public RolloutFeed {
  public:
@@ -24,6 +36,7 @@ class KubernetesFeed : public RolloutFeed {
 
   Result<Rollout> Look(const std::stop_token& stop) override {
     Result<Rollout> rollout = LookOnce(stop);
+    if (rollout && !rollout->is_batch) DoubtSuccess(*rollout, stop);
     const bool is_unexplained = rollout && rollout->attempt.stage == Attempt::Stage::kFailed && !rollout->revert &&
                                 (!rollout->attempt.trouble || rollout->attempt.trouble->culprit.empty());
     if (!is_unexplained || !SleepFor(kForStragglers, stop)) return rollout;
@@ -36,6 +49,36 @@ class KubernetesFeed : public RolloutFeed {
   }
 
  private:
+  // A container without a readiness probe is ready from its start until the kubelet notices that it has crashed,
+  // and that is long enough for Kubernetes to call the rollout complete.
+  void DoubtSuccess(Rollout& rollout, const std::stop_token& stop) const {
+    Attempt& attempt = rollout.revert ? rollout.revert->attempt : rollout.attempt;
+    if (attempt.stage != Attempt::Stage::kSucceeded || services_->kubernetes == nullptr) return;
+    std::vector<std::pair<const Pod*, const ContainerStatus*>> young;
+    for (const RunPod& member : run_->pods) {
+      for (const ContainerStatus& status : member.pod->statuses) {
+        const bool is_young = status.state.is_running() && status.state.started_at + kYoung > SystemNow();
+        if (is_young && !member.pod->is_deleting() && young.size() < kMostDoubted)
+          young.emplace_back(member.pod.get(), &status);
+      }
+    }
+    // The owner's counts and its pods come by separate watches, and either can be behind.
+    std::atomic<bool> is_false = std::ranges::any_of(run_->pods, [](const RunPod& member) {
+      const Pod& pod = *member.pod;
+      const bool is_fresh = std::max(pod.created_at, pod.last_exit_at()) + kYoung > SystemNow();
+      return is_fresh && member.health == PodHealth::kStarting && !pod.is_deleting();
+    });
+    ForEachInParallel(young.size(), young.size(), [&](std::size_t i) {
+      const auto [pod, status] = young[i];
+      if (status->restarts > 0 || HasAlreadyExited(*services_->kubernetes, *pod, status->name, stop)) {
+        is_false = true;
+      }
+    });
+    if (!is_false) return;
+    attempt.stage = Attempt::Stage::kUnderWay;
+    attempt.waits_for = "a container has just exited";
+  }
+
   Result<Rollout> LookOnce(const std::stop_token& stop) {
     const Result<bool> exists = Refresh();
     RETURN_IF_ERROR(exists);
@@ -61,8 +104,7 @@ class KubernetesFeed : public RolloutFeed {
   Result<bool> Refresh() {
     const Snapshot snapshot = services_->cluster.TakeSnapshot();
     for (const Coverage& coverage : snapshot.coverage()) {
-      const bool matters = std::ranges::count(kKindsThatMakeRuns, coverage.collection.kind) > 0;
-      if (matters && coverage.collection.system == run_->system && coverage.state == Coverage::State::kStale) {
+      if (coverage.state == Coverage::State::kStale && BearsOn(coverage.collection, *run_)) {
         return Fail(Code::kUnavailable, "watch {}: {}", coverage.collection.resource, coverage.error.message);
       }
     }
@@ -88,9 +130,20 @@ class KubernetesFeed : public RolloutFeed {
     return {};
   }
 
-  Verdict Diagnose(const std::stop_token& /*stop*/) {
-    const Snapshot snapshot = services_->cluster.TakeSnapshot();
-    return Diagnoser(snapshot).Brief(*run_);
+  // Logs are read again only when there can be something new in them.
+  Verdict Diagnose(const std::stop_token& stop) {
+    Verdict brief = [&] {
+      const Snapshot snapshot = services_->cluster.TakeSnapshot();
+      return Diagnoser(snapshot).Brief(*run_);
+    }();
+    if (run_->lifecycle != Lifecycle::kFailed) return brief;
+    std::string key =
+        fmt::format("{} {} {}", brief.reason.ToString(), brief.culprit.value_or(Reference()).name, run_->final);
+    if (key == explained_key_) return explained_;
+    explained_ = ExplainRun(*services_, run_, stop).verdict;
+    explained_key_ = std::move(key);
+    if (!explained_.errors.empty() && !std::exchange(has_warned_, true)) Warn(explained_.errors.front());
+    return explained_;
   }
 
   Services* services_;
@@ -99,6 +152,9 @@ class KubernetesFeed : public RolloutFeed {
   RevisionHistory history_;
   std::int64_t history_generation_ = -1;
   Rollout last_;
+  Verdict explained_;
+  std::string explained_key_;
+  bool has_warned_ = false;
   Doorbell doorbell_;
   Cluster::Subscription subscription_;  // Last, so that it ends before the doorbell.
 };

@@ -1,0 +1,31 @@
+#include "sources/kubernetes/exits.h"
+
+#include <thread>
+
+namespace runlens {
+
+bool HasAlreadyExited(const KubernetesClient& client, const Pod& pod, std::string_view container,
+                      const std::stop_token& stop) {
+  std::stop_source give_up;
+  const std::stop_callback relay(stop, [&] { give_up.request_stop(); });
+  const auto asked_at = std::chrono::steady_clock::now();
+  const Result<HttpResponse> log =
+      client.Get({.path = fmt::format("/api/v1/namespaces/{}/pods/{}/log", EscapeUrl(pod.ns), EscapeUrl(pod.name)),
+                  .query = {{"container", std::string(container)}, {"follow", "true"}, {"tailLines", "1"}},
+                  .accept = "*/*",
+                  .open_ended = true,
+.idle_timeout = 5s,
+                  .stop = give_up.get_token()});
+  // A node that is slow to answer is slow to learn of an exit, too.
+  const Duration patience = 400ms + (std::chrono::steady_clock::now() - asked_at) * 5;
+  const std::jthread timer([&](const std::stop_token& done) {
+    if (SleepFor(patience, done)) give_up.request_stop();
+  });
+  while (log) {
+    const Result<std::string_view> piece = log->body->Read();
+    if (!piece || piece->empty()) return piece.has_value();
+  }
+  return false;
+}
+
+}  // namespace runlens
