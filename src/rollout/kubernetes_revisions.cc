@@ -133,7 +133,8 @@ std::string Aftermath(const Run& run, const RevisionHistory& history, const Atte
   std::vector<std::string> versions;
   for (const Revision& revision : history.revisions) {
     const std::int64_t count = std::ranges::count_if(run.pods, [&](const RunPod& member) {
-      return member.pod->is_ready() && !member.pod->is_deleting() && IsOfRevision(*member.pod, revision);
+      return member.health == PodHealth::kRunning && member.pod->is_ready() && !member.pod->is_deleting() &&
+             IsOfRevision(*member.pod, revision);
     });
     ready += count;
     if (count > 0) versions.push_back(NameOf(revision.number));

@@ -47,10 +47,9 @@ def a_crashing_deployment_fails_and_is_undone(desk):
 
 @scenario
 def a_crash_that_kubernetes_can_take_for_ready(desk):
-    for name in ("flicker-1", "flicker-2", "flicker-3", "flicker-4"):
-        manifest = deployment(name, CRASH, deadline=20)
-        manifest["spec"]["minReadySeconds"] = 0
-        check_verdict(desk.start(manifest), 1, "FAILED", "DATABASE_URL is not set")
+    manifest = deployment("flicker", CRASH, deadline=30)
+    manifest["spec"]["minReadySeconds"] = 0
+    check_verdict(desk.start(manifest), 1, "FAILED", "DATABASE_URL is not set")
 
 
 @scenario

@@ -183,7 +183,7 @@ def stopped_and_purged_jobs(desk):
 
 @scenario
 def a_revert_by_hand(desk):
-    desk.deploy(service("by-hand"))
+    desk.deploy({**service("by-hand"), "Meta": dict.fromkeys("abcdefghijkl", "in no fixed order")})
     watch = desk.start(service("by-hand", "echo no config >&2; exit 9"))
     watch.wait_for("no config")
     desk.nomad("job", "revert", "-detach", "by-hand", "0")

@@ -3,9 +3,9 @@
 #include <thread>
 
 namespace runlens {
+namespace {
 
-bool HasAlreadyExited(const KubernetesClient& client, const Pod& pod, std::string_view container,
-                      const std::stop_token& stop) {
+bool LogEnds(const KubernetesClient& client, const Pod& pod, std::string_view container, const std::stop_token& stop) {
   std::stop_source give_up;
   const std::stop_callback relay(stop, [&] { give_up.request_stop(); });
   const auto asked_at = std::chrono::steady_clock::now();
@@ -14,16 +14,28 @@ bool HasAlreadyExited(const KubernetesClient& client, const Pod& pod, std::strin
                   .query = {{"container", std::string(container)}, {"follow", "true"}, {"tailLines", "1"}},
                   .accept = "*/*",
                   .open_ended = true,
-.idle_timeout = 5s,
+                  .idle_timeout = 5s,
                   .stop = give_up.get_token()});
   // A node that is slow to answer is slow to learn of an exit, too.
-  const Duration patience = 400ms + (std::chrono::steady_clock::now() - asked_at) * 5;
+  const Duration patience = 300ms + (std::chrono::steady_clock::now() - asked_at) * 5;
   const std::jthread timer([&](const std::stop_token& done) {
     if (SleepFor(patience, done)) give_up.request_stop();
   });
   while (log) {
     const Result<std::string_view> piece = log->body->Read();
     if (!piece || piece->empty()) return piece.has_value();
+  }
+  return false;
+}
+
+}  // namespace
+
+bool HasAlreadyExited(const KubernetesClient& client, const Pod& pod, std::string_view container,
+                      const std::stop_token& stop) {
+  // The kubelet asks the runtime when a log is opened and then only once a second, and the runtime lags too.
+  constexpr int kAsks = 2;
+  for (int ask = 0; ask < kAsks; ++ask) {
+    if (LogEnds(client, pod, container, stop)) return true;
   }
   return false;
 }

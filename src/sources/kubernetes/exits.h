@@ -9,7 +9,7 @@
 namespace runlens {
 
 // Whether a container that its pod's status shows as running has in truth exited. The kubelet takes a second or two
-// to report an exit, but ends a followed log at once. Takes about half a second; false if the log cannot be read.
+// to report an exit, but ends a followed log at once. Takes most of a second; false if the log cannot be read.
 bool HasAlreadyExited(const KubernetesClient& client, const Pod& pod, std::string_view container,
                       const std::stop_token& stop);
 

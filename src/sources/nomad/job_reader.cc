@@ -18,12 +18,15 @@ constexpr std::string_view kBookkeeping[] = {"Version",        "Stable",    "Sub
                                              "ModifyIndex",    "Status",    "StatusDescription", "NomadTokenID",
                                              "JobModifyIndex", "VersionTag"};
 
-std::uint64_t HashOfSpecification(const Json& job) {
-  std::string text;
-  for (const auto& [key, value] : job.members()) {
-    if (std::ranges::count(kBookkeeping, key) == 0) text += key + value.Dump();
+// Nomad writes the members of a map in no fixed order.
+std::string Canonical(const Json& value, std::span<const std::string_view> left_out = {}) {
+  std::vector<std::string> parts;
+  for (const auto& [key, member] : value.members()) {
+    if (std::ranges::count(left_out, key) == 0) parts.push_back(key + ":" + Canonical(member));
   }
-  return std::hash<std::string>()(text);
+  std::ranges::sort(parts);
+  for (const Json& item : value.items()) parts.push_back(Canonical(item));
+  return parts.empty() ? value.Dump() : "(" + Join(parts, ",") + ")";
 }
 
 // Adds to `now` those of `before` that it lacks and that are `worth_keeping`, and puts the oldest first.
@@ -118,7 +121,7 @@ Result<void> JobReader::ReadVersions(JobRecord& record, const std::stop_token& s
   record.versions.clear();
   for (std::size_t i = newest_first.size(); i-- > 0;) {
     NomadJob& version = record.versions.emplace_back(DecodeJob(newest_first[i]));
-    version.spec_hash = HashOfSpecification(newest_first[i]);
+    version.spec_hash = std::hash<std::string>()(Canonical(newest_first[i], kBookkeeping));
     version.is_dead = is_dead;  // A version's own status is the one that the job had when it was made.
     if (i < diffs.size()) version.changes = ChangedFields(diffs[i]);
   }
