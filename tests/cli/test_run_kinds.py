@@ -2,16 +2,31 @@
 
 import pytest
 
+from harness.operators import (
+    deployment,
+    job_set,
+    kubeflow,
+    ray_job,
+    replicated_job,
+    stateful_set,
+    with_replicas,
+    workflow,
+)
 from harness.scenes import (
-    INDEX,
-    ago,
+    SERVER,
     condition,
+    container,
+    crashing,
+    created,
+    ending,
     exited,
+    family,
     job,
     kueue,
     machine,
     made,
     pod,
+    pod_of,
     ranks,
     running,
     stage,
@@ -19,64 +34,17 @@ from harness.scenes import (
     template,
 )
 
-SERVER = template(restartPolicy="Always")
-
-
-def ending(*kinds):
-    return {"conditions": [condition(kind) for kind in kinds]}
-
-
-def kubeflow(kind, specs_key, status=None, api="kubeflow.org/v1", **spec):
-    replicas = {"Master": {"template": template(1)}, "Worker": {"replicas": 2, "template": template(1)}}
-    return made(api, kind, "run", {specs_key: replicas, **spec}, status)
-
 
 def replicas_of(owner):
-    def labels(role, index):
-        return {"training.kubeflow.org/replica-type": role, "training.kubeflow.org/replica-index": str(index)}
-
-    places = [("master", 0), ("worker", 0), ("worker", 1)]
-    return [owner, *(pod(f"{r}-{i}", spec=template(1), owner=owner, labels=labels(r, i)) for r, i in places)]
+    return with_replicas(owner, *(pod(name, spec=template(1)) for name in ("master-0", "worker-0", "worker-1")))
 
 
 def owning(owner, *states, **fields):
-    return [owner, *(pod(f"pod-{i}", state, owner=owner, **fields) for i, state in enumerate(states))]
-
-
-def job_set(status=None, **metadata):
-    pair = {"spec": {"parallelism": 2, "completions": 2, "template": template()}}
-    spec = {"replicatedJobs": [{"name": "node", "replicas": 2, "template": pair}]}
-    owner = made("jobset.x-k8s.io/v1alpha2", "JobSet", "run", spec, status, **metadata)
-    objects = [owner]
-    for index in range(2):
-        child = job(f"node-{index}", 2, owner=owner)
-        labels = {"jobset.sigs.k8s.io/replicatedjob-name": "node", "jobset.sigs.k8s.io/job-index": str(index)}
-        objects += [child, *(pod(f"node-{index}-{i}", owner=child, labels={**labels, INDEX: str(i)}) for i in range(2))]
-    return objects
-
-
-def ray_job(phase, result):
-    return [made("ray.io/v1", "RayJob", "run", {}, {"jobDeploymentStatus": phase, "jobStatus": result})]
-
-
-def serving(kind, replicas, status=None):
-    return made("apps/v1", kind, "run", {"replicas": replicas, "template": SERVER}, status)
+    return family(owner, *(pod(f"pod-{i}", state, **fields) for i, state in enumerate(states)))
 
 
 def foreign(kind="SparkApplication", api="sparkoperator.k8s.io/v1beta2"):
     return made(api, kind, "run", {})
-
-
-def rollout_that_fixes_a_crash():
-    owner = serving("Deployment", 1)
-    sets = [
-        made(
-            "apps/v1", "ReplicaSet", f"v{n}", {}, owner=owner, annotations={"deployment.kubernetes.io/revision": str(n)}
-        )
-        for n in (1, 2)
-    ]
-    old = pod("old", stuck("CrashLoopBackOff"), spec=SERVER, restarts=9, last=exited(1), owner=sets[0])
-    return [owner, *sets, old, pod("new", stuck("ContainerCreating"), spec=SERVER, owner=sets[1])]
 
 
 def owners_of_each_other():
@@ -88,27 +56,17 @@ def owners_of_each_other():
     ]
 
 
-def with_a_sidecar_that_never_ends():
-    member = pod("run", status={"phase": "Running"})
-    member["spec"] = {**member["spec"], "containers": [*member["spec"]["containers"], {"name": "proxy"}]}
-    member["status"]["containerStatuses"] = [
-        {"name": "main", "state": exited(1)},
-        {"name": "proxy", "state": running()},
-    ]
-    return [member]
-
-
 TRAIN_JOB = made("trainer.kubeflow.org/v1alpha1", "TrainJob", "run", {})
-WORKFLOW = made("argoproj.io/v1alpha1", "Workflow", "run", {}, {"phase": "Running"})
+TWO_PAIRS = [replicated_job("node", i, pod(f"node-{i}-0"), pod(f"node-{i}-1")) for i in range(2)]
 CRON = made("argoproj.io/v1alpha1", "CronWorkflow", "nightly", {})
 SPARK_WORKLOAD = kueue("Workload", "spark-run", {"queueName": "q", "podSets": []}, owner=foreign())
-FORMER = {"creationTimestamp": ago(5000)}
+STARTING = pod("new", stuck("ContainerCreating"), spec=SERVER)
 
 # name: objects, kind, lifecycle, final
 CASES = {
-    "a JobSet": (job_set(), "JobSet", "active", False),
-    "a completed JobSet": (job_set(ending("Completed")), "JobSet", "ended", True),
-    "a TrainJob": ([TRAIN_JOB, *job_set(owner=TRAIN_JOB)], "TrainJob", "active", False),
+    "a JobSet": (job_set(*TWO_PAIRS), "JobSet", "active", False),
+    "a completed JobSet": (job_set(*TWO_PAIRS, status=ending("Completed")), "JobSet", "ended", True),
+    "a TrainJob": ([TRAIN_JOB, *job_set(*TWO_PAIRS, owner=TRAIN_JOB)], "TrainJob", "active", False),
     "a PyTorchJob": (replicas_of(kubeflow("PyTorchJob", "pytorchReplicaSpecs")), "PyTorchJob", "active", False),
     "a TFJob short of a pod": (replicas_of(kubeflow("TFJob", "tfReplicaSpecs"))[:-1], "TFJob", "waiting", False),
     "a suspended JAXJob": (
@@ -118,7 +76,7 @@ CASES = {
         False,
     ),
     "a failed XGBoostJob": (
-        [kubeflow("XGBoostJob", "xgbReplicaSpecs", ending("Running", "Failed"))],
+        [kubeflow("XGBoostJob", "xgbReplicaSpecs", {"conditions": [condition("Running"), condition("Failed")]})],
         "XGBoostJob",
         "failed",
         True,
@@ -130,8 +88,8 @@ CASES = {
         "active",
         False,
     ),
-    "a RayJob that is complete but failed": (ray_job("Complete", "FAILED"), "RayJob", "failed", True),
-    "a RayJob that succeeded": (ray_job("Complete", "SUCCEEDED"), "RayJob", "ended", True),
+    "a RayJob that is complete but failed": ([ray_job("Complete", "FAILED")], "RayJob", "failed", True),
+    "a RayJob that succeeded": ([ray_job("Complete", "SUCCEEDED")], "RayJob", "ended", True),
     "a RayCluster": (owning(made("ray.io/v1", "RayCluster", "run", {}), running()), "RayCluster", "active", False),
     "an AppWrapper": (
         [made("workload.codeflare.dev/v1beta2", "AppWrapper", "run", {}, {"phase": "Failed"})],
@@ -139,21 +97,26 @@ CASES = {
         "failed",
         True,
     ),
-    "a Workflow past a failed step": (owning(WORKFLOW, exited(1), running()), "Workflow", "active", False),
+    "a Workflow past a failed step": (
+        workflow("Running", {"fetch": pod("fetch", exited(1)), "train": pod("train")}),
+        "Workflow",
+        "active",
+        False,
+    ),
     "a CronWorkflow's Workflow": (
-        [CRON, made("argoproj.io/v1alpha1", "Workflow", "run", {}, {"phase": "Error"}, owner=CRON)],
+        [CRON, *workflow("Error", owner=CRON)],
         "Workflow",
         "failed",
         True,
     ),
     "a StatefulSet": (
-        owning(serving("StatefulSet", 2), running(), stuck("ContainerCreating"), spec=SERVER),
+        stateful_set(("v2", pod("run-0", spec=SERVER)), ("v2", STARTING)),
         "StatefulSet",
         "placed",
         False,
     ),
-    "a Deployment at zero": ([serving("Deployment", 0)], "Deployment", "ended", True),
-    "a rollout that fixes a crash": (rollout_that_fixes_a_crash(), "Deployment", "placed", False),
+    "a Deployment at zero": (deployment(0), "Deployment", "ended", True),
+    "a rollout that fixes a crash": (deployment(1, [crashing("old")], [STARTING]), "Deployment", "placed", False),
     "a crash that it recovered from": (
         [pod("run", running(900), spec=SERVER, restarts=4, last=exited(1, 910, ran=5))],
         "Pod",
@@ -163,13 +126,18 @@ CASES = {
     "a Job whose outcome is decided": (ranks(job("run", 1, "FailureTarget"), [running()]), "Job", "failed", True),
     "a Job's last pod": (ranks(job("run", 2), [exited(0), running()]), "Job", "active", False),
     "a Job with a working replacement": (
-        [*owning(job("run"), running()), pod("first", exited(1), owner=job("run"), **FORMER)],
+        family(job("run"), pod("second"), created(5000, pod("first", exited(1)))),
         "Job",
         "active",
         False,
     ),
     "a Job whose pods were not read": ([{**job("run"), "status": {"active": 1, "ready": 1}}], "Job", "active", False),
-    "a dead container beside a live one": (with_a_sidecar_that_never_ends(), "Pod", "failed", True),
+    "a dead container beside a live one": (
+        [pod_of("run", "Running", container("main", exited(1)), container("proxy", running()))],
+        "Pod",
+        "failed",
+        True,
+    ),
     "an owner that is only referred to": (owning(foreign(), running())[1:], "SparkApplication", "active", False),
     "such an owner whose pods succeeded": (owning(foreign(), exited(0), exited(0)), "SparkApplication", "ended", True),
     "such an owner whose pod failed": (owning(foreign(), exited(0), exited(1)), "SparkApplication", "failed", True),

@@ -43,12 +43,13 @@ def running_pod(name: str, created: int, labels: Json | None = None) -> Json:
 
 
 def record(folder: Path, objects: list[Json], logs: dict[str, bytes] | None = None) -> Path:
-    """Writes `objects`, and for each pod in `logs` the log of its container `main`."""
+    """Writes `objects`, and `logs` by pod (for its container `main`), pod/container or pod/container.previous."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "cluster.json").write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}))
     for name, text in (logs or {}).items():
-        (folder / "logs" / NAMESPACE / name).mkdir(parents=True, exist_ok=True)
-        (folder / "logs" / NAMESPACE / name / "main.log").write_bytes(text)
+        log = folder / "logs" / NAMESPACE / (f"{name}.log" if "/" in name else f"{name}/main.log")
+        log.parent.mkdir(parents=True, exist_ok=True)
+        log.write_bytes(text)
     return folder
 
 

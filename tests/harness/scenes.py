@@ -21,22 +21,64 @@ def condition(kind: str, status: bool | str = True, reason: str = "", message: s
     return {"type": kind, "status": str(status), "reason": reason, "message": message, "lastTransitionTime": ago(at)}
 
 
+def reference_to(owner: Json) -> Json:
+    return {key: owner[key] for key in ("apiVersion", "kind")} | {
+        key: owner["metadata"][key] for key in ("name", "uid")
+    }
+
+
 def made(api: str, kind: str, name: str, spec: Json, status: Json | None = None, **metadata: Any) -> Json:
     """Any object. `owner=` takes the owning object; other keywords are fields of its metadata."""
     parent = metadata.pop("owner", None)
     space = metadata.get("namespace", NAMESPACE)
     fields = {"name": name, "namespace": space, "uid": f"{space}-{kind}-{name}", "creationTimestamp": ago(3600)}
     if parent:
-        reference = {key: parent[key] for key in ("apiVersion", "kind")} | {"controller": True}
-        fields["ownerReferences"] = [reference | {key: parent["metadata"][key] for key in ("name", "uid")}]
+        fields["ownerReferences"] = [reference_to(parent) | {"controller": True}]
     fields = {key: value for key, value in (fields | metadata).items() if value is not None}
     return {"apiVersion": api, "kind": kind, "metadata": fields, "spec": spec, "status": status or {}}
+
+
+def with_metadata(subject: Json, **fields: Any) -> Json:
+    return subject | {"metadata": subject["metadata"] | fields}
+
+
+def with_status(subject: Json, **fields: Any) -> Json:
+    return subject | {"status": subject["status"] | fields}
+
+
+def owned_by(owner: Json, child: Json, labels: Json | None = None, annotations: Json | None = None) -> Json:
+    added = {"labels": labels, "annotations": annotations}
+    tags = {key: child["metadata"].get(key, {}) | more for key, more in added.items() if more}
+    return with_metadata(child, ownerReferences=[reference_to(owner) | {"controller": True}], **tags)
+
+
+def family(owner: Json, *children: Json) -> list[Json]:
+    return [owner, *(owned_by(owner, child) for child in children)]
+
+
+def created(seconds_ago: float, subject: Json) -> Json:
+    return with_metadata(subject, creationTimestamp=ago(seconds_ago))
+
+
+def terminating(subject: Json) -> Json:
+    """Deleted ten seconds ago, and still in its grace period."""
+    return with_metadata(subject, deletionTimestamp=ago(-20), deletionGracePeriodSeconds=30)
+
+
+def ending(kind: str, reason: str = "", message: str = "") -> Json:
+    """A status with that one condition."""
+    return {"conditions": [condition(kind, reason=reason, message=message)]}
 
 
 def template(gpus: int = 0, resources: Json | None = None, **spec: Any) -> Json:
     limits = ({GPU: gpus} if gpus else {}) | (resources or {})
     main = {"name": "main", "image": "registry.example/train:1", "resources": {"limits": limits}}
     return {"spec": {"containers": [main], "restartPolicy": "Never", **spec}}
+
+
+LIMITED = template(resources={"memory": "1Gi"})
+SERVER = template(resources={"memory": "1Gi"}, restartPolicy="Always")
+RESTARTING = template(1, restartPolicy="OnFailure")
 
 
 def running(since: float = 3000) -> Json:
@@ -48,8 +90,24 @@ def exited(code: int, at: float = 100, reason: str = "Error", ran: float = 900, 
     return {"terminated": {"exitCode": code, "reason": reason, "message": message, **times}}
 
 
+def completed(at: float = 100) -> Json:
+    return exited(0, at, "Completed")
+
+
+def oom_killed(at: float = 100, ran: float = 900) -> Json:
+    return exited(137, at, "OOMKilled", ran)
+
+
 def stuck(reason: str, message: str = "") -> Json:
     return {"waiting": {"reason": reason, "message": message}}
+
+
+LOOP = stuck("CrashLoopBackOff")
+
+
+def disrupted(reason: str, at: float = 105) -> Json:
+    """The status of a pod that is being taken away."""
+    return {"conditions": [condition("DisruptionTarget", reason=reason, at=at)]}
 
 
 def pod(
@@ -75,6 +133,39 @@ def pod(
     return made("v1", "Pod", name, {**full_spec, "nodeName": on}, own | (status or {}), **metadata)
 
 
+def crashing(name: str, spec: Json = SERVER) -> Json:
+    return pod(name, LOOP, spec=spec, restarts=5, last=exited(1, ran=9))
+
+
+def container(name: str, state: Json, restarts: int = 0, last: Json | None = None) -> Json:
+    """A container's status."""
+    return {"name": name, "state": state, "restartCount": restarts, "lastState": last or {}}
+
+
+def pod_of(
+    name: str,
+    phase: str,
+    *containers: Json,
+    init: Json | None = None,
+    sidecar: Json | None = None,
+    policy: str = "Never",
+) -> Json:
+    """A pod of several `container`s, each limited to 1Gi. A `sidecar` is an init container that keeps running."""
+
+    def spec_of(status: Json) -> Json:
+        restart = {"restartPolicy": "Always"} if status is sidecar else {}
+        return {**LIMITED["spec"]["containers"][0], "name": status["name"], **restart}
+
+    first = [status for status in (init, sidecar) if status]
+    spec = {"containers": [*map(spec_of, containers)], "initContainers": [*map(spec_of, first)]}
+    status = {"phase": phase, "containerStatuses": containers, "initContainerStatuses": first}
+    return made("v1", "Pod", name, {**spec, "nodeName": "gpu-1", "restartPolicy": policy}, status)
+
+
+def mounting(claim: str) -> Json:
+    return template(volumes=[{"name": "v", "persistentVolumeClaim": {"claimName": claim}}])
+
+
 def unschedulable(name: str, spec: Json, message: str = "0/2 nodes are available", **metadata: Any) -> Json:
     status = {"conditions": [condition("PodScheduled", False, "Unschedulable", message)]}
     return pod(name, on=None, spec=spec, status=status, **metadata)
@@ -94,11 +185,20 @@ def ranks(owner: Json, states: Iterable[Json], **fields: Any) -> list[Json]:
     return [owner, *members]
 
 
+def failed(*states: Json, reason: str = "BackoffLimitExceeded", **fields: Any) -> list[Json]:
+    """A failed Job named "run", with a rank in each of `states`."""
+    return ranks(job("run", len(states), "Failed", reason), states, **fields)
+
+
 def warning(subject: Json, reason: str, message: str, at: float = 30, count: int = 1) -> Json:
     about = {key: subject["metadata"][key] for key in ("name", "uid")} | {"kind": subject["kind"]}
     fields = {"type": "Warning", "reason": reason, "message": message, "count": count, "involvedObject": about}
     times = {"firstTimestamp": ago(at + 600 if count > 1 else at), "lastTimestamp": ago(at)}
     return made("v1", "Event", f"{about['name']}.{reason}.{at}", {}) | fields | times
+
+
+def with_event(subject: Json, reason: str, message: str, at: float = 30, count: int = 1) -> list[Json]:
+    return [subject, warning(subject, reason, message, at, count)]
 
 
 def machine(name: str, gpus: int = 8, ready: str = "True", since: float = 9000, **fields: Any) -> Json:
