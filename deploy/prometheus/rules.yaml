@@ -24,10 +24,31 @@ groups:
         labels: {severity: critical}
         annotations: *backlog
 
+      # Kueue makes a series with its first count, which increase() never sees. So a series that a good scrape lacked
+      # 5 minutes ago counts in full, as it does in Datadog.
+      - record: series:kueue_admission_wait_time_seconds_sum:increase5m
+        expr: |
+          (kueue_admission_wait_time_seconds_sum{kueue_cluster_queue!=""}
+            unless kueue_admission_wait_time_seconds_sum offset 5m
+            and on (instance, endpoint) runlens_kueue_scrape_up offset 5m == 1)
+          or increase(kueue_admission_wait_time_seconds_sum{kueue_cluster_queue!=""}[5m])
+      - record: series:kueue_admission_wait_time_seconds_count:increase5m
+        expr: |
+          (kueue_admission_wait_time_seconds_count{kueue_cluster_queue!=""}
+            unless kueue_admission_wait_time_seconds_count offset 5m
+            and on (instance, endpoint) runlens_kueue_scrape_up offset 5m == 1)
+          or increase(kueue_admission_wait_time_seconds_count{kueue_cluster_queue!=""}[5m])
+      - record: series:kueue_evicted_workloads_total:increase5m
+        expr: |
+          (kueue_evicted_workloads_total{kueue_cluster_queue!=""}
+            unless kueue_evicted_workloads_total offset 5m
+            and on (instance, endpoint) runlens_kueue_scrape_up offset 5m == 1)
+          or increase(kueue_evicted_workloads_total{kueue_cluster_queue!=""}[5m])
+
       - record: kueue_cluster_queue:kueue_admission_wait_time_seconds:mean5m
         expr: |
-          sum by (kueue_cluster_queue) (rate(kueue_admission_wait_time_seconds_sum{kueue_cluster_queue!=""}[5m]))
-          / sum by (kueue_cluster_queue) (rate(kueue_admission_wait_time_seconds_count{kueue_cluster_queue!=""}[5m]))
+          sum by (kueue_cluster_queue) (series:kueue_admission_wait_time_seconds_sum:increase5m)
+          / sum by (kueue_cluster_queue) (series:kueue_admission_wait_time_seconds_count:increase5m)
       - alert: KueueAdmissionWaitHigh
         expr: kueue_cluster_queue:kueue_admission_wait_time_seconds:mean5m > 60 <= 300
         labels: {severity: warning}
@@ -40,7 +61,7 @@ groups:
 
       # A preemption is an eviction too, so adding preemptions would count it twice.
       - record: :kueue_evicted_workloads:increase5m
-        expr: max(sum by (instance) (increase(kueue_evicted_workloads_total{kueue_cluster_queue!=""}[5m])))
+        expr: max(sum by (instance) (series:kueue_evicted_workloads_total:increase5m))
       - alert: KueueThrashing
         expr: :kueue_evicted_workloads:increase5m > 5 <= 15
         labels: {severity: warning}

@@ -74,6 +74,32 @@ tests:
         exp_alerts:
           - {exp_labels: {severity: critical}, exp_annotations: {summary: Kueue evicted 20 Workloads in 5 minutes.}}
 
+  - name: the first counts of a series, and not old ones that a new runlens finds
+    interval: 1m
+    input_series:
+      - {series: 'runlens_kueue_scrape_up{instance="1", endpoint="e"}', values: 1x30}
+      - series: 'kueue_evicted_workloads_total{kueue_cluster_queue="a", instance="1", endpoint="e"}'
+        values: _x10 20x20
+      - series: 'kueue_admission_wait_time_seconds_sum{kueue_cluster_queue="a", instance="1", endpoint="e"}'
+        values: _x10 600x20
+      - series: 'kueue_admission_wait_time_seconds_count{kueue_cluster_queue="a", instance="1", endpoint="e"}'
+        values: _x10 1x20
+      - {series: 'runlens_kueue_scrape_up{instance="2", endpoint="e"}', values: _x20 1x10}
+      - series: 'kueue_evicted_workloads_total{kueue_cluster_queue="a", instance="2", endpoint="e"}'
+        values: _x20 20x10
+    alert_rule_test:
+      - eval_time: 12m
+        alertname: KueueThrashing
+        exp_alerts:
+          - {exp_labels: {severity: critical}, exp_annotations: {summary: Kueue evicted 20 Workloads in 5 minutes.}}
+      - eval_time: 12m
+        alertname: KueueAdmissionWaitHigh
+        exp_alerts:
+          - exp_labels: {severity: critical, kueue_cluster_queue: a}
+            exp_annotations: {summary: Workloads admitted to a had waited 10m 0s.}
+      - {eval_time: 22m, alertname: KueueThrashing}
+      - {eval_time: 22m, alertname: KueueAdmissionWaitHigh}
+
   - name: a stuck queue, and not a long one that moves
     interval: 1m
     input_series:
