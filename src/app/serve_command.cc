@@ -33,7 +33,10 @@ Result<ExitCode> RunServer(Invocation& invocation) {
   RETURN_IF_ERROR(authority);
   Result<Publishing> publishing = WirePublishing(settings, settings.GetAll("kueue-metrics"));
   RETURN_IF_ERROR(publishing);
-  const WorkloadReports reports{.events = !settings.Has("no-workload-events"), .goodput = !settings.Has("no-goodput")};
+  const std::vector<std::string_view> event_namespaces = settings.GetAll("workload-events-namespace");
+  const WorkloadReports reports{.events = !settings.Has("no-workload-events"),
+                                .goodput = !settings.Has("no-goodput"),
+                                .event_namespaces = {event_namespaces.begin(), event_namespaces.end()}};
   ServerMetrics metrics(**services, *std::move(publishing), reports, RUNLENS_VERSION);
   const ServerOptions options{
       .listen = std::string(settings.Has("listen") ? settings.Get("listen") : kDefaultListenAddress),

@@ -67,6 +67,9 @@ std::span<const Setting> SettingTable() {
        kPublish},
       {{"metrics-interval", "--metrics-interval", "DURATION", "Between scrapes. The default is 15s."}, {"serve"}},
       {{"no-workload-events", "--no-workload-events", "", "Send no events of Workloads.", kSwitch}, {"serve"}},
+      {{"workload-events-namespace", "--workload-events-namespace", "NAME",
+        "Send events of this namespace only; once for each.", kEach},
+       {"serve"}},
       {{"no-goodput", "--no-goodput", "", "Send no GPU-hours for each Workload.", kSwitch}, {"serve"}},
 
       {{"config", "--config", "FILE", "The settings file, in place of ~/.config/runlens/config.yaml."}},

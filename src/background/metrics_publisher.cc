@@ -61,7 +61,7 @@ void WriteOutcome(const ScrapeOutcome& outcome, PrometheusWriter& out) {
 }  // namespace
 
 MetricsPublisher::MetricsPublisher(Cluster& cluster, Publishing publishing, WorkloadReports reports)
-    : cluster_(&cluster), publishing_(std::move(publishing)), reports_(reports) {}
+    : cluster_(&cluster), publishing_(std::move(publishing)), reports_(std::move(reports)) {}
 
 void MetricsPublisher::Start() {
   if (publishing_.scraper.empty() && !publishing_.dogstatsd) return;
@@ -121,7 +121,11 @@ void MetricsPublisher::NoteEvents() {
   const Snapshot snapshot = cluster_->TakeSnapshot();
   if (!IsCurrent(snapshot, Kind::kWorkload) || compared_version_ == snapshot.VersionOf(Kind::kWorkload)) return;
   compared_version_ = snapshot.VersionOf(Kind::kWorkload);
-  for (DatadogEvent& event : events_.Compare(AllWorkloads(snapshot))) unsent_events_.push_back(std::move(event));
+  std::vector<const Workload*> workloads = AllWorkloads(snapshot);
+  if (const std::vector<std::string>& wanted = reports_.event_namespaces; !wanted.empty()) {
+    std::erase_if(workloads, [&](const Workload* one) { return std::ranges::count(wanted, one->ns.view()) == 0; });
+  }
+  for (DatadogEvent& event : events_.Compare(workloads)) unsent_events_.push_back(std::move(event));
 }
 
 void MetricsPublisher::AddEvents(Datagrams& batch) {

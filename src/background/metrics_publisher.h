@@ -6,7 +6,9 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <thread>
+#include <vector>
 
 #include "metrics/goodput.h"
 #include "metrics/lasting_problems.h"
@@ -21,6 +23,7 @@ class PrometheusWriter;
 struct WorkloadReports {
   bool events = true;
   bool goodput = true;
+  std::vector<std::string> event_namespaces;  // Empty for all.
 };
 
 // Scrapes Kueue on an interval, and sends that and what the cluster's objects tell to DogStatsD. It does so on a

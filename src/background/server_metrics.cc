@@ -9,7 +9,7 @@ namespace runlens {
 
 ServerMetrics::ServerMetrics(Services& services, Publishing publishing, WorkloadReports reports,
                              std::string_view version)
-    : services_(&services), version_(version), publisher_(services.cluster, std::move(publishing), reports) {
+    : services_(&services), version_(version), publisher_(services.cluster, std::move(publishing), std::move(reports)) {
   publisher_.Start();
 }
 

@@ -1,13 +1,12 @@
 #include "metrics/curated_table.h"
 
-#include <algorithm>
-#include <string>
-
 namespace runlens {
 namespace {
 
 using enum MetricType;
 using enum CuratedMetric::Rule;
+
+constexpr std::string_view kCounterEnding = "_total";
 
 constexpr CuratedMetric kCurated[] = {
     // Queues and the scheduler.
@@ -238,9 +237,14 @@ std::span<const CuratedMetric> CuratedMetrics() { return kCurated; }
 
 const CuratedMetric* FindCuratedMetric(std::string_view family, MetricType type) {
   if (type == kUntyped) return nullptr;
-  const std::string source = std::string(family) + (type == kCounter ? "_total" : "");
-  const auto* found = std::ranges::find(kCurated, source, &CuratedMetric::source);
-  return found == std::end(kCurated) || (found->type == kCounter) != (type == kCounter) ? nullptr : found;
+  const CuratedMetric* of_other_type = nullptr;
+  for (const CuratedMetric& metric : kCurated) {
+    const bool is_counter = metric.type == kCounter;
+    if (family != metric.source.substr(0, metric.source.size() - (is_counter ? kCounterEnding.size() : 0))) continue;
+    if (is_counter == (type == kCounter)) return &metric;
+    if (metric.rule == kAsIs) of_other_type = &metric;
+  }
+  return of_other_type;
 }
 
 }  // namespace runlens

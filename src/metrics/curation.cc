@@ -42,7 +42,7 @@ Result<Curation> Curation::Create(const std::vector<std::string_view>& renames,
 }
 
 std::string_view Curation::TagOf(const CuratedMetric& metric, std::string_view label) const {
-  if (label == "name" && metric.is_of_local_queue()) label = "kueue_local_queue";
+  if (label == "name" && metric.is_of_local_queue() && !tags_.contains(label)) label = "kueue_local_queue";
   const auto found = tags_.find(label);
   return found == tags_.end() ? label : std::string_view(found->second);
 }

@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+#include <forward_list>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -17,6 +18,20 @@ constexpr std::size_t kMaxPointsOfSeries = 1'000;
 std::string_view ValueOf(std::span<const SampleLabel> labels, std::string_view name) {
   const auto found = std::ranges::find(labels, name, &SampleLabel::name);
   return found == labels.end() ? std::string_view() : found->value;
+}
+
+struct Tag {
+  std::string_view name;
+  const SampleLabel* label = nullptr;
+
+  bool is_renamed() const { return name != label->name; }
+};
+
+// Of tags with one name, the first that was renamed keeps it: no label can pass for a curated tag.
+bool MustYield(const Tag& tag, std::span<const Tag> all) {
+  return std::ranges::any_of(all, [&](const Tag& other) {
+    return &other != &tag && other.name == tag.name && other.is_renamed() && (!tag.is_renamed() || &other < &tag);
+  });
 }
 
 }  // namespace
@@ -61,7 +76,7 @@ class Curator::State {
   bool adds_up_ = false;
 
   std::string scratch_;
-  std::vector<std::string_view> tags_;
+  std::vector<Tag> tags_;
 };
 
 Result<void> Curator::State::Add(const Sample& sample) {
@@ -133,18 +148,21 @@ void Curator::State::ChooseFamily(std::string_view ending) {
 }
 
 PackedLabels Curator::State::Rename(std::span<const SampleLabel> labels, bool drops_resource) {
-  scratch_.clear();
   tags_.clear();
   for (const SampleLabel& label : labels) {
     if (drops_resource && label.name == "resource") continue;
-    const std::string_view tag = curation_->TagOf(*metric_, label.name);
+    tags_.push_back({curation_->TagOf(*metric_, label.name), &label});
+  }
+  scratch_.clear();
+  std::forward_list<std::string> made_up;
+  for (Tag& tag : tags_) {
     // Prometheus would refuse a whole scrape for two labels of one name.
-    if (std::ranges::find(tags_, tag) != tags_.end()) {
-      PackedLabels::Pack(scratch_, fmt::format("{}_{}", tag, tags_.size()), label.value);
-    } else {
-      PackedLabels::Pack(scratch_, tag, label.value);
+    if (MustYield(tag, tags_)) {
+      std::string name = fmt::format("exported_{}", tag.label->name);
+      while (std::ranges::count(tags_, name, &Tag::name) > 0) name.insert(0, "exported_");
+      tag.name = made_up.emplace_front(std::move(name));
     }
-    tags_.push_back(tag);
+    PackedLabels::Pack(scratch_, tag.name, tag.label->value);
   }
   return PackedLabels(scratch_);
 }

@@ -17,6 +17,7 @@ namespace {
 constexpr std::size_t kUdpPayloadBytes = 1432;
 constexpr std::size_t kUnixPayloadBytes = 8192;
 constexpr Duration kLongestStall = 1s;
+constexpr Duration kLeastTimeForBatch = 5s;
 // A receive buffer of the usual size holds about 90 datagrams.
 constexpr std::int64_t kDatagramsAtOnce = 4;
 constexpr Duration kLongestPause = 4ms;
@@ -27,7 +28,8 @@ std::int64_t MessagesIn(std::string_view payload) { return std::ranges::count(pa
 
 class Dogstatsd::Connection {
  public:
-  Connection() = default;
+  // Past `patience`, it no longer waits for the server.
+  explicit Connection(Duration patience) : gives_up_at_(std::chrono::steady_clock::now() + patience) {}
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection() { Close(); }
@@ -66,7 +68,9 @@ class Dogstatsd::Connection {
         continue;
       }
       if (errno != EAGAIN && errno != EINTR && errno != ENOBUFS) return SystemFailure();
-      if (std::chrono::steady_clock::now() > deadline) return Fail(Code::kUnavailable, "it has stopped reading");
+      const auto now = std::chrono::steady_clock::now();
+      if (now > deadline) return Fail(Code::kUnavailable, "it has stopped reading");
+      if (now > gives_up_at_) return Fail(Code::kUnavailable, "it reads too slowly");
       pollfd writable{.fd = descriptor_, .events = POLLOUT};
       poll(&writable, 1, 50);
     }
@@ -77,6 +81,7 @@ class Dogstatsd::Connection {
     if (descriptor_ >= 0) close(descriptor_);
   }
 
+  std::chrono::steady_clock::time_point gives_up_at_;
   int descriptor_ = -1;
   bool is_stream_ = false;
 };
@@ -120,7 +125,7 @@ Result<void> Dogstatsd::Connect(Connection& connection) const {
 Delivery Dogstatsd::Send(const Datagrams& batch, Duration spread, const std::stop_token& stop) const {
   Delivery delivery{.dropped = batch.left_out()};
   if (batch.payloads().empty()) return delivery;
-  Connection connection;
+  Connection connection(std::max<Duration>(2 * spread, kLeastTimeForBatch));
   Result<void> outcome = Connect(connection);
   const Duration pause = std::min(spread * kDatagramsAtOnce / std::ssize(batch.payloads()), kLongestPause);
   std::int64_t written = 0;

@@ -27,8 +27,8 @@ class Dogstatsd {
   static Result<Dogstatsd> Create(const std::string& address);
 
   Datagrams NewBatch() const;
-  // Drops the rest of `batch` once the server refuses it or has taken nothing for a second. UDP has no flow control,
-  // so there a large batch is spread over as much as `spread`.
+  // Drops the rest of `batch` once the server refuses it, has taken nothing for a second, or is so slow that it would
+  // put off the next scrape. UDP has no flow control, so there a large batch is spread over as much as `spread`.
   Delivery Send(const Datagrams& batch, Duration spread, const std::stop_token& stop) const;
 
  private:

@@ -12,6 +12,8 @@ namespace runlens {
 namespace {
 
 constexpr std::size_t kMaxLineBytes = std::size_t{1} << 20U;
+// Bounds the memory that a runaway endpoint, or a small gzip of one, can take.
+constexpr std::size_t kMaxBytes = std::size_t{512} << 20U;
 
 struct TypeWord {
   std::string_view word;
@@ -55,6 +57,7 @@ class Parser {
   ExpositionFormat format_;
   const SampleVisitor* visit_;
   std::size_t line_number_ = 0;
+  std::size_t bytes_ = 0;
   std::size_t first_open_metrics_line_ = 0;
   bool saw_eof_ = false;
   // A name can be declared again: in OpenMetrics, Kueue has a gauge and a counter of one name.
@@ -67,6 +70,8 @@ class Parser {
 Result<void> Parser::ReadLine(const Line& line) {
   ++line_number_;
   if (line.truncated) return Fail(Code::kInvalid, "it is longer than {} bytes", kMaxLineBytes);
+  bytes_ += line.text.size() + 1;
+  if (bytes_ > kMaxBytes) return Fail(Code::kInvalid, "the scrape is larger than {} MiB", kMaxBytes >> 20U);
   std::string_view text = line.text;
   if (text.ends_with('\r')) text.remove_suffix(1);
   SkipBlanks(text);
@@ -74,11 +79,13 @@ Result<void> Parser::ReadLine(const Line& line) {
   if (!line.terminated && Contains(text, "\r"))
     return Fail(Code::kInvalid, "lines must end with a newline, not a lone CR");
   if (saw_eof_) return Fail(Code::kInvalid, "there is more after \"# EOF\"");
-  if (text.front() == '#') return ReadComment(text.substr(1));
-  RETURN_IF_ERROR(line_.Read(text));
-  // What is left of "123" may be "12".
-  if (!line.terminated) return Fail(Code::kInvalid, "it does not end with a newline, so it may have been cut short");
-  return VisitSample();
+  const bool is_comment = text.front() == '#';
+  RETURN_IF_ERROR(is_comment ? ReadComment(text.substr(1)) : line_.Read(text));
+  // What is left of "123" may be "12", and half a comment lacks all that came after it.
+  if (!line.terminated && !saw_eof_) {
+    return Fail(Code::kInvalid, "it does not end with a newline, so it may have been cut short");
+  }
+  return is_comment ? Result<void>() : VisitSample();
 }
 
 Result<void> Parser::ReadComment(std::string_view text) {

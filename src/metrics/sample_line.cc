@@ -94,6 +94,7 @@ Result<void> SampleLine::ReadLabels(std::string_view& text, std::vector<SampleLa
   while (!TakeMark(text, '}')) {
     const std::string_view label = TakeName(text, kInLabelName);
     if (label.empty()) return Expected("a label name", text);
+    if (label == "__name__") return Fail(Code::kInvalid, "the label name __name__ is reserved");
     if (!TakeMark(text, '=')) return Expected("\"=\" after a label name", text);
     const Result<std::string_view> label_value = ReadLabelValue(text);
     if (!label_value) return Wrap(label_value.error(), "label {}", Quoted(label));

@@ -18,29 +18,38 @@ bool IsOfKueue(const Scrape& scrape) {
 }  // namespace
 
 Result<Scraper> Scraper::Create(const std::vector<std::string_view>& addresses, EndpointOptions options,
-                                Curation curation) {
+                                Curation curation, Resolver resolve) {
   Scraper scraper;
   scraper.addresses_.assign(addresses.begin(), addresses.end());
   for (const std::string& address : scraper.addresses_) RETURN_IF_ERROR(MetricsEndpoint::Check(address, options));
   scraper.options_ = std::move(options);
   scraper.curation_ = std::move(curation);
+  scraper.resolve_ = std::move(resolve);
   return scraper;
 }
 
 ScrapeRound Scraper::FindReplicas() {
   const auto name_of = [](const Replica& replica) { return replica.endpoint.name(); };
-  const std::vector<Replica> known = std::exchange(replicas_, {});
+  std::vector<Replica> known = std::exchange(replicas_, {});
+  for (Replica& replica : std::exchange(out_of_sight_, {})) {
+    replica.has_failed_since = true;
+    known.push_back(std::move(replica));
+  }
   ScrapeRound unresolved;
   for (const std::string& address : addresses_) {
-    const Result<std::vector<MetricsEndpoint>> endpoints = MetricsEndpoint::Resolve(address, options_);
+    const Result<std::vector<MetricsEndpoint>> endpoints = resolve_(address, options_);
     if (!endpoints) {
       unresolved.push_back({.endpoint = address, .scrape = Failure(endpoints.error())});
+      for (const Replica& replica : known) {
+        const bool is_kept = std::ranges::count(out_of_sight_, name_of(replica), name_of) > 0;
+        if (replica.address == address && !is_kept) out_of_sight_.push_back(replica);
+      }
       continue;
     }
     for (const MetricsEndpoint& endpoint : *endpoints) {
       if (std::ranges::count(replicas_, endpoint.name(), name_of) > 0) continue;
       const auto same = std::ranges::find(known, endpoint.name(), name_of);
-      replicas_.push_back(same == known.end() ? Replica{.endpoint = endpoint} : *same);
+      replicas_.push_back(same == known.end() ? Replica{.endpoint = endpoint, .address = address} : *same);
     }
   }
   return unresolved;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <stop_token>
 #include <string>
@@ -23,8 +24,10 @@ using ScrapeRound = std::vector<ScrapeOutcome>;
 // Scrapes Kueue's replicas side by side, and remembers what it needs for the next increases. Not thread-safe.
 class Scraper {
  public:
+  using Resolver = std::function<decltype(MetricsEndpoint::Resolve)>;
+
   static Result<Scraper> Create(const std::vector<std::string_view>& addresses, EndpointOptions options,
-                                Curation curation);
+                                Curation curation, Resolver resolve = MetricsEndpoint::Resolve);
 
   bool empty() const { return addresses_.empty(); }
   const Curation& curation() const { return curation_; }
@@ -34,6 +37,7 @@ class Scraper {
  private:
   struct Replica {
     MetricsEndpoint endpoint;
+    std::string address;  // That it was resolved from.
     std::shared_ptr<const Scrape> last_good;
     bool has_failed_since = false;
   };
@@ -45,7 +49,9 @@ class Scraper {
   std::vector<std::string> addresses_;
   EndpointOptions options_;
   Curation curation_;
+  Resolver resolve_;
   std::vector<Replica> replicas_;
+  std::vector<Replica> out_of_sight_;  // Kept while their address does not resolve, so that no increase is lost.
 };
 
 // A line for each failure of `round`, and for good scrapes that still lack what they were made for.

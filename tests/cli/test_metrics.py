@@ -1,5 +1,6 @@
 """`runlens metrics`: scraping, curated names and values, and DogStatsD."""
 
+import contextlib
 import csv
 import gzip
 import json
@@ -261,6 +262,38 @@ def test_label_text_stays_within_its_tag(runlens, tmp_path):
     want = {"kueue_cluster_queue:a_env:x_#b_c:9_g_[2J", "exported_endpoint:e", "exported_host:h", "long:" + "é" * 97}
     assert metric.tags - only.check.tags == want
     assert "\x1b" not in runlens("metrics", "--endpoint", "-", stdin=text).stdout
+
+
+def test_a_label_cannot_pass_for_a_curated_tag(runlens):
+    name = "kueue_local_queue_pending_workloads"
+    text = f'# TYPE {name} gauge\n{name}{{exported_kueue_local_queue="a",kueue_local_queue="b",name="real"}} 1\n'
+    ((_, *tags),) = rows(runlens, text)
+    assert tags == ["exported_kueue_local_queue:a", "exported_exported_kueue_local_queue:b", "kueue_local_queue:real"]
+    ((_, *tags),) = rows(runlens, text, "--metrics-rename", "name=queue")
+    assert tags == ["exported_kueue_local_queue:a", "kueue_local_queue:b", "queue:real"]
+
+
+def test_the_scrape_decides_a_metrics_type(runlens):
+    text = "# TYPE workqueue_depth counter\nworkqueue_depth 3\n# TYPE workqueue_adds gauge\nworkqueue_adds 4\n"
+    assert rows(runlens, text) == {("kueue.workqueue.depth.count",): None, ("kueue.workqueue.adds",): 4}
+
+
+def test_a_slow_sink_does_not_put_off_the_next_scrape(runlens, tmp_path):
+    scrape = tmp_path / "scrape"
+    scrape.write_text(pending(*(f'{{cluster_queue="{n:0150}"}} 1' for n in range(40_000))))
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as slow:
+        slow.bind(str(tmp_path / "dsd"))
+        slow.settimeout(0.1)
+        process = runlens.start("metrics", "--endpoint", scrape, "--dogstatsd", f"unix://{tmp_path}/dsd", *FAST)
+
+        def has_given_up():
+            with contextlib.suppress(TimeoutError):
+                slow.recv(1 << 16)
+            time.sleep(0.05)
+            return "it reads too slowly" in process.stderr
+
+        wait_until(has_given_up)
+        assert process.stop() == 0
 
 
 @pytest.mark.parametrize("transport", ["udp", "unixgram", "unixstream", "unix"])

@@ -1,5 +1,6 @@
 """Metrics and events of `runlens serve` as a real API server's objects change, and from a real Kueue."""
 
+import itertools
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -85,6 +86,22 @@ def test_events_wait_out_a_failed_scrape_and_a_follower_sends_none(runlens, lab,
         assert agent.events() == []
         kueue.replies = [role("leader")]
         assert [event.tag("kueue_workload") for event in wait_until(agent.events)] == ["held"]
+
+
+def test_events_can_be_narrowed_to_namespaces(runlens, lab, tmp_path):
+    with lab.network(), Agent(tmp_path / "dsd") as agent:
+        flags = ("--dogstatsd", agent.address, "--workload-events-namespace", "kube-public")
+        runlens.inside(lab).serve(*flags, *FAST)
+        numbers = itertools.count()
+
+        def make_one_in_each():
+            name = f"narrowed-{next(numbers)}"
+            for namespace in ("default", "kube-public"):
+                lab.apply(workload(f"{namespace}/{name}", "main"))
+            return len(agent.events("kube_namespace:kube-public")) > 1
+
+        wait_until(make_one_in_each)
+    assert agent.events("kube_namespace:default") == []
 
 
 def test_a_failure_counts_once_and_not_again_after_a_restart(runlens, lab):

@@ -48,6 +48,9 @@ TEST(ParseExposition, ReadsSamplesAndNamesTheLineOfAFault) {
       {"an exemplar outside OpenMetrics", "a 1\na 1 # {} 3\n",
        "line 2: what follows the value is only allowed in OpenMetrics, which ends with \"# EOF\""},
       {"lone carriage returns", "# TYPE a gauge\ra 1\r", "line 1: lines must end with a newline, not a lone CR"},
+      {"cut within a comment", "a 1\n# HELP b Wor",
+       "line 2: it does not end with a newline, so it may have been cut short"},
+      {"a second name", "a{__name__=\"b\"} 1\n", "line 1: the label name __name__ is reserved"},
       {"text after the end", "# EOF\na 1\n", "line 2: there is more after \"# EOF\""},
       {"a bucket without a bound", "# TYPE a histogram\na_bucket 1\n", "line 2: a_bucket has no label \"le\""},
       {"an unknown type", "# TYPE a meter\n", "line 1: \"meter\" is not a metric type"},
@@ -66,6 +69,16 @@ TEST(ParseExposition, ReadsSamplesAndNamesTheLineOfAFault) {
     EXPECT_EQ(Read(c.text), c.want) << c.name;
     EXPECT_EQ(Read(c.text, 1), c.want) << c.name << ", a byte at a time";
   }
+}
+
+TEST(ParseExposition, RefusesAScrapeWithoutEnd) {
+  struct Endless : ByteStream {
+    Result<std::string_view> Read() override { return std::string_view(line); }
+    std::string line = std::string(500'000, '#') + "\n";
+  } input;
+  const auto result = ParseExposition(input, ExpositionFormat::kText, [](const Sample&) { return Result<void>(); });
+  ASSERT_FALSE(result);
+  EXPECT_EQ(result.error().message, "line 1074: the scrape is larger than 512 MiB");
 }
 
 TEST(Property, WhateverIsAcceptedComesOutWellFormed) {
