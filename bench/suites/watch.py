@@ -27,7 +27,8 @@ def run(bench: Bench) -> Iterator[Ratio]:
             "Nomad service, deployed": partial(nomad_service, on_nomad, nomad, "exec sleep 600", 0),
             "Nomad service, failed": partial(nomad_service, on_nomad, nomad, "sleep 1; exit 3", 1),
             "Nomad batch job, failed": partial(nomad_batch, on_nomad, nomad),
-            "Deployment, deployed": partial(kubernetes_deployment, on_kubernetes, lab),
+            "Deployment, deployed": partial(kubernetes_deployment, on_kubernetes, lab, {}),
+            "The same without a probe": partial(kubernetes_deployment, on_kubernetes, lab, {"readinessProbe": None}),
             "Job, failed": partial(kubernetes_job, on_kubernetes, lab),
         }
         for number, (what, case) in enumerate(cases.items()):
@@ -69,8 +70,8 @@ def nomad_batch(runlens: Runlens, lab: Lab, name: str) -> float:
     return delay(runlens, name, 1, partial(block_until, lab, f"job/{name}", lambda state: state["Status"] == "dead"))
 
 
-def kubernetes_deployment(runlens: Runlens, lab: Lab, name: str) -> float:
-    lab.apply(deployment(name), namespace="default")
+def kubernetes_deployment(runlens: Runlens, lab: Lab, container: dict[str, Any], name: str) -> float:
+    lab.apply(deployment(name, **container), namespace="default")
     return delay(runlens, name, 0, partial(lab.kubectl, "rollout", "status", f"deployment/{name}"))
 
 

@@ -64,9 +64,10 @@ def node(name: str, labels: Json | None = None, gpus: int = 0, conditions: Json 
 def replicated(kind: str, name: str, script: str = FOREVER, spec: Json | None = None, **fields: Any) -> Json:
     """A Deployment, StatefulSet or DaemonSet. Other keywords are fields of its container."""
     labels = {"app": name}
+    fields.setdefault("readinessProbe", {"exec": {"command": ["true"]}, "initialDelaySeconds": 2, "periodSeconds": 2})
     pods = {"containers": [container(script, **fields)], "terminationGracePeriodSeconds": 1}
     template = {"metadata": {"labels": labels}, "spec": pods}
-    shared = {"selector": {"matchLabels": labels}, "template": template, "minReadySeconds": 3}
+    shared = {"selector": {"matchLabels": labels}, "template": template}
     return {"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name}, "spec": {**shared, **(spec or {})}}
 
 

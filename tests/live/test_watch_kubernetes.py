@@ -47,8 +47,7 @@ def a_crashing_deployment_fails_and_is_undone(desk):
 
 @scenario
 def a_crash_that_kubernetes_can_take_for_ready(desk):
-    manifest = deployment("flicker", CRASH, deadline=30)
-    manifest["spec"]["minReadySeconds"] = 0
+    manifest = deployment("flicker", CRASH, deadline=30, readinessProbe=None)
     check_verdict(desk.start(manifest), 1, "FAILED", "DATABASE_URL is not set")
 
 

@@ -49,6 +49,14 @@ class KubernetesFeed : public RolloutFeed {
   }
 
  private:
+  bool HasReadinessProbe(const Text& container) const {
+    if (history_.revisions.empty()) return false;
+    const auto& fields = history_.revisions.back().fields;
+    const std::string path = fmt::format("containers.{}.readinessProbe", container);
+    const auto first = fields.lower_bound(path);
+    return first != fields.end() && first->first.starts_with(path);
+  }
+
   // A container without a readiness probe is ready from its start until the kubelet notices that it has crashed,
   // and that is long enough for Kubernetes to call the rollout complete.
   void DoubtSuccess(Rollout& rollout, const std::stop_token& stop) const {
@@ -58,7 +66,7 @@ class KubernetesFeed : public RolloutFeed {
     for (const RunPod& member : run_->pods) {
       for (const ContainerStatus& status : member.pod->statuses) {
         const bool is_young = status.state.is_running() && status.state.started_at + kYoung > SystemNow();
-        if (is_young && !member.pod->is_deleting() && young.size() < kMostDoubted)
+        if (is_young && !HasReadinessProbe(status.name) && !member.pod->is_deleting() && young.size() < kMostDoubted)
           young.emplace_back(member.pod.get(), &status);
       }
     }
