@@ -79,8 +79,6 @@ std::string NodeStatus(const Json& node) {
                      node["schedulable"].boolean() ? "" : ",cordoned");
 }
 
-std::vector<std::string> StringsOf(const Json& array) { return Lines(array, PlainText); }
-
 std::vector<std::string> PairsOf(const Json& object) {
   std::vector<std::string> pairs;
   for (const auto& [key, value] : object.members()) pairs.push_back(key + "=" + value.string());

@@ -12,7 +12,6 @@ namespace runlens {
 
 // "Ready", "NotReady,cordoned".
 std::string NodeStatus(const Json& node);
-std::vector<std::string> StringsOf(const Json& array);
 // "key=value" for each member.
 std::vector<std::string> PairsOf(const Json& object);
 

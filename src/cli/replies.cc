@@ -90,6 +90,12 @@ Result<void> WarnOfErrors(const Json& reply, Output& out) {
   return flushed;
 }
 
+std::vector<std::string> StringsOf(const Json& array) {
+  std::vector<std::string> strings;
+  for (const Json& item : array.items()) strings.push_back(PlainText(item));
+  return strings;
+}
+
 std::string PlainText(const Json& value) {
   if (value.is_null()) return "";
   return value.is_string() ? value.string() : value.Dump();

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string_view>
+#include <vector>
 
 #include "base/byte_stream.h"
 #include "base/json.h"
@@ -24,5 +25,6 @@ Result<void> WarnOfErrors(const Json& reply, Output& out);
 
 // A string as it is, a number or a boolean as written, and nothing for null.
 std::string PlainText(const Json& value);
+std::vector<std::string> StringsOf(const Json& array);
 
 }  // namespace runlens

@@ -19,12 +19,6 @@ std::size_t IndexOfLifecycle(std::string_view name) {
   return std::ranges::find(kLifecycleNames, name) - std::begin(kLifecycleNames);
 }
 
-std::vector<std::string> Strings(const Json& array) {
-  std::vector<std::string> strings;
-  for (const Json& item : array.items()) strings.push_back(item.string());
-  return strings;
-}
-
 std::string TimeOrNothing(const Json& seconds) {
   return seconds.is_null() ? "" : FormatRfc3339(FromUnixSeconds(seconds.integer()));
 }
@@ -50,7 +44,7 @@ std::string QueueCell(const Json& queue) {
 }
 
 std::string NodesCell(const Json& nodes) {
-  std::vector<std::string> names = Strings(nodes);
+  std::vector<std::string> names = StringsOf(nodes);
   if (names.size() <= 3) return Join(names, ",");
   return fmt::format("{},{},+{}", names[0], names[1], names.size() - 2);
 }

@@ -64,7 +64,9 @@ std::vector<std::string> DescribeGaps(std::span<const Coverage> coverage, std::s
     if (std::ranges::count(kinds, collection.kind) == 0) continue;
     const std::string_view ns = scope.NamespaceIn(collection.system);
     if (!ns.empty() && !collection.ns.empty() && collection.ns != ns) continue;
-    skipped.insert(skipped.end(), c.skipped.begin(), c.skipped.end());
+    for (const std::string& line : c.skipped) {
+      if (std::ranges::count(skipped, line) == 0) skipped.push_back(line);
+    }
     const bool is_unread = c.state == Coverage::State::kUnread;
     const std::string_view asked = collection.ns.empty() ? ns : std::string_view(collection.ns);
     if (c.error.message.empty() || CoversResource(coverage, collection, asked, Freshness::kCurrent)) continue;

@@ -1,5 +1,6 @@
 """`runlens check` on saved nodes."""
 
+import json
 from xml.etree import ElementTree as ET
 
 import pytest
@@ -99,3 +100,9 @@ def test_a_large_cluster_lists_only_its_failing_nodes(runlens, tmp_path):
     record(tmp_path, [node(f"n{i}", {"result": "fail" if i == 7 else "pass"}) for i in range(100)])
     lines = runlens("check", "--from", tmp_path, "--check", "result=pass", code=1).stdout.splitlines()
     assert (len(lines), lines[1].split()[0], lines[2]) == (4, "n7", "Not listed: 99 passing nodes.")
+
+
+def test_a_node_that_a_file_misspells_is_not_passed_over(runlens):
+    nodes = [node("good", {"health": "pass"}), {**node("bad"), "kind": "node"}]
+    saved = json.dumps({"kind": "List", "items": nodes})
+    assert "check its spelling" in runlens("check", "--from", "-", "--check", "health=pass", stdin=saved, code=1).stderr

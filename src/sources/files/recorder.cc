@@ -173,7 +173,7 @@ Result<Recording> Recorder::Finish() && {
   AddImpliedReplicaSets(recording_.objects);
   if (recording_.objects.size() != before) KeepLastOfEach(recording_.objects);
   CompleteCoverage();
-  for (std::string& gap : gaps_) NoteGap(recording_, std::move(gap));
+  for (const std::string& gap : gaps_) NoteGap(recording_, gap);
   recording_.recorded_at = std::max(recording_.recorded_at, decoder_.newest_time());
   if (!IsSet(recording_.recorded_at)) recording_.recorded_at = SystemNow();
   return std::move(recording_);

@@ -38,12 +38,11 @@ void KeepNamespace(Recording& recording, const std::string& ns) {
   }
 }
 
-void NoteGap(Recording& recording, std::string line) {
-  // Every answer needs pods.
-  for (Coverage& coverage : recording.coverage) {
-    if (coverage.collection.kind != Kind::kPod) continue;
-    coverage.skipped.push_back(std::move(line));
-    return;
+void NoteGap(Recording& recording, const std::string& line) {
+  // Every answer needs pods or nodes.
+  for (const Kind kind : {Kind::kPod, Kind::kNode}) {
+    const auto found = std::ranges::find(recording.coverage, kind, [](const Coverage& c) { return c.collection.kind; });
+    if (found != recording.coverage.end()) found->skipped.push_back(line);
   }
 }
 

@@ -24,7 +24,7 @@ struct Recording {
 // Leaves out the objects of other namespaces, and says so in the coverage.
 void KeepNamespace(Recording& recording, const std::string& ns);
 // Adds a line to the `errors` of every answer from `recording`.
-void NoteGap(Recording& recording, std::string line);
+void NoteGap(Recording& recording, const std::string& line);
 
 // One batch for each collection.
 std::vector<Batch> ToBatches(const Recording& recording);

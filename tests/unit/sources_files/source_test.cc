@@ -36,7 +36,9 @@ std::string Outline(const std::string& text) {
       const std::string owner = object->owner() == nullptr ? "" : "<" + object->owner()->uid.str();
       parts.push_back(fmt::format("{}/{}{}", batch.coverage.collection.resource, object->name, owner));
     }
-    parts.insert(parts.end(), batch.coverage.skipped.begin(), batch.coverage.skipped.end());
+    for (const std::string& line : batch.coverage.skipped) {
+      if (std::ranges::count(parts, line) == 0) parts.push_back(line);
+    }
   }
   return Join(parts, " ");
 }
