@@ -16,7 +16,7 @@ namespace {
 using Level = CleanLine::Level;
 using Role = Signature::Role;
 
-constexpr std::size_t kRunOnLines = 8;
+constexpr std::size_t kRunOnLines = 200;
 
 const LazyRE2 kPythonFrame = {R"(^File "[^"]*", line \d+)"};
 // What may follow Python's frames: any class name, but not "INFO:" or "wandb:".
@@ -39,6 +39,7 @@ const LazyRE2 kRecovery = {
 const LazyRE2 kFarewell = {
     R"((?i)shut(?:ting)? ?down|\bexit(?:ing|ed| code| status)|clean(?:ing)? ?up|\b(?:closing|stopping|terminating)\b)"
     R"(|\b(?:aborting|flushing|uploading|syncing|goodbye|giving up)\b|^wandb:|NCCL INFO|(?:emergency|crash) checkpoint)"
+    R"(|(?:GET|HEAD) /(?:health|metrics|ready|live|ping)|\bsav(?:ing|ed)\b.*checkpoint|checkpoint.*\bsaved\b)"
     R"(|Killing subprocess|Finished server process|\b(?:failed|crashed) (?:at|after|on|in) )"};
 
 bool Matches(const std::string& text, const LazyRE2& pattern) { return RE2::PartialMatch(text, *pattern); }
@@ -82,6 +83,8 @@ class Outliner {
       return AddException(std::move(fault));
     }
     if (fault.role() == Role::kNoise) return ReadNoise(std::move(fault));
+    // TensorFlow gives the reason for an exception far below it, and indented.
+    if (line.indent > 1 && fault.role() == Role::kRoot && signature != nullptr && RunsOn(fault)) return;
     if (line.indent > 1 && fault.role() != Role::kKilledWorker) return ReadIndented(line);
     if (RunsOn(fault)) return;
     if (signature != nullptr || line.level >= Level::kError) return AddLogged(std::move(fault));

@@ -96,8 +96,8 @@ constexpr Signature kSignatures[] = {
          kRetryElsewhere, kBlamesNode),
     Root("system not yet initialized", kStartFailed, "found no fabric manager running on its node", kRetryElsewhere,
          kBlamesNode),
-    Root("No CUDA GPUs are available|no GPUs found|Found no NVIDIA driver", kApplicationError, "found no GPU",
-         "Check that the container requests a GPU.", kVague),
+    Root("No CUDA GPUs are available|CUDA is not available|no GPUs found|Found no NVIDIA driver", kApplicationError,
+         "found no GPU", "Check that the container requests a GPU.", kVague),
     Noise("might be asynchronously reported|CUDA_LAUNCH_BLOCKING|TORCH_USE_CUDA_DSA"),
 
     // Collectives.
@@ -116,7 +116,9 @@ constexpr Signature kSignatures[] = {
            kLostPeer, kLostPeers),
     Victim("Timed out waiting \\d+ ?ms for|failed to pass monitoredBarrier", "timed out in a collective",
            "Gloo timeouts"),
-    Victim("Rendezvous(Connection|Timeout|Closed)Error|client socket has (timed out|failed to connect)"
+    Victim("dump signal due to a collective timeout|Observed flight recorder dump signal",
+           "was told of a collective timeout", "NCCL watchdog timeouts"),
+    Victim("Rendezvous\\w+Error|client socket has (timed out|failed to connect)"
            "|\\d+/\\d+ clients joined|(recv|send)(Value|Bytes) failed|\"should dump\" flag|Dist(Network|Store)Error"
            "|store based barrier|store->get\\(",
            "could not reach its peers", "rendezvous errors", "Look for a pod that never started, or a dead rank 0."),
@@ -150,7 +152,8 @@ constexpr Signature kSignatures[] = {
     Root("exitcode: -11\\b|Segmentation fault|terminated with signal SIGSEGV", kApplicationError,
          "crashed with a segmentation fault"),
     Root("exitcode: -4\\b|Illegal instruction", kApplicationError, "used an instruction that its node's CPU lacks"),
-    Root("exec format error", kStartFailed, "was built for another CPU architecture",
+    Root("exec (user process caused|\\S+:).*exec format error|cannot execute binary file", kStartFailed,
+         "was built for another CPU architecture",
          "Build the image for the node's architecture, or give the script a #! line.", kOnlyLast),
     Root("^\\S*sh: .*: (command )?not found$|: line \\d+: .*: (command )?not found$", kApplicationError,
          "ran a command that its image lacks", "", kOnlyLast),

@@ -36,8 +36,10 @@ std::string Where(const std::vector<Text>& nodes) {
 
 std::string Attempts(const Run& run) {
   const Owner* root = As<Owner>(run.root.get());
-  const std::int64_t seen = std::ranges::count_if(
-      run.pods, [](const RunPod& member) { return member.health == PodHealth::kFailed && !member.pod->is_deleting(); });
+  const std::int64_t seen = std::ranges::count_if(run.pods, [&](const RunPod& member) {
+    const bool came_after = IsSet(run.completed_at) && member.pod->last_exit_at() >= run.completed_at;
+    return member.health == PodHealth::kFailed && !member.pod->is_deleting() && !came_after;
+  });
   const std::int64_t failed = std::max<std::int64_t>(seen, root == nullptr ? 0 : root->failed);
   return failed == 0 ? "" : ", after " + Count(failed, "failed pod");
 }
@@ -124,6 +126,10 @@ Phrase Caveats(const Run& run, const std::vector<Text>& nodes, const Snapshot& s
   std::int64_t restarts = 0;
   for (const RunPod& member : run.pods) restarts += member.is_current ? member.pod->restarts() : 0;
   if (restarts > 0) caveats += "; " + Count(restarts, "restart") + LastRestart(run);
+  const auto is_evicted = [](const WorkloadPtr& w) {
+    return w->is_admitted() && w->TrueCondition("Evicted") != nullptr;
+  };
+  if (std::ranges::any_of(run.workloads, is_evicted)) caveats += "; Kueue is evicting it";
   if (run.root != nullptr && run.root->is_deleting()) caveats += "; being deleted";
   return caveats += LeftBehind(run);
 }

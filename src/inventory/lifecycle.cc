@@ -50,7 +50,11 @@ Ending Deactivation(const Run& run) {
   Ending ending;
   for (const WorkloadPtr& workload : run.workloads) {
     if (workload->is_finished()) continue;
-    if (workload->active) return {};
+    // One that is for a single pod of a larger run stops only that pod.
+    const OwnerRef* owner = workload->owner();
+    const bool is_for_one_pod =
+        owner != nullptr && owner->is_controller && owner->kind == "Pod" && owner->uid != run.uid;
+    if (workload->active || (is_for_one_pod && run.pods.size() > 1)) return {};
     const Condition* evicted = workload->TrueCondition("Evicted");
     ending = {Outcome::kDeactivated, evicted == nullptr ? Time{} : evicted->changed_at};
   }
@@ -113,6 +117,19 @@ Lifecycle ByOwnCounts(const Run& run) {
   return root->active > 0 ? Lifecycle::kPlaced : Lifecycle::kWaiting;
 }
 
+// Until the next rollout makes progress, the condition is still that of the one before.
+bool NamesOlderRevision(const Run& run, std::string_view message) {
+  const auto revision = [](const Owner& owner) {
+    return ParseInteger(owner.annotations.Get("deployment.kubernetes.io/revision"));
+  };
+  const std::string_view name = Before(After(message, "\""), "\"");
+  const auto named =
+      std::ranges::find_if(run.owners, [&](const OwnerPtr& o) { return o->type == "ReplicaSet" && o->name == name; });
+  return named != run.owners.end() && std::ranges::any_of(run.owners, [&](const OwnerPtr& other) {
+           return other->owners == (*named)->owners && revision(*other) > revision(**named);
+         });
+}
+
 bool CannotCreatePods(const Run& run) {
   return std::ranges::any_of(run.owners,
                              [](const OwnerPtr& o) { return o->TrueCondition("ReplicaFailure") != nullptr; });
@@ -162,7 +179,7 @@ const Owner* FindStalledRollout(const Run& run) {
     if (owner->TrueCondition("RolloutFailed") != nullptr) return owner.get();
     const Condition* progress = owner->FindCondition("Progressing");
     if (progress != nullptr && progress->reason == "ProgressDeadlineExceeded" &&
-        owner->observed_generation >= owner->generation) {
+        owner->observed_generation >= owner->generation && !NamesOlderRevision(run, progress->message)) {
       return owner.get();
     }
   }

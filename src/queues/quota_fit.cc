@@ -4,6 +4,7 @@
 #include <optional>
 #include <tuple>
 
+#include "base/strings.h"
 #include "inventory/accelerators.h"
 
 namespace runlens {
@@ -129,9 +130,23 @@ std::int32_t PodsToAdmit(const Workload& workload, const PodSet& set) {
   return std::min(PodsLeft(workload, set), std::max(set.min_count.value_or(set.count), 0));
 }
 
+const Workload* ReplacedBy(const Workload& workload, const Snapshot& snapshot) {
+  const std::string_view name = After(workload.annotations.Get("kueue.x-k8s.io/workload-slice-replacement-for"), "/");
+  const Workload* replaced = name.empty() ? nullptr : snapshot.Find<Workload>(workload.ns, name);
+  return replaced != nullptr && replaced->holds_quota() ? replaced : nullptr;
+}
+
 QuotaFit FitToQuota(const Workload& workload, const QuotaNode& queue, const Snapshot& snapshot) {
   QuotaFit fit;
   for (const PodSet& set : workload.pod_sets) AssignPodSet(workload, set, queue, snapshot, fit);
+  std::ranges::stable_partition(fit.uncovered, IsAccelerator);
+  // An elastic job that grows is charged only the difference.
+  if (const Workload* replaced = ReplacedBy(workload, snapshot)) {
+    for (const auto& [of, held] : ChargeOf(*replaced)) {
+      if (const auto need = fit.demand.find(of); need != fit.demand.end())
+        need->second = std::max<Amount>(need->second - held, 0);
+    }
+  }
   for (const auto& [of, need] : fit.demand) {
     const QuotaFit::Shortage weighed = Weigh(of, 0, fit, queue);
     fit.outcome = std::max(fit.outcome, OutcomeOf(weighed));

@@ -29,6 +29,9 @@ struct QuotaFit {
 
 QuotaFit FitToQuota(const Workload& workload, const QuotaNode& queue, const Snapshot& snapshot);
 
+// The admitted slice of an elastic job whose place `workload` is to take. Null if there is none.
+const Workload* ReplacedBy(const Workload& workload, const Snapshot& snapshot);
+
 // The fewest pods of `set` that Kueue would admit now.
 std::int32_t PodsToAdmit(const Workload& workload, const PodSet& set);
 // `spec` as it would be once admitted: with the node labels and tolerations of `flavors`.

@@ -63,7 +63,7 @@ Evidence Introduce(const RunPod& member, const PodFault* fault, std::string labe
   const Pod& pod = *member.pod;
   Phrase text(pod.name.str(), ReferTo(pod));
   if (member.rank) text += Say(" (rank {})", *member.rank);
-  if (!member.rank && !member.role.empty()) text += Say(" ({})", member.role);
+  if (!member.rank && !member.role.empty() && !Contains(pod.name, member.role)) text += Say(" ({})", member.role);
   text += pod.node.empty() ? Phrase(", which has no node") : Say(" on {}", NameNode(pod.node));
   if (fault != nullptr && fault->exit != nullptr) {
     text += Say(", exit {}", fault->exit->exit_code);
@@ -114,10 +114,10 @@ Verdict ReportHang(const Inquiry& inquiry, const Blame& blame) {
   const PodFault& first = *waiting.front();
   const std::string symptom = first.finding()->symptom.empty() ? "lost peers" : first.finding()->symptom;
   const std::string others = Count(std::ssize(waiting), NounFor(*first.member));
-  const Phrase reason =
-      blame.silent == nullptr
-          ? Say("{} failed on {}, with no earlier failure in sight", others, symptom)
-          : Say("{} went silent, and {} failed on {}", NamePod(*blame.silent, inquiry.run), others, symptom);
+  const Phrase reason = blame.silent == nullptr
+                            ? Say("{} failed on {}, with no earlier failure in sight", others, symptom)
+                            : Say("{} {}, and {} failed on {}", NamePod(*blame.silent, inquiry.run),
+                                  blame.silent->pod->node.empty() ? "has no node" : "went silent", others, symptom);
   Verdict verdict = FailureVerdict(inquiry, Cause::kCollectiveTimeout, reason, reason, first.at);
   if (blame.silent != nullptr) {
     const auto own = std::ranges::find(blame.faults, blame.silent, &PodFault::member);
@@ -131,6 +131,10 @@ Verdict ReportHang(const Inquiry& inquiry, const Blame& blame) {
       blame.silent == nullptr
           ? "A network fault or a peer that is gone does this. A retry is worth it; set NCCL_DEBUG=INFO to learn more."
           : "It hung, never came up or lost its network. A retry, on another node if you can, is worth it."};
+  if (blame.silent != nullptr && blame.silent->pod->node.empty()) {
+    verdict.next_steps = {"The others fail only for want of it. It recovers in place once that pod has a node."};
+    return verdict;
+  }
   verdict.next_steps.push_back(
       LogsCommand(inquiry, blame.silent == nullptr ? first : PodFault{.member = blame.silent}));
   return verdict;

@@ -33,7 +33,10 @@ void Sort(std::vector<PodFault>& faults) {
     const bool is_fallout = fault.standing >= Standing::kVictim;
     // A kill is instant, while an exit is dated to the whole second: a peer's complaint can seem to come first.
     const bool was_killed = fault.cause == Cause::kMemoryLimit && fault.standing == Standing::kOwnAccount;
-    const Duration when = fault.at.time_since_epoch() - (was_killed ? kClockSlack : 0s);
+    // An error that a peer's fault can cause too yields to a sure one of about the same time.
+    const bool is_unsure = fault.finding() != nullptr && fault.finding()->is_probable && !was_killed;
+    const Duration when =
+        fault.at.time_since_epoch() - (was_killed ? kClockSlack : 0s) + (is_unsure ? 5 * kClockSlack : 0s);
     return std::tuple(is_fallout, !fault.is_current, fault.standing, LooksLikeFallout(fault),
                       fault.is_current ? when : -when, member.rank, member.pod->name.view());
   });
@@ -104,6 +107,9 @@ bool FailedAlike(const PodFault& first, const PodFault& other) {
   if (!other.is_current || first.cause != other.cause || (first.exit == nullptr) != (other.exit == nullptr))
     return false;
   if (first.exit != nullptr && first.is_guess && first.exit->exit_code != other.exit->exit_code) return false;
+  if (first.finding() != nullptr && other.finding() != nullptr &&
+      first.finding()->is_probable != other.finding()->is_probable)
+    return false;
   if (first.blames == PodFault::Blames::kNode || first.cause == Cause::kGpuHardwareError)
     return first.pod().node == other.pod().node;
   if (other.standing >= Standing::kVictim) return false;

@@ -58,23 +58,35 @@ std::optional<PodFault> OutOfMemory(const Suspect& suspect) {
   return fault;
 }
 
-// A probe's kill is a SIGTERM and then a SIGKILL, so any other exit was the container's own.
+// "liveness" or "startup", if `event` shows that this probe ended the container's last run.
+std::string ProbeThatKilled(const Event& event, const ContainerStatus& status, const ContainerState& exit) {
+  if (!event.container.empty() && event.container != status.name) return "";
+  const bool is_in_last_run = event.last_at >= exit.started_at && event.first_at <= exit.finished_at;
+  if (event.reason == "Killing")
+    return std::string(is_in_last_run ? Before(After(event.message, "failed "), " probe") : "");
+  // A probe's kill is a SIGTERM and then a SIGKILL, so any other exit was the container's own.
+  const bool was_signalled = exit.exit_code == kKilled || exit.exit_code == kTerminated || exit.exit_code == 0;
+  const std::string_view probe = Before(event.message, " probe failed");
+  if (event.reason != "Unhealthy" || !was_signalled || (probe != "Liveness" && probe != "Startup")) return "";
+  // The SIGKILL waits for the grace period, which can be long.
+  const Duration grace = probe == "Liveness" && event.count >= 3 && is_in_last_run ? 10min : 2min;
+  const bool is_just_before = event.last_at + grace >= exit.finished_at && event.first_at <= exit.finished_at;
+  // The kubelet sends fewer events the longer a loop goes on.
+  const bool is_a_pattern =
+      status.restarts >= 2 && event.count >= status.restarts && event.last_at + 10min >= exit.started_at;
+  return is_just_before || is_a_pattern ? ToLower(probe) : "";
+}
+
 std::optional<PodFault> KilledByProbe(const Suspect& suspect) {
-  const ContainerState& exit = *suspect.exit;
-  const ContainerStatus& status = *suspect.assessment.container;
-  if (exit.reason == "OOMKilled" || (exit.exit_code != kKilled && exit.exit_code != kTerminated && exit.exit_code != 0))
-    return std::nullopt;
-  for (const Event* event : suspect.inquiry.snapshot.EventsOf(suspect.pod)) {
-    const std::string_view probe = Before(event->message, " probe failed");
-    if (event->reason != "Unhealthy" || (probe != "Liveness" && probe != "Startup")) continue;
-    if (!event->container.empty() && event->container != status.name) continue;
-    // The kubelet sends fewer events the longer a loop goes on.
-    const bool is_just_before = event->last_at + 2min >= exit.finished_at && event->first_at <= exit.finished_at;
-    const bool is_a_pattern =
-        status.restarts >= 2 && event->count >= status.restarts && event->last_at + 10min >= exit.started_at;
-    if (!is_just_before && !is_a_pattern) continue;
-    PodFault fault = suspect.NewFault(Cause::kHealthCheckFailed,
-                                      Say("is killed by its {} probe{}", ToLower(probe), Restarts(suspect)));
+  if (suspect.exit->reason == "OOMKilled") return std::nullopt;
+  std::vector<const Event*> events = suspect.inquiry.snapshot.EventsOf(suspect.pod);
+  // The probe's own failure says more than the kill.
+  std::ranges::stable_partition(events, [](const Event* event) { return event->reason == "Unhealthy"; });
+  for (const Event* event : events) {
+    const std::string probe = ProbeThatKilled(*event, *suspect.assessment.container, *suspect.exit);
+    if (probe.empty()) continue;
+    PodFault fault =
+        suspect.NewFault(Cause::kHealthCheckFailed, Say("is killed by its {} probe{}", probe, Restarts(suspect)));
     fault.evidence.push_back(EvidenceOf(*event, suspect.inquiry.snapshot));
     fault.next_steps = {
         MendOrResubmit(suspect.inquiry.run,
@@ -120,6 +132,12 @@ bool HasFailedBefore(const Suspect& suspect) {
   });
 }
 
+bool MayBeRetried(const Suspect& suspect) {
+  const Owner* job = As<Owner>(suspect.inquiry.run.root.get());
+  return !suspect.inquiry.run.final && job != nullptr && job->type == "Job" && job->backoff_limit_per_index != 0 &&
+         job->backoff_limit != 0;
+}
+
 PodFault PlainExit(const Suspect& suspect) {
   const Container* container = ContainerOf(suspect);
   const bool is_init = container != nullptr && container->role == Container::Role::kInit;
@@ -137,10 +155,11 @@ PodFault PlainExit(const Suspect& suspect) {
   fault.is_guess = true;
   fault.next_steps = {code == 0
                           ? MendOrResubmit(suspect.inquiry.run, "with a command that keeps running, or run it as a Job")
-                          : MendOrResubmit(suspect.inquiry.run, "once that error is fixed")};
-  if (!suspect.inquiry.run.final && code != 0)
-    fault.next_steps.insert(fault.next_steps.begin(),
-                            "It is retried, and recovers in place if the cause lies outside it. If not:");
+                          : MendOrResubmit(suspect.inquiry.run, "with a fix for that error")};
+  if (loops && code != 0 && !suspect.inquiry.run.final)
+    fault.next_steps.emplace_back("It keeps retrying, so it recovers in place if the cause lies outside it.");
+  if (!loops && MayBeRetried(suspect))
+    fault.next_steps.emplace_back("Its Job has retries left, so it may still succeed in place.");
   return fault;
 }
 

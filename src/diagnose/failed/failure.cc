@@ -69,7 +69,7 @@ Verdict NotReady(const Inquiry& inquiry, const RunPod& member) {
   const std::vector<const Event*> events = inquiry.snapshot.EventsOf(*member.pod);
   const auto probe = std::ranges::find_if(events, [](const Event* event) { return event->reason == "Unhealthy"; });
   if (probe != events.end()) verdict.evidence.push_back(EvidenceOf(**probe, inquiry.snapshot));
-  verdict.next_steps = {MendOrResubmit(run, "once the probe or the server is fixed"),
+  verdict.next_steps = {MendOrResubmit(run, "with a fix for the probe or the server"),
                         Say("{} --pod {}", RunlensCommand("logs", run, inquiry.snapshot), member.pod->name)};
   return verdict;
 }
@@ -107,7 +107,7 @@ Verdict RayJobFailed(const Inquiry& inquiry, const Statement& statement) {
   Verdict verdict = FailureVerdict(inquiry, is_specific ? finding.cause : Cause::kApplicationError, reason, reason);
   if (!finding.line.empty())
     verdict.evidence.push_back({"log", "Its status", Phrase(finding.line, {"Log", inquiry.run.ns, inquiry.run.name})});
-  verdict.next_steps = {MendOrResubmit(inquiry.run, "once that is fixed")};
+  verdict.next_steps = {MendOrResubmit(inquiry.run, "with a fix for that")};
   return verdict;
 }
 
@@ -117,6 +117,13 @@ Verdict EvidenceIsGone(const Inquiry& inquiry, const std::vector<Statement>& sta
   const bool by_policy = policy != statements.end();
   const Statement said = by_policy ? *policy : statements.empty() ? Statement() : statements.front();
   if (said.reason == "AppFailed") return RayJobFailed(inquiry, said);
+  if (run.pods.empty() && (said.message.starts_with("invalid spec") || Contains(said.reason, "Validation"))) {
+    Verdict verdict =
+        FailureVerdict(inquiry, Cause::kStartFailed, "its spec is invalid", "its controller refused its spec");
+    verdict.evidence.push_back({"owner", said.owner->type.str(), Cite(said.message)});
+    verdict.next_steps = {MendOrResubmit(run, "with a fix for that")};
+    return verdict;
+  }
   std::string_view lacks = run.pods.empty() ? "its pods are gone" : "none of its remaining pods shows why";
   if (!inquiry.snapshot.WasRead(Kind::kPod, run.ns, run.system) && run.pods.empty()) lacks = "its pods were not read";
   const Phrase reason =
@@ -205,6 +212,7 @@ Verdict FailureVerdict(const Inquiry& inquiry, Cause cause, Phrase reason, const
 
 Verdict ExplainFailure(Inquiry& inquiry) {
   Verdict verdict = Explain(inquiry);
+  std::erase_if(verdict.evidence, [](const Evidence& evidence) { return evidence.text.empty(); });
   AddWhatItStillDoes(inquiry, verdict);
   return verdict;
 }

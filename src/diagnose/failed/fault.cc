@@ -63,7 +63,7 @@ void TakeCauseFrom(const Inquiry& inquiry, const LogFinding& finding, PodFault& 
     AdviseRetryElsewhere(inquiry, fault);
   } else {
     const std::string_view advice = finding.advice.empty() ? AdviceOn(finding.cause) : finding.advice;
-    fault.next_steps = {MendOrResubmit(inquiry.run, "once that is changed")};
+    fault.next_steps = {MendOrResubmit(inquiry.run, "with that change")};
     if (!advice.empty())
       fault.next_steps.insert(fault.next_steps.begin(), Say("An unchanged retry will probably fail too. {}", advice));
   }

@@ -82,7 +82,8 @@ PodFault NodeIsLost(const Suspect& suspect) {
   std::string_view state = snapshot.IsComplete(Kind::kNode) && node == nullptr ? "is gone" : "was lost";
   if (readiness != nullptr && !readiness->is_true())
     state = readiness->status == "Unknown" ? "is unreachable" : "is not ready";
-  PodFault fault = FromOutside(suspect, Cause::kNodeLost, Say("is on node {}, which {}", name, state));
+  PodFault fault = FromOutside(suspect, Cause::kNodeLost,
+                               Say("{} on node {}, which {}", suspect.pod.is_finished() ? "was" : "is", name, state));
   fault.brief = Say("node {} {}", name, state);
   if (readiness != nullptr && !readiness->is_true()) {
     fault.at = readiness->changed_at;

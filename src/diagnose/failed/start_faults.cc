@@ -123,6 +123,7 @@ constexpr StartFailure kStartFailures[] = {
     {"no such file or directory", "a file that it needs is not in the image"},
     {"permission denied", "its command is not executable"},
     {"runAsNonRoot", "it would run as root, which its security context forbids"},
+    {"failed to sync", "the kubelet cannot fetch a Secret or ConfigMap yet, and keeps trying"},
     {"Hook", "a lifecycle hook fails"},
     {"sandbox", "its sandbox or network cannot be set up"},
     {"no command specified", "it has no command"},
@@ -135,7 +136,8 @@ PodFault StartFault(const Suspect& suspect, std::string_view reason, std::string
       *std::ranges::find_if(kStartFailures, [&](const StartFailure& s) { return Contains(text, s.fragment); });
   PodFault fault = suspect.NewFault(Cause::kStartFailed, Say("cannot start: {}", row.what));
   fault.brief = row.what;
-  fault.next_steps = {MendOrResubmit(suspect.inquiry.run, "once that is fixed")};
+  fault.next_steps = {MendOrResubmit(suspect.inquiry.run, "with a fix for that")};
+  if (row.fragment == "failed to sync") fault.next_steps = {"It starts in place once the node reaches the API server."};
   if (row.fragment == "sandbox") AdviseRetryElsewhere(suspect.inquiry, fault);
   return fault;
 }

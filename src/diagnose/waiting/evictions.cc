@@ -112,7 +112,7 @@ std::optional<Verdict> WasPreempted(const Applicant& applicant) {
   if (evicted == nullptr || evicted->reason != "Preempted") return std::nullopt;
   const Object* preemptor = FindPreemptor(evicted->message, snapshot);
   Phrase by = applicant.inquiry.surroundings.order().SeesAllOf(applicant.cluster_queue_name)
-                  ? "a run that has since been deleted"
+                  ? "a run that no longer exists"
                   : "a run that was not read";
   if (preemptor != nullptr) by = NameRunOf(*preemptor, run, snapshot);
   const std::string place = applicant.Place();
@@ -133,8 +133,8 @@ std::optional<Verdict> WasPreempted(const Applicant& applicant) {
         {"workload", "Priorities", Say("{} has {}, and this run {}", by, winner->priority, workload.priority)});
   }
   if (run.kind == "PodGroup" || run.kind == "Pod") {
-    verdict.summary =
-        Say("{} was preempted{} by {}, which deletes its pods.", run.id, Ago(evicted->changed_at, snapshot), by);
+    verdict.summary = Say("{} was preempted{} by {}, and Kueue deletes the pods of such a run.", run.id,
+                          Ago(evicted->changed_at, snapshot), by);
     if (CountPresent(run) < run.pods_wanted) {
       verdict.next_steps.emplace_back("Nothing replaces them: submit them again, and the run is queued again.");
       return verdict;

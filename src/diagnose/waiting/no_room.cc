@@ -114,7 +114,7 @@ void Forecast(const Inquiry& inquiry, const PodSpec& spec, const Shortage& short
   PodSpec smaller = spec;
   const Amount each = smaller.requests[shortage.resource] = shortage.FreeOn(shortage.nodes.front());
   if (each > 0 && NodeRoom(inquiry.surroundings.room()).Place(smaller, unbound) == unbound) {
-    verdict.next_steps.push_back(MendOrResubmit(
+    verdict.next_steps.emplace_back(MendOrResubmit(
         inquiry.run, fmt::format("with {} a pod, and it fits now", AmountInWords(shortage.resource, each))));
   }
 }
@@ -132,6 +132,12 @@ void DescribeNodes(const Shortage& shortage, Verdict& verdict) {
                         broken > 0 ? fmt::format(" ({} more not allocatable)", broken) : ""));
   }
   verdict.evidence.push_back({"node", "Free", Phrase::List(nodes, 4)});
+  const auto offers_none = [&](const NodeRoom::Entry* entry) {
+    return entry->node->allocatable.Get(shortage.resource) == 0;
+  };
+  if (IsAccelerator(shortage.resource) && std::ranges::all_of(shortage.nodes, offers_none)) {
+    verdict.evidence.push_back({"node", "", "None is allocatable, so the device plugin is probably down."});
+  }
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "diagnose/waiting/topology.h"
 #include "diagnose/waiting/waiting.h"
 #include "diagnose/words.h"
+#include "inventory/accelerators.h"
 #include "queues/quota_fit.h"
 
 namespace runlens {
@@ -32,7 +33,8 @@ bool IsReallyUncovered(const Applicant& applicant, const QuotaFit& fit) {
   if (fit.uncovered.empty()) return false;
   const Text& message = applicant.refusal().message;
   if (Contains(message, "couldn't assign flavors")) return Contains(message, "unavailable in ClusterQueue");
-  return !applicant.workload.requests.empty() && !Contains(message, "topology");
+  return (!applicant.workload.requests.empty() || IsAccelerator(fit.uncovered.front())) &&
+         !Contains(message, "topology");
 }
 
 Verdict Uncovered(const Applicant& applicant, const Text& resource) {

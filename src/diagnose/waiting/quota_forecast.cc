@@ -93,7 +93,9 @@ void ForecastEndings(const Applicant& applicant, const QuotaNode& queue, const Q
     return;
   }
   const WhatIf what_if(applicant, queue, ahead);
-  const auto ending = FindWhoMustEnd(what_if, Candidates(queue, fit, inquiry.snapshot));
+  std::vector<const Workload*> candidates = Candidates(queue, fit, inquiry.snapshot);
+  std::erase(candidates, ReplacedBy(applicant.workload, inquiry.snapshot));
+  const auto ending = FindWhoMustEnd(what_if, candidates);
   if (!ending) {
     verdict.next_steps.emplace_back(ahead.empty()
                                         ? "It starts in place once enough of the quota's holders end."

@@ -6,11 +6,12 @@
 
 #include "base/strings.h"
 #include "base/wording.h"
+#include "diagnose/progress.h"
 #include "diagnose/waiting/no_room.h"
 #include "diagnose/waiting/volumes.h"
 #include "diagnose/waiting/waiting.h"
 #include "diagnose/words.h"
-#include "inventory/accelerators.h"
+#include "inventory/gpus.h"
 
 namespace runlens {
 namespace {
@@ -41,7 +42,9 @@ Verdict NoNodeIsSelected(const Inquiry& inquiry, const PodSpec& spec, const Node
       Say(is_met_somewhere(unmet) ? "no node that suits it otherwise has {}" : "no node has {}", unmet.ToString());
   Verdict verdict = WaitVerdict(inquiry, Cause::kNodeSelectorUnmatched, reason, kState, reason);
   verdict.evidence.push_back({"node", "Nodes",
-                              values.empty() ? Say("None has the label {}.", unmet.key)
+                              values.empty() ? Say(some_are_selected ? "Those with the label {} have no accelerator."
+                                                                     : "None has the label {}.",
+                                                   unmet.key)
                                              : Say("They have {}.", ListInWords({values.begin(), values.end()}))});
   verdict.next_steps = {MendOrResubmit(inquiry.run, "with a selector that some node matches"),
                         "Or add such a node, and it starts in place."};
@@ -178,7 +181,7 @@ Verdict ExplainPod(Inquiry& inquiry, const Pod& pod, std::int64_t unbound) {
   // With some pods unread the nodes look emptier than they are, so only "no room" can be believed.
   const bool sees_all_pods = snapshot.WasRead(Kind::kPod);
   const bool is_judged_by_message =
-      !survey.fitting.empty() ||
+      !survey.fitting.empty() || (Contains(message, "cannot allocate all claims") && CountGpus(spec.requests) > 0) ||
       (!sees_all_pods && Contains(message, "Insufficient ") &&
        std::ranges::any_of(survey.full, [&](const auto* entry) { return IsLargeEnough(spec, *entry->node); }));
   // A gang scheduler places all of a run's pods or none.
@@ -195,15 +198,18 @@ Verdict ExplainPod(Inquiry& inquiry, const Pod& pod, std::int64_t unbound) {
   if (const NodeSurvey::Entries suiting = TaintedThatWouldSuit(spec, survey); !suiting.empty())
     return NodesAreTainted(inquiry, spec, suiting);
 
-  // Selected nodes that lack the accelerator altogether mean that the selector is wrong, if other nodes have it.
+  // If the selected nodes have no accelerator at all and others have the right one, the selector is wrong.
   const auto has_its_gpus = [&](const NodeRoom::Entry* entry) {
     return std::ranges::all_of(spec.requests, [&](const Resources::Entry& request) {
       return request.second <= 0 || !IsAccelerator(request.first) || entry->node->capacity.Get(request.first) > 0;
     });
   };
   const bool some_are_selected = !survey.full.empty() || !survey.tainted.empty();
-  const bool selects_wrong_nodes = CountGpus(spec.requests) > 0 && std::ranges::none_of(survey.full, has_its_gpus) &&
-                                   std::ranges::none_of(survey.tainted, has_its_gpus) &&
+  const auto has_any_gpus = [&](const NodeRoom::Entry* entry) {
+    return !GpusOfNode(*entry->node, snapshot).accelerator.empty();
+  };
+  const bool selects_wrong_nodes = CountGpus(spec.requests) > 0 && std::ranges::none_of(survey.full, has_any_gpus) &&
+                                   std::ranges::none_of(survey.tainted, has_any_gpus) &&
                                    std::ranges::any_of(survey.unselected, has_its_gpus);
   if (!some_are_selected || selects_wrong_nodes) return NoNodeIsSelected(inquiry, spec, survey, some_are_selected);
   return ExplainNoRoom(inquiry, spec, survey);
@@ -223,7 +229,7 @@ std::optional<Verdict> PodsAreUnscheduled(Inquiry& inquiry) {
   std::ranges::stable_partition(
       unscheduled, [](const RunPod* member) { return member->pod->FindCondition("PodScheduled") != nullptr; });
   Verdict verdict = ExplainPod(inquiry, *unscheduled.front()->pod, std::ssize(unscheduled));
-  if (run.pods.size() > 1) {
+  if (CountPresent(run) > 1) {
     const std::string idle = run.gpus_held > 0 ? fmt::format("; the others hold {}", Count(run.gpus_held, "GPU")) : "";
     verdict.evidence.push_back(
         {"pod", "Without a node",

@@ -35,8 +35,9 @@ Text ClaimMeant(const Pod& pod, std::string_view message, const Snapshot& snapsh
 
 std::optional<Verdict> ClaimIsUnavailable(const Inquiry& inquiry, const Pod& pod, std::string_view message) {
   const Snapshot& snapshot = inquiry.snapshot;
-  const bool scheduler_says_so =
-      ContainsIgnoringCase(message, "persistentvolumeclaim") || Contains(message, "persistent volumes to bind");
+  const bool scheduler_says_so = ContainsIgnoringCase(message, "persistentvolumeclaim") ||
+                                 Contains(message, "persistent volumes to bind") ||
+                                 Contains(message, "enough free storage");
   const VolumeClaim* unbound = nullptr;
   for (const Text& name : pod.spec->volume_claims) {
     const auto* claim = snapshot.Find<VolumeClaim>(pod.ns, name);

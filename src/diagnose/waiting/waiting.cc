@@ -49,6 +49,11 @@ std::optional<Verdict> GroupIsIncomplete(Inquiry& inquiry) {
 // Suspended or gated for Kueue, which has not got as far as a Workload that waits.
 Verdict AwaitsKueue(Inquiry& inquiry) {
   const Run& run = inquiry.run;
+  const auto inactive = std::ranges::find(run.workloads, false, &Workload::active);
+  if (inactive != run.workloads.end()) {
+    const Phrase reason = Say("its Workload {} is deactivated", (*inactive)->name);
+    return WaitVerdict(inquiry, Cause::kQueued, reason, "waiting for one of its pods", reason);
+  }
   const auto admitted = std::ranges::find_if(run.workloads, &Workload::is_admitted);
   const bool is_admitted = admitted != run.workloads.end();
   if (!is_admitted && !run.local_queue.empty()) {
@@ -89,6 +94,16 @@ std::optional<Verdict> IsSuspended(Inquiry& inquiry) {
   return verdict;
 }
 
+std::optional<Verdict> RolloutIsPaused(Inquiry& inquiry) {
+  const Run& run = inquiry.run;
+  const Owner* root = As<Owner>(run.root.get());
+  if (root == nullptr || !root->paused || !run.pods.empty()) return std::nullopt;
+  Verdict verdict = WaitVerdict(inquiry, Cause::kSuspendedByUser, "its rollout is paused", "paused",
+                                "it makes no pods until it is resumed");
+  verdict.next_steps = {"It can be resumed in place.", Kubectl("rollout resume", run.kind, run.name, run.ns)};
+  return verdict;
+}
+
 std::optional<Verdict> PodsAreGated(Inquiry& inquiry) {
   for (const RunPod& member : inquiry.run.pods) {
     const std::vector<Text>& gates = member.pod->spec->scheduling_gates;
@@ -123,7 +138,7 @@ Verdict PodsAreMissing(const Inquiry& inquiry) {
   const std::int64_t present = CountPresent(run);
   Phrase reason = sees_pods ? run.pods.empty() ? "it has no pod yet" : "it has no replacement pod yet"
                             : "it counts no running pod, and its pods were not read";
-  if (present > 0) reason = Say("{} of its {} have been created", present, Count(run.pods_wanted, "pod"));
+  if (present > 0) reason = Say("it has only {} of its {}", present, Count(run.pods_wanted, "pod"));
   const Phrase explanation = ExplainAbsence(run);
   reason += explanation;
   Verdict verdict = WaitVerdict(inquiry, Cause::kQueued, reason, "waiting for its pods", reason);
@@ -144,8 +159,8 @@ Verdict PodsAreMissing(const Inquiry& inquiry) {
 }
 
 // In the order in which a run meets them. First match wins.
-constexpr Rule kRules[] = {AwaitsAdmission, GroupIsIncomplete,  IsSuspended,
-                           PodsAreRefused,  PodsAreUnscheduled, PodsAreGated};
+constexpr Rule kRules[] = {AwaitsAdmission,    GroupIsIncomplete, IsSuspended,    PodsAreRefused,
+                           PodsAreUnscheduled, PodsAreGated,      RolloutIsPaused};
 
 }  // namespace
 

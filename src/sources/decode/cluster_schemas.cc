@@ -23,7 +23,8 @@ struct EventDraft : Event {
 };
 
 bool FinishEvent(EventDraft& event, Reading& reading) {
-  if (event.type != "Warning") return false;
+  // A file can also hold the one Normal event that proves a probe's kill.
+  if (event.type != "Warning" && !(event.reason == "Killing" && Contains(event.message, " probe"))) return false;
   if (event.subject_uid.empty()) event.subject_uid = MadeUpUid(event.subject_kind, event.ns, event.subject_name);
   event.container = reading.texts.Intern(Before(After(event.field_path, "{"), "}"));
   event.count = std::max({1, event.count, event.series_count});

@@ -89,18 +89,16 @@ Pod::Phase ParsePhase(std::string_view name) {
 
 Table<PodDraft> StatusFields() {
   const auto claim = Fields<Text>(Read("resourceClaimName", 2));
-  return Fields<PodDraft>(
-      Call("phase", 1, Field::Shape::kText,
-           [](Pod& pod, const FieldValue& value, Reading&) { pod.phase = ParsePhase(value.text); }),
-      Conditions(2),                           //
-      Read<&Pod::message>("message", 3),       //
-      Read<&Pod::reason>("reason", 4),         //
-      Read<&Pod::started_at>("startTime", 7),  //
-      Statuses("containerStatuses", 8),        //
-      Statuses("initContainerStatuses", 10),   //
-      Nest<&Pod::device_claims>("resourceClaimStatuses", 15, claim),
-      Enter("extendedResourceClaimStatus", 18, claim,
-            [](Pod& pod, const FieldValue&, Reading&) -> Text& { return pod.device_claims.emplace_back(); }));
+  return Fields<PodDraft>(Call("phase", 1, Field::Shape::kText,
+                               [](Pod& pod, const FieldValue& value, Reading&) { pod.phase = ParsePhase(value.text); }),
+                          Conditions(2),                           //
+                          Read<&Pod::message>("message", 3),       //
+                          Read<&Pod::reason>("reason", 4),         //
+                          Read<&Pod::started_at>("startTime", 7),  //
+                          Statuses("containerStatuses", 8),        //
+                          Statuses("initContainerStatuses", 10),   //
+                          // Not the claim of extendedResourceClaimStatus, whose devices are already among its requests.
+                          Nest<&Pod::device_claims>("resourceClaimStatuses", 15, claim));
 }
 
 // The scheduler charges the larger of what was asked and what was given, unless the wish cannot be met.

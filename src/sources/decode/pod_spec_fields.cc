@@ -115,6 +115,11 @@ PodSpecPtr FinishPodSpec(Spec& draft, Reading& reading) {
   constexpr std::size_t kRecentSpecs = 1024;
   DefaultRequestsToLimits(draft);
   draft.requests = EffectiveRequests(draft.containers, draft.pod_level.requests, draft.overhead);
+  // The pod's own memory limit binds each container that has none.
+  const Amount pod_limit = draft.pod_level.limits.Get("memory");
+  for (Container& container : draft.containers) {
+    if (pod_limit > 0 && !container.limits.Has("memory")) container.limits["memory"] = pod_limit;
+  }
   const PodSpec& spec = draft;
   reading.recent_specs.resize(kRecentSpecs);
   PodSpecPtr& recent = reading.recent_specs[Fingerprint(spec) % kRecentSpecs];

@@ -19,7 +19,7 @@ status:
   conditions: [{type: PodResizePending, status: "True", reason: Infeasible}]
   containerStatuses: [{allocatedResources: {cpu: 2}, name: a}]
   extendedResourceClaimStatus: {resourceClaimName: p-extended}
-want: ["] requests={cpu:2100 nvidia.com/gpu:1}", "device_claims=[p-extended]"]
+want: ["] requests={cpu:2100 nvidia.com/gpu:1}"]
 ---
 case: a pod's limit stands in only where no container asks
 apiVersion: v1
