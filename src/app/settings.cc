@@ -94,7 +94,8 @@ Result<Arguments> FromFile(const std::string& path) {
   for (const Json& document : *documents) {
     if (!document.is_object())
       return Fail(Code::kInvalid, "it must be a map of settings, such as \"namespace: vision\"");
-    if (const Json& version = document["version"]; !version.is_null() && version.integer() != kFileVersion) {
+    if (const Json& version = document["version"];
+        !version.is_null() && ParseInteger(version.string()).value_or(version.integer()) != kFileVersion) {
       return Fail(Code::kInvalid, "its version is {}, and this runlens reads version {}", version.Dump(), kFileVersion);
     }
     for (const auto& [key, value] : document.members()) {

@@ -6,6 +6,7 @@
 #include "app/log_wiring.h"
 #include "app/run_selection.h"
 #include "base/notice.h"
+#include "base/strings.h"
 #include "base/wording.h"
 #include "cli/invocation.h"
 #include "logs/save_logs.h"
@@ -43,7 +44,10 @@ Result<Taken> TakeFromCluster(Invocation& invocation) {
   if ((*services)->kubernetes == nullptr)
     return Fail(Code::kInvalid, "a snapshot needs a Kubernetes cluster or --from");
   const Source& source = **std::ranges::find(cluster.sources(), System::kKubernetes, &Source::system);
-  const std::string ns = cluster.ScopeOf({}).NamespaceIn(System::kKubernetes);
+  // A run's id names its namespace, which may be the only one that the user can read.
+  const std::vector<std::string_view> id = Split(invocation.arguments().Get("run"), '/');
+  const bool follows_id = id.size() > 2 && invocation.arguments().GetAll("run").size() == 1;
+  const std::string ns = cluster.ScopeOf(follows_id ? id.front() : "").NamespaceIn(System::kKubernetes);
 
   Recorder recorder(kKeep);
   const auto add_list = [&](const RawList& list) {

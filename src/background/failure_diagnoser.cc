@@ -14,6 +14,15 @@ namespace {
 constexpr Duration kRelapseTime = 15min;
 constexpr std::size_t kRunsAtOnce = 4;
 
+Time LastExitOf(const Run& run) {
+  Time last;
+  for (const RunPod& member : run.pods) {
+    for (const ContainerStatus& status : member.pod->statuses)
+      last = std::max({last, status.state.finished_at, status.previous.finished_at});
+  }
+  return last;
+}
+
 }  // namespace
 
 FailureDiagnoser::FailureDiagnoser(Services& services, std::vector<Listener> listeners)
@@ -65,10 +74,21 @@ void FailureDiagnoser::Consider(const RunPtr& run, Diagnoser& diagnoser, Time no
   }
   const FailureKey key{diagnoser.Brief(*run).cause, run->final};
   const bool is_new = known == known_.end();
-  // Once it is over, its pods can only go away, and with them the evidence.
-  const bool is_told = !is_new && (known->second.key == key || known->second.key.final);
-  known_[run->uid] = {run->id, is_told ? known->second.key : key, {}};
-  if (!is_told) tasks_.push_back({run, key, is_new, version_ == 0});
+  // Each turn of a crash loop can die of something else. Once it is over, though, its evidence can only go away.
+  const Time last_exit_at = LastExitOf(*run);
+  const bool is_told =
+      !is_new && (known->second.key.final || (known->second.key == key && known->second.last_exit_at >= last_exit_at));
+  known_[run->uid] = {run->id, is_told ? known->second.key : key, last_exit_at, {}};
+  if (is_told) return;
+  // A run waits at most once, so a slow log store cannot make the tasks pile up.
+  const auto waiting = version_ == 0
+                           ? tasks_.end()
+                           : std::ranges::find(tasks_, run->uid, [](const Task& task) { return task.run->uid; });
+  if (waiting == tasks_.end()) {
+    tasks_.push_back({run, key, is_new, version_ == 0});
+  } else {
+    *waiting = {run, key, waiting->is_new, waiting->predates_start};
+  }
 }
 
 void FailureDiagnoser::ForgetThoseGone(const Snapshot& snapshot) {

@@ -12,7 +12,7 @@ namespace runlens {
 
 struct DiagnosedFailure {
   Explained explained;
-  // The run was not failing before. False when a failure that was told of turns final or changes its cause.
+  // The run was not failing before. False when a failure that was told of turns final or exits again.
   bool is_new = false;
   bool predates_start = false;  // It was already failing when this process first saw the cluster.
 };
@@ -29,6 +29,7 @@ class FailureDiagnoser {
   struct Known {
     std::string run_id;
     FailureKey key;
+    Time last_exit_at;
     Time recovered_at;  // Set while it is not failing.
   };
   struct Task {

@@ -55,7 +55,7 @@ Result<Json> PrintInventory(ByteStream& reply, std::string_view format, Output& 
   if (IsDocumentFormat(format)) return PrintDocument(reply, "runs", format, out);
   RunList list(format, out);
   Result<Json> rest = ReadRows(reply, "runs", [&](const Json& run) { list.Add(run); });
-  if (!rest || !list.is_table() || !(*rest)["cluster"]["available"].boolean()) return rest;
+  if (!rest || !list.is_table() || !(*rest)["available"].boolean()) return rest;
   const Json& cluster = (*rest)["cluster"];
   list.Finish(*rest, cluster["gpus"]);
   PrintNodes(cluster["nodes"].items(), format == "wide", out);
@@ -73,11 +73,12 @@ Result<ExitCode> ShowInventory(Invocation& invocation) {
   RETURN_IF_ERROR(reply);
   const Result<Json> rest = PrintInventory(**reply, invocation.format(), invocation.out());
   RETURN_IF_ERROR(rest);
-  if (!(*rest)["cluster"]["available"].boolean()) {
+  if (!(*rest)["available"].boolean()) {
     const Json::Array& errors = (*rest)["errors"].items();
     return Fail(Code::kUnavailable, "{}", errors.empty() ? "no source has answered" : errors.front().string());
   }
   RETURN_IF_ERROR(WarnOfErrors(*rest, invocation.out()));
+  WarnIfNarrower(*rest, invocation.settings());
   return ExitCode::kAnswered;
 }
 

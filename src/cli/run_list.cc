@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "base/notice.h"
 #include "base/safe_text.h"
 #include "base/strings.h"
 #include "base/wording.h"
@@ -69,6 +70,11 @@ Colour ColourOfLifecycle(std::string_view lifecycle) {
   constexpr Colour kColours[] = {Colour::kRed,   Colour::kYellow, Colour::kCyan,
                                  Colour::kGreen, Colour::kDim,    Colour::kNone};
   return kColours[IndexOfLifecycle(lifecycle)];
+}
+
+void WarnIfNarrower(const Json& reply, const Arguments& settings) {
+  const std::string& ns = reply["namespace"].string();
+  if (settings.Has("all-namespaces") && !ns.empty()) Warn(fmt::format("that server reads only namespace {}", ns));
 }
 
 std::string DescribeGpus(const Json& gpus) {
@@ -143,13 +149,14 @@ void RunList::PrintTable(Time now) {
   table_->Print(*out_);
 }
 
-std::string RunList::Totals(const Json& gpus) const {
+std::string RunList::Totals(std::string_view ns, const Json& gpus) const {
   std::vector<std::string> parts;
   for (std::size_t i = 0; i < std::size(kLifecycleNames); ++i) {
     if (counts_.at(i) > 0) parts.push_back(fmt::format("{} {}", counts_.at(i), kLifecycleNames[i]));
   }
   const std::int64_t total = std::reduce(counts_.begin(), counts_.end());
-  const std::string runs = total == 0 ? "No runs." : fmt::format("{}: {}.", Count(total, "run"), Join(parts, ", "));
+  const std::string none = ns.empty() ? "No runs." : fmt::format("No runs in namespace {}.", Printable(ns));
+  const std::string runs = total == 0 ? none : fmt::format("{}: {}.", Count(total, "run"), Join(parts, ", "));
   std::string about_gpus = DescribeGpus(gpus);
   if (about_gpus.empty() && gpus_held_ > 0) about_gpus = fmt::format("GPUs held: {}.", gpus_held_);
   return std::string(Trim(runs + " " + about_gpus));
@@ -159,7 +166,7 @@ void RunList::Finish(const Json& reply, const Json& gpus) {
   if (!is_table()) return;
   if (!entries_.empty()) PrintTable(ParseRfc3339(reply["observed_at"].string()).value_or(SystemNow()));
   entries_.clear();
-  out_->Write(Totals(gpus) + "\n");
+  out_->Write(Totals(reply["namespace"].string(), gpus) + "\n");
 }
 
 void RunList::PrintChange(const Json& run, Time now, bool is_gone) {

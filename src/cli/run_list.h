@@ -45,7 +45,7 @@ class RunList {
   Entry MakeEntry(const Json& run) const;
   Row RowOf(Entry entry, Time now, bool has_namesake) const;
   void PrintTable(Time now);
-  std::string Totals(const Json& gpus) const;
+  std::string Totals(std::string_view ns, const Json& gpus) const;
 
   std::string_view format_;
   Output* out_;
@@ -54,6 +54,9 @@ class RunList {
   std::array<std::int64_t, std::size(kLifecycleNames) + 1> counts_{};  // The last is for a newer server's lifecycles.
   std::int64_t gpus_held_ = 0;
 };
+
+// A server can cover less than -A asks for.
+void WarnIfNarrower(const Json& reply, const Arguments& settings);
 
 // "GPUs: 20 of 24 used, 4 free." Empty if that is not known, or there are none.
 std::string DescribeGpus(const Json& gpus);

@@ -29,6 +29,7 @@ Result<ExitCode> ShowRuns(Invocation& invocation) {
   const Result<Json> rest = PrintRuns(**reply, invocation.format(), invocation.out());
   RETURN_IF_ERROR(rest);
   RETURN_IF_ERROR(WarnOfErrors(*rest, invocation.out()));
+  WarnIfNarrower(*rest, invocation.settings());
   return ExitCode::kAnswered;
 }
 

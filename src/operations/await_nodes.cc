@@ -18,6 +18,8 @@ using SteadyClock = std::chrono::steady_clock;
 // Labels that arrive in a burst are judged together: looking takes at most this share of the time.
 constexpr int kRestPerLook = 100;
 constexpr Duration kLongestRest = 200ms;
+// A server that is starting refuses everybody until it has loaded its roles.
+constexpr Duration kRefusalPatience = 5s;
 
 std::string DescribeFailing(const NodeCheck& check) {
   const auto first = std::ranges::min_element(
@@ -77,11 +79,13 @@ class Wait {
     errors_ = cluster_.Gaps(snapshot, kinds_, Scope());
     is_current_ = IsCurrent(snapshot);
     has_answer_ = !snapshot.coverage().empty();
-    // Waiting does not earn a right. Once the nodes were read, though, a refusal can be a server that is starting.
-    is_refused_ = !check_ && std::ranges::any_of(snapshot.coverage(), [](const Coverage& coverage) {
+    // Waiting does not earn a right, so a refusal that lasts is final, unless the nodes were read before.
+    const bool is_refused_now = !check_ && std::ranges::any_of(snapshot.coverage(), [](const Coverage& coverage) {
       const Code code = coverage.error.code;
       return coverage.collection.kind == Kind::kNode && (code == Code::kForbidden || code == Code::kUnauthenticated);
     });
+    if (!is_refused_now) last_unrefused_at_ = SteadyClock::now();
+    is_refused_ = SteadyClock::now() - last_unrefused_at_ > kRefusalPatience;
     has_unreadable_node_ = std::ranges::any_of(snapshot.coverage(), [](const Coverage& coverage) {
       return coverage.collection.kind == Kind::kNode && !coverage.skipped.empty();
     });
@@ -96,7 +100,7 @@ class Wait {
   }
 
   bool IsCurrent(const Snapshot& snapshot) const {
-    if (cluster_.IsRecorded()) return snapshot.IsComplete(Kind::kNode) || errors_.empty();
+    if (cluster_.IsRecorded()) return snapshot.IsComplete(Kind::kNode);
     const auto is_stale = [](const Coverage& coverage) { return coverage.state == Coverage::State::kStale; };
     return std::ranges::none_of(snapshot.coverage(), is_stale) &&
            std::ranges::all_of(cluster_.sources(), [&](const std::unique_ptr<Source>& source) {
@@ -122,7 +126,10 @@ class Wait {
     if (std::exchange(told_outage_, is_out) != is_out) observer_.on_outage(is_out ? DescribeOutage() : "");
   }
 
-  std::string DescribeOutage() const { return errors_.empty() ? "the nodes were not read" : Join(errors_, "; "); }
+  std::string DescribeOutage() const {
+    return errors_.empty() ? cluster_.IsRecorded() ? "the input holds no nodes" : "the nodes were not read"
+                           : Join(errors_, "; ");
+  }
 
   Result<CheckReport> Report(Outcome otherwise) const {
     if (!check_) return Fail(Code::kUnavailable, "{}", DescribeOutage());
@@ -143,6 +150,7 @@ class Wait {
   const CheckObserver& observer_;
   std::vector<Kind> kinds_ = {Kind::kNode};
   SteadyClock::time_point started_ = SteadyClock::now();
+  SteadyClock::time_point last_unrefused_at_ = started_;
 
   std::optional<NodeCheck> check_;  // From the first current view on.
   std::vector<const CheckedNode*> changed_;

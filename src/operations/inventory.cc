@@ -3,6 +3,7 @@
 #include "operations/gpu_totals.h"
 #include "operations/read_runs.h"
 #include "operations/reply.h"
+#include "operations/run_list_notes.h"
 #include "operations/table.h"
 
 namespace runlens {
@@ -71,9 +72,6 @@ Result<Reply> GetInventory(Services& services, const Request& request) {
   const Snapshot snapshot = cluster.TakeSnapshot();
   const Result<void> answerable = cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, scope);
   const GpuTotals gpus = GpuTotals::Of(cluster, snapshot);
-  std::vector<std::string> errors = cluster.Gaps(snapshot, RunKinds(), scope);
-  gpus.AddErrors(errors);
-  if (!answerable) errors = {answerable.error().message};
   RowMaker maker(services, snapshot);
   std::vector<RunRow> rows;
   snapshot.ForEachRun([&](const RunPtr& run) {
@@ -82,10 +80,18 @@ Result<Reply> GetInventory(Services& services, const Request& request) {
     return true;
   });
 
+  std::vector<std::string> errors = ErrorsOfRunList(cluster, snapshot, request.arguments, rows.empty());
+  gpus.AddErrors(errors);
+  if (!answerable) errors = {answerable.error().message};
+
   ReplyBuilder reply;
-  reply.Add([now = snapshot.now(), errors](JsonWriter& json) { BeginAnswer(json, now, errors); });
+  reply.Add([now = snapshot.now(), errors, available = answerable.has_value(),
+             ns = NamespaceOf(cluster, scope)](JsonWriter& json) {
+    BeginAnswer(json, now, errors);
+    json.Field("available", available).FieldOrNull("namespace", ns);
+  });
   reply.AddArray("runs", std::move(rows), WriteRun);
-  reply.Add([available = answerable.has_value(), gpus](JsonWriter& json) {
+  reply.Add([available = PodsWereListed(cluster, snapshot, scope), gpus](JsonWriter& json) {
     gpus.Write(json.Key("placements").Raw("[]").Key("cluster").BeginObject().Field("available", available));
   });
   reply.AddArray("nodes", NodeRows(snapshot, gpus.knows_pods), WriteNode);
@@ -105,9 +111,11 @@ const Operation& InventoryOperation() {
         "properties": {
           "observed_at": {"type": "string"}, "errors": {"$ref": "#/components/schemas/Errors"},
           "runs": {"type": "array", "items": {"$ref": "#/components/schemas/Run"}},
+          "available": {"type": "boolean", "description": "False when no source could be read."},
+          "namespace": {"type": ["string", "null"], "description": "The one that the runs cover. Null for all."},
           "placements": {"type": "array"},
           "cluster": {"type": "object", "required": ["available", "gpus", "nodes", "pods"], "properties": {
-            "available": {"type": "boolean", "description": "False when no source could be read."},
+            "available": {"type": "boolean", "description": "Whether pods were listed."},
             "gpus": {"$ref": "#/components/schemas/Gpus"},
             "nodes": {"type": "array", "items": {"type": "object", "properties": {
               "name": {"type": "string"}, "ready": {"type": "boolean"}, "schedulable": {"type": "boolean"},

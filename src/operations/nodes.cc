@@ -58,6 +58,8 @@ Result<Reply> ListNodes(Services& services, const Request& request) {
   cluster.Fetch(kinds, Scope(), request.stop);
   const Snapshot snapshot = cluster.TakeSnapshot();
   RETURN_IF_ERROR(cluster.CheckAnswerable(snapshot, kNodeKind, Scope()));
+  if (cluster.IsRecorded() && !snapshot.WasRead(Kind::kNode))
+    return Fail(Code::kUnavailable, "the input holds no nodes");
   const Result<std::vector<const Node*>> nodes = ChooseNodes(snapshot, arguments.Get("name"));
   RETURN_IF_ERROR(nodes);
   const GpuTotals gpus = GpuTotals::Of(cluster, snapshot);

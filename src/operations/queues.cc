@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/strings.h"
 #include "operations/queues_answer.h"
 #include "operations/services.h"
 #include "operations/table.h"
@@ -114,10 +115,16 @@ void NoteWhatInputLacks(const Snapshot& snapshot, std::vector<std::string>& erro
   }
 }
 
+// Where all namespaces are forbidden, a LocalQueue's own may not be.
+void FetchAround(Cluster& cluster, std::span<const Kind> kinds, std::string_view ns, const std::stop_token& stop) {
+  if (!ns.empty() && ns != cluster.ScopeOf({}).NamespaceIn(System::kKubernetes)) cluster.Fetch(kinds, Scope(ns), stop);
+  cluster.Fetch(kinds, Scope(), stop);
+}
+
 QueuesAnswer Survey(Services& services, const Question& question, const std::stop_token& stop) {
   // Quota is shared between namespaces, so all of them bear on it.
   const std::span<const Kind> kinds = question.queue ? RunKinds() : kOverviewKinds;
-  services.cluster.Fetch(kinds, Scope(), stop);
+  FetchAround(services.cluster, kinds, question.queue ? std::string_view(question.queue->ns) : "", stop);
   Result<std::vector<KueuePlace>> order;
   if (question.queue && question.wants_pending) order = OrderFromKueue(services, *question.queue, question.limit, stop);
 
@@ -146,7 +153,8 @@ QueuesAnswer Survey(Services& services, const Question& question, const std::sto
 Result<Reply> ShowQueues(Services& services, const Request& request) {
   Cluster& cluster = services.cluster;
   // These few objects come first: a wrong name or a missing Kueue is no reason to read every pod.
-  cluster.Fetch(kQueueKinds, Scope(), request.stop);
+  const std::string_view name = request.arguments.Get("name");
+  FetchAround(cluster, kQueueKinds, Contains(name, "/") ? Before(name, "/") : "", request.stop);
   const Result<std::string> absence = AbsenceOfKueue(cluster);
   RETURN_IF_ERROR(absence);
   if (!absence->empty()) {

@@ -2,6 +2,7 @@
 #include "operations/gpu_totals.h"
 #include "operations/read_runs.h"
 #include "operations/reply.h"
+#include "operations/run_list_notes.h"
 #include "operations/table.h"
 
 namespace runlens {
@@ -49,10 +50,12 @@ Result<Reply> ListRuns(Services& services, const Request& request) {
   snapshot.ForEachRun(add, *after);
 
   ReplyBuilder reply;
-  reply.Add([now = snapshot.now(), errors = services.cluster.Gaps(snapshot, RunKinds(), filter->scope()),
+  reply.Add([now = snapshot.now(),
+             errors = ErrorsOfRunList(services.cluster, snapshot, request.arguments, rows.empty()),
+             ns = NamespaceOf(services.cluster, filter->scope()),
              gpus = GpuTotals::Of(services.cluster, snapshot)](JsonWriter& json) {
     BeginAnswer(json, now, errors);
-    gpus.Write(json);
+    gpus.Write(json.FieldOrNull("namespace", ns));
   });
   reply.AddArray("runs", std::move(rows), WriteRun);
   reply.Add([next_cursor](JsonWriter& json) { json.FieldOrNull("next_cursor", next_cursor).EndObject(); });
@@ -77,6 +80,7 @@ const Operation& RunsOperation() {
       .reply_schema = R"json({"type": "object", "required": ["observed_at", "errors", "gpus", "runs", "next_cursor"],
         "properties": {
           "observed_at": {"type": "string"}, "errors": {"$ref": "#/components/schemas/Errors"},
+          "namespace": {"type": ["string", "null"], "description": "The one that the list covers. Null for all."},
           "gpus": {"$ref": "#/components/schemas/Gpus"},
           "runs": {"type": "array", "items": {"$ref": "#/components/schemas/Run"}},
           "next_cursor": {"type": ["string", "null"]}}})json",

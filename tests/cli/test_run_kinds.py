@@ -220,4 +220,4 @@ def test_gpus_are_unknown_rather_than_free_without_the_pods(runlens, tmp_path):
     folder = stage(tmp_path, [machine("gpu-1"), {**job("run"), "status": {"active": 1, "ready": 1}}])
     inventory = runlens.json("inventory", "--from", folder)
     assert inventory["cluster"]["gpus"] == {"capacity": 8, "used": None, "free": None, "unusable": None}
-    assert "not counted" in inventory["errors"][0]
+    assert "not counted" in inventory["errors"][-1]

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from harness.paths import BINARY
-from harness.scenes import job, pod, stage
+from harness.scenes import job, machine, pod, stage
 
 
 def names(output):
@@ -162,6 +162,26 @@ def test_a_bad_settings_file_is_named(runlens, tmp_path, text, message):
     error = runlens("--config", tmp_path / "settings.yaml", code=2).stderr
     assert "settings.yaml" in error
     assert message in error
+
+
+@pytest.mark.parametrize(
+    ("objects", "words", "code", "message"),
+    [
+        ([machine("gpu-1")], ["runs"], 0, "the input holds no pods"),
+        ([pod("a")], ["nodes"], 4, "the input holds no nodes"),
+        ([pod("a")], ["check", "--ready"], 4, "the input holds no nodes"),
+        ([pod("a")], ["runs", "--queue", "llm"], 0, "ClusterQueues were not read"),
+        ([pod("a"), machine("gpu-1")], ["runs", "--node", "gpu1"], 0, "did you mean gpu-1?"),
+    ],
+)
+def test_an_empty_answer_says_what_the_input_lacks(runlens, tmp_path, objects, words, code, message):
+    assert message in runlens(*words, "--from", stage(tmp_path, objects), code=code).stderr
+
+
+def test_a_server_of_one_namespace_does_not_pass_for_all(runlens):
+    server = runlens.serve("--demo", "-n", "eval-infra")
+    assert "reads only namespace eval-infra" in runlens("-A", "--remote", server.url).stderr
+    assert "--as does not work" in runlens("--as", "guest", "--remote", server.url, code=2).stderr
 
 
 def test_output_that_cannot_be_written_is_an_error(runlens):

@@ -5,6 +5,7 @@ import copy
 import pytest
 
 from harness import Namespace, container, job, pod, wait_until
+from harness.builders import node
 
 WATCHDOG = "[rank$JOB_COMPLETION_INDEX]: Watchdog caught collective operation timeout: WorkNCCL(SeqNum=3)"
 OOM = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB."
@@ -175,3 +176,16 @@ def test_a_user_who_cannot_read_logs_or_nodes_gets_the_plainer_cause(runlens, cl
         return True
 
     wait_until(is_explained, "the plainer verdict")
+
+
+def test_a_server_follows_a_crash_loop_that_changes_its_error(runlens, control_plane, control_plane_namespace):
+    space = control_plane_namespace
+    space.apply(pod("loop", restartPolicy="Always", nodeName="loop-node"), node("loop-node"))
+    server = runlens.inside(control_plane).serve("-n", space.name)
+    for minute, words, cause in ((1, OOM, "gpu_out_of_memory"), (2, "ModuleNotFoundError: trl", "crash_loop")):
+        last = {"terminated": {"exitCode": 1, "message": words, "finishedAt": f"2026-01-01T00:0{minute}:00Z"}}
+        main = {"name": "main", "restartCount": minute, "state": {"waiting": {"reason": "CrashLoopBackOff"}}}
+        status = {"phase": "Running", "containerStatuses": [{**main, "lastState": last, "image": "", "imageID": ""}]}
+        control_plane.set_status("pod/loop", "-n", space.name, status=status)
+        wait_until(lambda cause=cause: server.json("runs", cause=cause)["runs"], cause)
+    control_plane.kubectl("delete", "node", "loop-node")

@@ -16,6 +16,8 @@ using State = Coverage::State;
 // The server sends a bookmark two seconds before it ends a watch, so a short one soon shows that we have caught up.
 constexpr auto kCatchUpTimeout = 3s;
 constexpr int kMostFutileWatches = 2;
+// A server that is starting refuses everybody until it has loaded its roles.
+constexpr int kRefusalsRetriedSoon = 4;
 constexpr std::size_t kMostChangesInBatch = 1000;
 constexpr std::size_t kMostSkippedLines = 100;
 
@@ -51,6 +53,7 @@ class Follower {
     Result<std::optional<Listing>> listing = FetchList();
     if (stop_.stop_requested()) return 0s;
     if (!listing) return ListFailed(listing.error());
+    if (!listing->has_value()) refusals_ = 0;
     if (!listing->has_value() && coverage_.state == State::kNotInstalled) return shared_.options->recheck_interval;
     fallbacks_.clear();
     Batch batch{.replaces = true};
@@ -94,14 +97,27 @@ class Follower {
     const bool is_outage = IsUnreachable(error) || error.code == Code::kUnauthenticated;
     // The kinds that exist tell of an outage; there is no need to list those that do not.
     if (coverage_.state == State::kNotInstalled && is_outage) return shared_.options->recheck_interval;
+    if (coverage_.state == State::kNotInstalled && error.code == Code::kForbidden && refusals_ < kRefusalsRetriedSoon) {
+      return AfterRefusal();
+    }
     ReportFailure(error);
-    if (error.code != Code::kForbidden) return backoff_.Next();
+    if (error.code != Code::kForbidden) {
+      refusals_ = 0;
+      return backoff_.Next();
+    }
     if (fallbacks_.empty()) {
       for (const std::string& ns : target_.fallbacks) {
         fallbacks_.push_back(StartFollower(shared_, {.type = target_.type, .ns = ns}));
       }
     }
-    return shared_.options->recheck_interval;
+    return AfterRefusal();
+  }
+
+  Duration AfterRefusal() {
+    if (refusals_ == 0) backoff_.Reset();
+    if (refusals_ == kRefusalsRetriedSoon) return shared_.options->recheck_interval;
+    ++refusals_;
+    return backoff_.Next();
   }
 
   Duration WatchOnce() {
@@ -115,6 +131,7 @@ class Follower {
     if (was_useful) {
       backoff_.Reset();
       futile_watches_ = 0;
+      refusals_ = 0;
     } else {
       ++futile_watches_;
     }
@@ -138,8 +155,7 @@ class Follower {
     ReportFailure(error);
     // Behind a proxy that lets no watch through, lists still keep the data fresh.
     if (!CanResumeAfter(error) || futile_watches_ > kMostFutileWatches) position_.reset();
-    if (error.code == Code::kForbidden) return shared_.options->recheck_interval;
-    return backoff_.Next();
+    return error.code == Code::kForbidden ? AfterRefusal() : backoff_.Next();
   }
 
   Result<void> Stream(bool catching_up) {
@@ -231,6 +247,7 @@ class Follower {
   Time current_at_;                      // The last moment at which the collection was known to be current.
   Batch pending_;
   int futile_watches_ = 0;  // In a row: those that ended early and brought nothing.
+  int refusals_ = 0;        // In a row.
   std::vector<std::jthread> fallbacks_;
 };
 
