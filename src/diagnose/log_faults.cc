@@ -107,6 +107,11 @@ class Outliner {
       return true;
     }
     if (frame_indent_ && line.indent >= *frame_indent_) return true;
+    // TensorFlow closes the frames inside a message with the name of a graph node, which is no exception.
+    if (text.starts_with("Node: '")) {
+      frame_indent_.reset();
+      return true;
+    }
     // Node quotes the source line above a caret, without indenting it.
     if (text.starts_with('^') && lines_since_fault_ == 1 && last_ && !frame_indent_) Last().signature = &kQuoted;
     return Matches(text, kDecoration);

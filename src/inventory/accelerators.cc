@@ -10,6 +10,8 @@ struct Accelerator {
   std::string_view noun;      // Empty: its own name says it best.
 };
 
+constexpr std::string_view kOlderNeuronDevices = "aws.amazon.com/neurondevice";
+
 constexpr Accelerator kAccelerators[] = {
     {"nvidia.com/gpu", "GPU"},
     {"nvidia.com/gpu.shared", "shared GPU"},
@@ -22,6 +24,7 @@ constexpr Accelerator kAccelerators[] = {
     {"google.com/tpu", "TPU chip"},
     {"habana.ai/gaudi", "Gaudi card"},
     {kNeuronDevices, "Neuron device"},
+    {kOlderNeuronDevices, "Neuron device"},
     {kNeuronCores, "Neuron core"},
     {"gpu.intel.com/i915", "GPU"},
     {"gpu.intel.com/xe", "GPU"},
@@ -60,7 +63,8 @@ std::string_view AcceleratorNoun(std::string_view resource) {
 Amount CountGpus(const Resources& resources) {
   Amount total = 0;
   for (const auto& [resource, amount] : resources) {
-    const bool is_second_view = resource == kNeuronCores && resources.Get(kNeuronDevices) > 0;
+    const bool is_second_view =
+        (resource == kNeuronCores || resource == kOlderNeuronDevices) && resources.Get(kNeuronDevices) > 0;
     if (amount > 0 && !is_second_view && IsAccelerator(resource)) total = SaturatingAdd(total, amount);
   }
   return total;

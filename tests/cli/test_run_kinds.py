@@ -206,6 +206,12 @@ def test_daemon_sets_and_static_pods_count_but_are_listed_only_by_kind(runlens, 
             {},
             (16, 2, 14, 0),
         ),
+        (
+            {"aws.amazon.com/neuron": 16, "aws.amazon.com/neurondevice": 16, "aws.amazon.com/neuroncore": 32},
+            {"aws.amazon.com/neurondevice": 4},
+            {},
+            (16, 4, 12, 0),
+        ),
     ],
 )
 def test_accelerators_are_counted(runlens, tmp_path, offered, requested, fields, want):

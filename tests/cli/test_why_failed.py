@@ -4,7 +4,7 @@ import pytest
 
 from harness.answers import check_why
 from harness.log_lines import raised
-from harness.scenes import LIMITED, ending, exited, failed, job, machine, pod, printed, stage, with_status
+from harness.scenes import LIMITED, ending, exited, failed, job, machine, pod, printed, stage, template, with_status
 
 
 def ended_by_policy(message):
@@ -77,6 +77,30 @@ CASES = {
         failed(exited(137), spec=LIMITED),
         {"run-0": printed("ERROR could not reach metrics endpoint", at=800)},
         ("failed", "memory_limit", "run-0", "probably"),
+    ),
+    "the pod's own memory limit binds its containers": (
+        failed(exited(137), spec={"spec": template()["spec"] | {"resources": {"limits": {"memory": "4Gi"}}}}),
+        {},
+        ("failed", "memory_limit", "run-0", "4Gi"),
+    ),
+    "TensorFlow gives its reason below the frames of a graph node": (
+        failed(exited(1)),
+        {
+            "run-0": raised("tensorflow.python.framework.errors_impl.ResourceExhaustedError: Graph execution error:")
+            + printed(
+                "Detected at node 'dense/MatMul' defined at (most recent call last):",
+                '    File "model.py", line 4, in call',
+                "      dense(x)",
+                "Node: 'dense/MatMul'",
+                "OOM when allocating tensor with shape[4096,50000] on /job:worker/task:1/device:GPU:0 by allocator GPU_0_bfc",
+            )
+        },
+        ("failed", "gpu_out_of_memory", "run-0", "OOM when allocating"),
+    ),
+    "a script that cannot be run is not the image's architecture": (
+        failed(exited(1)),
+        {"run-0": raised("OSError: [Errno 8] Exec format error: './prepare.sh'")},
+        ("failed", "application_error", "run-0", "prepare.sh"),
     ),
 }
 

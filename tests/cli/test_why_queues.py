@@ -97,6 +97,17 @@ def with_a_gated_replica():
     return [*deployment(2, [pod("serving", spec=SERVER), gated]), workload]
 
 
+def doubling(gpus):
+    """An elastic Job with one admitted pod, and a second slice that asks for two."""
+    owner, first, member = admitted("run", "q", gpus)
+    owner["spec"].update(parallelism=2, completions=2)
+    spec = {"queueName": "q", "podSets": [{"name": "main", "count": 2, "template": template(gpus)}]}
+    notes = {f"{KUEUE}/workload-slice-replacement-for": "team/job-run"}
+    gated = template(gpus, schedulingGates=[{"name": f"{KUEUE}/elastic-job"}])
+    second = kueue("Workload", "job-run-2", spec, refused(SHORT), owner=owner, annotations=notes)
+    return [owner, first, second, member, pod("run-1", on=None, spec=gated, owner=owner)]
+
+
 # name: objects, (cause, culprit, words of the answer)
 CASES = {
     "the message is stale": (
@@ -310,6 +321,18 @@ CASES = {
     "a preempted group's kill is not the memory limit": (
         preempted_group(terminating(pod("killed", exited(137, 5), spec=LIMITED)), terminating(pod("stopping"))),
         ("preempted", None, "Nothing replaces them"),
+    ),
+    "an elastic job that grows is charged only the difference": (
+        [*queue("q", 8), *admitted("a", "q", 2), *doubling(4)],
+        ("waiting_for_quota", "q", "2 short"),
+    ),
+    "its prebuilt Workload is missing": (
+        [
+            *queue("q", 8),
+            *queued("other", "q", 1),
+            with_metadata(queued("run", "q", 1)[0], annotations={f"{KUEUE}/prebuilt-workload-name": "ahead-of-time"}),
+        ],
+        ("queued", None, "Workload ahead-of-time does not exist"),
     ),
 }
 

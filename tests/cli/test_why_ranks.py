@@ -125,6 +125,14 @@ CASES = {
         {"run-0": raised(NOBODY_JOINED)},
         ("failed", "image_pull_failed", "run-1", "took 1 other rank down"),
     ),
+    "a rank that is told of a timeout is a victim": (
+        failed(exited(1, 104), exited(1, 100)),
+        {
+            "run-0": printed("Received a dump signal due to a collective timeout from rank 3", at=105),
+            "run-1": raised("KeyError: 'labels'"),
+        },
+        ("failed", "application_error", "run-1", "labels"),
+    ),
 }
 
 

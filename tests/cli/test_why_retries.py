@@ -48,7 +48,7 @@ CASES = {
     "a first try that has just failed": (
         tries(pod("first", exited(1, 4))),
         {"first": raised("OSError: 503", 5)},
-        ("failed", "application_error", "first", "It is retried"),
+        ("failed", "application_error", "first", "has retries left"),
     ),
     "a retry that works": (
         tries(pod("first", exited(1, 2200)), pod("second", running(60))),

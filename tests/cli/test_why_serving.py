@@ -15,6 +15,7 @@ from harness.scenes import (
     ending,
     exited,
     machine,
+    made,
     oom_killed,
     pod,
     printed,
@@ -34,6 +35,17 @@ EVICTED = {"phase": "Failed", "reason": "Evicted", "message": "The node was low 
 
 def server(name, state=None, **fields):
     return pod(name, state, spec=SERVER, **fields)
+
+
+V1_STALLED = {
+    "conditions": [condition("Progressing", False, "ProgressDeadlineExceeded", 'ReplicaSet "v1" has timed out.')]
+}
+
+
+def killed_by_probe():
+    killed = server("run", LOOP, restarts=5, last=exited(1, 28, ran=40))
+    event = warning(killed, "Killing", "Container main failed startup probe, will be restarted", 29, 6)
+    return [killed, event | {"type": "Normal"}]
 
 
 # name: objects, logs, (lifecycle, cause, culprit, words of the answer)
@@ -114,6 +126,21 @@ CASES = {
         ),
         {"leader": raised(PEER_CLOSED, 96)},
         ("failed", "memory_limit", "worker", "took 1 other rank down"),
+    ),
+    "paused before its first pod": (
+        [made("apps/v1", "Deployment", "run", {"replicas": 2, "paused": True, "template": SERVER}), pod("other")],
+        {},
+        ("waiting", "suspended_by_user", None, "rollout resume"),
+    ),
+    "the missed deadline is an earlier rollout's": (
+        deployment(1, [server("old")], [created(5, server("new", stuck("ContainerCreating")))], status=V1_STALLED),
+        {},
+        ("placed", None, None),
+    ),
+    "a probe's kill, whatever the exit code": (
+        killed_by_probe(),
+        {},
+        ("failed", "health_check_failed", "run", "startup probe"),
     ),
 }
 

@@ -170,6 +170,20 @@ CASES = {
         ],
         ("insufficient_resources", None, "could not find ResourceClaim"),
     ),
+    "scattered GPUs are not the cause if its CPUs fit no node": (
+        [*H100S, tenant(6), tenant(6, "gpu-2"), unschedulable("run", template(4, {"cpu": 2000}))],
+        ("insufficient_resources", None, "the largest has"),
+    ),
+    "no node has storage for its volume": (
+        [
+            *H100S,
+            claim("data", "Pending"),
+            unschedulable(
+                "run", mounting("data"), "0/2 nodes are available: 2 node(s) did not have enough free storage."
+            ),
+        ],
+        ("volume_unavailable", "data", "data"),
+    ),
 }
 
 

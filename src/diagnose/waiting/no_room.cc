@@ -41,6 +41,16 @@ Shortage FindShortage(const PodSpec& spec, NodeSurvey::Entries nodes) {
   return shortage;
 }
 
+// GPUs that are there but not allocatable can come back, so they do not make a request impossible.
+Amount Largest(const NodeSurvey::Entries& nodes, const Text& resource) {
+  Amount largest = 0;
+  for (const NodeRoom::Entry* entry : nodes) {
+    const Node& node = *entry->node;
+    largest = std::max(largest, (IsAccelerator(resource) ? node.capacity : node.allocatable).Get(resource));
+  }
+  return largest;
+}
+
 Verdict NeverFits(const Inquiry& inquiry, const Shortage& shortage, Amount largest) {
   const std::string need = AmountInWords(shortage.resource, shortage.need);
   const Phrase reason =
@@ -144,17 +154,19 @@ void DescribeNodes(const Shortage& shortage, Verdict& verdict) {
 
 Verdict ExplainNoRoom(const Inquiry& inquiry, const PodSpec& spec, const NodeSurvey& survey) {
   const Shortage shortage = FindShortage(spec, survey.full.empty() ? survey.tainted : survey.full);
-  Amount largest = 0;
+  if (const Amount largest = Largest(shortage.nodes, shortage.resource); largest < shortage.need)
+    return NeverFits(inquiry, shortage, largest);
+  // Waiting for what is short now is no use if another request can never be met.
+  for (const auto& [resource, amount] : spec.requests) {
+    const Amount largest = Largest(shortage.nodes, resource);
+    if (largest > 0 && largest < amount) return NeverFits(inquiry, {resource, amount, shortage.nodes}, largest);
+  }
   Amount free_in_all = 0;
   std::vector<std::string> pieces;
   for (const NodeRoom::Entry* entry : shortage.nodes) {
-    // GPUs that are there but not allocatable can come back, so they do not make the request impossible.
-    const Resources& size = IsAccelerator(shortage.resource) ? entry->node->capacity : entry->node->allocatable;
-    largest = std::max(largest, size.Get(shortage.resource));
     free_in_all = SaturatingAdd(free_in_all, shortage.FreeOn(entry));
     if (shortage.FreeOn(entry) > 0) pieces.push_back(std::to_string(shortage.FreeOn(entry)));
   }
-  if (largest < shortage.need) return NeverFits(inquiry, shortage, largest);
 
   const std::string need = AmountInWords(shortage.resource, shortage.need);
   const std::string most = FormatAmount(shortage.resource, shortage.FreeOn(shortage.nodes.front()));

@@ -46,6 +46,22 @@ std::optional<Verdict> GroupIsIncomplete(Inquiry& inquiry) {
   return verdict;
 }
 
+Text PrebuiltWorkloadName(const Run& run) {
+  constexpr std::string_view kKey = "kueue.x-k8s.io/prebuilt-workload-name";
+  if (run.root == nullptr) return {};
+  return run.root->annotations.Get(kKey).empty() ? run.root->labels.Get(kKey) : run.root->annotations.Get(kKey);
+}
+
+// Kueue makes no Workload for such a run: it adopts the one that is named.
+Verdict AwaitsPrebuiltWorkload(Inquiry& inquiry, const Text& name) {
+  const bool exists = inquiry.snapshot.Find<Workload>(inquiry.run.ns, name) != nullptr;
+  const Phrase reason = Say("its prebuilt Workload {} {}", name, exists ? "is not yet tied to it" : "does not exist");
+  Verdict verdict = WaitVerdict(inquiry, Cause::kQueued, reason, "queued", reason);
+  if (exists) SuspectKueue(inquiry, inquiry.run.created_at, verdict);
+  if (!exists) verdict.next_steps = {"It joins its queue in place once that Workload is created."};
+  return verdict;
+}
+
 // Suspended or gated for Kueue, which has not got as far as a Workload that waits.
 Verdict AwaitsKueue(Inquiry& inquiry) {
   const Run& run = inquiry.run;
@@ -68,6 +84,8 @@ Verdict AwaitsKueue(Inquiry& inquiry) {
     verdict.errors.emplace_back("Kueue's Workloads were not read");
     return verdict;
   }
+  if (const Text prebuilt = PrebuiltWorkloadName(run); run.workloads.empty() && !prebuilt.empty())
+    return AwaitsPrebuiltWorkload(inquiry, prebuilt);
   const std::string_view state =
       is_admitted ? "admitted, but not yet started by Kueue" : "Kueue has made no Workload for it";
   Verdict verdict = WaitVerdict(inquiry, Cause::kQueued, state, "queued", state);
