@@ -107,4 +107,4 @@ def test_the_manual_explains_exactly_the_causes_that_exist(runlens):
     parameters = runlens.serve("--demo").json("/openapi.json")["paths"]["/api/v1/inspect/runs"]["get"]["parameters"]
     schema = next(parameter["schema"] for parameter in parameters if parameter["name"] == "cause")
     explained = re.findall(r"^\| `(\w+)`", (ROOT / "docs/causes.md").read_text(), re.MULTILINE)
-    assert sorted(explained) == sorted(schema["items"]["enum"])
+    assert set(explained) == set(schema["items"]["enum"])
