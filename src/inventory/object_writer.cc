@@ -221,6 +221,12 @@ class ObjectWriter {
 }  // namespace
 
 void WriteObjects(InventoryState& state, const Snapshot& view, std::vector<Batch> batches, KeySet& touched) {
+  if (state.by_uid.empty()) {
+    // Growing this index would read every object again.
+    std::size_t objects = 0;
+    for (const Batch& batch : batches) objects += batch.upserts.size();
+    state.by_uid.reserve(objects);
+  }
   ObjectWriter writer(state, touched);
   for (Batch& batch : batches) writer.Write(std::move(batch));
   writer.Finish(view);

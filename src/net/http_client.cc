@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <mutex>
 #include <new>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -19,6 +20,8 @@ namespace {
 using Moment = std::chrono::steady_clock::time_point;
 
 constexpr std::size_t kMostIdleConnections = 16;
+constexpr std::size_t kBulkBytes = 64 << 10;
+constexpr Duration kGatherTime = 8ms;
 constexpr std::size_t kMostHeaderBytes = std::size_t{1} << 20U;
 
 void SetUpProcess() {
@@ -111,13 +114,16 @@ class Exchange : public ByteStream {
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, this);
     curl_multi_add_handle(connection_->multi(), easy);
     WaitUntil([&] { return headers_done_; });
+    is_packed_ = !FindHeader(response_.headers, "Content-Encoding").empty();
     if (headers_done_) return std::move(response_);
     return Failure(error_.value_or(Error{Code::kUnavailable, "the server closed the connection without a reply"}));
   }
 
   Result<std::string_view> Read() override {
     if (std::exchange(handed_out_, true)) received_.clear();
+    if (is_bulk() && !ended_ && received_.empty()) LetBytesGather();
     WaitUntil([&] { return !received_.empty(); });
+    bytes_read_ += received_.size();
     if (received_.empty() && error_) return Failure(*error_);
     return received_;
   }
@@ -144,6 +150,15 @@ class Exchange : public ByteStream {
     }
     header_bytes_ += line.size();
     return header_bytes_ <= kMostHeaderBytes;
+  }
+
+  // Streams that someone waits on line by line are never packed.
+  bool is_bulk() const { return is_packed_ && bytes_read_ > kBulkBytes; }
+
+  // A reader that outruns the server would wake, with cold caches, for every packet.
+  void LetBytesGather() {
+    Advance();
+    if (!ended_ && received_.empty()) std::this_thread::sleep_for(kGatherTime);
   }
 
   void End(std::optional<Error> error) {
@@ -201,6 +216,8 @@ class Exchange : public ByteStream {
   HttpResponse response_;
   std::string received_;
   std::size_t header_bytes_ = 0;
+  std::size_t bytes_read_ = 0;
+  bool is_packed_ = false;
   bool headers_done_ = false;
   bool handed_out_ = false;
   bool ended_ = false;
