@@ -8,6 +8,13 @@
 #include "queues/queue_report.h"
 
 namespace runlens {
+namespace {
+
+std::optional<std::size_t> CountedFromOne(std::optional<std::size_t> index) {
+  return index ? std::optional(*index + 1) : std::nullopt;
+}
+
+}  // namespace
 
 WorkloadLister::WorkloadLister(Services& services, const Snapshot& snapshot, QueueName queue, std::size_t limit)
     : snapshot_(&snapshot), queue_(std::move(queue)), limit_(limit), maker_(services, snapshot), order_(snapshot) {}
@@ -76,8 +83,7 @@ void WorkloadLister::AddPending(const std::vector<KueuePlace>* kueue_order) {
     for (const QueueEntry& entry : order_.Pending(queue_.cluster_queue)) {
       if (!IsInQueue(*entry.workload)) continue;
       if (!HasRoom(first)) return;
-      const std::optional<std::size_t> index = order_.PositionOf(*entry.workload);
-      Add("pending", *entry.workload).position = index ? std::optional(*index + 1) : std::nullopt;
+      Add("pending", *entry.workload).position = CountedFromOne(order_.PositionOf(*entry.workload));
       listed.insert(entry.workload);
     }
   } else {
