@@ -92,7 +92,7 @@ CASES = {
                 '    File "model.py", line 4, in call',
                 "      dense(x)",
                 "Node: 'dense/MatMul'",
-                "OOM when allocating tensor with shape[4096,50000] on /job:worker/task:1/device:GPU:0 by allocator GPU_0_bfc",
+                "OOM when allocating tensor with shape[4096,50000] on /device:GPU:0 by allocator GPU_0_bfc",
             )
         },
         ("failed", "gpu_out_of_memory", "run-0", "OOM when allocating"),
