@@ -155,6 +155,13 @@ std::int64_t PodsWanted(const Run& run) {
   return wanted;
 }
 
+bool IsOldReplicaSet(const Run& run, const Owner& owner) {
+  return owner.type == "ReplicaSet" && std::ranges::any_of(run.owners, [&](const OwnerPtr& other) {
+           return other->type == "ReplicaSet" && other->owners == owner.owners &&
+                  RevisionOf(*other) > RevisionOf(owner);
+         });
+}
+
 bool IsOfOldRevision(const Run& run, const Pod& pod) {
   if (pod.owner() == nullptr || run.owners.empty()) return false;
   const auto found = std::ranges::find(run.owners, pod.owner()->uid, &Owner::uid);
@@ -164,10 +171,7 @@ bool IsOfOldRevision(const Run& run, const Pod& pod) {
     const Text& revision = pod.labels.Get("controller-revision-hash");
     return !revision.empty() && revision != parent.update_revision;
   }
-  return parent.type == "ReplicaSet" && std::ranges::any_of(run.owners, [&](const OwnerPtr& other) {
-           return other->type == "ReplicaSet" && other->owners == parent.owners &&
-                  RevisionOf(*other) > RevisionOf(parent);
-         });
+  return IsOldReplicaSet(run, parent);
 }
 
 void MarkCurrentPods(Run& run) {

@@ -13,6 +13,9 @@ std::int64_t PodsWanted(const Run& run);
 // outcome, and `pods_wanted`.
 void MarkCurrentPods(Run& run);
 
+// Whether `owner` is a ReplicaSet whose Deployment has a newer one.
+bool IsOldReplicaSet(const Run& run, const Owner& owner);
+
 // Whether `pod` is of a revision that its Deployment or StatefulSet is leaving behind.
 bool IsOfOldRevision(const Run& run, const Pod& pod);
 

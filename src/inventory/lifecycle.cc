@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "inventory/current_pods.h"
 #include "inventory/pod_health.h"
 #include "inventory/run_kinds.h"
 
@@ -119,15 +120,10 @@ Lifecycle ByOwnCounts(const Run& run) {
 
 // Until the next rollout makes progress, the condition is still that of the one before.
 bool NamesOlderRevision(const Run& run, std::string_view message) {
-  const auto revision = [](const Owner& owner) {
-    return ParseInteger(owner.annotations.Get("deployment.kubernetes.io/revision"));
-  };
   const std::string_view name = Before(After(message, "\""), "\"");
   const auto named =
       std::ranges::find_if(run.owners, [&](const OwnerPtr& o) { return o->type == "ReplicaSet" && o->name == name; });
-  return named != run.owners.end() && std::ranges::any_of(run.owners, [&](const OwnerPtr& other) {
-           return other->owners == (*named)->owners && revision(*other) > revision(**named);
-         });
+  return named != run.owners.end() && IsOldReplicaSet(run, **named);
 }
 
 bool CannotCreatePods(const Run& run) {

@@ -47,9 +47,8 @@ std::optional<Verdict> GroupIsIncomplete(Inquiry& inquiry) {
 }
 
 Text PrebuiltWorkloadName(const Run& run) {
-  constexpr std::string_view kKey = "kueue.x-k8s.io/prebuilt-workload-name";
   if (run.root == nullptr) return {};
-  return run.root->annotations.Get(kKey).empty() ? run.root->labels.Get(kKey) : run.root->annotations.Get(kKey);
+  return run.root->AnnotationOrLabel("kueue.x-k8s.io/prebuilt-workload-name");
 }
 
 // Kueue makes no Workload for such a run: it adopts the one that is named.
