@@ -1,3 +1,28 @@
+option(RUNLENS_UNITY "Compile each folder as one unit, which is several times faster" ON)
+
+# Replaces the list `sources_variable` of files under `root` by one source for each folder, which includes its files.
+# CMake's own unity sources hold absolute paths, so checkouts could not share them through ccache.
+function(unite_by_folder sources_variable root)
+  if(NOT RUNLENS_UNITY)
+    return()
+  endif()
+  foreach(source IN LISTS ${sources_variable})
+    file(RELATIVE_PATH path "${root}" "${source}")
+    get_filename_component(folder "${path}" DIRECTORY)
+    list(APPEND folders "${folder}")
+    string(APPEND includes_of_${folder} "#include \"${path}\"\n")
+  endforeach()
+  list(REMOVE_DUPLICATES folders)
+  foreach(folder IN LISTS folders)
+    set(unit "${CMAKE_CURRENT_BINARY_DIR}/units/${folder}.cc")
+    file(CONFIGURE OUTPUT "${unit}" CONTENT "${includes_of_${folder}}" @ONLY)
+    list(APPEND units "${unit}")
+  endforeach()
+  # g++ takes an included source for a header, where a file-local type in a class would be a fault.
+  set_property(SOURCE ${units} APPEND PROPERTY COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  set(${sources_variable} ${units} PARENT_SCOPE)
+endfunction()
+
 # Each folder under src/ is a library that can include only itself and the layers that it names,
 # because its include path holds a link to that folder and nothing else.
 function(add_layer folder)
@@ -13,6 +38,7 @@ function(add_layer folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${folder}/*.cc")
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
   if(sources)
+    unite_by_folder(sources "${PROJECT_SOURCE_DIR}/src")
     add_library(${target} STATIC ${sources})
     target_include_directories(${target} PUBLIC "${include_root}")
     target_link_libraries(${target} PUBLIC ${uses} PRIVATE ${layer_LIBRARIES})

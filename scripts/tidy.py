@@ -16,7 +16,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "runl
 PASSED = CACHE / "clang-tidy"
 # libstdc++ 12 uses a deprecated buffer inside ranges::stable_sort, which only clang reports.
 IGNORED = ["-Wno-unknown-warning-option", "-Wno-deprecated-declarations"]
-COMMAND = ["clang-tidy-19", "-p", "build", "--quiet", *(f"--extra-arg={flag}" for flag in IGNORED)]
+COMMAND = ["clang-tidy-19", "-p", "build/lint", "--quiet", *(f"--extra-arg={flag}" for flag in IGNORED)]
 FINDING_START = re.compile(r"^(?=\S+:\d+:\d+: (?:error|warning): )", re.MULTILINE)
 
 
@@ -56,8 +56,8 @@ class Unit:
 
 
 def compiled_units() -> dict[Path, Unit]:
-    subprocess.run(["cmake", "--preset", "release"], check=True, stdout=subprocess.DEVNULL)
-    entries = json.loads((ROOT / "build/compile_commands.json").read_text())
+    subprocess.run(["cmake", "--preset", "lint"], check=True, stdout=subprocess.DEVNULL)
+    entries = json.loads((ROOT / "build/lint/compile_commands.json").read_text())
     units = [Unit(Path(entry["file"]).resolve(), shlex.split(entry["command"])) for entry in entries]
     return {unit.source: unit for unit in units if not unit.source.is_relative_to(ROOT / "build")}
 
@@ -81,7 +81,7 @@ def findings(unit: Unit, mark: Path) -> list[str]:
     if done.returncode == 0:
         mark.touch()
         return []
-    report = re.sub(r"build/layers/\w+/", "src/", done.stdout or done.stderr).replace(f"{ROOT}/", "")
+    report = re.sub(r"build/lint/layers/\w+/", "src/", done.stdout or done.stderr).replace(f"{ROOT}/", "")
     return list(filter(None, FINDING_START.split(report))) or [f"clang-tidy crashed on {unit.source}\n"]
 
 

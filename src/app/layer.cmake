@@ -1,6 +1,5 @@
 add_layer(app USES background cli metrics server sources/files sources/kubernetes sources/nomad)
-set_property(SOURCE app/serve_command.cc app/version_command.cc
-             PROPERTY COMPILE_DEFINITIONS RUNLENS_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(app PRIVATE RUNLENS_VERSION="${PROJECT_VERSION}")
 
 add_executable(runlens app/main.cc)
 target_link_libraries(runlens PRIVATE app)

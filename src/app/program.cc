@@ -27,7 +27,7 @@ Result<std::string_view> ChooseFormat(const CommandLine& line, const Arguments& 
               Join(command.formats, ", "));
 }
 
-Result<ExitCode> Run(std::vector<std::string> words) {
+Result<ExitCode> RunCommandLine(std::vector<std::string> words) {
   Result<CommandLine> line = ParseCommandLine({Commands(), SettingOptions}, std::move(words));
   RETURN_IF_ERROR(line);
   if (!line->help.empty()) {
@@ -52,7 +52,7 @@ Result<ExitCode> Run(std::vector<std::string> words) {
 }  // namespace
 
 ExitCode RunProgram(std::vector<std::string> words) {
-  const Result<ExitCode> outcome = Run(std::move(words));
+  const Result<ExitCode> outcome = RunCommandLine(std::move(words));
   if (outcome) return *outcome;
   Notice(outcome.error().message);
   return ExitCodeOf(outcome.error());

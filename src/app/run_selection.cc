@@ -15,7 +15,7 @@ bool Competes(const Run& run) {
          std::ranges::any_of(run.workloads, [](const WorkloadPtr& workload) { return !workload->is_finished(); });
 }
 
-class Selection {
+class ChosenObjects {
  public:
   void Add(const Run& run) {
     namespaces_.insert(run.ns);
@@ -55,7 +55,7 @@ class Selection {
 }  // namespace
 
 void KeepRuns(Recording& recording, const Snapshot& snapshot, const std::vector<RunPtr>& runs) {
-  Selection selection;
+  ChosenObjects selection;
   std::vector<std::string> ids;
   for (const RunPtr& run : runs) {
     selection.Add(*run);

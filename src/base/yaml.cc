@@ -15,7 +15,7 @@
 namespace runlens {
 namespace {
 
-constexpr std::size_t kMaxDepth = 200;
+constexpr std::size_t kMaxYamlDepth = 200;
 
 // YAML 1.1 takes 1e-07 for a string, and 1.0e-07 for a number.
 std::string NumberText(const Json& number) {
@@ -99,7 +99,7 @@ class Builder : public YAML::EventHandler {
   }
 
   void Open(Collection collection) {
-    if (open_.size() >= kMaxDepth) throw YAML::Exception(collection.mark, "nested too deeply");
+    if (open_.size() >= kMaxYamlDepth) throw YAML::Exception(collection.mark, "nested too deeply");
     open_.push_back(std::move(collection));
   }
 
@@ -120,7 +120,7 @@ class Builder : public YAML::EventHandler {
   }
 
   void Add(const YAML::Mark& mark, Value value, YAML::anchor_t anchor) {
-    if (value.depth > kMaxDepth) throw YAML::Exception(mark, "nested too deeply");
+    if (value.depth > kMaxYamlDepth) throw YAML::Exception(mark, "nested too deeply");
     if (anchor != YAML::NullAnchor) anchors_[anchor] = Copy(mark, value);
     if (open_.empty()) {
       if (!value.json.is_null()) documents_.push_back(std::move(value.json));

@@ -22,7 +22,7 @@ std::string Ago(const Json& time, Time now) {
   return time.is_null() ? "" : fmt::format(" ({} ago)", FormatRoughly(now - FromUnixSeconds(time.integer())));
 }
 
-std::vector<std::string> DescribeGpus(const Json& node) {
+std::vector<std::string> DescribeDevices(const Json& node) {
   if (node["gpu_capacity"].integer() == 0) return {};
   std::string line = fmt::format("{} {}", node["gpu_capacity"].integer(), node["accelerator"].string());
   if (!node["gpu_used"].is_null()) {
@@ -100,7 +100,7 @@ void PrintNodeDetail(const Json& node, Time now, Output& out) {
   };
   PrintSection("Problems", problems, out);
   PrintSection("Failed here", StringsOf(node["failed_runs"]), out);
-  PrintSection("GPUs", DescribeGpus(node), out);
+  PrintSection("GPUs", DescribeDevices(node), out);
   PrintSection("Resources", Lines(node["resources"], DescribeResource), out);
   PrintSection("Conditions", Lines(node["conditions"], describe_condition), out);
   PrintSection("Warnings", Lines(node["events"], describe_event), out);

@@ -9,7 +9,7 @@
 namespace runlens {
 namespace {
 
-constexpr Duration kLongestSilence = 2s;
+constexpr Duration kLongestPause = 2s;
 // A quota's window is a minute.
 constexpr Duration kPatience = 90s;
 
@@ -21,7 +21,7 @@ class ArchiveReader : public LogReader {
   Result<std::optional<LogBatch>> Next() override {
     if (is_over_) return std::nullopt;
     LogBatch batch;
-    if (!SleepFor(std::min(resume_at_ - SystemNow(), kLongestSilence), query_.stop)) {
+    if (!SleepFor(std::min(resume_at_ - SystemNow(), kLongestPause), query_.stop)) {
       return Fail(Code::kCancelled, "cancelled");
     }
     if (SystemNow() < resume_at_) return batch;

@@ -31,9 +31,9 @@ void AppendNumber(std::string& text, double value) {
 }
 
 void AppendLine(std::string& text, std::string_view name, std::string_view labels, const Point& point) {
-  constexpr std::string_view kEndings[] = {"", "_bucket", "", "_sum", "_count"};  // By SeriesPart.
+  constexpr std::string_view kPartSuffixes[] = {"", "_bucket", "", "_sum", "_count"};  // By SeriesPart.
   const bool has_bound = point.part == SeriesPart::kBucket || point.part == SeriesPart::kQuantile;
-  text.append(name).append(kEndings[static_cast<std::size_t>(point.part)]);
+  text.append(name).append(kPartSuffixes[static_cast<std::size_t>(point.part)]);
   if (has_bound) {
     text.append(1, '{').append(labels).append(labels.empty() ? "" : ",");
     text += point.part == SeriesPart::kBucket ? "le=\"" : "quantile=\"";

@@ -10,7 +10,6 @@
 namespace runlens {
 namespace {
 
-constexpr std::int64_t kDefaultLimit = 200;
 // Keeps proxies from closing the connection of a quiet run.
 constexpr Duration kHeartbeat = 15s;
 

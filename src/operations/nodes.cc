@@ -11,7 +11,6 @@
 namespace runlens {
 namespace {
 
-constexpr std::int64_t kDefaultLimit = 200;
 constexpr Kind kNodeKind[] = {Kind::kNode};
 
 std::vector<Kind> KindsFor(bool is_one_node) {
@@ -24,7 +23,7 @@ std::vector<Kind> KindsFor(bool is_one_node) {
 // A node's place in the list. Two systems can have a node of one name.
 std::string PlaceOf(const Node& node) { return fmt::format("{} {}", node.name, static_cast<int>(node.system)); }
 
-Result<std::string> ParseCursor(std::string_view cursor) {
+Result<std::string> ParseNodeCursor(std::string_view cursor) {
   std::string place = DecodeBase64(cursor).value_or("");
   if (cursor.empty() || Contains(place, " ")) return place;
   return Fail(Code::kInvalid, "cursor is not one that this route gave out");
@@ -48,7 +47,7 @@ Result<Reply> ListNodes(Services& services, const Request& request) {
   const Arguments& arguments = request.arguments;
   const Result<Selector> selector = Selector::Parse(arguments.Get("selector"));
   RETURN_IF_ERROR(selector);
-  const Result<std::string> after = ParseCursor(arguments.Get("cursor"));
+  const Result<std::string> after = ParseNodeCursor(arguments.Get("cursor"));
   RETURN_IF_ERROR(after);
   const std::int64_t limit = arguments.GetInteger("limit").value_or(kDefaultLimit);
   const bool is_one_node = arguments.Has("name");

@@ -19,6 +19,9 @@ namespace runlens {
 
 struct Services;
 
+// The size of a page, unless `limit` gives another.
+inline constexpr std::int64_t kDefaultLimit = 200;
+
 struct Parameter {
   enum class Type : std::uint8_t { kString, kInteger, kBoolean };
 

@@ -8,7 +8,6 @@
 namespace runlens {
 namespace {
 
-constexpr std::int64_t kDefaultLimit = 200;
 constexpr std::int64_t kLargestLimit = 100'000;
 constexpr Kind kQueueKinds[] = {Kind::kClusterQueue, Kind::kLocalQueue};
 constexpr Kind kOverviewKinds[] = {Kind::kPod,    Kind::kWorkload,     Kind::kOwner,

@@ -8,8 +8,6 @@
 namespace runlens {
 namespace {
 
-constexpr std::int64_t kDefaultLimit = 200;
-
 // The place of the last row, so that runs which come and go cannot shift a page.
 std::string CursorAfter(const Run& run) {
   return EncodeBase64Url(fmt::format("{} {}", run.created_at.time_since_epoch().count(), run.id));

@@ -9,11 +9,6 @@
 namespace runlens {
 namespace {
 
-Amount At(const QuotaAmounts& amounts, const FlavorResource& of) {
-  const auto found = amounts.find(of);
-  return found == amounts.end() ? 0 : found->second;
-}
-
 Time Earlier(Time a, Time b) { return IsSet(a) && IsSet(b) ? std::min(a, b) : std::max(a, b); }
 
 void SetState(const Object& queue, const QueueState& state, QueueReport& report) {

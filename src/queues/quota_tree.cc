@@ -5,11 +5,6 @@
 namespace runlens {
 namespace {
 
-Amount At(const QuotaAmounts& amounts, const FlavorResource& of) {
-  const auto found = amounts.find(of);
-  return found == amounts.end() ? 0 : found->second;
-}
-
 Amount Excess(Amount amount, Amount over) { return std::max<Amount>(SaturatingAdd(amount, -over), 0); }
 
 void AddTo(QuotaAmounts& amounts, const FlavorResource& of, Amount more) {

@@ -18,6 +18,11 @@ struct FlavorResource {
 
 using QuotaAmounts = std::map<FlavorResource, Amount>;
 
+inline Amount At(const QuotaAmounts& amounts, const FlavorResource& of) {
+  const auto found = amounts.find(of);
+  return found == amounts.end() ? 0 : found->second;
+}
+
 // What a Workload that holds quota is charged, less what its finished pods have given back.
 QuotaAmounts ChargeOf(const Workload& workload);
 

@@ -15,7 +15,7 @@ using Stage = Attempt::Stage;
 
 // Without a deployment nothing judges an allocation's health, so it has to stay up this long.
 constexpr Duration kSteadyAfter = 5s;
-constexpr std::int64_t kMostRetriesTold = 3;
+constexpr std::int64_t kMostRoundsTold = 3;
 
 struct Wording {
   std::string_view nomads;
@@ -234,7 +234,7 @@ class AttemptReader {
     if (running > 0 && failures == 0 && !attempt_.trouble) attempt_.milestones.emplace_back("running");
     if (has_live && failures > 0) {
       const std::int64_t round = (failures + attempt_.wanted - 1) / std::max<std::int64_t>(attempt_.wanted, 1);
-      if (round <= kMostRetriesTold) attempt_.milestones.push_back(fmt::format("{} try", Ordinal(round + 1)));
+      if (round <= kMostRoundsTold) attempt_.milestones.push_back(fmt::format("{} try", Ordinal(round + 1)));
     }
     const bool is_at_rest = !has_live && std::ranges::none_of(record_.evaluations, [](const NomadEvaluation& e) {
       return e.status == "pending" || e.status == "blocked";

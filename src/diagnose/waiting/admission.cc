@@ -60,7 +60,7 @@ std::optional<Verdict> IsHeldBack(const Applicant& applicant) {
 }
 
 // First match wins: what has to be mended comes before what passes by itself.
-constexpr std::optional<Verdict> (*kRules[])(const Applicant&) = {
+constexpr std::optional<Verdict> (*kAdmissionRules[])(const Applicant&) = {
     IsBeingEvicted,        AwaitsCheck, LocalQueueIsUnusable, ClusterQueueIsUnusable,
     NamespaceIsNotAllowed, IsHeldBack,  WasPreempted,
 };
@@ -104,7 +104,7 @@ std::optional<Verdict> AwaitsAdmission(Inquiry& inquiry) {
   Applicant applicant{inquiry, *first, inquiry.snapshot.Find<LocalQueue>(first->ns, first->local_queue)};
   applicant.cluster_queue_name = inquiry.surroundings.order().ClusterQueueOf(*first);
   applicant.cluster_queue = inquiry.snapshot.Find<ClusterQueue>({}, applicant.cluster_queue_name);
-  for (const auto rule : kRules) {
+  for (const auto rule : kAdmissionRules) {
     if (std::optional<Verdict> verdict = rule(applicant)) return verdict;
   }
   return ExplainQuota(applicant);

@@ -13,7 +13,7 @@
 namespace runlens {
 namespace {
 
-constexpr std::string_view kState = "waiting for a node";
+constexpr std::string_view kAwaitsNode = "waiting for a node";
 
 struct Shortage {
   Text resource;
@@ -56,7 +56,7 @@ Verdict NeverFits(const Inquiry& inquiry, const Shortage& shortage, Amount large
   const Phrase reason =
       largest > 0 ? Say("needs {} on one node; the largest has {}", need, FormatAmount(shortage.resource, largest))
                   : Say("needs {}; no node offers {}", need, shortage.resource);
-  Verdict verdict = WaitVerdict(inquiry, Cause::kInsufficientResources, reason, kState, Say("it {}", reason));
+  Verdict verdict = WaitVerdict(inquiry, Cause::kInsufficientResources, reason, kAwaitsNode, Say("it {}", reason));
   if (inquiry.is_brief()) return verdict;
   std::set<std::string> offered;
   for (const NodeRoom::Entry* entry : shortage.nodes) {
@@ -179,7 +179,7 @@ Verdict ExplainNoRoom(const Inquiry& inquiry, const PodSpec& spec, const NodeSur
                  pieces.size() <= 4 ? Join(pieces, " + ") : "at most " + most + " a node");
   }
   Verdict verdict = WaitVerdict(inquiry, is_fragmented ? Cause::kGpuFragmentation : Cause::kInsufficientResources,
-                                reason, kState, Say("it {}", reason));
+                                reason, kAwaitsNode, Say("it {}", reason));
   if (inquiry.is_brief()) return verdict;
   DescribeNodes(shortage, verdict);
   Forecast(inquiry, spec, shortage, verdict);

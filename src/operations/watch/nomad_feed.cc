@@ -17,7 +17,7 @@ namespace {
 constexpr Duration kPollWhileUnjudged = 1s;
 constexpr Duration kPollOtherwise = 15s;
 constexpr Duration kPollWithoutNews = 500ms;
-constexpr Duration kLeastBetweenLooks = 100ms;
+constexpr Duration kLeastBetweenReads = 100ms;
 // A task's last words reach its log, and a retry the scheduler, a moment after the exit is known.
 constexpr Duration kAfterExit = 300ms;
 // A port that refuses connections is normal while a task starts.
@@ -52,7 +52,7 @@ class NomadFeed : public RolloutFeed {
     if (!listener_.joinable())
       listener_ = std::jthread([this, what = reader_.Subscription()](auto s) { Listen(what, s); });
     longest = std::min(longest, has_unjudged_ ? kPollWhileUnjudged : kPollOtherwise);
-    if (!SleepFor(std::min(longest, kLeastBetweenLooks), stop)) return;
+    if (!SleepFor(std::min(longest, kLeastBetweenReads), stop)) return;
     if (stream_ == Stream::kDenied && !is_failing_) return AwaitNewer(*client_, reader_.queries(), longest, stop);
     const bool has_news = stream_ == Stream::kOpen && !is_failing_;
     doorbell_.Await(has_news ? longest : std::min(longest, kPollWithoutNews), stop);

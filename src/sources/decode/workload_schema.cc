@@ -44,7 +44,7 @@ Table<Workload> AdmissionFields() {
                           Nest<&Workload::assignments>("podSetAssignments", assignment));
 }
 
-Table<Workload> StatusFields() {
+Table<Workload> WorkloadStatusFields() {
   const auto check = Fields<CheckState>(Read<&CheckState::name>("name"),        //
                                         Read<&CheckState::state>("state"),      //
                                         Read<&CheckState::message>("message"),  //
@@ -88,7 +88,7 @@ bool FinishWorkload(WorkloadDraft& workload, Reading& reading) {
 
 ObjectSchema WorkloadSchema() {
   return SchemaOf<Workload, FinishWorkload>(
-      Fields<WorkloadDraft>(Metadata(), Nest("spec", SpecFields()), Nest("status", StatusFields())));
+      Fields<WorkloadDraft>(Metadata(), Nest("spec", SpecFields()), Nest("status", WorkloadStatusFields())));
 }
 
 }  // namespace runlens

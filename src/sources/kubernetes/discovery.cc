@@ -12,7 +12,7 @@ constexpr std::string_view kAggregatedOrLegacy =
     "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,"
     "application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
 
-Result<Json> GetJson(const KubernetesClient& client, const ApiRequest& request) {
+Result<Json> GetDiscovery(const KubernetesClient& client, const ApiRequest& request) {
   const Result<HttpResponse> response = client.Get(request);
   RETURN_IF_ERROR(response);
   const Result<std::string> body = ReadAll(*response->body, std::size_t{64} << 20U);
@@ -37,7 +37,7 @@ std::set<std::string> Plurals(const Json& resources, std::string_view key) {
 
 Result<ServedVersions> ServedVersions::Fetch(const KubernetesClient& client, const std::stop_token& stop) {
   const Result<Json> reply =
-      GetJson(client, {.path = "/apis", .accept = std::string(kAggregatedOrLegacy), .stop = stop});
+      GetDiscovery(client, {.path = "/apis", .accept = std::string(kAggregatedOrLegacy), .stop = stop});
   RETURN_IF_ERROR(reply);
   ServedVersions served;
   if (const std::string& kind = (*reply)["kind"].string(); kind == "APIGroupDiscoveryList") {
@@ -74,7 +74,7 @@ void ServedVersions::AddLegacy(const Json& groups, const KubernetesClient& clien
   ForEachInParallel(group_versions_.size(), 4, [&](std::size_t index) {
     GroupVersion& entry = group_versions_[index];
     const Result<Json> reply =
-        GetJson(client, {.path = fmt::format("/apis/{}/{}", entry.group, EscapeUrl(entry.version)), .stop = stop});
+        GetDiscovery(client, {.path = fmt::format("/apis/{}/{}", entry.group, EscapeUrl(entry.version)), .stop = stop});
     if (reply) {
       entry.plurals = Plurals((*reply)["resources"], "name");
     } else if (reply.error().code != Code::kNotFound) {
