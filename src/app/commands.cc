@@ -16,6 +16,7 @@ std::span<const Command* const> Commands() {
       &WatchCommand(),      //
       &MetricsCommand(),    //
       &ServeCommand(),      //
+      &McpCommand(),        //
       &SnapshotCommand(),   //
       &VersionCommand(),    //
   };

@@ -1,4 +1,4 @@
-add_layer(app USES background cli metrics server sources/files sources/kubernetes sources/nomad)
+add_layer(app USES background cli mcp metrics server sources/files sources/kubernetes sources/nomad)
 target_compile_definitions(app PRIVATE RUNLENS_VERSION="${PROJECT_VERSION}")
 
 add_executable(runlens app/main.cc)

@@ -4,6 +4,7 @@
 
 #include "app/commands.h"
 #include "app/metrics_wiring.h"
+#include "app/settings.h"
 #include "app/wiring.h"
 #include "auth/kubernetes_authority.h"
 #include "background/failure_diagnoser.h"
@@ -38,11 +39,14 @@ Result<ExitCode> RunServer(Invocation& invocation) {
                                 .goodput = !settings.Has("no-goodput"),
                                 .event_namespaces = {event_namespaces.begin(), event_namespaces.end()}};
   ServerMetrics metrics(**services, *std::move(publishing), reports, RUNLENS_VERSION);
+  const Result<std::size_t> mcp_max_bytes = McpMaxBytesSetting(settings);
+  RETURN_IF_ERROR(mcp_max_bytes);
   const ServerOptions options{
       .listen = std::string(settings.Has("listen") ? settings.Get("listen") : kDefaultListenAddress),
       .tls_certificate_path = std::string(settings.Get("tls-cert")),
       .tls_key_path = std::string(settings.Get("tls-key")),
       .authority = *std::move(authority),
+      .mcp_max_bytes = *mcp_max_bytes,
       .metrics = [&] { return metrics.Expose(); },
       .on_reply = std::bind_front(&RequestStats::Add, &metrics.requests())};
   const FailureDiagnoser diagnoser(**services, {std::bind_front(&ServerMetrics::Count, &metrics)});

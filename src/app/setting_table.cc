@@ -49,6 +49,9 @@ std::span<const Setting> SettingTable() {
       {{"tls-cert", "--tls-cert", "FILE", "Serve HTTPS with this PEM certificate, reloaded on change."}, {"serve"}},
       {{"tls-key", "--tls-key", "FILE", "The PEM key of --tls-cert."}, {"serve"}},
 
+      {{"mcp-max-bytes", "--mcp-max-bytes", "BYTES", "The size of an MCP tool's reply. The default is 8000."},
+       {"mcp", "serve"}},
+
       {{"kueue-metrics", "--kueue-metrics", "URL|FILE", "Scrape Kueue's metrics; once for each replica.", kEach},
        {"serve"}},
       {{"kueue-token-file", "--kueue-token-file", "FILE", "A bearer token for Kueue, read for each scrape."}, kPublish},

@@ -10,6 +10,7 @@
 #include "base/strings.h"
 #include "base/wording.h"
 #include "base/yaml.h"
+#include "mcp/tools.h"
 
 namespace runlens {
 namespace {
@@ -164,6 +165,14 @@ Result<Duration> DurationSetting(const Arguments& settings, std::string_view key
   Result<Duration> duration = ParseDuration(settings.Get(key));
   if (!duration) return Wrap(duration.error(), "--{}", key);
   return duration;
+}
+
+Result<std::size_t> McpMaxBytesSetting(const Arguments& settings) {
+  if (!settings.Has("mcp-max-bytes")) return kDefaultToolBytes;
+  const std::int64_t bytes = settings.GetInteger("mcp-max-bytes").value_or(0);
+  if (bytes >= kFewestToolBytes && bytes <= kMostToolBytes) return bytes;
+  return Fail(Code::kInvalid, "--mcp-max-bytes must be a whole number from {} to {}, not \"{}\"", kFewestToolBytes,
+              kMostToolBytes, settings.Get("mcp-max-bytes"));
 }
 
 }  // namespace runlens

@@ -16,5 +16,6 @@ Result<Arguments> ResolveSettings(const Arguments& flags);
 
 // `fallback` if the setting is absent.
 Result<Duration> DurationSetting(const Arguments& settings, std::string_view key, Duration fallback = {});
+Result<std::size_t> McpMaxBytesSetting(const Arguments& settings);
 
 }  // namespace runlens

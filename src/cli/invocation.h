@@ -42,6 +42,7 @@ class Invocation {
   Result<void> FollowChanges(const Arguments& arguments,
                              const std::function<Result<void>(const ChangeEvent&)>& on_event);
 
+  const Wiring& wiring() const { return wiring_; }
   bool is_remote() const { return wiring_.remote != nullptr; }
   // Opens the sources at the first call. Not for a remote invocation.
   Result<Services*> services();

@@ -51,9 +51,15 @@ Result<void> CheckLocal(const ServerRequest& request) {
   if (!host.empty() && !IsLoopbackAuthority(host)) {
     return Fail(Code::kForbidden, "without --auth this server answers only as localhost or 127.0.0.1, not as {}", host);
   }
+  const Result<void> own = CheckSameOrigin(request);
+  return own ? own : Fail(Code::kForbidden, "without --auth {}", own.error().message);
+}
+
+Result<void> CheckSameOrigin(const ServerRequest& request) {
+  const std::string_view host = FindHeader(request.headers, "Host");
   for (const auto& [name, origin] : request.headers) {
     if (EqualsIgnoringCase(name, "Origin") && (host.empty() || !EqualsIgnoringCase(After(origin, "://"), host))) {
-      return Fail(Code::kForbidden, "without --auth this server answers only its own pages, not those of {}", origin);
+      return Fail(Code::kForbidden, "this server answers only its own pages, not those of {}", origin);
     }
   }
   return {};

@@ -12,6 +12,8 @@ namespace runlens {
 // A web page can make its visitor's browser call loopback, under its own origin or under a name of its own that
 // resolves there. This refuses both.
 Result<void> CheckLocal(const ServerRequest& request);
+// Refuses a request that a page from another origin made.
+Result<void> CheckSameOrigin(const ServerRequest& request);
 
 Result<void> CheckRights(Authority& authority, const Caller& caller, const std::vector<Right>& rights,
                          const std::stop_token& stop);

@@ -1,1 +1,1 @@
-add_layer(server USES auth net operations)
+add_layer(server USES auth mcp net operations)

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/json_writer.h"
 #include "base/strings.h"
+#include "operations/parameter_schema.h"
 #include "server/routes.h"
 
 namespace runlens {
@@ -16,32 +17,12 @@ constexpr std::string_view kRefusal = R"({
     "properties": {"error": {"type": "string", "description": "For people."},
                    "code": {"type": "string", "description": "Stable, for programs."}}}}}})";
 
-void WriteValueSchema(JsonWriter& json, const Parameter& parameter) {
-  json.BeginObject();
-  switch (parameter.type) {
-    case Parameter::Type::kString:
-      json.Field("type", "string").Field("maxLength", parameter.max_length);
-      if (!parameter.choices.empty()) json.ArrayField("enum", parameter.choices);
-      break;
-    case Parameter::Type::kInteger:
-      json.Field("type", "integer").Field("minimum", parameter.minimum);
-      if (parameter.maximum != INT64_MAX) json.Field("maximum", parameter.maximum);
-      break;
-    case Parameter::Type::kBoolean:
-      json.Field("type", "boolean");
-      break;
-  }
-  json.EndObject();
-}
-
 void WriteParameter(JsonWriter& json, const Route& route, const Parameter& parameter) {
   const bool in_path = Contains(route.path, fmt::format("{{{}}}", parameter.name));
   json.BeginObject().Field("name", parameter.name).Field("in", in_path ? "path" : "query");
   json.Field("description", parameter.help).Field("required", parameter.required || in_path).Key("schema");
-  if (parameter.repeated) json.BeginObject().Field("type", "array").Key("items");
-  WriteValueSchema(json, parameter);
-  if (parameter.repeated) json.EndObject();
-  json.EndObject();
+  WriteSchemaFields(json.BeginObject(), parameter);
+  json.EndObject().EndObject();
 }
 
 void WriteOperation(JsonWriter& json, const Route& route) {

@@ -8,10 +8,7 @@ namespace {
 using RouteFamily = std::vector<Route> (*)(Services&, const ServerOptions&);
 
 constexpr RouteFamily kFamilies[] = {
-    HealthRoutes,
-    InspectRoutes,
-    MetricsRoutes,
-    VisibilityRoutes,
+    HealthRoutes, InspectRoutes, McpRoutes, MetricsRoutes, VisibilityRoutes,
 };
 
 }  // namespace

@@ -12,6 +12,7 @@ std::vector<Route> AllRoutes(Services& services, const ServerOptions& options);
 // The families of routes that AllRoutes gathers, each from a file of its own.
 std::vector<Route> HealthRoutes(Services& services, const ServerOptions& options);
 std::vector<Route> InspectRoutes(Services& services, const ServerOptions& options);
+std::vector<Route> McpRoutes(Services& services, const ServerOptions& options);
 std::vector<Route> MetricsRoutes(Services& services, const ServerOptions& options);
 std::vector<Route> VisibilityRoutes(Services& services, const ServerOptions& options);
 

@@ -24,6 +24,7 @@ struct ServerOptions {
   std::string tls_certificate_path;
   std::string tls_key_path;
   std::shared_ptr<Authority> authority;  // Null: whoever can reach loopback is answered, and nobody else.
+  std::size_t mcp_max_bytes = 0;         // Of a tool's reply.
   std::function<std::string()> metrics;  // The body of /metrics.
   ReplyObserver on_reply;
 };
