@@ -43,7 +43,7 @@ class ChosenObjects {
   }
 
  private:
-  void AddClaims(Kind kind, const Text& ns, const std::vector<Text>& names) {
+  void AddClaims(Kind kind, const Text& ns, std::span<const Text> names) {
     for (const Text& name : names) claims_.emplace(kind, ns, name);
   }
 

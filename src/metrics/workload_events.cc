@@ -108,7 +108,7 @@ std::vector<DatadogEvent> WorkloadEvents::Compare(std::span<const Workload* cons
     if (tells && is_new) events.push_back(MakeEvent(*workload, kCreated, workload->cluster_queue, seen.events++));
     if (std::ranges::equal(seen.conditions, workload->conditions, IsSameState)) continue;
     if (tells) Tell(*workload, seen, events);
-    seen.conditions = workload->conditions;
+    seen.conditions.assign(workload->conditions.begin(), workload->conditions.end());
     for (Condition& condition : seen.conditions) condition.message = {};
   }
   std::erase_if(seen_, [this](const auto& entry) { return entry.second.round != round_; });

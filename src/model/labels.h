@@ -1,11 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <initializer_list>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "base/quantity.h"
+#include "base/shared_list.h"
 #include "base/text.h"
 
 namespace runlens {
@@ -36,10 +37,13 @@ class SmallMap {
   }
   // Adds `key` if it is absent. Cheapest when keys come in order, as the API server sends them.
   Value& operator[](Text key) {
-    auto at = entries_.end();
-    while (at != entries_.begin() && key < (at - 1)->first) --at;
-    if (at != entries_.begin() && (at - 1)->first == key) return (at - 1)->second;
-    return entries_.emplace(at, std::move(key), Value{})->second;
+    std::size_t at = entries_.size();
+    while (at > 0 && key < entries_[at - 1].first) --at;
+    if (at > 0 && entries_[at - 1].first == key) return entries_.Edit()[at - 1].second;
+    entries_.emplace_back().first = std::move(key);
+    const std::span<Entry> moved = entries_.Edit().subspan(at);
+    std::rotate(moved.begin(), moved.end() - 1, moved.end());
+    return moved.front().second;
   }
 
   // Empties the map but keeps its memory, for a reader that fills it again.
@@ -51,7 +55,7 @@ class SmallMap {
   bool operator==(const SmallMap&) const = default;
 
  private:
-  std::vector<Entry> entries_;
+  SharedList<Entry> entries_;
 };
 
 using Labels = SmallMap<Text>;

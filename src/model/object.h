@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/shared_list.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "model/labels.h"
@@ -54,6 +55,7 @@ struct Condition {
   Time changed_at;  // Moves only when `status` flips.
 
   bool is_true() const { return status == "True"; }
+  bool operator==(const Condition&) const = default;
 };
 
 struct Object {
@@ -66,8 +68,8 @@ struct Object {
   Time deletion_due_at;  // Set once it is being deleted: the end of its grace period, which can lie ahead.
   Labels labels;
   Labels annotations;  // Only those that the model reads: others can hold env values and command lines.
-  std::vector<OwnerRef> owners;
-  std::vector<Condition> conditions;  // In no useful order.
+  SharedList<OwnerRef> owners;
+  SharedList<Condition> conditions;  // In no useful order.
 
   explicit Object(Kind of_kind) : kind(of_kind) {}
 

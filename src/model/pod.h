@@ -23,6 +23,7 @@ struct ContainerState {
   bool is_waiting() const { return phase == Phase::kWaiting; }
   bool is_running() const { return phase == Phase::kRunning; }
   bool is_terminated() const { return phase == Phase::kTerminated; }
+  bool operator==(const ContainerState&) const = default;
 };
 
 struct ContainerStatus {
@@ -31,6 +32,8 @@ struct ContainerStatus {
   ContainerState previous;  // The run before, after a restart.
   std::int32_t restarts = 0;
   bool ready = false;
+
+  bool operator==(const ContainerStatus&) const = default;
 };
 
 // Of a pod's conditions, those that only repeat its container statuses are left out:
@@ -44,8 +47,8 @@ struct Pod : ObjectOf<Kind::kPod> {
   Text reason;  // Evicted, UnexpectedAdmissionError...
   Text message;
   Time started_at;
-  std::vector<ContainerStatus> statuses;  // Of all its containers, in no useful order.
-  std::vector<Text> device_claims;        // Names of its ResourceClaims, those made from templates included.
+  SharedList<ContainerStatus> statuses;  // Of all its containers, in no useful order.
+  SharedList<Text> device_claims;        // Names of its ResourceClaims, those made from templates included.
 
   bool is_finished() const { return phase == Phase::kSucceeded || phase == Phase::kFailed; }
   // Whether the scheduler counts it against its node.

@@ -13,7 +13,7 @@ struct Item {
   Text ns;
   Text name;
   Time created_at;
-  std::vector<OwnerRef> owners;
+  SharedList<OwnerRef> owners;
   std::int32_t priority = 0;
   Text local_queue;
   Time admitted_at;

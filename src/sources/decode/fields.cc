@@ -1,6 +1,24 @@
 #include "sources/decode/fields.h"
 
+#include "model/node.h"
+#include "model/pod.h"
+
 namespace runlens {
+
+void ShareLists(Object& object, const Object& neighbour) {
+  const auto share = [](auto& own, const auto& other) {
+    if (own == other) own = other;
+  };
+  share(object.labels, neighbour.labels);
+  share(object.annotations, neighbour.annotations);
+  share(object.owners, neighbour.owners);
+  share(object.conditions, neighbour.conditions);
+  if (const auto* pod = As<Pod>(&neighbour)) share(static_cast<Pod&>(object).statuses, pod->statuses);
+  if (const auto* node = As<Node>(&neighbour)) {
+    share(static_cast<Node&>(object).capacity, node->capacity);
+    share(static_cast<Node&>(object).allocatable, node->allocatable);
+  }
+}
 
 Amount ReadAmount(std::string_view resource, std::string_view quantity, Reading& reading) {
   const std::optional<Amount> amount = ParseAmount(resource, quantity);

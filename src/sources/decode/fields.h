@@ -88,6 +88,10 @@ T& Open(std::vector<T>& list) {
   return list.emplace_back();
 }
 template <typename T>
+T& Open(SharedList<T>& list) {
+  return list.emplace_back();
+}
+template <typename T>
 T& Open(std::optional<T>& optional) {
   return optional.emplace();
 }
@@ -95,6 +99,8 @@ template <typename T>
 inline constexpr bool kIsVector = false;
 template <typename T>
 inline constexpr bool kIsVector<std::vector<T>> = true;
+template <typename T>
+inline constexpr bool kIsVector<SharedList<T>> = true;
 
 template <auto... kPath, typename T>
 auto& Follow(T& target) {
@@ -228,6 +234,10 @@ Table<T> operator+(Table<T> first, Table<T> more) {
   return {Message::Create(first.message->fields, more.message->fields)};
 }
 
+// Makes `object` use the lists of `neighbour`, which is of its kind, where they equal its own. A list of objects is
+// sorted by name, so the pods of one job follow each other.
+void ShareLists(Object& object, const Object& neighbour);
+
 // The schema of a Model that is read into a Scratch, which is a Model with room for more.
 // `kFinish`, a `bool(Scratch&, Reading&)`, completes the Model's part and says whether to keep it.
 template <typename Model, auto kFinish = nullptr, typename Scratch>
@@ -243,12 +253,14 @@ ObjectSchema SchemaOf(Table<Scratch> table) {
       if constexpr (!std::is_null_pointer_v<decltype(kFinish)>) {
         if (!kFinish(scratch_, reading)) return nullptr;
       }
-      return std::make_shared<Model>(static_cast<const Model&>(scratch_));
+      if (last_ != nullptr) ShareLists(scratch_, *last_);
+      return last_ = std::make_shared<Model>(static_cast<const Model&>(scratch_));
     }
 
    private:
     Scratch blank_;
     Scratch scratch_;
+    std::shared_ptr<const Model> last_;
   };
   return {table.message, []() -> std::unique_ptr<Draft> { return std::make_unique<TypedDraft>(); }};
 }

@@ -21,7 +21,7 @@ void CompleteIdentity(const ResourceType& type, Object& object) {
     object.ns = "default";
   }
   if (object.uid.empty()) object.uid = MadeUpUid(type.api_kind, object.ns, object.name);
-  for (OwnerRef& owner : object.owners) {
+  for (OwnerRef& owner : object.owners.Edit()) {
     if (owner.uid.empty()) owner.uid = MadeUpUid(owner.kind, object.ns, owner.name);
   }
 }

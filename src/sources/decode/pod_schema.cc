@@ -19,6 +19,7 @@ struct Grant {
 struct PodDraft : Pod {
   PodSpecDraft asked;
   std::vector<Grant> grants;
+  std::vector<Text> claims_made;  // From templates.
 };
 
 using State = ContainerState;
@@ -56,13 +57,14 @@ auto Grants(std::string_view name, std::uint32_t number) {
 template <auto kMember>
 auto InStatus(std::string_view name, std::uint32_t number, Field::Shape shape) {
   return Call(name, number, shape, [](PodDraft& pod, const FieldValue& value, Reading& reading) {
-    fields_internal::Store(pod.statuses.back().*kMember, value, reading);
+    fields_internal::Store(pod.statuses.Edit().back().*kMember, value, reading);
   });
 }
 template <auto kMember>
 auto StateInStatus(std::string_view name, std::uint32_t number) {
-  return Enter(name, number, StateFields(),
-               [](PodDraft& pod, const FieldValue&, Reading&) -> State& { return pod.statuses.back().*kMember; });
+  return Enter(name, number, StateFields(), [](PodDraft& pod, const FieldValue&, Reading&) -> State& {
+    return pod.statuses.Edit().back().*kMember;
+  });
 }
 
 auto Statuses(std::string_view name, std::uint32_t number) {
@@ -98,7 +100,7 @@ Table<PodDraft> StatusFields() {
                           Statuses("containerStatuses", 8),        //
                           Statuses("initContainerStatuses", 10),   //
                           // Not the claim of extendedResourceClaimStatus, whose devices are already among its requests.
-                          Nest<&Pod::device_claims>("resourceClaimStatuses", 15, claim));
+                          Nest<&PodDraft::claims_made>("resourceClaimStatuses", 15, claim));
 }
 
 // The scheduler charges the larger of what was asked and what was given, unless the wish cannot be met.
@@ -120,12 +122,14 @@ bool FinishPod(PodDraft& pod, Reading& reading) {
   AllowForResize(pod);
   pod.spec = FinishPodSpec(pod.asked, reading);
   pod.node = std::move(pod.asked.node);
-  std::ranges::sort(pod.statuses, {}, &ContainerStatus::name);  // The two encodings order them differently.
-  pod.device_claims.insert(pod.device_claims.end(), pod.asked.device_claims.begin(), pod.asked.device_claims.end());
-  std::erase(pod.device_claims, Text());
-  std::ranges::sort(pod.device_claims);
-  pod.device_claims.erase(std::ranges::unique(pod.device_claims).begin(), pod.device_claims.end());
-  std::erase_if(pod.conditions, [&](const Condition& condition) {
+  std::ranges::sort(pod.statuses.Edit(), {}, &ContainerStatus::name);  // The two encodings order them differently.
+  std::vector<Text>& claims = pod.asked.device_claims;
+  claims.insert(claims.end(), pod.claims_made.begin(), pod.claims_made.end());
+  std::erase(claims, Text());
+  std::ranges::sort(claims);
+  claims.erase(std::ranges::unique(claims).begin(), claims.end());
+  pod.device_claims = claims;
+  pod.conditions.EraseIf([&](const Condition& condition) {
     const std::string_view type = condition.type;
     // These only repeat what its containers' statuses and its node say.
     return type == "Initialized" || type == "ContainersReady" || (type == "PodScheduled" && condition.is_true()) ||

@@ -28,7 +28,7 @@ std::string_view ApiKind(const Object& object) {
 // Calls `visit(api_kind, name, uid)` for each object that `object` refers to.
 template <typename Visit>
 void ForEachReference(Object& object, Visit visit) {
-  for (OwnerRef& owner : object.owners) visit(owner.kind, owner.name, owner.uid);
+  for (OwnerRef& owner : object.owners.Edit()) visit(owner.kind, owner.name, owner.uid);
   if (object.kind != Kind::kEvent) return;
   auto& event = static_cast<Event&>(object);
   visit(event.subject_kind, event.subject_name, event.subject_uid);

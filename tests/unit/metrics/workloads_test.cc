@@ -17,12 +17,12 @@ Condition Not(const char* type, const char* reason, const char* message = "") {
 }
 
 // Three pods of two GPUs each.
-Workload With(std::vector<Condition> conditions) {
+Workload With(const std::vector<Condition>& conditions) {
   Workload workload;
   workload.ns = "ns";
   workload.name = workload.uid = "w";
   workload.created_at = kStart;
-  workload.conditions = std::move(conditions);
+  workload.conditions = conditions;
   workload.pod_sets = {
       {.name = "main", .count = 3, .spec = std::make_shared<PodSpec>(PodSpec{.requests = {{"amd.com/gpu", 2}}})}};
   return workload;

@@ -40,6 +40,10 @@ struct Printer {
     return parts.empty() ? "" : "[" + Join(parts, " ") + "]";
   }
   template <typename T>
+  static std::string Show(const SharedList<T>& values) {
+    return Show(std::vector<T>(values.begin(), values.end()));
+  }
+  template <typename T>
   static std::string Show(const SmallMap<T>& map) {
     std::vector<std::string> parts;
     for (const auto& [key, value] : map) parts.push_back(key.str() + ":" + Show(value));
