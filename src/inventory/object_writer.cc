@@ -12,6 +12,8 @@ namespace {
 
 enum class Direction : bool { kIn, kOut };
 
+int SignOf(Direction direction) { return direction == Direction::kIn ? 1 : -1; }
+
 // Puts `item` into the list at `key`, or takes it out. No empty list is left behind.
 template <typename Map, typename Item>
 void Link(Map& lists, const typename Map::key_type& key, const Item& item, Direction direction) {
@@ -112,8 +114,8 @@ class ObjectWriter {
     } else if (const auto* event = As<Event>(object.get())) {
       Link(state_.events, event->subject_uid, event, direction);
       event_subjects_.push_back(event->subject_uid);
-    } else if (object->kind == Kind::kNode) {
-      changed_nodes_.insert(NodeKey(object->system, object->name));
+    } else if (const auto* node = As<Node>(object.get())) {
+      IndexNode(*node, direction);
     } else if (object->kind == Kind::kDeviceClaim) {
       TouchUsersOf({object->ns, object->name});
     } else if (object->kind == Kind::kDeviceSlice) {
@@ -150,14 +152,28 @@ class ObjectWriter {
     changed_nodes_.insert(node);
   }
 
+  void IndexNode(const Node& node, Direction direction) {
+    changed_nodes_.insert(NodeKey(node.system, node.name));
+    state_.node_count.total += SignOf(direction);
+    if (node.is_ready()) state_.node_count.ready += SignOf(direction);
+    if (node.cordoned) state_.node_count.cordoned += SignOf(direction);
+  }
+
   void IndexWorkload(const Workload& workload, Direction direction) {
     // A group's Workload hangs under the group, but its pods can be in a controller's run.
     for (const OwnerRef& owner : workload.owners) touched_.insert({workload.ns, owner.uid});
     const Key cluster_queue{{}, workload.cluster_queue};
     const Key local_queue{workload.ns, workload.local_queue};
-    if (workload.is_pending()) LinkInOrder(state_.pending, local_queue, QueueEntry::Pending(workload), direction);
+    if (workload.is_pending()) {
+      const QueueEntry entry = QueueEntry::Pending(workload);
+      LinkInOrder(state_.pending, local_queue, entry, direction);
+      if (IsKeptOutOfQueue(workload, Time{})) LinkInOrder(state_.ever_kept_out, local_queue, entry, direction);
+    }
     if (workload.holds_quota() || workload.is_admitted()) {
       LinkInOrder(state_.quota_holders, cluster_queue, QueueEntry::Since(workload, "QuotaReserved"), direction);
+      ChargeSum& charges = state_.charges[workload.cluster_queue];
+      charges.Add(workload, SignOf(direction));
+      if (charges.empty()) state_.charges.erase(workload.cluster_queue);
     }
     if (workload.is_admitted()) {
       const QueueEntry entry = QueueEntry::Since(workload, "Admitted");

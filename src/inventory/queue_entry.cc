@@ -21,4 +21,11 @@ bool QueueEntry::operator<(const QueueEntry& other) const {
   return workload->uid < other.workload->uid;
 }
 
+bool IsKeptOutOfQueue(const Workload& workload, Time now) {
+  if (workload.requeue_at > now || workload.is_deleting()) return true;
+  const Condition* reserved = workload.FindCondition("QuotaReserved");
+  return !workload.annotations.Get("kueue.x-k8s.io/admission-gated-by").empty() ||
+         (reserved != nullptr && reserved->reason == "OnHold");
+}
+
 }  // namespace runlens

@@ -20,4 +20,7 @@ struct QueueEntry {
   bool operator<(const QueueEntry& other) const;
 };
 
+// Whether a pending Workload is gated, on hold, or backing off after an eviction.
+bool IsKeptOutOfQueue(const Workload& workload, Time now);
+
 }  // namespace runlens

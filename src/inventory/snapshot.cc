@@ -111,10 +111,16 @@ const Resources& Snapshot::RequestedOn(const Node& node) const {
 
 const GpuCount& Snapshot::gpus() const { return state_->gpus; }
 
+const NodeCount& Snapshot::node_count() const { return state_->node_count; }
+
 const DeviceIndex& Snapshot::devices() const { return state_->devices; }
 
 std::span<const QueueEntry> Snapshot::QuotaHolders(std::string_view cluster_queue) const {
   return ValueOrEmpty(state_->quota_holders, ByName::View{{}, cluster_queue});
+}
+
+QuotaAmounts Snapshot::ChargedTo(std::string_view cluster_queue) const {
+  return ValueOrEmpty(state_->charges, cluster_queue).Total();
 }
 
 std::span<const QueueEntry> Snapshot::AdmittedByClusterQueue(std::string_view cluster_queue) const {
@@ -128,6 +134,10 @@ std::span<const QueueEntry> Snapshot::AdmittedByLocalQueue(std::string_view ns, 
 
 std::span<const QueueEntry> Snapshot::PendingIn(std::string_view ns, std::string_view local_queue) const {
   return ValueOrEmpty(state_->pending, ByName::View{ns, local_queue});
+}
+
+std::span<const QueueEntry> Snapshot::EverKeptOutOf(std::string_view ns, std::string_view local_queue) const {
+  return ValueOrEmpty(state_->ever_kept_out, ByName::View{ns, local_queue});
 }
 
 }  // namespace runlens

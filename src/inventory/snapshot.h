@@ -11,6 +11,7 @@
 
 #include "inventory/gpu_count.h"
 #include "inventory/queue_entry.h"
+#include "inventory/quota_charge.h"
 #include "model/batch.h"
 #include "model/event.h"
 #include "model/node.h"
@@ -25,6 +26,12 @@ struct InventoryState;
 struct RunPosition {
   Time created_at;
   std::string id;
+};
+
+struct NodeCount {
+  std::int64_t total = 0;
+  std::int64_t ready = 0;
+  std::int64_t cordoned = 0;
 };
 
 // A consistent view of the inventory. The writer waits while one exists, so never hold it across I/O, and never
@@ -81,14 +88,19 @@ class Snapshot {
   const DeviceIndex& devices() const;
   // Over all nodes. What is used and free is right only if the pods of all namespaces were read.
   const GpuCount& gpus() const;
+  const NodeCount& node_count() const;
 
   // Unfinished Workloads with quota reserved in a ClusterQueue, oldest reservation first.
   std::span<const QueueEntry> QuotaHolders(std::string_view cluster_queue) const;
+  // The sum of their charges.
+  QuotaAmounts ChargedTo(std::string_view cluster_queue) const;
   // Admitted, unfinished Workloads, oldest admission first.
   std::span<const QueueEntry> AdmittedByClusterQueue(std::string_view cluster_queue) const;
   std::span<const QueueEntry> AdmittedByLocalQueue(std::string_view ns, std::string_view local_queue) const;
   // The pending Workloads of a LocalQueue, in Kueue's order.
   std::span<const QueueEntry> PendingIn(std::string_view ns, std::string_view local_queue) const;
+  // Those of them that are kept out of the queue, or were at some time: see IsKeptOutOfQueue.
+  std::span<const QueueEntry> EverKeptOutOf(std::string_view ns, std::string_view local_queue) const;
 
  private:
   const Object* FindObject(Kind kind, System system, std::string_view ns, std::string_view name) const;

@@ -57,10 +57,13 @@ struct InventoryState {
   KeyMap<std::vector<QueueEntry>> quota_holders;          // By ClusterQueue, whose namespace is empty.
   KeyMap<std::vector<QueueEntry>> admitted;               // By ClusterQueue, and by LocalQueue.
   KeyMap<std::vector<QueueEntry>> pending;                // By LocalQueue.
+  KeyMap<std::vector<QueueEntry>> ever_kept_out;          // By LocalQueue.
+  TextMap<ChargeSum> charges;                             // By ClusterQueue.
   KeyMap<std::vector<const Pod*>> claim_users;            // By ResourceClaim.
   DeviceIndex devices;
   KeyMap<GpuCount> node_gpus;  // By NodeKey.
   GpuCount gpus;               // Their sum.
+  NodeCount node_count;
 
   KeyMap<RunPtr> runs;  // By the key of their root.
   absl::btree_multiset<RunPtr, NewestFirst> ordered_runs;

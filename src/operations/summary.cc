@@ -22,14 +22,7 @@ void WriteRunCounts(JsonWriter& json, const RunCounts& runs) {
 }
 
 void WriteNodeCounts(JsonWriter& json, const Snapshot& snapshot) {
-  std::int64_t total = 0;
-  std::int64_t ready = 0;
-  std::int64_t cordoned = 0;
-  snapshot.ForEachObject(Kind::kNode, [&](const Object& object) {
-    ++total;
-    ready += As<Node>(&object)->is_ready() ? 1 : 0;
-    cordoned += As<Node>(&object)->cordoned ? 1 : 0;
-  });
+  const auto [total, ready, cordoned] = snapshot.node_count();
   json.BeginObject().Field("total", total).Field("ready", ready).Field("cordoned", cordoned).EndObject();
 }
 

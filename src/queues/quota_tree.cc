@@ -24,10 +24,7 @@ std::map<FlavorResource, ResourceQuota> QuotasOf(const std::vector<ResourceGroup
 
 // The queue's status lags its Workloads, and the Workloads can be out of sight. Whichever says more is nearer.
 QuotaAmounts ReservedIn(const ClusterQueue& queue, const Snapshot& snapshot) {
-  QuotaAmounts reserved;
-  for (const QueueEntry& holder : snapshot.QuotaHolders(queue.name)) {
-    for (const auto& [of, amount] : ChargeOf(*holder.workload)) AddTo(reserved, of, amount);
-  }
+  QuotaAmounts reserved = snapshot.ChargedTo(queue.name);
   const bool sees_all_holders = snapshot.IsComplete(Kind::kWorkload) && queue.state.reserving > 0 &&
                                 std::ssize(snapshot.QuotaHolders(queue.name)) >= queue.state.reserving;
   if (sees_all_holders) return reserved;
@@ -41,21 +38,6 @@ QuotaAmounts ReservedIn(const ClusterQueue& queue, const Snapshot& snapshot) {
 }
 
 }  // namespace
-
-QuotaAmounts ChargeOf(const Workload& workload) {
-  QuotaAmounts charge;
-  for (const PodSetAssignment& assignment : workload.assignments) {
-    const auto set = std::ranges::find(workload.pod_sets, assignment.name, &PodSet::name);
-    const auto given_back = std::ranges::find(workload.reclaimable, assignment.name, &PodSetCount::name);
-    const Amount declared = set == workload.pod_sets.end() ? assignment.count.value_or(0) : set->count;
-    const Amount admitted = assignment.count.value_or(declared);
-    const Amount left = Excess(declared, given_back == workload.reclaimable.end() ? 0 : given_back->count);
-    for (const auto& [resource, amount] : assignment.usage) {
-      AddTo(charge, {assignment.flavors.Get(resource), resource}, left < admitted ? amount / admitted * left : amount);
-    }
-  }
-  return charge;
-}
 
 std::vector<const QuotaNode*> QuotaNode::Queues() const {
   if (queue_ != nullptr) return {this};

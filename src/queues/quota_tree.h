@@ -1,6 +1,5 @@
 #pragma once
 
-#include <compare>
 #include <map>
 #include <vector>
 
@@ -8,23 +7,6 @@
 #include "model/queue.h"
 
 namespace runlens {
-
-struct FlavorResource {
-  Text flavor;
-  Text resource;
-
-  auto operator<=>(const FlavorResource&) const = default;
-};
-
-using QuotaAmounts = std::map<FlavorResource, Amount>;
-
-inline Amount At(const QuotaAmounts& amounts, const FlavorResource& of) {
-  const auto found = amounts.find(of);
-  return found == amounts.end() ? 0 : found->second;
-}
-
-// What a Workload that holds quota is charged, less what its finished pods have given back.
-QuotaAmounts ChargeOf(const Workload& workload);
 
 // A ClusterQueue or a cohort, with Kueue's arithmetic for it.
 class QuotaNode {

@@ -89,7 +89,7 @@ std::string Applicant::Place() const {
   const std::optional<std::size_t> index = order.PositionOf(workload);
   if (!index) return "";
   return fmt::format("{} of {}", Ordinal(static_cast<std::int64_t>(*index) + 1),
-                     order.Pending(cluster_queue_name).size());
+                     order.CountPending(cluster_queue_name));
 }
 
 std::optional<Verdict> AwaitsAdmission(Inquiry& inquiry) {

@@ -120,9 +120,9 @@ Verdict MustWait(const Applicant& applicant, const QuotaNode& queue, const Quota
 std::optional<Verdict> BlockedByHead(const Applicant& applicant, const QuotaNode& queue) {
   if (applicant.cluster_queue->strategy != "StrictFIFO") return std::nullopt;
   Inquiry& inquiry = applicant.inquiry;
-  const std::span<const QueueEntry> line = inquiry.surroundings.order().Pending(queue.name());
-  if (line.empty() || line.front().workload == &applicant.workload) return std::nullopt;
-  const Workload& head = *line.front().workload;
+  const Workload* first = inquiry.surroundings.order().HeadOf(queue.name());
+  if (first == nullptr || first == &applicant.workload) return std::nullopt;
+  const Workload& head = *first;
   const QuotaFit fit = FitToQuota(head, queue, inquiry.snapshot);
   const Condition* refusal = head.FindCondition("QuotaReserved");
   // A head that fits and was never refused is about to be admitted.

@@ -29,7 +29,12 @@ std::string Describe(const Snapshot& snapshot) {
       for (const QueueEntry& entry : list) text += entry.workload->name.str() + " ";
       text += "\n";
     }
+    for (const auto& [of, amount] : snapshot.ChargedTo(queue->cluster_queue)) {
+      text += fmt::format("{} {} {}\n", of.flavor, of.resource, amount);
+    }
   }
+  const NodeCount& nodes = snapshot.node_count();
+  text += fmt::format("nodes {} {} {}\n", nodes.total, nodes.ready, nodes.cordoned);
   const GpuCount& gpus = snapshot.gpus();
   return text + fmt::format("gpus {} {} {} {}", gpus.capacity, gpus.used, gpus.free, gpus.unusable);
 }

@@ -31,6 +31,7 @@ TEST_F(RecordedKueue, ChargesAddUpToEachQueuesStatus) {
         for (const QueueEntry& holder : snapshot.QuotaHolders(queue->name))
           charged += ChargeOf(*holder.workload)[{flavor.flavor, resource}];
         EXPECT_EQ(charged, reported) << queue->name.view() << " " << resource.view();
+        EXPECT_EQ((snapshot.ChargedTo(queue->name)[{flavor.flavor, resource}]), reported);
         ++compared;
       }
     }
