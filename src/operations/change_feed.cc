@@ -5,32 +5,50 @@
 
 namespace runlens {
 
-void ChangeFeed::Refresh(const Snapshot& snapshot, RowMaker& maker) {
+bool ChangeFeed::Refresh(const Snapshot& snapshot, RowMaker& maker) {
   const std::scoped_lock lock(mutex_);
   std::vector<std::string> ids = std::exchange(touched_, {});
-  const auto changed = version_ == 0 ? std::nullopt : snapshot.RunsChangedSince(version_);
-  // One finished run can change why thousands wait, so those are looked at again at a bounded rate.
-  const auto started_at = std::chrono::steady_clock::now();
-  const bool sweeps = !changed || (swept_version_ != snapshot.version() && started_at >= next_sweep_at_);
-  if (changed) ids.insert(ids.end(), changed->begin(), changed->end());
-  if (sweeps) {
+  if (const auto changed = version_ == 0 ? std::nullopt : snapshot.RunsChangedSince(version_)) {
+    ids.insert(ids.end(), changed->begin(), changed->end());
+  } else {
     snapshot.ForEachRun([&](const RunPtr& run) {
-      if (!changed || run->lifecycle == Lifecycle::kWaiting) ids.push_back(run->id);
+      ids.push_back(run->id);
       return true;
     });
-  }
-  if (!changed) {
     for (const auto& [id, entry] : entries_) ids.push_back(id);
+    swept_version_ = snapshot.version();
+    sweep_.reset();
   }
   std::ranges::sort(ids);
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
   for (const std::string& id : ids) Revisit(id, snapshot, maker);
   version_ = snapshot.version();
-  if (sweeps) {
+  if (!sweep_ && swept_version_ != version_ && std::chrono::steady_clock::now() >= next_sweep_at_) {
     swept_version_ = version_;
-    next_sweep_at_ = started_at + std::max<Duration>(1s, 20 * (std::chrono::steady_clock::now() - started_at));
+    sweep_.emplace(Sweep{});
   }
+  // Fresh changes wait for this step, and so does the inventory's writer.
+  constexpr std::size_t kStepWithChanges = 16;
+  constexpr std::size_t kStepAlone = 128;
+  if (sweep_) ContinueSweep(ids.empty() ? kStepAlone : kStepWithChanges, snapshot, maker);
   ForgetOldRemovals();
+  return sweep_.has_value();
+}
+
+void ChangeFeed::ContinueSweep(std::size_t most, const Snapshot& snapshot, RowMaker& maker) {
+  constexpr int kRestPerSweep = 20;
+  const auto started_at = std::chrono::steady_clock::now();
+  Sweep sweep = std::exchange(sweep_, std::nullopt).value_or(Sweep{});
+  const auto visit = [&](const RunPtr& run) {
+    if (run->lifecycle != Lifecycle::kWaiting) return true;
+    Revisit(run->id, snapshot, maker);
+    if (--most == 0) sweep.after = {run->created_at, run->id};
+    return most > 0;
+  };
+  snapshot.ForEachRun(visit, std::exchange(sweep.after, std::nullopt));
+  sweep.spent += std::chrono::steady_clock::now() - started_at;
+  next_sweep_at_ = started_at + std::max<Duration>(1s, kRestPerSweep * sweep.spent);
+  if (sweep.after) sweep_ = std::move(sweep);
 }
 
 void ChangeFeed::Touch(const std::string& run_id) {

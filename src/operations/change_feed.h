@@ -21,8 +21,9 @@ class ChangeFeed {
     std::uint64_t joined_at = 0;  // Removals up to here are of runs that the reader never saw.
   };
 
-  // Catches up with `snapshot`.
-  void Refresh(const Snapshot& snapshot, RowMaker& maker);
+  // Catches up with the runs that changed in `snapshot`. One of them can change why thousands wait, so the waiting
+  // runs are looked at again too, but a few at a call and at a bounded rate. Returns whether to call again soon.
+  bool Refresh(const Snapshot& snapshot, RowMaker& maker);
   // Has the next Refresh look at a run again, whose row has changed for a reason outside the inventory.
   void Touch(const std::string& run_id);
 
@@ -42,6 +43,13 @@ class ChangeFeed {
     Cause cause = Cause::kNone;
   };
 
+  // A pass over the waiting runs that is under way.
+  struct Sweep {
+    std::optional<RunPosition> after;
+    Duration spent{};
+  };
+
+  void ContinueSweep(std::size_t most, const Snapshot& snapshot, RowMaker& maker);
   void Revisit(const std::string& run_id, const Snapshot& snapshot, RowMaker& maker);
   void Tally(const Entry& entry, std::int64_t times);
   void ForgetOldRemovals();
@@ -56,6 +64,7 @@ class ChangeFeed {
   std::uint64_t forgotten_through_ = 0;
   std::uint64_t version_ = 0;
   std::uint64_t swept_version_ = 0;
+  std::optional<Sweep> sweep_;
   std::chrono::steady_clock::time_point next_sweep_at_;
 };
 

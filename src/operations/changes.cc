@@ -17,14 +17,15 @@ class FeedStream : public ChangeStream {
       : services_(&services),
         filter_(std::move(filter)),
         detail_(detail),
-        subscription_(services.cluster.Subscribe(std::move(on_change))) {}
+        on_change_(std::move(on_change)),
+        subscription_(services.cluster.Subscribe(on_change_)) {}
 
   std::vector<ChangeEvent> Poll() override {
     const Snapshot snapshot = services_->cluster.TakeSnapshot();
     if (snapshot.coverage().empty()) return {};
     ChangeFeed& feed = services_->changes;
     RowMaker maker(*services_, snapshot);
-    feed.Refresh(snapshot, maker);
+    if (feed.Refresh(snapshot, maker)) on_change_();
 
     std::vector<ChangeEvent> events;
     if (!position_ || feed.HasLost(*position_)) {
@@ -79,6 +80,7 @@ class FeedStream : public ChangeStream {
   bool round_is_open_ = false;
   std::string last_summary_;
   std::chrono::steady_clock::time_point next_summary_at_;
+  std::function<void()> on_change_;
   Cluster::Subscription subscription_;
 };
 
