@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "app/log_wiring.h"
+#include "app/remote_wiring.h"
 #include "app/settings.h"
 #include "clients/kubernetes/client.h"
 #include "logs/stores.h"
@@ -115,11 +116,7 @@ Result<Invocation::Wiring> Wire(const Command& command, const Arguments& setting
   if (!command.works_remotely) {
     return Fail(Code::kInvalid, "{} reads its source itself, and does not work with --remote", command.name);
   }
-  if (settings.Has("as") || settings.Has("as-group"))
-    return Fail(Code::kInvalid, "--as does not work with --remote: a server reads as itself");
-  const Result<Duration> timeout = DurationSetting(settings, "request-timeout");
-  RETURN_IF_ERROR(timeout);
-  Result<std::unique_ptr<Remote>> remote = Remote::Create(settings.Get("remote"), *timeout);
+  Result<std::unique_ptr<Remote>> remote = WireRemote(settings);
   RETURN_IF_ERROR(remote);
   wiring.remote = *std::move(remote);
   return wiring;

@@ -1,7 +1,5 @@
 #include "auth/kubernetes_authority.h"
 
-#include <openssl/sha.h>
-
 #include <algorithm>
 #include <atomic>
 #include <map>
@@ -9,6 +7,7 @@
 #include <utility>
 
 #include "auth/brief_cache.h"
+#include "auth/digest.h"
 #include "auth/front_proxy.h"
 #include "base/json.h"
 #include "base/json_writer.h"
@@ -24,14 +23,6 @@ constexpr std::size_t kCachedReviews = 4096;
 constexpr std::size_t kMostReplyBytes = std::size_t{1} << 20U;
 constexpr std::string_view kProxySettingsPath =
     "/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication";
-
-// Keeps tokens out of the cache, and its keys small.
-std::string Digest(std::string_view text) {
-  std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(),
-         reinterpret_cast<unsigned char*>(digest.data()));
-  return digest;
-}
 
 Result<Json> ReadJson(const Result<HttpResponse>& response) {
   RETURN_IF_ERROR(response);

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -12,11 +13,22 @@
 
 namespace runlens {
 
+struct RemoteOptions {
+  using TokenSource = std::function<Result<std::string>(const std::stop_token&)>;
+
+  std::string url;
+  Duration timeout = Duration::zero();
+  std::string ca_pem;  // Empty: the system's authorities.
+  TokenSource token;   // Asked for each request, one call at a time. Null: none is sent.
+};
+
 // Asks a running `runlens serve`. Its refusals come back as the errors that a local answer would have given.
 class Remote {
  public:
-  static Result<std::unique_ptr<Remote>> Create(std::string_view url, Duration timeout);
-  Remote(std::string url, Duration timeout) : url_(std::move(url)), timeout_(timeout) {}
+  // Refuses to send a token anywhere but over TLS or to loopback.
+  static Result<std::unique_ptr<Remote>> Create(RemoteOptions options);
+  explicit Remote(RemoteOptions options)
+      : options_(std::move(options)), client_({.tls = {.ca_pem = options_.ca_pem}}) {}
 
   Result<Reply> Ask(std::string_view operation, const Arguments& arguments, const std::stop_token& stop) const;
   // Connects again, with a warning, whenever a stream that was open breaks.
@@ -27,9 +39,10 @@ class Remote {
  private:
   Result<Reply> Get(std::string_view route, const Arguments& arguments, bool open_ended,
                     const std::stop_token& stop) const;
+  Result<HttpResponse> Send(HttpRequest request) const;
 
-  std::string url_;
-  Duration timeout_;
+  RemoteOptions options_;
+  mutable std::mutex token_mutex_;
   HttpClient client_;
 };
 

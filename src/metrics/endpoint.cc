@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/notice.h"
 #include "base/safe_text.h"
+#include "base/secret_file.h"
 #include "base/secrets.h"
 #include "base/strings.h"
 #include "metrics/curator.h"
@@ -21,11 +22,7 @@ bool IsUrl(std::string_view address) { return Contains(address, "://"); }
 
 // Empty without a `path`.
 Result<std::string> ReadSetting(const std::string& path, std::string_view flag) {
-  if (path.empty()) return "";
-  const Result<std::string> text = ReadTextFile(path);
-  if (!text) return Fail(Code::kInvalid, "{} {}: {}", flag, path, text.error().message);
-  if (Trim(*text).empty()) return Fail(Code::kInvalid, "{} {} is empty", flag, path);
-  return std::string(Trim(*text));
+  return path.empty() ? "" : ReadSecretFile(path, flag);
 }
 
 Result<Url> ParseUrl(const std::string& address) {

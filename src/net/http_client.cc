@@ -1,7 +1,6 @@
 #include "net/http_client.h"
 
 #include <curl/curl.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <mutex>
@@ -13,6 +12,7 @@
 #include "base/gzip.h"
 #include "base/strings.h"
 #include "net/curl_request.h"
+#include "net/descriptor_limit.h"
 
 namespace runlens {
 namespace {
@@ -26,11 +26,7 @@ constexpr std::size_t kMostHeaderBytes = std::size_t{1} << 20U;
 
 void SetUpProcess() {
   curl_global_init(CURL_GLOBAL_DEFAULT);
-  // Each stream takes three descriptors, so the usual soft limit of 1,024 would not last for the logs of a large run.
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 65536));
-  setrlimit(RLIMIT_NOFILE, &limit);
+  RaiseDescriptorLimit();
 }
 
 // libcurl keeps a connection in the multi handle, which only one thread may use at a time.
@@ -88,6 +84,12 @@ class ConnectionPool {
   std::vector<std::unique_ptr<Connection>> idle_;
 };
 
+bool IsPacked(const HttpRequest& request, const HttpResponse& response) {
+  const bool has_body =
+      request.method != "HEAD" && response.status != 204 && FindHeader(response.headers, "Content-Length") != "0";
+  return has_body && EqualsIgnoringCase(FindHeader(response.headers, "Content-Encoding"), "gzip");
+}
+
 // One request and its reply. The network is read only inside Start and Read.
 class Exchange : public ByteStream {
  public:
@@ -114,10 +116,12 @@ class Exchange : public ByteStream {
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, this);
     curl_multi_add_handle(connection_->multi(), easy);
     WaitUntil([&] { return headers_done_; });
-    is_packed_ = !FindHeader(response_.headers, "Content-Encoding").empty();
+    is_packed_ = IsPacked(request, response_);
     if (headers_done_) return std::move(response_);
     return Failure(error_.value_or(Error{Code::kUnavailable, "the server closed the connection without a reply"}));
   }
+
+  bool is_packed() const { return is_packed_; }
 
   Result<std::string_view> Read() override {
     if (std::exchange(handed_out_, true)) received_.clear();
@@ -229,12 +233,6 @@ class Exchange : public ByteStream {
   Moment started_ = std::chrono::steady_clock::now();
 };
 
-bool IsPacked(const HttpRequest& request, const HttpResponse& response) {
-  const bool has_body =
-      request.method != "HEAD" && response.status != 204 && FindHeader(response.headers, "Content-Length") != "0";
-  return has_body && EqualsIgnoringCase(FindHeader(response.headers, "Content-Encoding"), "gzip");
-}
-
 }  // namespace
 
 class HttpClient::Pool : public ConnectionPool {
@@ -254,8 +252,9 @@ Result<HttpResponse> HttpClient::Send(const HttpRequest& request) const {
   auto exchange = std::make_unique<Exchange>(pool_, request);
   Result<HttpResponse> response = exchange->Start(pool_->options(), pool_->material(), request);
   if (!response) return response;
+  const bool is_packed = exchange->is_packed();
   response->body = std::move(exchange);
-  if (IsPacked(request, *response)) response->body = Gunzip(std::move(response->body));
+  if (is_packed) response->body = Gunzip(std::move(response->body));
   return response;
 }
 

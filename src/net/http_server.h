@@ -49,6 +49,9 @@ struct ServerResponse {
   // Read on a thread of its own, no faster than the client takes it. An error breaks the reply off.
   std::unique_ptr<ByteStream> stream;
   std::unique_ptr<EventSource> events;
+  // Not sent: who asked, for Observe; and whatever the handler wants kept until the reply is over.
+  std::string caller;
+  std::shared_ptr<void> lease;
 };
 
 // Called from several threads at once.
@@ -62,15 +65,17 @@ class HttpHandler {
   virtual ServerResponse Answer(const ServerRequest& request) const = 0;
   // Words a refusal of the server's own. Must not block. `request` is empty if it could not be read.
   virtual ServerResponse Refuse(const ServerRequest& request, int status, const Error& error) const = 0;
+  // Told of each reply and refusal once, as it begins. Must not block.
+  virtual void Observe(const ServerRequest& /*request*/, const ServerResponse& /*response*/, Duration /*took*/) const {}
 };
 
 struct ServerLimits {
   std::size_t header_bytes = std::size_t{64} << 10U;  // With the URL. 431 beyond.
   std::size_t body_bytes = std::size_t{256} << 10U;   // 413 beyond.
-  std::size_t connections = 512;                      // One more displaces the longest idle, or is closed.
+  std::size_t connections = 2048;                     // One more displaces an idle or stalled one, or is closed.
   std::size_t workers = 32;
-  std::size_t waiting_requests = 128;  // For a worker. 503 beyond.
-  std::size_t streams = 256;           // Replies with a stream or events. 503 beyond.
+  std::size_t waiting_requests = 512;  // For a worker. 503 beyond.
+  std::size_t streams = 512;           // Replies with a stream or events. 503 beyond.
   Duration request_time = 10s;         // For a handshake and for one request to arrive. 408 beyond.
   Duration idle_time = 120s;           // Between requests. Longer than the 90s for which Go clients keep a connection.
   Duration stall_time = 30s;           // For a client to take more of a reply.

@@ -9,6 +9,7 @@ namespace runlens {
 namespace {
 
 constexpr std::string_view kPrefix = "/api/v1/inspect/";
+constexpr std::string_view kLinesType = "application/x-ndjson";
 constexpr std::string_view kEventsType = "text/event-stream";
 
 // Every other operation, a new one included, needs the right to read logs too.
@@ -28,7 +29,7 @@ Result<ServerResponse> Inspect(const Operation& operation, Services& services, c
   // Either argument asks an operation for one JSON value a line, each as soon as it is known.
   const bool is_lines = call.query.GetBoolean("follow") || call.query.GetBoolean("stream");
   if (!is_lines) return MakeResponse(kJsonType, *std::move(reply));
-  ServerResponse response = Unbuffered("application/x-ndjson");
+  ServerResponse response = Unbuffered(kLinesType);
   response.stream = *std::move(reply);
   return response;
 }
@@ -70,6 +71,9 @@ std::vector<Route> InspectRoutes(Services& services, const ServerOptions& /*opti
          .help = operation->help,
          .parameters = operation->parameters,
          .reply_schema = operation->reply_schema});
+    if (std::ranges::count(operation->parameters, "stream", &Parameter::name) > 0) {
+      routes.back().other_content_types = {kLinesType};
+    }
   }
   routes.push_back({.path = fmt::format("{}changes", kPrefix),
                     .answer = [&services](const Call& call) { return FollowChanges(services, call); },

@@ -38,7 +38,8 @@ std::vector<Route> McpRoutes(Services& services, const ServerOptions& options) {
            .path = "/mcp",
            .answer = answer,
            .help = "The Model Context Protocol over streamable HTTP. The body is a JSON-RPC message.",
-           .reply_schema = R"({"type": ["object", "array"], "required": ["jsonrpc", "id"]})"}};
+           .reply_schema = R"({"type": ["object", "array"], "required": ["jsonrpc", "id"]})",
+           .request_schema = R"({"type": ["object", "array"], "required": ["jsonrpc"]})"}};
 }
 
 }  // namespace runlens

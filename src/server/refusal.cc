@@ -36,7 +36,7 @@ ServerResponse MakeRefusal(std::string_view path, int status, const Error& error
   const StatusRow row = found == std::end(kStatuses) ? StatusRow{status, "InternalError"} : *found;
   JsonWriter json;
   json.BeginObject();
-  if (path == "/apis" || path.starts_with("/apis/")) {
+  if (IsKubernetesPath(path)) {
     json.Field("kind", "Status").Field("apiVersion", "v1").Key("metadata").Raw("{}").Field("status", "Failure");
     json.Field("message", error.message).Field("reason", row.kubernetes_reason).Field("code", status);
     if (!details.empty()) json.Key("details").Raw(details);
@@ -46,6 +46,7 @@ ServerResponse MakeRefusal(std::string_view path, int status, const Error& error
   ServerResponse response = MakeResponse(kJsonType, json.EndObject().Take() + "\n");
   response.status = status;
   if (status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
+  if (status == 429) response.headers.emplace_back("Retry-After", "1");
   return response;
 }
 

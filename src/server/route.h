@@ -39,11 +39,13 @@ struct Route {
   // Answers anyone, and even when all workers are busy. So `answer` must not block, nor show anything of the cluster.
   bool is_public = false;
 
-  // For /openapi.json, which leaves out a route without `help`.
+  // For /openapi.json, which has every route.
   std::string_view help;
   std::vector<Parameter> parameters;
   std::string_view content_type = kJsonType;
   std::string_view reply_schema = R"({"type": "string"})";
+  std::vector<std::string_view> other_content_types;  // Of replies that it describes only as text.
+  std::string_view request_schema;                    // Of a JSON body, if the route takes one.
 };
 
 ServerResponse MakeResponse(std::string_view content_type, std::string body);

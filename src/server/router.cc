@@ -48,8 +48,9 @@ std::optional<Arguments> MatchPath(std::string_view pattern, std::string_view pa
 
 }  // namespace
 
-Router::Router(std::vector<Route> routes, std::shared_ptr<Authority> authority)
-    : routes_(std::move(routes)), authority_(std::move(authority)) {}
+Router::Router(std::vector<Route> routes, std::shared_ptr<Authority> authority, CallerLimits limits,
+               ReplyObserver observer)
+    : routes_(std::move(routes)), authority_(std::move(authority)), limiter_(limits), observer_(std::move(observer)) {}
 
 std::optional<ServerResponse> Router::AnswerAtOnce(const ServerRequest& request) const {
   if (!authority_) {
@@ -62,14 +63,36 @@ std::optional<ServerResponse> Router::AnswerAtOnce(const ServerRequest& request)
 }
 
 ServerResponse Router::Answer(const ServerRequest& request) const {
-  Call call{.http = request};
-  if (authority_) {
-    Result<Caller> caller = authority_->Authenticate(request.headers, request.peer_certificates, request.stop);
-    if (!caller) return Refuse(request, caller.error());
-    call.caller = *std::move(caller);
+  const Result<Caller> caller = Identify(request);
+  if (!caller) return Refuse(request, caller.error());
+  Call call{.http = request, .caller = *caller};
+  ServerResponse response = AnswerWithinLimits(call);
+  response.caller = caller->name;
+  return response;
+}
+
+Result<Caller> Router::Identify(const ServerRequest& request) const {
+  if (!authority_) return Caller{};
+  const std::string_view token = BearerToken(request.headers);
+  RETURN_IF_ERROR(limiter_.AdmitToken(request.peer_address, token));
+  Result<Caller> caller = authority_->Authenticate(request.headers, request.peer_certificates, request.stop);
+  // An authority that is down has said nothing of the token.
+  if (caller || caller.error().code == Code::kUnauthenticated) {
+    limiter_.RecordToken(request.peer_address, token, caller.has_value());
   }
+  return caller;
+}
+
+ServerResponse Router::AnswerWithinLimits(Call& call) const {
+  const Result<CallerLimiter::Permit> under_way = limiter_.AdmitRequest(call.caller.name);
+  if (!under_way) return Refuse(call.http, under_way.error());
   const Route* route = Find(call);
-  return route == nullptr ? RefuseUnrouted(request) : Follow(*route, call);
+  ServerResponse response = route == nullptr ? RefuseUnrouted(call.http) : Follow(*route, call);
+  if (!response.stream && !response.events) return response;
+  Result<CallerLimiter::Permit> open_stream = limiter_.AdmitStream(call.caller.name);
+  if (!open_stream) return Refuse(call.http, open_stream.error());
+  response.lease = *std::move(open_stream);
+  return response;
 }
 
 ServerResponse Router::Refuse(const ServerRequest& request, int status, const Error& error) const {
@@ -80,10 +103,15 @@ ServerResponse Router::Refuse(const ServerRequest& request, const Error& error) 
   return Refuse(request, StatusOfCode(error.code), error);
 }
 
-std::string_view Router::PatternOf(const ServerRequest& request) const {
+void Router::Observe(const ServerRequest& request, const ServerResponse& response, Duration took) const {
+  if (!observer_) return;
   Call call{.http = request};
   const Route* route = Find(call);
-  return route == nullptr ? "other" : std::string_view(route->path);
+  observer_({.request = request,
+             .response = response,
+             .route = route == nullptr ? "other" : std::string_view(route->path),
+             .is_public = route != nullptr && route->is_public,
+             .took = took});
 }
 
 const Route* Router::Find(Call& call) const {

@@ -6,6 +6,8 @@
 
 #include "auth/authority.h"
 #include "net/http_server.h"
+#include "server/caller_limiter.h"
+#include "server/reply_record.h"
 #include "server/route.h"
 
 namespace runlens {
@@ -14,15 +16,17 @@ namespace runlens {
 class Router final : public HttpHandler {
  public:
   // Without an `authority`, it answers whoever names this machine's loopback and is not a page from elsewhere.
-  Router(std::vector<Route> routes, std::shared_ptr<Authority> authority);
+  Router(std::vector<Route> routes, std::shared_ptr<Authority> authority, CallerLimits limits = {},
+         ReplyObserver observer = {});
 
   std::optional<ServerResponse> AnswerAtOnce(const ServerRequest& request) const override;
   ServerResponse Answer(const ServerRequest& request) const override;
   ServerResponse Refuse(const ServerRequest& request, int status, const Error& error) const override;
-  // The path of the route that `request` is for, or "other".
-  std::string_view PatternOf(const ServerRequest& request) const;
+  void Observe(const ServerRequest& request, const ServerResponse& response, Duration took) const override;
 
  private:
+  Result<Caller> Identify(const ServerRequest& request) const;
+  ServerResponse AnswerWithinLimits(Call& call) const;
   // Fills in `call.path`.
   const Route* Find(Call& call) const;
   ServerResponse RefuseUnrouted(const ServerRequest& request) const;
@@ -31,6 +35,8 @@ class Router final : public HttpHandler {
 
   std::vector<Route> routes_;
   std::shared_ptr<Authority> authority_;
+  mutable CallerLimiter limiter_;
+  ReplyObserver observer_;
 };
 
 }  // namespace runlens

@@ -3,7 +3,8 @@
 #include "base/notice.h"
 #include "net/http_server.h"
 #include "operations/services.h"
-#include "server/observed_router.h"
+#include "server/access_log.h"
+#include "server/router.h"
 #include "server/routes.h"
 
 namespace runlens {
@@ -19,15 +20,17 @@ Result<HttpServerOptions> CheckOptions(const ServerOptions& options) {
     if (!options.authority) {
       return Fail(Code::kInvalid,
                   "--listen {} would show the cluster to anyone who can reach this machine: listen on loopback, "
-                  "such as {}, or add --auth kubernetes",
+                  "such as {}, or add --auth kubernetes or --auth token:FILE",
                   options.listen, kDefaultListenAddress);
     }
     if (options.tls_key_path.empty()) {
       Warn("without --tls-cert and --tls-key, tokens reach this server unencrypted: put a TLS proxy in front of it");
     }
   }
-  return HttpServerOptions{
-      .address = *address, .certificate_path = options.tls_certificate_path, .key_path = options.tls_key_path};
+  return HttpServerOptions{.address = *address,
+                           .certificate_path = options.tls_certificate_path,
+                           .key_path = options.tls_key_path,
+                           .limits = options.limits};
 }
 
 }  // namespace
@@ -35,9 +38,15 @@ Result<HttpServerOptions> CheckOptions(const ServerOptions& options) {
 Result<void> Serve(Services& services, const ServerOptions& options, std::stop_token stop) {
   const Result<HttpServerOptions> http = CheckOptions(options);
   RETURN_IF_ERROR(http);
-  const Router router(AllRoutes(services, options), options.authority);
-  const ObservedRouter handler(router, options.on_reply);
-  const Result<std::unique_ptr<HttpServer>> server = HttpServer::Listen(*http, handler);
+  const Result<std::unique_ptr<AccessLog>> log =
+      options.access_log.empty() ? nullptr : AccessLog::Open(options.access_log);
+  RETURN_IF_ERROR(log);
+  const auto observe = [&](const ReplyRecord& record) {
+    if (options.on_reply) options.on_reply(record.route, record.response.status, record.took);
+    if (*log) (*log)->Add(record);
+  };
+  const Router router(AllRoutes(services, options), options.authority, options.caller_limits, observe);
+  const Result<std::unique_ptr<HttpServer>> server = HttpServer::Listen(*http, router);
   RETURN_IF_ERROR(server);
   services.cluster.StartWatching({}, AllKinds());
   Notice("listening on " + (*server)->Url());

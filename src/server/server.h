@@ -9,15 +9,14 @@
 #include "auth/authority.h"
 #include "base/result.h"
 #include "base/time.h"
+#include "net/http_server.h"
+#include "server/caller_limiter.h"
 
 namespace runlens {
 
 struct Services;
 
 inline constexpr std::string_view kDefaultListenAddress = "127.0.0.1:7878";
-
-// `route` is the pattern that matched, or "other". Called from several threads, and must not block.
-using ReplyObserver = std::function<void(std::string_view route, int status, Duration took)>;
 
 struct ServerOptions {
   std::string listen{kDefaultListenAddress};
@@ -26,7 +25,11 @@ struct ServerOptions {
   std::shared_ptr<Authority> authority;  // Null: whoever can reach loopback is answered, and nobody else.
   std::size_t mcp_max_bytes = 0;         // Of a tool's reply.
   std::function<std::string()> metrics;  // The body of /metrics.
-  ReplyObserver on_reply;
+  ServerLimits limits;
+  CallerLimits caller_limits;
+  std::string access_log;  // "stderr", "stdout", a file, or empty for none.
+  // `route` is the pattern that matched, or "other". Must not block.
+  std::function<void(std::string_view route, int status, Duration took)> on_reply;
 };
 
 // Starts watching the cluster, says where it listens, and answers until `stop`, which is a success.

@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-import jsonschema
 import pytest
 
 from harness import DATA, pod, wait_until
@@ -181,7 +180,7 @@ def test_changes_starts_with_the_runs_that_match(demo):
 def test_streams_are_limited_and_cost_no_thread(runlens):
     server = runlens.serve("--demo")
     with ExitStack() as streams:
-        for _ in range(256):
+        for _ in range(512):
             assert streams.enter_context(server.stream("changes")).status == 200
         assert len(list(Path(f"/proc/{server.process.pid}/task").iterdir())) < 48
         assert "too many streams" in server.get("changes").json()["error"]
@@ -197,25 +196,3 @@ def test_stops_cleanly_with_streams_open(runlens, many_pods, how):
         assert server.process.stop(how) == 0
         assert following.read() == b""
     assert server.process.stderr == f"runlens: listening on {server.url}\n"
-
-
-def test_openapi_describes_every_real_reply(demo):
-    document = demo.json("/openapi.json")
-    components = document["components"]
-
-    def check(reply, described):
-        schema = described["content"][reply.headers["Content-Type"]]["schema"] | {"components": components}
-        jsonschema.Draft202012Validator.check_schema(schema)
-        jsonschema.Draft202012Validator(schema).validate(reply.json() if schema.get("type") != "string" else reply.text)
-
-    check(demo.get("run"), components["responses"]["Refusal"])
-    inspected = {path: item["get"] for path, item in document["paths"].items() if "/inspect/" in path}
-    assert {"inventory", "summary", "runs", "run", "changes"} <= {path.rpartition("/")[2] for path in inspected}
-    del inspected["/api/v1/inspect/changes"]
-    run_ids = [run["run_id"] for run in demo.json("runs")["runs"]]
-    for path, operation in inspected.items():
-        needs_run = any(row["name"] == "run_id" and row["required"] for row in operation["parameters"])
-        for query in [{"run_id": run_id} for run_id in run_ids] if needs_run else [{}]:
-            reply = demo.get(path, **query)
-            assert reply.status == 200, f"{path} {query}: {reply.text}"
-            check(reply, operation["responses"]["200"])

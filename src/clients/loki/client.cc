@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/files.h"
 #include "base/json.h"
 #include "base/safe_text.h"
+#include "base/secret_file.h"
 #include "base/secrets.h"
 #include "base/strings.h"
 #include "net/url.h"
@@ -16,13 +16,6 @@ constexpr std::size_t kMaxReplyBytes = std::size_t{256} << 20U;
 constexpr std::size_t kMaxQuotedBytes = 300;
 // Proxies refuse long URLs; read-only gateways refuse a POST.
 constexpr std::size_t kMaxUrlBytes = 4'000;
-
-Result<std::string> ReadSecret(const std::string& path, std::string_view what) {
-  const Result<std::string> text = ReadTextFile(path);
-  if (!text) return Fail(Code::kInvalid, "read {} file {}: {}", what, path, text.error().message);
-  if (Trim(*text).empty()) return Fail(Code::kInvalid, "{} file {} is empty", what, path);
-  return std::string(Trim(*text));
-}
 
 // Loki would read a small number as seconds.
 std::string Nanoseconds(Time time) { return fmt::format("{:011}", time.time_since_epoch().count()); }
@@ -97,7 +90,7 @@ Result<LokiClient> LokiClient::Create(LokiOptions options) {
     return Fail(Code::kInvalid, "a password needs --loki-user");
   HttpClientOptions http;
   if (!options.ca_file.empty()) {
-    Result<std::string> pem = ReadSecret(options.ca_file, "CA");
+    Result<std::string> pem = ReadSecretFile(options.ca_file, "CA file");
     RETURN_IF_ERROR(pem);
     http.tls.ca_pem = std::move(*pem);
   }
@@ -111,11 +104,12 @@ Result<Fields> LokiClient::Headers() const {
   Fields headers = {{"X-Loki-Response-Encoding-Flags", "categorize-labels"}};
   if (!options_.tenant.empty()) headers.emplace_back("X-Scope-OrgID", options_.tenant);
   if (!options_.token_file.empty()) {
-    const Result<std::string> token = ReadSecret(options_.token_file, "token");
+    const Result<std::string> token = ReadSecretFile(options_.token_file, "token file");
     RETURN_IF_ERROR(token);
     headers.emplace_back("Authorization", "Bearer " + *token);
   } else if (!options_.user.empty()) {
-    const auto password = options_.password_file.empty() ? password_ : ReadSecret(options_.password_file, "password");
+    const auto password =
+        options_.password_file.empty() ? password_ : ReadSecretFile(options_.password_file, "password file");
     RETURN_IF_ERROR(password);
     headers.emplace_back("Authorization", "Basic " + EncodeBase64(options_.user + ":" + *password));
   }

@@ -69,6 +69,11 @@ std::optional<Connection::Moment> Connection::IdleSince() const {
   return std::nullopt;
 }
 
+std::optional<Connection::Moment> Connection::StalledSince() const {
+  if (state_ == State::kSending && std::chrono::steady_clock::now() - entered_ >= 1s) return entered_;
+  return std::nullopt;
+}
+
 void Connection::Enter(State state, std::optional<Duration> patience) {
   state_ = state;
   entered_ = std::chrono::steady_clock::now();
@@ -101,6 +106,7 @@ void Connection::Parse() {
   if (state_ == State::kIdle) {
     Enter(State::kReceiving, context_->limits.request_time);
     exchange_ = std::make_unique<Exchange>();
+    exchange_->request.peer_address = peer_address_;
     exchange_->parser = RequestParser::Create(exchange_->request, context_->limits);
   }
   RequestParser::Progress progress = exchange_->parser->Feed(input_);
@@ -115,7 +121,7 @@ void Connection::Parse() {
 
 void Connection::Dispatch() {
   ServerRequest& request = exchange_->request;
-  request.peer_address = peer_address_;
+  exchange_->asked = std::chrono::steady_clock::now();
   request.peer_certificates = peer_certificates_;
   request.stop = exchange_->stop.get_token();
   request.wake = MakeWaker();
@@ -144,15 +150,21 @@ std::function<void()> Connection::MakeWaker() {
 }
 
 void Connection::Refuse(int status, Code code, std::string message) {
-  exchange_->response = context_->handler.Refuse(exchange_->request, status, {code, std::move(message)});
+  ReplaceWithRefusal(status, {code, std::move(message)});
   Respond();
+}
+
+void Connection::ReplaceWithRefusal(int status, const Error& error) {
+  ServerResponse refusal = context_->handler.Refuse(exchange_->request, status, error);
+  refusal.caller = std::exchange(exchange_->response, {}).caller;
+  exchange_->response = std::move(refusal);
 }
 
 void Connection::Respond() {
   Exchange& exchange = *exchange_;
   if (!exchange.piece) {
     const Error error = std::exchange(exchange.piece, {}).error();
-    exchange.response = context_->handler.Refuse(exchange.request, StatusOfCode(error.code), error);
+    ReplaceWithRefusal(StatusOfCode(error.code), error);
   }
   const bool with_body = exchange.request.method != "HEAD";
   if (exchange.response.stream || exchange.response.events) {
@@ -160,10 +172,10 @@ void Connection::Respond() {
       exchange.framing = exchange.parser->UnderstandsChunks() ? Framing::kChunks : Framing::kUntilClose;
       exchange.streaming = with_body;
     } else {
-      const Error error{Code::kUnavailable, "the server is busy: too many streams are open"};
-      exchange.response = context_->handler.Refuse(exchange.request, 503, error);
+      ReplaceWithRefusal(503, {Code::kUnavailable, "the server is busy: too many streams are open"});
     }
   }
+  context_->handler.Observe(exchange.request, exchange.response, std::chrono::steady_clock::now() - exchange.asked);
   if (exchange.streaming) ++context_->open_streams;
   if (exchange.framing == Framing::kUntilClose) keep_alive_ = false;
   std::string bytes = FormatHead(exchange.response, exchange.framing, keep_alive_);

@@ -70,6 +70,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void Close();
   // Since when it has been waiting for a request, if it is.
   std::optional<Moment> IdleSince() const;
+  // Since when its client has taken nothing of a reply, if that is a second or more.
+  std::optional<Moment> StalledSince() const;
 
  private:
   enum class State : std::uint8_t { kIdle, kReceiving, kWorking, kSending, kQuiet, kDraining, kClosed };
@@ -85,7 +87,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     Framing framing = Framing::kLength;
     bool streaming = false;
     bool heartbeat_due = false;
-    Moment last_sent = std::chrono::steady_clock::now();
+    Moment asked = std::chrono::steady_clock::now();
+    Moment last_sent = asked;
   };
 
   void Enter(State state, std::optional<Duration> patience);
@@ -95,6 +98,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void Dispatch();
   std::function<void()> MakeWaker();
   void Refuse(int status, Code code, std::string message);
+  void ReplaceWithRefusal(int status, const Error& error);
   void Respond();
   void Produce();
   void OnPiece();

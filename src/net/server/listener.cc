@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "net/descriptor_limit.h"
 #include "net/http_server.h"
 #include "net/server/connection.h"
 #include "net/server/tls_context.h"
@@ -136,12 +137,16 @@ class Listener final : public HttpServer {
     });
   }
 
-  // Idle and dawdling peers give way, so that they cannot shut others out.
+  // Idle and dawdling peers give way, and then stalled readers, so that they cannot shut others out.
   bool MakeRoom() {
-    if (connections_.size() < context_.limits.connections) return true;
-    const auto idle_since = [](const auto& c) { return c->IdleSince().value_or(Steady::time_point::max()); };
-    const std::shared_ptr<Connection> longest = *std::ranges::min_element(connections_, {}, idle_since);
-    if (!longest->IdleSince()) return false;
+    return connections_.size() < context_.limits.connections || CloseLongest(&Connection::IdleSince) ||
+           CloseLongest(&Connection::StalledSince);
+  }
+
+  bool CloseLongest(std::optional<Connection::Moment> (Connection::*since)() const) {
+    const auto start = [since](const auto& c) { return ((*c).*since)().value_or(Steady::time_point::max()); };
+    const std::shared_ptr<Connection> longest = *std::ranges::min_element(connections_, {}, start);
+    if (start(longest) == Steady::time_point::max()) return false;
     longest->Close();
     return true;
   }
@@ -193,6 +198,7 @@ class Listener final : public HttpServer {
 }  // namespace
 
 Result<std::unique_ptr<HttpServer>> HttpServer::Listen(const HttpServerOptions& options, const HttpHandler& handler) {
+  RaiseDescriptorLimit();
   std::optional<TlsContext> tls;
   if (!options.certificate_path.empty() || !options.key_path.empty()) {
     Result<TlsContext> loaded = TlsContext::Load(options.certificate_path, options.key_path);

@@ -301,6 +301,13 @@ TEST_F(HttpServerTest, IdleConnectionsGiveWayAndBusyOnesDoNot) {
   EXPECT_EQ(Connect().Get("/a").ReadToEnd(), "");
 }
 
+TEST_F(HttpServerTest, AStalledReaderGivesWayToANewClient) {
+  Start({.connections = 1, .stall_time = 1h});
+  EXPECT_EQ(Connect().Get("/stream/endless").ReadStatus(), "200");
+  EXPECT_TRUE(Eventually([&] { return Peer(server_->Url()).Get("/a").ReadStatus() == "200"; }));
+  EXPECT_TRUE(Eventually([&] { return scripts_ == 0; }));
+}
+
 TEST_F(HttpServerTest, StoppingEndsEverything) {
   Start({.stop_time = 1s});
   Peer& events = Connect().Get("/events");

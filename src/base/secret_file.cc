@@ -1,0 +1,15 @@
+#include "base/secret_file.h"
+
+#include "base/files.h"
+#include "base/strings.h"
+
+namespace runlens {
+
+Result<std::string> ReadSecretFile(const std::string& path, std::string_view what) {
+  const Result<std::string> text = ReadTextFile(path);
+  if (!text) return Fail(Code::kInvalid, "read {} {}: {}", what, path, text.error().message);
+  if (Trim(*text).empty()) return Fail(Code::kInvalid, "{} {} is empty", what, path);
+  return std::string(Trim(*text));
+}
+
+}  // namespace runlens
