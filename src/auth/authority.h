@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -25,6 +26,14 @@ struct Right {
 
 // `list pods cluster-wide`, `get pods/log in namespace "vision"`.
 std::string Describe(const Right& right);
+// kForbidden, naming the caller and the right.
+Failure Forbid(const Caller& caller, const Right& right);
+
+// The four on which all answers rest. Without a namespace, in all of them.
+Right RightToListPods(std::string_view ns = {});
+Right RightToReadLogs(std::string_view ns = {});
+Right RightToListNodes();
+Right RightToListClusterQueues();
 
 // Says who a caller is, and what they may do. Only a success permits: an authority that cannot be asked gives
 // kUnavailable. Errors are fit to show to the caller. Thread-safe, and can block on the network.
@@ -37,6 +46,9 @@ class Authority {
                                       const std::stop_token& stop) = 0;
   // kForbidden, naming the right, if `caller` lacks it.
   virtual Result<void> Authorize(const Caller& caller, const Right& right, const std::stop_token& stop) = 0;
+  // Whether `caller` has each of `rights`. Fails if any cannot be told. Among hundreds, a "no" can be some minutes old.
+  virtual Result<std::vector<bool>> AuthorizeEach(const Caller& caller, std::span<const Right> rights,
+                                                  const std::stop_token& stop);
 };
 
 // The token of an "Authorization: Bearer" header; empty if there is none.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -12,6 +13,7 @@
 #include "base/json.h"
 #include "base/json_writer.h"
 #include "base/notice.h"
+#include "base/parallel.h"
 #include "clients/kubernetes/client.h"
 
 namespace runlens {
@@ -19,7 +21,12 @@ namespace {
 
 constexpr Duration kLifetime = 10s;
 constexpr Duration kPatience = 5s;
-constexpr std::size_t kCachedReviews = 4096;
+constexpr std::size_t kCachedTokens = 4096;
+constexpr std::size_t kCachedDecisions = 131'072;  // A few hundred callers, each in a few hundred namespaces.
+constexpr std::size_t kParallelReviews = 8;
+// In a long survey a "no" lasts this long for each right, so that one caller costs about ten reviews a second.
+constexpr Duration kDenialLifetimeEach = 100ms;
+constexpr Duration kLongestDenial = 5min;
 constexpr std::size_t kMostReplyBytes = std::size_t{1} << 20U;
 constexpr std::string_view kProxySettingsPath =
     "/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication";
@@ -83,8 +90,8 @@ class KubernetesAuthority final : public Authority {
       : client_(std::move(client)),
         clock_(clock),
         proxy_(clock, kLifetime, 1),
-        tokens_(clock, kLifetime, kCachedReviews),
-        decisions_(clock, kLifetime, kCachedReviews) {}
+        tokens_(clock, kLifetime, kCachedTokens),
+        decisions_(clock, kLifetime, kCachedDecisions) {}
 
   Result<Caller> Authenticate(const Fields& headers, const std::vector<std::string>& certificates,
                               const std::stop_token& stop) override {
@@ -108,18 +115,47 @@ class KubernetesAuthority final : public Authority {
   }
 
   Result<void> Authorize(const Caller& caller, const Right& right, const std::stop_token& stop) override {
-    const std::string spec = AccessReviewSpec(caller, right);
-    const Result<bool> allowed = decisions_.Get(Digest(spec), [&] {
+    const Result<bool> allowed = Decide(AccessReviewSpec(caller, right), stop);
+    if (!allowed) return Doubt("create a SubjectAccessReview", allowed.error());
+    if (!*allowed) return Forbid(caller, right);
+    return {};
+  }
+
+  Result<std::vector<bool>> AuthorizeEach(const Caller& caller, std::span<const Right> rights,
+                                          const std::stop_token& stop) override {
+    const Duration denial_lifetime = std::clamp(kDenialLifetimeEach * std::ssize(rights), kLifetime, kLongestDenial);
+    std::vector<bool> allowed(rights.size());
+    std::vector<std::pair<std::size_t, std::string>> unknown;
+    for (std::size_t i = 0; i < rights.size(); ++i) {
+      std::string spec = AccessReviewSpec(caller, rights[i]);
+      const std::string key = Digest(spec);
+      if (decisions_.Peek(key, denial_lifetime) == false) continue;
+      allowed[i] = decisions_.Peek(key, kLifetime).value_or(false);
+      if (!allowed[i]) unknown.emplace_back(i, std::move(spec));
+    }
+    std::mutex mutex;
+    std::optional<Error> failure;
+    std::atomic<bool> has_failed = false;
+    ForEachInParallel(unknown.size(), kParallelReviews, [&](std::size_t i) {
+      if (has_failed) return;
+      const Result<bool> decision = Decide(unknown[i].second, stop);
+      const std::scoped_lock lock(mutex);
+      allowed[unknown[i].first] = decision.value_or(false);
+      if (!decision && !has_failed.exchange(true)) failure = decision.error();
+    });
+    if (failure) return Doubt("create a SubjectAccessReview", *failure);
+    return allowed;
+  }
+
+ private:
+  Result<bool> Decide(const std::string& spec, const std::stop_token& stop) {
+    return decisions_.Get(Digest(spec), [&] {
       return Review(ReviewKind::kSubjectAccess, spec, stop).map([](const Json& status) {
         return status["allowed"].boolean() && !status["denied"].boolean();
       });
     });
-    if (!allowed) return Doubt("create a SubjectAccessReview", allowed.error());
-    if (!*allowed) return Fail(Code::kForbidden, "user \"{}\" may not {}", caller.name, Describe(right));
-    return {};
   }
 
- private:
   Result<FrontProxy> FetchProxy(const std::stop_token& stop) const {
     const Result<Json> map =
         ReadJson(client_->Get({.path = std::string(kProxySettingsPath), .idle_timeout = kPatience, .stop = stop}));

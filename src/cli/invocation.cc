@@ -79,8 +79,9 @@ Result<void> Invocation::FollowChanges(const Arguments& arguments,
     return wake.wait(lock, stop, [&] { return std::exchange(has_news, false); }) && !stop.stop_requested();
   };
   while (await_news()) {
-    for (auto events = (*stream)->Poll(); !events.empty(); events = (*stream)->Poll()) {
-      for (const ChangeEvent& event : events) RETURN_IF_ERROR(on_event(event));
+    for (auto events = (*stream)->Poll(); !events || !events->empty(); events = (*stream)->Poll()) {
+      RETURN_IF_ERROR(events);
+      for (const ChangeEvent& event : *events) RETURN_IF_ERROR(on_event(event));
     }
     if (cluster.IsRecorded()) break;
   }

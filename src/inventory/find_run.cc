@@ -20,8 +20,7 @@ constexpr ShortName kShortNames[] = {
 
 class Search {
  public:
-  Search(const Snapshot& snapshot, Scope scope, const std::function<bool(const Run&)>& is_visible)
-      : snapshot_(snapshot), scope_(std::move(scope)), is_visible_(is_visible) {}
+  Search(const Snapshot& snapshot, Scope scope) : snapshot_(snapshot), scope_(std::move(scope)) {}
 
   // An empty `kind` matches any.
   std::vector<FoundRun> ByName(std::string_view kind, std::string_view name) const {
@@ -38,7 +37,7 @@ class Search {
     };
     std::vector<FoundRun> found;
     snapshot_.ForEachRun([&](const RunPtr& run) {
-      if (run->uid == name && IsVisible(*run)) found.push_back({run});
+      if (run->uid == name) found.push_back({run});
       if (run->uid == name || !InScope(*run)) return true;
       const auto pod = std::ranges::find_if(run->pods, [&](const RunPod& p) { return is_named(*p.pod, "Pod"); });
       if (pod != run->pods.end()) {
@@ -56,7 +55,7 @@ class Search {
     FoundRun found{snapshot_.FindRunById(wanted)};
     const Object* member = snapshot_.FindByUid(wanted);
     if (found.run == nullptr && member != nullptr) found.run = snapshot_.RunOf(*member);
-    if (found.run == nullptr || !IsVisible(*found.run)) return std::nullopt;
+    if (found.run == nullptr) return std::nullopt;
     for (const RunPod& candidate : found.run->pods) {
       if (candidate.pod.get() == member) found.pod = candidate.pod;
     }
@@ -66,25 +65,23 @@ class Search {
   std::string Suggestions(std::string_view name) const {
     std::vector<std::string_view> names;
     snapshot_.ForEachRun([&](const RunPtr& run) {
-      if (IsVisible(*run)) names.push_back(run->name);
+      names.push_back(run->name);
       return true;
     });
     std::vector<std::string> ids;
     for (const std::string& near : NearNames(name, names)) {
       for (const RunPtr& run : snapshot_.RunsNamed(near)) {
-        if (IsVisible(*run) && ids.size() < 3) ids.push_back(run->id);
+        if (ids.size() < 3) ids.push_back(run->id);
       }
     }
     return ids.empty() ? "" : fmt::format("; did you mean {}?", Join(ids, " or "));
   }
 
  private:
-  bool IsVisible(const Run& run) const { return !is_visible_ || is_visible_(run); }
-  bool InScope(const Run& run) const { return scope_.Contains(run.system, run.ns) && IsVisible(run); }
+  bool InScope(const Run& run) const { return scope_.Contains(run.system, run.ns); }
 
   const Snapshot& snapshot_;
   Scope scope_;
-  const std::function<bool(const Run&)>& is_visible_;
 };
 
 }  // namespace
@@ -95,9 +92,8 @@ bool NamesKind(std::string_view typed, std::string_view kind) {
   return std::ranges::any_of(kShortNames, [&](const ShortName& row) { return row.typed == typed && row.kind == kind; });
 }
 
-Result<FoundRun> FindRun(const Snapshot& snapshot, std::string_view wanted, const Scope& scope,
-                         const std::function<bool(const Run&)>& is_visible) {
-  const Search as_typed(snapshot, scope, is_visible);
+Result<FoundRun> FindRun(const Snapshot& snapshot, std::string_view wanted, const Scope& scope) {
+  const Search as_typed(snapshot, scope);
   if (const std::optional<FoundRun> exact = as_typed.ByIdOrUid(wanted)) return *exact;
   std::vector<FoundRun> found = as_typed.ByName("", wanted);
 
@@ -109,11 +105,11 @@ Result<FoundRun> FindRun(const Snapshot& snapshot, std::string_view wanted, cons
     kind = Before(kind_and_name, "/");
     name = After(kind_and_name, "/");
   }
-  const Search search(snapshot, parts.size() > 2 ? Scope(parts[0]) : scope, is_visible);
+  const Search search(snapshot, parts.size() > 2 ? Scope(parts[0]) : scope);
   if (found.empty()) found = search.ByName(kind, name);
   if (found.empty()) found = search.ByMember(kind, name);
   // "vision/train-7" is a natural way to write a namespace and a name.
-  if (found.empty() && parts.size() == 2) found = Search(snapshot, Scope(parts[0]), is_visible).ByName("", name);
+  if (found.empty() && parts.size() == 2) found = Search(snapshot, Scope(parts[0])).ByName("", name);
 
   if (found.size() == 1) return found.front();
   if (found.empty()) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string_view>
 
 #include "base/result.h"
@@ -17,9 +16,7 @@ struct FoundRun {
 // Finds a run by its id, "kind/name", its name, its UID, or the name of one of its pods or Workloads.
 // Names are looked up in `scope`; an id or a UID needs no namespace.
 // Several matches are kAmbiguous and listed; none is kNotFound, with near names.
-// Runs that `is_visible` refuses are neither found nor suggested.
-Result<FoundRun> FindRun(const Snapshot& snapshot, std::string_view wanted, const Scope& scope,
-                         const std::function<bool(const Run&)>& is_visible = {});
+Result<FoundRun> FindRun(const Snapshot& snapshot, std::string_view wanted, const Scope& scope);
 
 // Whether `typed` names `kind` as kubectl would take it: "job", "Jobs", "deploy", "job.batch".
 bool NamesKind(std::string_view typed, std::string_view kind);

@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "base/strings.h"
 #include "base/wording.h"
 
 namespace runlens {
@@ -37,6 +38,13 @@ std::string Extent(std::span<const Coverage> coverage, const Collection& missing
   return "";
 }
 
+// Its line has the form "Pod namespace/name: what is odd".
+bool ShowsSkipped(std::string_view line, const Collection& of, const Sight& sight) {
+  if (sight.Sees(of.kind, of.system, of.ns)) return true;
+  const std::string_view name = After(Before(line, ": "), " ");
+  return Contains(name, "/") && sight.Sees(of.kind, of.system, Before(name, "/"));
+}
+
 struct Gap {
   std::vector<std::string> resources;
   Time since;
@@ -53,6 +61,17 @@ bool Covers(std::span<const Coverage> coverage, const Collection& wanted, Freshn
     any = true;
   }
   return any;
+}
+
+std::vector<Coverage> NarrowCoverage(std::span<const Coverage> coverage, const Sight& sight) {
+  std::vector<Coverage> narrowed;
+  for (const Coverage& c : coverage) {
+    const Collection& of = c.collection;
+    if (!of.ns.empty() && !sight.Sees(of.kind, of.system, of.ns)) continue;
+    std::erase_if(narrowed.emplace_back(c).skipped,
+                  [&](const std::string& line) { return !ShowsSkipped(line, of, sight); });
+  }
+  return narrowed;
 }
 
 std::vector<std::string> DescribeGaps(std::span<const Coverage> coverage, std::span<const Kind> kinds,

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "inventory/scope.h"
+#include "inventory/sight.h"
 #include "model/batch.h"
 
 // What the inventory lacks, judged from the coverage of its collections.
@@ -21,5 +22,9 @@ bool Covers(std::span<const Coverage> coverage, const Collection& wanted, Freshn
 // naming what it keeps out; and one for each odd object that was skipped.
 std::vector<std::string> DescribeGaps(std::span<const Coverage> coverage, std::span<const Kind> kinds,
                                       const Scope& scope, Time now);
+
+// Without the collections and the skipped objects that `sight` hides. A failure to read nodes or queues stays, since
+// verdicts rest on them.
+std::vector<Coverage> NarrowCoverage(std::span<const Coverage> coverage, const Sight& sight);
 
 }  // namespace runlens

@@ -9,21 +9,32 @@
 
 namespace runlens {
 
+void Snapshot::NarrowTo(const Sight& sight) {
+  sight_ = sight;
+  narrowed_coverage_.reset();
+  if (!sight.SeesAllObjects()) narrowed_coverage_ = NarrowCoverage(state_->coverage, sight);
+}
+
 std::uint64_t Snapshot::version() const { return state_->version; }
 
 std::uint64_t Snapshot::VersionOf(Kind kind) const { return ValueOrEmpty(state_->kind_versions, kind); }
 
 bool Snapshot::IsComplete(Kind kind, std::string_view ns, System system) const {
-  return Covers(state_->coverage, {system, kind, {}, std::string(ns)}, Freshness::kCurrent);
+  return sight_.Sees(kind, system, ns) &&
+         Covers(state_->coverage, {system, kind, {}, std::string(ns)}, Freshness::kCurrent);
 }
 
 bool Snapshot::WasRead(Kind kind, std::string_view ns, System system) const {
-  return Covers(state_->coverage, {system, kind, {}, std::string(ns)}, Freshness::kAny);
+  return sight_.Sees(kind, system, ns) &&
+         Covers(state_->coverage, {system, kind, {}, std::string(ns)}, Freshness::kAny);
 }
 
-std::span<const Coverage> Snapshot::coverage() const { return state_->coverage; }
+std::span<const Coverage> Snapshot::coverage() const {
+  return narrowed_coverage_ ? *narrowed_coverage_ : state_->coverage;
+}
 
 const Object* Snapshot::FindObject(Kind kind, System system, std::string_view ns, std::string_view name) const {
+  if (!sight_.Sees(kind, system, ns)) return nullptr;
   for (const auto& [resource, table] : ValueOrEmpty(state_->objects, std::pair(kind, system))) {
     if (const auto found = table.find(ByName::View{ns, name}); found != table.end()) return found->get();
   }
@@ -34,7 +45,9 @@ void Snapshot::ForEachObject(Kind kind, const std::function<void(const Object&)>
   for (const auto& [kind_and_system, tables] : state_->objects) {
     if (kind_and_system.first != kind) continue;
     for (const auto& [resource, table] : tables) {
-      for (const ObjectPtr& object : table) visit(*object);
+      for (const ObjectPtr& object : table) {
+        if (sight_.Sees(*object)) visit(*object);
+      }
     }
   }
 }
@@ -46,7 +59,10 @@ std::vector<const Object*> Snapshot::AllObjects(Kind kind) const {
   return objects;
 }
 
-const Object* Snapshot::FindByUid(std::string_view uid) const { return state_->FindByUid(uid).get(); }
+const Object* Snapshot::FindByUid(std::string_view uid) const {
+  const Object* object = state_->FindByUid(uid).get();
+  return object != nullptr && sight_.Sees(*object) ? object : nullptr;
+}
 
 std::vector<const Event*> Snapshot::EventsOf(const Object& subject) const {
   std::vector<const Event*> events = ValueOrEmpty(state_->events, subject.uid);
@@ -56,6 +72,7 @@ std::vector<const Event*> Snapshot::EventsOf(const Object& subject) const {
       if (event->last_at >= subject.created_at) events.push_back(event);
     }
   }
+  std::erase_if(events, [&](const Event* event) { return !sight_.Sees(*event); });
   std::ranges::sort(events, std::greater(), [](const Event* e) { return std::tie(e->last_at, e->name); });
   return events;
 }
@@ -64,24 +81,27 @@ void Snapshot::ForEachRun(const std::function<bool(const RunPtr&)>& visit,
                           const std::optional<RunPosition>& after) const {
   const auto& runs = state_->ordered_runs;
   auto at = after ? runs.upper_bound(*after) : runs.begin();
-  while (at != runs.end() && visit(*at)) ++at;
+  while (at != runs.end() && (!Shows(*at) || visit(*at))) ++at;
 }
 
-std::span<const RunPtr> Snapshot::RunsNamed(std::string_view name) const {
-  return ValueOrEmpty(state_->runs_by_name, name);
+std::vector<RunPtr> Snapshot::RunsNamed(std::string_view name) const {
+  std::vector<RunPtr> runs = ValueOrEmpty(state_->runs_by_name, name);
+  std::erase_if(runs, [&](const RunPtr& run) { return !Shows(run); });
+  return runs;
 }
 
 RunPtr Snapshot::FindRunById(std::string_view id) const {
   // The name follows the second slash, and for a Nomad job can hold slashes itself.
   const std::string_view name = id.substr(id.find('/', id.find('/') + 1) + 1);
   RunPtr newest;
-  for (const RunPtr& run : RunsNamed(name)) {
-    if (run->id == id && (newest == nullptr || run->created_at > newest->created_at)) newest = run;
+  for (const RunPtr& run : ValueOrEmpty(state_->runs_by_name, name)) {
+    if (run->id == id && Shows(run) && (newest == nullptr || run->created_at > newest->created_at)) newest = run;
   }
   return newest;
 }
 
 RunPtr Snapshot::RunOf(const Object& member) const {
+  if (!sight_.Sees(member)) return nullptr;
   RunPtr run = ValueOrEmpty(state_->runs, state_->RootOf(OwnKey(member)));
   if (run != nullptr || member.kind != Kind::kWorkload) return run;
   // The Workload of a group whose pods have a controller belongs to that controller's run.

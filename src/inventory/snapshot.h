@@ -12,6 +12,7 @@
 #include "inventory/gpu_count.h"
 #include "inventory/queue_entry.h"
 #include "inventory/quota_charge.h"
+#include "inventory/sight.h"
 #include "model/batch.h"
 #include "model/event.h"
 #include "model/node.h"
@@ -40,6 +41,13 @@ class Snapshot {
  public:
   Snapshot(const InventoryState& state, std::shared_lock<std::shared_mutex> lock, Time now)
       : state_(&state), lock_(std::move(lock)), now_(now) {}
+
+  // From now on, what `sight` hides is as if it had not been read: no object or run of it is found or visited, and
+  // the coverage says nothing of it. The spans and sums by node and by queue, below, are not narrowed.
+  void NarrowTo(const Sight& sight);
+  const Sight& sight() const { return sight_; }
+  // The same state with nothing hidden, for verdicts, which are censored afterwards. Must not outlive this one.
+  Snapshot Whole() const { return {*state_, {}, now_}; }
 
   Time now() const { return now_; }
   // Grows with every change.
@@ -73,7 +81,7 @@ class Snapshot {
 
   // Visits runs in order, from just past `after`, until `visit` returns false.
   void ForEachRun(const std::function<bool(const RunPtr&)>& visit, const std::optional<RunPosition>& after = {}) const;
-  std::span<const RunPtr> RunsNamed(std::string_view name) const;
+  std::vector<RunPtr> RunsNamed(std::string_view name) const;
   RunPtr FindRunById(std::string_view id) const;
   // The run that a pod, an owner or a Workload belongs to. Null if there is none.
   RunPtr RunOf(const Object& member) const;
@@ -105,10 +113,13 @@ class Snapshot {
  private:
   const Object* FindObject(Kind kind, System system, std::string_view ns, std::string_view name) const;
   std::vector<const Object*> AllObjects(Kind kind) const;
+  bool Shows(const RunPtr& run) const { return run != nullptr && sight_.SeesRuns(run->system, run->ns); }
 
   const InventoryState* state_;
   std::shared_lock<std::shared_mutex> lock_;
   Time now_;
+  Sight sight_;
+  std::optional<std::vector<Coverage>> narrowed_coverage_;
 };
 
 }  // namespace runlens

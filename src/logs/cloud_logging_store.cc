@@ -5,6 +5,7 @@
 #include "clients/google/logging_client.h"
 #include "clients/kubernetes/client.h"
 #include "logs/archive.h"
+#include "logs/pod_names.h"
 #include "logs/position.h"
 #include "logs/severity.h"
 #include "logs/stores.h"
@@ -178,6 +179,7 @@ class CloudLoggingArchive : public LogArchive {
     } else {
       terms.push_back(fmt::format(R"((labels."{0}"={2} OR labels."{1}"={2}))", kClientLabels[0], kClientLabels[1],
                                   QuoteForQuery(selector.client_id)));
+      if (selector.readable) require("resource.labels.namespace_name", "=~", "^(?:" + RegexOfReadable(selector) + ")$");
     }
     if (!selector.ns.empty()) require("resource.labels.namespace_name", "=", selector.ns);
     if (!filter.container.empty()) require("resource.labels.container_name", "=", filter.container);

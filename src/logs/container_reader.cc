@@ -62,7 +62,7 @@ std::vector<PodContainer> ContainersOf(const LogQuery& query, const ContainerLog
   std::vector<PodContainer> containers;
   for (const RunPod& member : query.selector.pods) {
     if (member.pod->spec == nullptr) continue;
-    if (query.selector.may_read && !query.selector.may_read(member.pod->ns)) continue;
+    if (!query.selector.MayRead(member.pod->ns)) continue;
     for (const Container& declared : member.pod->spec->containers) {
       PodContainer container{member.pod, std::make_shared<const LogOrigin>(OriginOf(member, declared.name))};
       const bool can_have_log = query.filter.previous ? container.has_restarted() : container.has_started();

@@ -106,7 +106,7 @@ std::optional<LogOrigin> EntryMatcher::Identify(const ArchiveEntry& entry) {
   const LogSelector& selector = query_->selector;
   LogOrigin origin = entry.origin;
   if (!selector.ns.empty() && origin.ns != selector.ns) return std::nullopt;
-  if (selector.may_read && !selector.may_read(origin.ns)) return std::nullopt;
+  if (!selector.MayRead(origin.ns)) return std::nullopt;
   const bool has_uid = !selector.job_uid.empty() && !entry.job_uid.empty();
   if (has_uid && entry.job_uid != selector.job_uid) return std::nullopt;
 

@@ -83,16 +83,18 @@ std::string LokiLabels::Streams(std::string_view matchers) const {
 
 std::vector<LokiStreams> LokiLabels::Candidates(const ArchiveScan& scan) const {
   const LogSelector& selector = scan.query->selector;
+  const std::string readable = RegexOfReadable(selector);
   std::vector<LokiStreams> candidates;
   if (!selector.client_id.empty()) {
     for (const std::string_view label : kLokiClientLabels) {
       for (const LokiNames& names : schemes_) {
         const std::string client = LokiMatcher(label, "=", selector.client_id);
-        candidates.push_back({names, Streams(client + ", " + LokiMatcher(names.ns, "=~", ".+"))});
+        candidates.push_back({names, Streams(client + ", " + LokiMatcher(names.ns, "=~", readable))});
       }
     }
     // A client that runs outside the cluster has no namespace.
-    candidates.push_back({schemes_.front(), Streams(LokiMatcher(kLokiClientLabels[0], "=", selector.client_id))});
+    if (!selector.readable)
+      candidates.push_back({schemes_.front(), Streams(LokiMatcher(kLokiClientLabels[0], "=", selector.client_id))});
   }
   if (!scan.pod_regex.empty()) {
     std::set<std::string> namespaces;
@@ -110,7 +112,7 @@ std::vector<LokiStreams> LokiLabels::Candidates(const ArchiveScan& scan) const {
     // Last, because it has to open every stream.
     for (const LokiNames& names : schemes_) {
       const std::string client = LokiMatcher(kLokiClientLabels[0], "=", selector.client_id);
-      candidates.push_back({names, Streams(LokiMatcher(names.ns, "=~", ".+")) + " | " + client});
+      candidates.push_back({names, Streams(LokiMatcher(names.ns, "=~", readable)) + " | " + client});
     }
   }
   return candidates;

@@ -63,7 +63,7 @@ class TaskFileReader : public LogReader {
     std::vector<RunPod> pods = selector.pods;
     std::ranges::stable_sort(pods, {}, [](const RunPod& member) { return member.pod->created_at; });
     for (const RunPod& member : pods) {
-      if (selector.may_read && !selector.may_read(member.pod->ns)) continue;
+      if (!selector.MayRead(member.pod->ns)) continue;
       for (const ContainerStatus& task : member.pod->statuses) {
         const PodContainer container{member.pod, std::make_shared<const LogOrigin>(OriginOf(member, task.name))};
         if (container.has_started() && WantsOrigin(query_.filter, *container.origin)) Schedule(container);

@@ -176,4 +176,11 @@ std::string QuoteRegex(std::string_view text) {
   return regex;
 }
 
+std::string RegexOfReadable(const LogSelector& selector) {
+  if (!selector.readable) return ".+";
+  std::vector<std::string> names;
+  for (const std::string& ns : *selector.readable) names.push_back(QuoteRegex(ns));
+  return Join(names, "|");
+}
+
 }  // namespace runlens

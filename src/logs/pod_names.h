@@ -22,4 +22,7 @@ PodNamePattern PatternOfPrefix(std::string_view prefix, std::string_view role = 
 // A regular expression that matches `text` and nothing else.
 std::string QuoteRegex(std::string_view text);
 
+// RE2 for the whole name of any namespace that `selector` may read.
+std::string RegexOfReadable(const LogSelector& selector);
+
 }  // namespace runlens

@@ -5,8 +5,10 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <stop_token>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/result.h"
@@ -28,8 +30,9 @@ struct LogSelector {
   std::vector<RunPod> pods;
   // Also the lines that carry this `openrl_client` label.
   std::string client_id;
-  // If set, says which namespaces the lines of a client may come from.
-  std::function<bool(std::string_view ns)> may_read;
+  // If set, the only namespaces that lines may come from. A store's query names them, since even the place of a
+  // cursor among lines that are dropped later would tell of those lines.
+  std::optional<std::set<std::string, std::less<>>> readable;
 
   // The rest is for stores that outlive pods.
   std::vector<PodNamePattern> patterns;
@@ -38,6 +41,8 @@ struct LogSelector {
   std::string job_uid;  // Set for a Job: a line that is labelled with a Job's UID must have this one.
   Time not_before;      // What is older is from an earlier run of the same name.
   Time not_after;       // Set for a deleted run, whose name can be taken again.
+
+  bool MayRead(std::string_view from) const { return !readable || readable->contains(from); }
 };
 
 // Which of those lines are wanted.

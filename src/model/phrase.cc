@@ -48,11 +48,9 @@ Phrase Phrase::List(const std::vector<Phrase>& items, std::size_t most) {
   return list;
 }
 
-std::string Phrase::ToString(const Redactor& redact) const {
+std::string Phrase::ToString() const {
   std::string text;
-  for (const Span& span : spans_) {
-    text += redact && span.reference ? redact(*span.reference).value_or(span.text) : span.text;
-  }
+  for (const Span& span : spans_) text += span.text;
   return text;
 }
 

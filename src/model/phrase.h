@@ -1,7 +1,6 @@
 #pragma once
 
 #include <concepts>
-#include <functional>
 #include <initializer_list>
 #include <optional>
 #include <string>
@@ -15,15 +14,13 @@ namespace runlens {
 // Something that a verdict names, and that not every caller may see.
 struct Reference {
   Text kind;  // "Pod", "Node", "ClusterQueue", a run's kind; or "Log" for words that a pod printed.
+              // diagnose/asides.h adds a few.
   Text ns;
   Text name;
   bool is_run = false;
 
   bool operator==(const Reference&) const = default;
 };
-
-// What to say in place of a reference; nothing if the caller may see it.
-using Redactor = std::function<std::optional<std::string>(const Reference&)>;
 
 // Words with typed references in them. It becomes text only once it is known who reads it.
 class Phrase {
@@ -53,7 +50,8 @@ class Phrase {
   Phrase& operator+=(const Phrase& more);
   bool empty() const { return spans_.empty(); }
   const std::vector<Span>& spans() const { return spans_; }
-  std::string ToString(const Redactor& redact = {}) const;
+  // With nothing left out. For a caller, see operations/censor.h.
+  std::string ToString() const;
 
  private:
   void Append(std::string_view text);

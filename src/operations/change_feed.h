@@ -32,7 +32,7 @@ class ChangeFeed {
   bool HasLost(const Position& position) const;
   // Moves `position` over the next changes, at most `most`, and returns the ids of their runs.
   std::vector<std::string> Next(Position& position, std::size_t most) const;
-  RunCounts Count(const Scope& scope) const;
+  RunCounts Count(const Scope& scope, const Sight& sight) const;
 
  private:
   struct Entry {

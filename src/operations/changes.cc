@@ -1,7 +1,8 @@
 #include "operations/changes.h"
 
-#include <absl/container/flat_hash_set.h>
+#include <absl/container/flat_hash_map.h>
 
+#include <tuple>
 #include <utility>
 
 #include "base/strings.h"
@@ -13,19 +14,23 @@ namespace {
 
 class FeedStream : public ChangeStream {
  public:
-  FeedStream(Services& services, RunFilter filter, Detail detail, std::function<void()> on_change)
+  FeedStream(Services& services, Request request, RunFilter filter, std::function<void()> on_change)
       : services_(&services),
+        request_(std::move(request)),
         filter_(std::move(filter)),
-        detail_(detail),
+        detail_(DetailOf(request_.arguments)),
         on_change_(std::move(on_change)),
         subscription_(services.cluster.Subscribe(on_change_)) {}
 
-  std::vector<ChangeEvent> Poll() override {
-    const Snapshot snapshot = services_->cluster.TakeSnapshot();
-    if (snapshot.coverage().empty()) return {};
+  Result<std::vector<ChangeEvent>> Poll() override {
+    RETURN_IF_ERROR(FollowRights());
+    const Snapshot snapshot = services_->cluster.TakeSnapshot(request_.sight);
+    const Snapshot whole = snapshot.Whole();
+    if (whole.coverage().empty()) return {};
     ChangeFeed& feed = services_->changes;
     RowMaker maker(*services_, snapshot);
-    if (feed.Refresh(snapshot, maker)) on_change_();
+    RowMaker for_all(*services_, whole);
+    if (feed.Refresh(whole, request_.sight.SeesAllObjects() ? maker : for_all)) on_change_();
 
     std::vector<ChangeEvent> events;
     if (!position_ || feed.HasLost(*position_)) {
@@ -46,14 +51,30 @@ class FeedStream : public ChangeStream {
   }
 
  private:
+  Result<void> FollowRights() {
+    const auto now = std::chrono::steady_clock::now();
+    if (!services_->gate.IsGuarded() || now < checked_at_ + kRecheckInterval) return {};
+    RETURN_IF_ERROR(services_->gate.Recheck(request_));
+    Result<Sight> sight = services_->gate.Admit(Shows::kRuns, request_);
+    RETURN_IF_ERROR(sight);
+    const auto seen = [](const Sight& s) { return std::tuple(s.grants().runs, s.SeesNodes(), s.SeesClusterQueues()); };
+    if (seen(*sight) != seen(request_.sight)) position_.reset();
+    request_.sight = *std::move(sight);
+    checked_at_ = now;
+    return {};
+  }
+
   void AddEvent(const std::string& id, const Snapshot& snapshot, RowMaker& maker, std::vector<ChangeEvent>& events) {
     const std::size_t key = std::hash<std::string>()(id);
     JsonWriter json;
     if (const RunPtr run = snapshot.FindRunById(id); run != nullptr && filter_.MayMatch(*run)) {
       if (const RunRow row = maker.Make(run, detail_); filter_.Matches(row)) {
-        shown_.insert(key);
         WriteRun(json, row);
-        events.push_back({"run", json.Take()});
+        std::string text = json.Take();
+        const std::size_t hash = std::hash<std::string>()(text);
+        // A row that has changed only in what is hidden would tell when others' runs come and go.
+        if (std::exchange(shown_[key], hash) != hash || request_.sight.SeesAllObjects())
+          events.push_back({"run", std::move(text)});
         return;
       }
     }
@@ -65,7 +86,8 @@ class FeedStream : public ChangeStream {
     const auto now = std::chrono::steady_clock::now();
     if (!round_is_open_ && now < next_summary_at_) return;
     next_summary_at_ = now + 500ms;
-    std::string summary = SummaryJson(*services_, snapshot, filter_.scope(), services_->changes.Count(filter_.scope()));
+    std::string summary =
+        SummaryJson(*services_, snapshot, filter_.scope(), services_->changes.Count(filter_.scope(), request_.sight));
     std::string without_time(After(summary, ","));
     if (!std::exchange(round_is_open_, false) && without_time == last_summary_) return;
     last_summary_ = std::move(without_time);
@@ -73,10 +95,13 @@ class FeedStream : public ChangeStream {
   }
 
   Services* services_;
+  Request request_;
+  std::chrono::steady_clock::time_point checked_at_ = std::chrono::steady_clock::now();
   RunFilter filter_;
   Detail detail_;
   std::optional<ChangeFeed::Position> position_;
-  absl::flat_hash_set<std::size_t> shown_;  // Hashes of ids, so that only those are ever reported as removed.
+  // The hashes of ids and of their rows. Only these are ever reported as removed.
+  absl::flat_hash_map<std::size_t, std::size_t> shown_;
   bool round_is_open_ = false;
   std::string last_summary_;
   std::chrono::steady_clock::time_point next_summary_at_;
@@ -97,7 +122,11 @@ Result<std::unique_ptr<ChangeStream>> ChangeStream::Open(Services& services, con
   RETURN_IF_ERROR(arguments);
   Result<RunFilter> filter = RunFilter::From(*arguments, services.cluster);
   RETURN_IF_ERROR(filter);
-  return std::make_unique<FeedStream>(services, *std::move(filter), DetailOf(*arguments), std::move(on_change));
+  Request admitted{.caller = request.caller, .arguments = *arguments, .stop = request.stop};
+  Result<Sight> sight = services.gate.Admit(Shows::kRuns, admitted);
+  RETURN_IF_ERROR(sight);
+  admitted.sight = *std::move(sight);
+  return std::make_unique<FeedStream>(services, std::move(admitted), *std::move(filter), std::move(on_change));
 }
 
 }  // namespace runlens

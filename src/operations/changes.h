@@ -28,8 +28,9 @@ class ChangeStream {
                                                     std::function<void()> on_change);
   virtual ~ChangeStream() = default;
 
-  // A bounded number of events, without waiting for the network. Call it again until it gives none.
-  virtual std::vector<ChangeEvent> Poll() = 0;
+  // A bounded number of events, waiting for nothing but the check of the caller's rights. Call it again until it gives
+  // none. Fails once the caller has lost a right, and starts over with "reset" when they gain one.
+  virtual Result<std::vector<ChangeEvent>> Poll() = 0;
 };
 
 }  // namespace runlens

@@ -50,6 +50,12 @@ Cluster::~Cluster() {
   for (std::jthread& thread : threads_) thread.request_stop();
 }
 
+Snapshot Cluster::TakeSnapshot(const Sight& sight) const {
+  Snapshot snapshot = TakeSnapshot();
+  snapshot.NarrowTo(sight);
+  return snapshot;
+}
+
 SourceRequest Cluster::RequestFor(const Source& source, std::span<const Kind> kinds, const Scope& scope) const {
   SourceRequest request;
   for (const Kind kind : kinds) request.needs.push_back({kind, scope.NamespaceIn(source.system())});

@@ -42,6 +42,8 @@ class Cluster {
   bool IsRecorded() const { return recorded_at_.has_value(); }
   Time Now() const { return recorded_at_ ? *recorded_at_ : SystemNow(); }
   Snapshot TakeSnapshot() const { return inventory_.TakeSnapshot(Now()); }
+  // With only what a caller may see.
+  Snapshot TakeSnapshot(const Sight& sight) const;
 
   // Reads what has not been read yet. Does nothing once it watches. Failures show in the coverage.
   void Fetch(std::span<const Kind> kinds, const Scope& scope, const std::stop_token& stop, bool consistent = false);

@@ -76,10 +76,10 @@ Explained ExplainRun(Services& services, const RunPtr& run, const std::stop_toke
   return explained;
 }
 
-void WriteVerdictFields(JsonWriter& json, const Verdict& verdict, const Redactor& redact) {
-  json.FieldOrNull("cause", CauseCode(verdict.cause)).Field("summary", verdict.summary.ToString(redact));
-  json.Field("reason", verdict.reason.ToString(redact)).Key("culprit");
-  if (const std::optional<Reference>& culprit = verdict.culprit; culprit && !(redact && redact(*culprit))) {
+void WriteVerdictFields(JsonWriter& json, const Verdict& verdict) {
+  json.FieldOrNull("cause", CauseCode(verdict.cause)).Field("summary", verdict.summary.ToString());
+  json.Field("reason", verdict.reason.ToString()).Key("culprit");
+  if (const std::optional<Reference>& culprit = verdict.culprit) {
     json.BeginObject()
         .Field("kind", culprit->kind)
         .FieldOrNull("namespace", culprit->ns)
@@ -91,10 +91,10 @@ void WriteVerdictFields(JsonWriter& json, const Verdict& verdict, const Redactor
   json.ArrayField("victims", verdict.victims).Key("evidence").BeginArray();
   for (const Evidence& evidence : verdict.evidence) {
     json.BeginObject().Field("source", evidence.source).FieldOrNull("label", evidence.label);
-    json.Field("text", evidence.text.ToString(redact)).EndObject();
+    json.Field("text", evidence.text.ToString()).EndObject();
   }
   json.EndArray().Key("next_steps").BeginArray();
-  for (const Phrase& step : verdict.next_steps) json.Value(step.ToString(redact));
+  for (const Phrase& step : verdict.next_steps) json.Value(step.ToString());
   json.EndArray();
 }
 

@@ -20,7 +20,7 @@ struct Explained {
 // Blocks on the network, but holds no snapshot while it does.
 Explained ExplainRun(Services& services, const RunPtr& run, const std::stop_token& stop);
 
-// The members cause, summary, reason, culprit, victims, evidence and next_steps.
-void WriteVerdictFields(JsonWriter& json, const Verdict& verdict, const Redactor& redact = {});
+// The members cause, summary, reason, culprit, victims, evidence and next_steps. Censor it first.
+void WriteVerdictFields(JsonWriter& json, const Verdict& verdict);
 
 }  // namespace runlens

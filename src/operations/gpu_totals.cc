@@ -18,13 +18,15 @@ bool HasNoPodsAtAll(const Snapshot& snapshot) {
 }  // namespace
 
 GpuTotals GpuTotals::Of(const Cluster& cluster, const Snapshot& snapshot) {
-  GpuTotals totals{.count = snapshot.gpus()};
+  GpuTotals totals{.count = snapshot.gpus(), .sight = snapshot.sight()};
   for (const std::unique_ptr<Source>& source : cluster.sources()) {
     if (source->system() == System::kOpenRl) continue;
     totals.knows_nodes &= snapshot.WasRead(Kind::kNode, {}, source->system());
     totals.knows_pods &=
         snapshot.WasRead(Kind::kPod, {}, source->system()) || (cluster.IsRecorded() && HasNoPodsAtAll(snapshot));
   }
+  totals.knows_nodes &= totals.sight.SeesNodes();
+  totals.knows_pods &= totals.sight.SeesAllRuns();
   return totals;
 }
 
@@ -37,7 +39,11 @@ void GpuTotals::Write(JsonWriter& json) const {
 }
 
 void GpuTotals::AddErrors(std::vector<std::string>& errors) const {
-  if (!knows_nodes) {
+  if (!sight.SeesNodes()) {
+    errors.emplace_back("nodes and their GPUs are left out, as you may not list nodes");
+  } else if (knows_nodes && !sight.SeesAllRuns()) {
+    errors.emplace_back("GPUs in use, and what others run on the nodes, are left out, as you may not list all pods");
+  } else if (!knows_nodes) {
     errors.emplace_back("GPUs are not counted, because the nodes were not read");
   } else if (!knows_pods) {
     errors.emplace_back("GPUs in use are not counted, because the pods of some namespaces were not read");

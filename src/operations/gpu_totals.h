@@ -13,6 +13,7 @@ struct GpuTotals {
   GpuCount count;
   bool knows_nodes = true;
   bool knows_pods = true;  // Of all namespaces: with some missing, GPUs in use would pass for free.
+  Sight sight;
 
   static GpuTotals Of(const Cluster& cluster, const Snapshot& snapshot);
   // The member "gpus".

@@ -1,5 +1,6 @@
 #include "inventory/gpus.h"
 #include "inventory/pod_health.h"
+#include "operations/censor.h"
 #include "operations/gpu_totals.h"
 #include "operations/read_runs.h"
 #include "operations/reply.h"
@@ -46,11 +47,14 @@ void WriteNode(JsonWriter& json, const NodeRow& node) {
 
 // DaemonSets' pods count here, and so do those that are left of a deleted run.
 std::vector<ProblemPod> ProblemPods(const Snapshot& snapshot, const Scope& scope) {
+  const Snapshot whole = snapshot.Whole();  // A lost node is the pod's problem, whoever asks.
   std::vector<ProblemPod> pods;
   for (const Pod* pod : snapshot.All<Pod>()) {
     if (!scope.Contains(pod->system, pod->ns)) continue;
-    std::string problem = DescribeProblem(*pod, snapshot);
-    if (!problem.empty()) pods.push_back({pod->ns, pod->name, pod->node, std::move(problem), pod->restarts()});
+    std::string problem = DescribeProblem(*pod, whole);
+    if (problem.empty()) continue;
+    problem = CensoredMessage(std::move(problem), snapshot.sight(), snapshot.RunOf(*pod).get());
+    pods.push_back({pod->ns, pod->name, pod->node, std::move(problem), pod->restarts()});
   }
   return pods;
 }
@@ -67,9 +71,10 @@ Result<Reply> GetInventory(Services& services, const Request& request) {
   RETURN_IF_ERROR(filter);
   const Scope& scope = filter->scope();
   ReadRuns(services, *filter, request.stop);
-  if (cluster.CheckAnswerable(cluster.TakeSnapshot(), kKindsThatMakeRuns, scope)) ReadGpus(cluster, request.stop);
+  if (cluster.CheckAnswerable(cluster.TakeSnapshot(request.sight), kKindsThatMakeRuns, scope))
+    ReadGpus(cluster, request.stop);
 
-  const Snapshot snapshot = cluster.TakeSnapshot();
+  const Snapshot snapshot = cluster.TakeSnapshot(request.sight);
   const Result<void> answerable = cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, scope);
   const GpuTotals gpus = GpuTotals::Of(cluster, snapshot);
   RowMaker maker(services, snapshot);
@@ -126,6 +131,7 @@ const Operation& InventoryOperation() {
               "namespace": {"type": "string"}, "name": {"type": "string"}, "node": {"type": ["string", "null"]},
               "problem": {"type": "string"}, "restarts": {"type": "integer"}}}}}}}})json",
       .handler = GetInventory,
+      .shows = Shows::kRuns,
   };
   return kOperation;
 }

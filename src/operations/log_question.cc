@@ -32,7 +32,9 @@ LogSelector SelectorOfClient(const Run& run, const Snapshot& snapshot) {
   LogSelector selector{.client_id = run.FindTag("openrl.client_log_id").str()};
   if (selector.client_id.empty()) return selector;
   if (run.created_at > Time(kClientHeadStart)) selector.not_before = run.created_at - kClientHeadStart;
-  snapshot.ForEachRun([&](const RunPtr& other) {
+  const Sight& sight = snapshot.sight();
+  snapshot.Whole().ForEachRun([&](const RunPtr& other) {
+    if (!sight.SeesLogs(other->system, other->ns)) return true;
     for (const RunPod& member : other->pods) {
       const Labels& labels = member.pod->labels;
       if (labels.Get("openrl_client") == selector.client_id ||
@@ -89,7 +91,8 @@ std::optional<Result<std::string>> WhyNoLines(const LogQuestion& question) {
   if (!question.gaps.empty())
     return Fail(Code::kUnavailable, "cannot tell which pods to read: {}", question.gaps.front());
   if (question.is_about_client) {
-    return Fail(Code::kUnavailable, "no pod has the label openrl_client={}; {}", selector.client_id, kUseAStore);
+    return Fail(Code::kUnavailable, "no pod{} has the label openrl_client={}; {}",
+                selector.readable ? " whose log you may read" : "", selector.client_id, kUseAStore);
   }
   if (!filter.pod.empty()) return fmt::format("{} has no pod \"{}\"", run.id, filter.pod);
   if (!run.final && run.lifecycle != Lifecycle::kEnded) return fmt::format("{} has no pods yet", run.id);
@@ -111,7 +114,7 @@ FollowState StateOf(const LogQuestion& question, const Snapshot& snapshot) {
                                                          : SelectorOfPods(*run, snapshot, *question.store),
                     .ended = run->final || run->lifecycle == Lifecycle::kEnded,
                     .ended_at = run->completed_at};
-  state.selector.may_read = question.query.selector.may_read;
+  state.selector.readable = question.query.selector.readable;
   if (const std::string& pod = question.query.filter.pod; !pod.empty() && !state.ended) {
     const auto member = std::ranges::find_if(run->pods, [&](const RunPod& p) { return p.pod->name == pod; });
     state.ended = member == run->pods.end() || member->pod->is_finished();
@@ -123,7 +126,7 @@ FollowState StateOf(const LogQuestion& question, const Snapshot& snapshot) {
 FollowSource FollowRun(Cluster& cluster, const LogQuestion& question) {
   if (!cluster.IsWatching()) cluster.StartWatching(question.run->ns, kKindsThatMakeRuns);
   return [&cluster, question, state = FollowState(), version = std::optional<std::uint64_t>()]() mutable {
-    const Snapshot snapshot = cluster.TakeSnapshot();
+    const Snapshot snapshot = cluster.TakeSnapshot(question.sight);
     if (std::exchange(version, snapshot.version()) != snapshot.version()) state = StateOf(question, snapshot);
     return state;
   };
@@ -156,7 +159,8 @@ Result<LogQuestion> ResolveLogQuestion(Services& services, const Request& reques
   const Result<FoundRun> found = ReadRun(services, request, kKindsThatMakeRuns);
   RETURN_IF_ERROR(found);
   const Run& run = *found->run;
-  LogQuestion question{.run = found->run, .store = services.LogsOf(run.system)};
+  RETURN_IF_ERROR(CheckMayReadLogs(request, run.system, run.ns));
+  LogQuestion question{.run = found->run, .store = services.LogsOf(run.system), .sight = request.sight};
   question.is_about_client = filter->pod == kClient &&
                              (!run.FindTag("openrl.client_log_id").empty() ||
                               std::ranges::none_of(run.pods, [](const RunPod& p) { return p.pod->name == kClient; }));
@@ -166,10 +170,13 @@ Result<LogQuestion> ResolveLogQuestion(Services& services, const Request& reques
   } else if (found->pod != nullptr && filter->pod.empty() && !filter->rank) {
     filter->pod = found->pod->name.str();
   }
-  const Snapshot snapshot = cluster.TakeSnapshot();
+  const Snapshot snapshot = cluster.TakeSnapshot(request.sight);
   question.query = {
       question.is_about_client ? SelectorOfClient(run, snapshot) : SelectorOfPods(run, snapshot, *question.store),
       std::move(*filter), request.stop};
+  // The run's own system has at least its namespace.
+  if (const Sight::Namespaces& logs = request.sight.grants().logs; !logs.all)
+    question.query.selector.readable = logs.some.at(run.system);
   question.gaps = cluster.Gaps(snapshot, kPods, question.is_about_client ? Scope() : Scope(run.ns));
   question.why_no_lines = WhyNoLines(question);
   RETURN_IF_ERROR(CheckChoice(question));

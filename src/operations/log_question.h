@@ -15,6 +15,7 @@ namespace runlens {
 struct LogQuestion {
   RunPtr run;
   LogStorePtr store;
+  Sight sight;
   LogQuery query;
   bool is_about_client = false;
   std::vector<std::string> gaps;  // Why pods may be missing.

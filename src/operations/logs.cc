@@ -10,8 +10,8 @@
 namespace runlens {
 namespace {
 
-// Keeps proxies from closing the connection of a quiet run.
-constexpr Duration kHeartbeat = 15s;
+// Keeps proxies from closing the connection of a quiet run, and has the caller's rights checked again.
+constexpr Duration kHeartbeat = 5s;
 
 // One JSON document a line: a record, {"errors"} for what is missing, or at the end {"available": false, "error"}.
 class LogLines : public ByteStream {
@@ -140,6 +140,7 @@ const Operation& LogsOperation() {
               "severity": {"enum": ["UNKNOWN", "DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"]},
               "message": {"type": "string"}, "message_truncated": {"type": "boolean"}}}}}})json",
       .handler = GetLogs,
+      .shows = Shows::kRunsAndLogs,
   };
   return kOperation;
 }

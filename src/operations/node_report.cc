@@ -8,6 +8,7 @@
 #include "base/wording.h"
 #include "diagnose/gpu_faults.h"
 #include "nodes/drain.h"
+#include "operations/censor.h"
 #include "operations/reply.h"
 
 namespace runlens {
@@ -17,6 +18,10 @@ constexpr std::size_t kSeveralRuns = 3;  // Two unrelated failures on a busy nod
 constexpr std::size_t kMostEvents = 10;
 
 Amount MissingGpus(const NodeGpus& gpus) { return gpus.count.capacity - gpus.allocatable; }
+
+std::string Quote(const Text& message, const Snapshot& snapshot) {
+  return CensoredMessage(MaskSecrets(message), snapshot.sight());
+}
 
 void AddConditionProblems(const Node& node, std::vector<std::string>& problems) {
   if (!node.is_ready()) problems.emplace_back("NotReady");
@@ -55,7 +60,7 @@ void WriteEvents(JsonWriter& json, const Node& node, const Snapshot& snapshot) {
   std::ranges::sort(events, std::greater(), &Event::last_at);
   json.Key("events").BeginArray();
   for (const Event* event : events | std::views::take(kMostEvents)) {
-    json.BeginObject().Field("reason", event->reason).Field("message", MaskSecrets(event->message));
+    json.BeginObject().Field("reason", event->reason).Field("message", Quote(event->message, snapshot));
     WriteUnixTime(json.Field("count", event->count), "last_at", event->last_at);
     json.EndObject();
   }
@@ -128,7 +133,7 @@ void WriteNodeDetail(JsonWriter& json, const Node& node, const Snapshot& snapsho
   for (const Condition& condition : node.conditions) {
     json.BeginObject().Field("type", condition.type).Field("status", condition.status);
     json.Field("problem", IsProblem(condition)).FieldOrNull("reason", condition.reason);
-    WriteUnixTime(json.FieldOrNull("message", MaskSecrets(condition.message)), "changed_at", condition.changed_at);
+    WriteUnixTime(json.FieldOrNull("message", Quote(condition.message, snapshot)), "changed_at", condition.changed_at);
     json.EndObject();
   }
   json.EndArray();

@@ -55,7 +55,7 @@ Result<Reply> ListNodes(Services& services, const Request& request) {
   Cluster& cluster = services.cluster;
   const std::vector<Kind> kinds = KindsFor(is_one_node);
   cluster.Fetch(kinds, Scope(), request.stop);
-  const Snapshot snapshot = cluster.TakeSnapshot();
+  const Snapshot snapshot = cluster.TakeSnapshot(request.sight);
   RETURN_IF_ERROR(cluster.CheckAnswerable(snapshot, kNodeKind, Scope()));
   if (cluster.IsRecorded() && !snapshot.WasRead(Kind::kNode))
     return Fail(Code::kUnavailable, "the input holds no nodes");
@@ -145,6 +145,7 @@ const Operation& NodesOperation() {
           },
       .reply_schema = kReplySchema,
       .handler = ListNodes,
+      .shows = Shows::kNodes,
   };
   return kOperation;
 }

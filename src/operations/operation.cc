@@ -5,6 +5,7 @@
 
 #include "base/strings.h"
 #include "base/wording.h"
+#include "operations/services.h"
 
 namespace runlens {
 namespace {
@@ -94,7 +95,12 @@ Result<Reply> Invoke(const Operation& operation, Services& services, Request req
   Result<Arguments> checked = CheckArguments(operation.parameters, request.arguments);
   RETURN_IF_ERROR(checked);
   request.arguments = *std::move(checked);
-  return operation.handler(services, request);
+  Result<Sight> sight = services.gate.Admit(operation.shows, request);
+  RETURN_IF_ERROR(sight);
+  request.sight = *std::move(sight);
+  Result<Reply> reply = operation.handler(services, request);
+  RETURN_IF_ERROR(reply);
+  return KeepGuarding(services.gate, std::move(request), *std::move(reply));
 }
 
 }  // namespace runlens

@@ -17,9 +17,15 @@ std::optional<std::size_t> CountedFromOne(std::optional<std::size_t> index) {
 }  // namespace
 
 WorkloadLister::WorkloadLister(Services& services, const Snapshot& snapshot, QueueName queue, std::size_t limit)
-    : snapshot_(&snapshot), queue_(std::move(queue)), limit_(limit), maker_(services, snapshot), order_(snapshot) {}
+    : snapshot_(&snapshot),
+      whole_(snapshot.Whole()),
+      queue_(std::move(queue)),
+      limit_(limit),
+      maker_(services, snapshot),
+      order_(whole_) {}
 
 bool WorkloadLister::IsInQueue(const Workload& workload) const {
+  if (!snapshot_->sight().Sees(workload)) return false;
   return !queue_.is_local() || (workload.ns == queue_.ns && workload.local_queue == queue_.local_queue);
 }
 
@@ -52,6 +58,7 @@ void WorkloadLister::AddRunning() {
   const std::size_t first = rows_.size();
   for (const QueueEntry& entry : queue_.is_local() ? snapshot_->AdmittedByLocalQueue(queue_.ns, queue_.local_queue)
                                                    : snapshot_->AdmittedByClusterQueue(queue_.cluster_queue)) {
+    if (!snapshot_->sight().Sees(*entry.workload)) continue;
     if (!HasRoom(first)) return;
     Add("running", *entry.workload).admitted_at = entry.since;
   }
@@ -70,6 +77,7 @@ std::vector<QueueEntry> WorkloadLister::AllPending() {
   std::vector<QueueEntry> all;
   for (const LocalQueue* local : order_.LocalQueuesOf(queue_.cluster_queue)) {
     if (queue_.is_local() && (local->ns != queue_.ns || local->name != queue_.local_queue)) continue;
+    if (!snapshot_->sight().Sees(*local)) continue;
     std::ranges::copy(snapshot_->PendingIn(local->ns, local->name), std::back_inserter(all));
   }
   std::ranges::sort(all, std::less());
@@ -78,16 +86,20 @@ std::vector<QueueEntry> WorkloadLister::AllPending() {
 
 void WorkloadLister::AddPending(const std::vector<KueuePlace>* kueue_order) {
   const std::size_t first = rows_.size();
+  const Sight& sight = snapshot_->sight();
+  // A place in line counts others' Workloads, as their ClusterQueue does.
+  const auto told = [&](std::optional<std::size_t> place) { return sight.SeesClusterQueues() ? place : std::nullopt; };
   std::unordered_set<const Workload*> listed;
   if (kueue_order == nullptr) {
     for (const QueueEntry& entry : order_.Pending(queue_.cluster_queue)) {
       if (!IsInQueue(*entry.workload)) continue;
       if (!HasRoom(first)) return;
-      Add("pending", *entry.workload).position = CountedFromOne(order_.PositionOf(*entry.workload));
+      Add("pending", *entry.workload).position = told(CountedFromOne(order_.PositionOf(*entry.workload)));
       listed.insert(entry.workload);
     }
   } else {
     for (const KueuePlace& place : *kueue_order) {
+      if (!sight.SeesRuns(System::kKubernetes, place.ns)) continue;
       const auto* workload = snapshot_->Find<Workload>(place.ns, place.name);
       // It can have been admitted since Kueue answered.
       if (workload != nullptr && !workload->is_pending()) continue;
@@ -99,7 +111,7 @@ void WorkloadLister::AddPending(const std::vector<KueuePlace>* kueue_order) {
         Add("pending", *workload);
         listed.insert(workload);
       }
-      rows_.back().position = place.position;
+      rows_.back().position = told(place.position);
     }
   }
   for (const QueueEntry& entry : AllPending()) {

@@ -43,6 +43,7 @@ class WorkloadLister {
   std::vector<WorkloadRow> Take() { return std::move(rows_); }
 
  private:
+  // Of those that the caller may see.
   bool IsInQueue(const Workload& workload) const;
   // Whether one more fits after the rows from `first` on. Notes it if not.
   bool HasRoom(std::size_t first);
@@ -50,6 +51,7 @@ class WorkloadLister {
   std::vector<QueueEntry> AllPending();
 
   const Snapshot* snapshot_;
+  Snapshot whole_;  // For places in line.
   QueueName queue_;
   std::size_t limit_;
   RowMaker maker_;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "auth/authority.h"
 #include "base/strings.h"
 #include "operations/queues_answer.h"
 #include "operations/services.h"
@@ -23,10 +24,10 @@ struct Question {
 };
 
 // Says so if there is no Kueue to ask about. Fails if that cannot be told.
-Result<std::string> AbsenceOfKueue(const Cluster& cluster) {
+Result<std::string> AbsenceOfKueue(const Cluster& cluster, const Sight& sight) {
   const auto source = std::ranges::find(cluster.sources(), System::kKubernetes, &Source::system);
   if (source == cluster.sources().end()) return "Kueue is not installed: no source is a Kubernetes cluster";
-  const Snapshot snapshot = cluster.TakeSnapshot();
+  const Snapshot snapshot = cluster.TakeSnapshot(sight);
   RETURN_IF_ERROR(cluster.CheckAnswerable(snapshot, kQueueKinds, Scope()));
   bool is_left_out = false;
   for (const Coverage& coverage : snapshot.coverage()) {
@@ -41,7 +42,8 @@ Result<std::string> AbsenceOfKueue(const Cluster& cluster) {
                      : "Kueue is not installed in " + where;
 }
 
-Result<Question> ReadQuestion(const Cluster& cluster, const Arguments& arguments) {
+Result<Question> ReadQuestion(const Cluster& cluster, const Request& request) {
+  const Arguments& arguments = request.arguments;
   const bool running = arguments.GetBoolean("running");
   const bool pending = arguments.GetBoolean("pending");
   Question question{.ns = cluster.ScopeOf(arguments.Get("namespace")).NamespaceIn(System::kKubernetes),
@@ -50,14 +52,17 @@ Result<Question> ReadQuestion(const Cluster& cluster, const Arguments& arguments
     if (running || pending) return Fail(Code::kInvalid, "{} needs a queue's name", running ? "running" : "pending");
     return question;
   }
-  const Snapshot snapshot = cluster.TakeSnapshot();
-  Result<QueueName> queue = FindQueue(snapshot, arguments.Get("name"), {question.ns, arguments.Has("namespace")});
+  const Snapshot snapshot = cluster.TakeSnapshot(request.sight);
+  const bool sees_cluster_queues = request.sight.SeesClusterQueues();
+  Result<QueueName> queue =
+      FindQueue(snapshot, arguments.Get("name"), {question.ns, arguments.Has("namespace") || !sees_cluster_queues});
   if (!queue) {
     // It may well exist in what could not be read.
     const std::vector<std::string> gaps = cluster.Gaps(snapshot, kQueueKinds, Scope(question.ns));
     if (gaps.empty() || queue.error().code != Code::kNotFound) return Failure(queue.error());
     return Fail(Code::kUnavailable, "{} ({})", queue.error().message, gaps.front());
   }
+  if (!queue->is_local() && !sees_cluster_queues) return Forbid(request.caller, RightToListClusterQueues());
   question.queue = *std::move(queue);
   question.wants_running = running || !pending;
   question.wants_pending = pending || !running;
@@ -114,26 +119,39 @@ void NoteWhatInputLacks(const Snapshot& snapshot, std::vector<std::string>& erro
   }
 }
 
+void NoteWhatIsHidden(const Sight& sight, std::vector<std::string>& errors) {
+  if (!sight.SeesClusterQueues())
+    errors.emplace_back("quota and places in line are left out, as you may not list ClusterQueues");
+  if (!sight.SeesAllRuns()) {
+    errors.emplace_back(
+        "other namespaces' queues and workloads, and the sums of GPUs, are left out, as you may not list all pods");
+  } else if (!sight.SeesNodes()) {
+    errors.emplace_back("the nodes' GPUs are not summed, as you may not list nodes");
+  }
+}
+
 // Where all namespaces are forbidden, a LocalQueue's own may not be.
 void FetchAround(Cluster& cluster, std::span<const Kind> kinds, std::string_view ns, const std::stop_token& stop) {
   if (!ns.empty() && ns != cluster.ScopeOf({}).NamespaceIn(System::kKubernetes)) cluster.Fetch(kinds, Scope(ns), stop);
   cluster.Fetch(kinds, Scope(), stop);
 }
 
-QueuesAnswer Survey(Services& services, const Question& question, const std::stop_token& stop) {
+QueuesAnswer Survey(Services& services, const Question& question, const Request& request) {
+  const std::stop_token& stop = request.stop;
   // Quota is shared between namespaces, so all of them bear on it.
   const std::span<const Kind> kinds = question.queue ? RunKinds() : kOverviewKinds;
   FetchAround(services.cluster, kinds, question.queue ? std::string_view(question.queue->ns) : "", stop);
   Result<std::vector<KueuePlace>> order;
   if (question.queue && question.wants_pending) order = OrderFromKueue(services, *question.queue, question.limit, stop);
 
-  const Snapshot snapshot = services.cluster.TakeSnapshot();
+  const Snapshot snapshot = services.cluster.TakeSnapshot(request.sight);
   QueuesAnswer answer{.observed_at = snapshot.now(),
                       .errors = services.cluster.Gaps(snapshot, kinds, Scope()),
                       .gpus = QueueGpus::Of(snapshot),
                       .queue = question.queue,
                       .why_estimated = order ? "" : order.error().message};
-  NoteWhatInputLacks(snapshot, answer.errors);
+  NoteWhatInputLacks(snapshot.Whole(), answer.errors);
+  NoteWhatIsHidden(request.sight, answer.errors);
   answer.summary = answer.gpus.InWords();
   AddQueues(question, snapshot, answer);
   if (!question.queue) return answer;
@@ -154,15 +172,15 @@ Result<Reply> ShowQueues(Services& services, const Request& request) {
   // These few objects come first: a wrong name or a missing Kueue is no reason to read every pod.
   const std::string_view name = request.arguments.Get("name");
   FetchAround(cluster, kQueueKinds, Contains(name, "/") ? Before(name, "/") : "", request.stop);
-  const Result<std::string> absence = AbsenceOfKueue(cluster);
+  const Result<std::string> absence = AbsenceOfKueue(cluster, request.sight);
   RETURN_IF_ERROR(absence);
   if (!absence->empty()) {
     if (request.arguments.Has("name")) return Fail(Code::kNotFound, "{}", *absence);
     return ReplyOf({.observed_at = cluster.Now(), .is_installed = false, .summary = {*absence}});
   }
-  const Result<Question> question = ReadQuestion(cluster, request.arguments);
+  const Result<Question> question = ReadQuestion(cluster, request);
   RETURN_IF_ERROR(question);
-  return ReplyOf(Survey(services, *question, request.stop));
+  return ReplyOf(Survey(services, *question, request));
 }
 
 }  // namespace
@@ -183,6 +201,7 @@ const Operation& QueuesOperation() {
                       .maximum = kLargestLimit}},
       .reply_schema = QueuesSchema(),
       .handler = ShowQueues,
+      .shows = Shows::kQueues,
   };
   return kOperation;
 }

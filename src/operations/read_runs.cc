@@ -89,7 +89,7 @@ Result<FoundRun> ReadRun(Services& services, const Request& request, std::span<c
   const std::vector<std::string_view> parts = Split(wanted, '/');
   const auto find_in = [&](const Scope& scope) -> Result<FoundRun> {
     cluster.Fetch(kinds, scope, request.stop);
-    const Snapshot snapshot = cluster.TakeSnapshot();
+    const Snapshot snapshot = cluster.TakeSnapshot(request.sight);
     Result<FoundRun> found = FindRun(snapshot, wanted, asked);
     if (found || found.error().code != Code::kNotFound) return found;
     RETURN_IF_ERROR(cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, scope));

@@ -9,7 +9,7 @@ Result<Reply> GetRun(Services& services, const Request& request) {
   const Result<FoundRun> found = ReadRun(services, request);
   RETURN_IF_ERROR(found);
   ReadWhatHoldsUp(services, found->run, request.stop);
-  const Snapshot snapshot = services.cluster.TakeSnapshot();
+  const Snapshot snapshot = services.cluster.TakeSnapshot(request.sight);
   const RunPtr run = Refreshed(found->run, snapshot);
   JsonWriter json;
   BeginAnswer(json, snapshot.now(), services.cluster.Gaps(snapshot, RunKinds(), Scope(run->ns)));
@@ -28,6 +28,7 @@ const Operation& RunOperation() {
         "type": "object", "required": ["observed_at", "errors", "nodes", "pods"],
         "properties": {"observed_at": {"type": "string"}, "errors": {"$ref": "#/components/schemas/Errors"}}})json",
       .handler = GetRun,
+      .shows = Shows::kRuns,
   };
   return kOperation;
 }

@@ -25,7 +25,7 @@ void NoteUnknownNames(const NamedFilter& filter, const Snapshot& snapshot, const
     if (snapshot.WasRead(filter.kinds.front())) {
       errors.push_back(fmt::format("no {} \"{}\" was found{}", filter.parameter, name,
                                    near.empty() ? "" : "; did you mean " + near.front() + "?"));
-    } else if (filter.parameter == "queue") {
+    } else if (filter.parameter == "queue" && snapshot.sight().SeesClusterQueues()) {
       errors.emplace_back("ClusterQueues were not read, so runs may be in that queue all the same");
     }
   }

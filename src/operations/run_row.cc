@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "inventory/pod_health.h"
+#include "operations/censor.h"
 #include "operations/reply.h"
 #include "operations/services.h"
 
@@ -54,7 +55,7 @@ void WriteOpenRlFields(JsonWriter& json) {
 }  // namespace
 
 RowMaker::RowMaker(Services& services, const Snapshot& snapshot)
-    : services_(&services), snapshot_(&snapshot), diagnoser_(snapshot) {}
+    : services_(&services), sight_(snapshot.sight()), whole_(snapshot.Whole()), diagnoser_(whole_) {}
 
 Verdict RowMaker::VerdictOn(const Run& run) {
   Verdict plain = diagnoser_.Brief(run);
@@ -68,19 +69,19 @@ Cause RowMaker::CauseOf(const Run& run) {
 
 RunRow RowMaker::Make(const RunPtr& run, Detail detail) {
   const Verdict verdict = VerdictOn(*run);
-  RunRow row{.run = run, .detail = detail, .cause = verdict.cause, .summary = verdict.reason.ToString()};
+  RunRow row{.run = run, .detail = detail, .cause = verdict.cause, .summary = Censored(verdict.reason, *run, sight_)};
   QueueOrder& order = diagnoser_.queue_order();
   for (const WorkloadPtr& workload : run->workloads) {
     if (row.cluster_queue.empty()) row.cluster_queue = order.ClusterQueueOf(*workload);
-    if (const auto index = order.PositionOf(*workload))
+    if (const auto index = sight_.SeesClusterQueues() ? order.PositionOf(*workload) : std::nullopt)
       row.position = std::min(row.position.value_or(SIZE_MAX), *index + 1);
   }
-  if (const auto* local =
-          row.cluster_queue.empty() ? snapshot_->Find<LocalQueue>(run->ns, run->local_queue) : nullptr) {
+  if (const auto* local = row.cluster_queue.empty() ? whole_.Find<LocalQueue>(run->ns, run->local_queue) : nullptr) {
     row.cluster_queue = local->cluster_queue;
   }
   if (detail == Detail::kWithPods) {
-    for (const RunPod& member : run->pods) row.problems.push_back(DescribeProblem(*member.pod, *snapshot_));
+    for (const RunPod& member : run->pods)
+      row.problems.push_back(CensoredMessage(DescribeProblem(*member.pod, whole_), sight_, run.get()));
   }
   return row;
 }

@@ -26,10 +26,12 @@ struct RunRow {
   std::vector<std::string> problems;    // With pods: one for each.
 };
 
-// Makes the rows of one reply. Must not outlive its snapshot.
+// Makes the rows of one reply, censored for the snapshot's sight. Must not outlive its snapshot.
 class RowMaker {
  public:
   RowMaker(Services& services, const Snapshot& snapshot);
+  RowMaker(const RowMaker&) = delete;
+  RowMaker& operator=(const RowMaker&) = delete;
 
   RunRow Make(const RunPtr& run, Detail detail = Detail::kRow);
   Cause CauseOf(const Run& run);
@@ -38,7 +40,8 @@ class RowMaker {
   Verdict VerdictOn(const Run& run);
 
   Services* services_;
-  const Snapshot* snapshot_;
+  Sight sight_;
+  Snapshot whole_;
   Diagnoser diagnoser_;
 };
 

@@ -32,7 +32,7 @@ Result<Reply> ListRuns(Services& services, const Request& request) {
   const Detail detail = DetailOf(request.arguments);
 
   ReadRuns(services, *filter, request.stop);
-  const Snapshot snapshot = services.cluster.TakeSnapshot();
+  const Snapshot snapshot = services.cluster.TakeSnapshot(request.sight);
   RETURN_IF_ERROR(services.cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, filter->scope()));
   RowMaker maker(services, snapshot);
   std::vector<RunRow> rows;
@@ -83,6 +83,7 @@ const Operation& RunsOperation() {
           "runs": {"type": "array", "items": {"$ref": "#/components/schemas/Run"}},
           "next_cursor": {"type": ["string", "null"]}}})json",
       .handler = ListRuns,
+      .shows = Shows::kRuns,
   };
   return kOperation;
 }

@@ -7,6 +7,7 @@
 #include "operations/change_feed.h"
 #include "operations/cluster.h"
 #include "operations/diagnoses.h"
+#include "operations/gate.h"
 
 namespace runlens {
 
@@ -21,6 +22,7 @@ struct Services {
   std::shared_ptr<KubernetesClient> kubernetes;  // Null unless a live cluster is among the sources.
   std::shared_ptr<const NomadClient> nomad;      // The same for Nomad.
   Cluster cluster;
+  Gate gate{cluster};
   ChangeFeed changes;
   Diagnoses diagnoses;
   std::shared_ptr<const LogStore> logs;  // Never null.

@@ -31,7 +31,7 @@ Result<Reply> GetSummary(Services& services, const Request& request) {
   RETURN_IF_ERROR(filter);
   ReadRuns(services, *filter, request.stop);
   ReadGpus(services.cluster, request.stop);
-  const Snapshot snapshot = services.cluster.TakeSnapshot();
+  const Snapshot snapshot = services.cluster.TakeSnapshot(request.sight);
   RETURN_IF_ERROR(services.cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, filter->scope()));
   RowMaker maker(services, snapshot);
   RunCounts runs;
@@ -84,6 +84,7 @@ const Operation& SummaryOperation() {
           "gpus": {"$ref": "#/components/schemas/Gpus"},
           "nodes": {"type": ["object", "null"], "additionalProperties": {"type": "integer"}}}})json",
       .handler = GetSummary,
+      .shows = Shows::kRuns,
   };
   return kOperation;
 }

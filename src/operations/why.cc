@@ -1,3 +1,4 @@
+#include "operations/censor.h"
 #include "operations/explain.h"
 #include "operations/read_runs.h"
 #include "operations/reply.h"
@@ -18,9 +19,10 @@ Result<Reply> GetWhy(Services& services, const Request& request) {
   ReadWhatExplains(services, found->run, request.stop);
   const Explained explained = ExplainRun(services, found->run, request.stop);
   const Run& run = *explained.run;
+  const Verdict verdict = Censored(explained.verdict, run, request.sight);
   std::vector<std::string> errors =
-      services.cluster.Gaps(services.cluster.TakeSnapshot(), KindsBehind(run), Scope(run.ns));
-  errors.insert(errors.end(), explained.verdict.errors.begin(), explained.verdict.errors.end());
+      services.cluster.Gaps(services.cluster.TakeSnapshot(request.sight), KindsBehind(run), Scope(run.ns));
+  errors.insert(errors.end(), verdict.errors.begin(), verdict.errors.end());
 
   JsonWriter json;
   BeginAnswer(json, explained.at, errors);
@@ -28,7 +30,7 @@ Result<Reply> GetWhy(Services& services, const Request& request) {
       .Field("uid", run.uid)
       .Field("lifecycle", LifecycleName(run.lifecycle))
       .Field("final", run.final);
-  WriteVerdictFields(json, explained.verdict);
+  WriteVerdictFields(json, verdict);
   return StreamOf(json.EndObject().Take());
 }
 
@@ -55,6 +57,7 @@ const Operation& WhyOperation() {
             "source": {"type": "string"}, "label": {"type": ["string", "null"]}, "text": {"type": "string"}}}},
           "next_steps": {"type": "array", "items": {"type": "string"}}}})json",
       .handler = GetWhy,
+      .shows = Shows::kRunsAndLogs,
   };
   return kOperation;
 }

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -11,9 +10,6 @@ namespace {
 constexpr std::string_view kPrefix = "/api/v1/inspect/";
 constexpr std::string_view kLinesType = "application/x-ndjson";
 constexpr std::string_view kEventsType = "text/event-stream";
-
-// Every other operation, a new one included, needs the right to read logs too.
-constexpr std::string_view kQuoteNoLogs[] = {"inventory", "nodes", "queues", "run", "runs", "summary"};
 
 Request RequestOf(const Call& call) { return {.caller = call.caller, .arguments = call.query, .stop = call.http.stop}; }
 
@@ -39,8 +35,10 @@ class ChangeEvents final : public EventSource {
   explicit ChangeEvents(std::unique_ptr<ChangeStream> changes) : changes_(std::move(changes)) {}
 
   Result<std::string> Poll() override {
+    const Result<std::vector<ChangeEvent>> events = changes_->Poll();
+    RETURN_IF_ERROR(events);
     std::string text;
-    for (const ChangeEvent& event : changes_->Poll()) {
+    for (const ChangeEvent& event : *events) {
       text.append("event: ").append(event.type).append("\ndata: ").append(event.data).append("\n\n");
     }
     return text;
@@ -63,11 +61,10 @@ Result<ServerResponse> FollowChanges(Services& services, const Call& call) {
 std::vector<Route> InspectRoutes(Services& services, const ServerOptions& /*options*/) {
   std::vector<Route> routes;
   for (const Operation* operation : Operations()) {
-    const bool quotes_no_logs = std::ranges::find(kQuoteNoLogs, operation->name) != std::end(kQuoteNoLogs);
     routes.push_back(
         {.path = fmt::format("{}{}", kPrefix, operation->name),
          .answer = [operation, &services](const Call& call) { return Inspect(*operation, services, call); },
-         .rights = quotes_no_logs ? RightsToAllButLogs : RightsToEverything,
+         .rights = NoRights,
          .help = operation->help,
          .parameters = operation->parameters,
          .reply_schema = operation->reply_schema});
@@ -77,7 +74,7 @@ std::vector<Route> InspectRoutes(Services& services, const ServerOptions& /*opti
   }
   routes.push_back({.path = fmt::format("{}changes", kPrefix),
                     .answer = [&services](const Call& call) { return FollowChanges(services, call); },
-                    .rights = RightsToAllButLogs,
+                    .rights = NoRights,
                     .help = "Server-sent events. `reset`: forget all runs. `run`: the row of a new or changed run. "
                             "`removed`: the `run_id` of one that is gone. `summary`: the counts, after each round.",
                     .parameters = ChangeStream::Parameters(),

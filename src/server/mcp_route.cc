@@ -37,6 +37,7 @@ std::vector<Route> McpRoutes(Services& services, const ServerOptions& options) {
   return {{.method = "POST",
            .path = "/mcp",
            .answer = answer,
+           .rights = NoRights,
            .help = "The Model Context Protocol over streamable HTTP. The body is a JSON-RPC message.",
            .reply_schema = R"({"type": ["object", "array"], "required": ["jsonrpc", "id"]})",
            .request_schema = R"({"type": ["object", "array"], "required": ["jsonrpc"]})"}};

@@ -93,7 +93,7 @@ std::string Describe(const Route& own, const std::vector<Route>& routes, bool ne
 
 Route OpenApiRoute(const std::vector<Route>& routes, const ServerOptions& options) {
   Route own{.path = "/openapi.json",
-            .rights = [](const Call& /*call*/) { return std::vector<Right>(); },
+            .rights = NoRights,
             .help = "This description.",
             .reply_schema = R"({"type": "object", "required": ["openapi", "info", "paths"]})"};
   // The schemas are laid out for their source files; parsing compacts them, and catches a broken one.

@@ -4,19 +4,11 @@
 
 namespace runlens {
 
-std::vector<Right> RightsToAllButLogs(const Call& /*call*/) {
-  return {
-      {.verb = "list", .resource = "pods"},
-      {.verb = "list", .resource = "nodes"},
-      {.verb = "list", .group = "kueue.x-k8s.io", .resource = "clusterqueues"},
-  };
+std::vector<Right> RightsToEverything(const Call& /*call*/) {
+  return {RightToListPods(), RightToListNodes(), RightToListClusterQueues(), RightToReadLogs()};
 }
 
-std::vector<Right> RightsToEverything(const Call& call) {
-  std::vector<Right> rights = RightsToAllButLogs(call);
-  rights.push_back({.verb = "get", .resource = "pods", .subresource = "log"});
-  return rights;
-}
+std::vector<Right> NoRights(const Call& /*call*/) { return {}; }
 
 std::vector<Right> RightToPath(const Call& call) { return {{.verb = "get", .path = call.http.path}}; }
 

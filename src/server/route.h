@@ -24,7 +24,8 @@ struct Call {
 
 // The rights to all that runlens can show: every pod and its logs, every node and every ClusterQueue.
 std::vector<Right> RightsToEverything(const Call& call);
-std::vector<Right> RightsToAllButLogs(const Call& call);
+// For a route that any authenticated caller may use, or that leaves the rights to Invoke.
+std::vector<Right> NoRights(const Call& call);
 // `get` on the request's own path, as Kubernetes asks for discovery and /metrics.
 std::vector<Right> RightToPath(const Call& call);
 

@@ -45,6 +45,7 @@ Result<void> Serve(Services& services, const ServerOptions& options, std::stop_t
     if (options.on_reply) options.on_reply(record.route, record.response.status, record.took);
     if (*log) (*log)->Add(record);
   };
+  services.gate.Guard(options.authority);
   const Router router(AllRoutes(services, options), options.authority, options.caller_limits, observe);
   const Result<std::unique_ptr<HttpServer>> server = HttpServer::Listen(*http, router);
   RETURN_IF_ERROR(server);

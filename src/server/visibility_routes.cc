@@ -134,7 +134,7 @@ std::string Group() {
 Route DiscoveryRoute(std::string path, std::string body) {
   return {.path = std::move(path),
           .answer = [body = std::move(body) + "\n"](const Call& /*call*/) { return MakeResponse(kJsonType, body); },
-          .rights = [](const Call& /*call*/) { return std::vector<Right>(); },
+          .rights = NoRights,
           .help = "Kubernetes API discovery, for the aggregator.",
           .reply_schema = R"({"type": "object", "required": ["kind", "apiVersion"]})"};
 }

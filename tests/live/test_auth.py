@@ -3,6 +3,8 @@
 import base64
 import http.client
 import json
+import subprocess
+import time
 import urllib.parse
 from dataclasses import dataclass, replace
 
@@ -10,36 +12,16 @@ import pytest
 
 from harness import Server, wait_until
 from harness.certificates import Pair, issue, issue_for_server, trusting
+from harness.mcp import rpc
+from harness.openapi import endpoints
+from harness.rbac import LOGS, NODES, QUEUES, RUNS, binding, cluster_role, namespace, service_account, subject
 
-RBAC = "rbac.authorization.k8s.io"
 SPACE = "auth"
 LAB_ADDRESS = "10.88.0.1"
 PROBE = "v1.probe.runlens.test"
-OVERVIEW = [
-    {"apiGroups": [""], "resources": ["pods", "nodes"], "verbs": ["list"]},
-    {"apiGroups": ["kueue.x-k8s.io"], "resources": ["clusterqueues"], "verbs": ["list"]},
-]
-LOGS = [{"apiGroups": [""], "resources": ["pods/log"], "verbs": ["get"]}]
+OVERVIEW = [RUNS, NODES, QUEUES]
 LEAF = "basicConstraints=CA:FALSE"
 AS_ADMIN = {"X-Remote-User": "someone", "X-Remote-Group": "system:masters"}
-
-
-def account(name):
-    return {"kind": "ServiceAccount", "name": name, "namespace": SPACE}
-
-
-def binding(name, subject, role, role_kind="ClusterRole", namespace=None):
-    return {
-        "apiVersion": f"{RBAC}/v1",
-        "kind": "RoleBinding" if namespace else "ClusterRoleBinding",
-        "metadata": {"name": f"auth-{name}", **({"namespace": namespace} if namespace else {})},
-        "roleRef": {"apiGroup": RBAC, "kind": role_kind, "name": role},
-        "subjects": [subject],
-    }
-
-
-def cluster_role(name, rules):
-    return {"apiVersion": f"{RBAC}/v1", "kind": "ClusterRole", "metadata": {"name": name}, "rules": rules}
 
 
 @dataclass
@@ -56,19 +38,18 @@ class Site:
 
 
 def start_site(runlens, lab, folder, as_account="runlens"):
-    names = ("runlens", "reader", "overseer", "tenant", "nobody", "leaver")
+    names = ("runlens", "reader", "nobody", "leaver")
+    server_account = subject("runlens", SPACE)
     lab.apply(
-        {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": SPACE}},
-        *({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": n, "namespace": SPACE}} for n in names),
+        namespace(SPACE),
+        *(service_account(name, SPACE) for name in names),
         cluster_role("auth-overview", OVERVIEW),
-        cluster_role("auth-everything", OVERVIEW + LOGS),
-        binding("reader", account("reader"), "auth-everything"),
-        binding("overseer", account("overseer"), "auth-overview"),
-        binding("leaver", account("leaver"), "auth-overview"),
-        binding("tenant", account("tenant"), "auth-everything", namespace=SPACE),
-        binding("team", {"kind": "Group", "name": "auth-team"}, "auth-overview"),
-        binding("runlens", account("runlens"), "system:auth-delegator"),
-        binding("runlens", account("runlens"), "extension-apiserver-authentication-reader", "Role", "kube-system"),
+        cluster_role("auth-everything", [*OVERVIEW, LOGS]),
+        binding("auth-leaver", subject("leaver", SPACE), "auth-overview"),
+        binding("auth-team", {"kind": "Group", "name": "auth-team"}, "auth-overview"),
+        binding("auth-runlens", server_account, "system:auth-delegator"),
+        binding("auth-runlens", server_account, "extension-apiserver-authentication-reader", "Role", "kube-system"),
+        binding("auth-reader", subject("reader", SPACE), "auth-everything"),
     )
     tokens = {name: lab.kubectl("create", "token", name, "-n", SPACE).strip() for name in names}
     config = json.loads(lab.kubectl("config", "view", "--raw", "--flatten", "-o", "json"))
@@ -101,16 +82,48 @@ def status(server, route, headers=None):
 
 def test_a_token_with_the_rights_is_answered(site, routes):
     assert len(site.server.json("runs", site.bearer("reader"))["runs"]) == 33
-    # Some routes lack a parameter here, which is looked at only after the rights.
+    # Some routes lack a parameter here.
     assert {status(site.server, route, site.bearer("reader")) for route in routes} == {200, 400}
 
 
-def test_only_health_checks_answer_without_a_good_token(site, routes):
-    assert [status(site.server, route) for route in ("/healthz", "/readyz")] == [200, 200]
-    forged = site.tokens["nobody"].rpartition(".")[0] + "." + site.tokens["reader"].rpartition(".")[2]
-    for credential in (None, "Bearer", "Bearer wrong", f"Bearer {forged}", "Basic " + site.tokens["reader"]):
-        for route in (*routes, "/openapi.json", "/apis", "/missing"):
-            assert status(site.server, route, {"Authorization": credential} if credential else {}) == 401, route
+def signed_again(token, lab, expires_in):
+    """The same token with another lifetime, signed with the lab's key. The API server issues none under ten minutes."""
+    header, claims, _ = token.split(".")
+    start = int(time.time()) - 7200
+    times = {"iat": start, "nbf": start, "exp": int(time.time()) + expires_in}
+    claims = json.dumps(json.loads(base64.urlsafe_b64decode(claims + "==")) | times)
+    text = f"{header}.{unpadded(claims.encode())}"
+    sign = ["openssl", "dgst", "-sha256", "-sign", lab.pki / "accounts.key"]
+    return f"{text}.{unpadded(subprocess.check_output(sign, input=text.encode()))}"
+
+
+def unpadded(data):
+    return base64.urlsafe_b64encode(data).decode().rstrip("=")
+
+
+def statuses_of_guarded_routes(server, document, headers):
+    def ask(endpoint):
+        if endpoint.method == "GET":
+            return status(server, endpoint.target({}), headers)
+        body, kind = json.dumps(rpc("tools/list")).encode(), {"Content-Type": "application/json"}
+        return server.request(endpoint.method, endpoint.path, body, headers | kind).status
+
+    return {endpoint.path: ask(endpoint) for endpoint in endpoints(document) if not endpoint.is_public}
+
+
+def test_a_wrong_expired_or_missing_token_is_refused_on_every_route(site, control_plane):
+    document, good = site.server.json("/openapi.json", site.bearer("reader")), site.tokens["reader"]
+    public = {endpoint.path for endpoint in endpoints(document) if endpoint.is_public}
+    assert {"/healthz", "/readyz"} <= public <= {"/healthz", "/readyz", "/", "/assets/{name}"}
+    assert status(site.server, "runs", {"Authorization": f"Bearer {signed_again(good, control_plane, 3600)}"}) == 200
+    expired = signed_again(good, control_plane, -3600)
+    forged = site.tokens["nobody"].rpartition(".")[0] + "." + good.rpartition(".")[2]
+    for credential in (None, "Bearer", "Bearer wrong", f"Bearer {forged}", f"Bearer {expired}", f"Basic {good}"):
+        headers = {"Authorization": credential} if credential else {}
+        statuses = statuses_of_guarded_routes(site.server, document, headers)
+        assert {"/mcp", "/metrics", "/api/v1/inspect/changes"} < statuses.keys()
+        assert set(statuses.values()) == {401}, statuses
+        assert status(site.server, "/missing", headers) == 401
     reply = site.server.get("runs")
     assert (reply.json()["code"], reply.headers["WWW-Authenticate"]) == ("unauthenticated", "Bearer")
     assert site.server.get("/apis").json()["reason"] == "Unauthorized"
@@ -121,20 +134,14 @@ def test_a_token_for_another_audience_is_refused(site, control_plane):
     assert status(site.server, "runs", {"Authorization": f"Bearer {token}"}) == 401
 
 
-@pytest.mark.parametrize("name", ["nobody", "tenant"])
-def test_less_than_cluster_wide_rights_are_refused(site, routes, name):
-    assert {status(site.server, route, site.bearer(name)) for route in routes} == {403}
-    assert site.server.get("runs", site.bearer(name)).json() == {
-        "error": f'user "system:serviceaccount:{SPACE}:{name}" may not list pods cluster-wide',
+def test_a_caller_without_rights_is_refused_and_not_shown_an_empty_cluster(site, routes):
+    for route in routes:
+        query = "?run_id=leaderboard" if status(site.server, route, site.bearer("reader")) == 400 else ""
+        assert status(site.server, route + query, site.bearer("nobody")) == 403, route
+    assert site.server.get("runs", site.bearer("nobody")).json() == {
+        "error": f'user "system:serviceaccount:{SPACE}:nobody" may not list pods in any namespace that this server reads',
         "code": "forbidden",
     }
-
-
-def test_routes_that_can_quote_logs_need_that_right_too(site, routes):
-    open_to_all = {"inventory", "summary", "runs", "run", "changes", "queues", "nodes"}
-    for route in routes:
-        refused = status(site.server, route, site.bearer("overseer")) == 403
-        assert refused == (route.rpartition("/")[2] not in open_to_all), route
 
 
 def test_the_front_proxy_speaks_for_a_user(site, control_plane):
@@ -230,11 +237,17 @@ def test_it_follows_the_cluster_and_refuses_once_that_is_gone(runlens, start_lab
         bundle = lab.get(*target)["data"][key] + new_authority.cert.read_text()
         lab.kubectl("patch", *target, "-p", json.dumps({"data": {key: bundle}}))
         wait_until(lambda: status(new_proxy, "runs", AS_ADMIN) == 200, "the new authority to count")
-        assert status(site.server, "runs", site.bearer("reader")) == 200
+        document = site.server.json("/openapi.json", site.bearer("reader"))
+        stream = site.server.stream("changes", site.bearer("reader"))
 
-        with lab.network():
+        with lab.network(), stream:
+            assert stream.status == 200
             lab.control("down")
             outside = replace(site.server, lab=None)
             wait_until(lambda: status(outside, "runs", site.bearer("reader")) == 503, "the cached answer to lapse")
             assert status(replace(new_proxy, lab=None), "runs", AS_ADMIN) == 503
+            wait_until(lambda: status(outside, "/openapi.json", site.bearer("reader")) == 503, "the token to lapse")
+            assert set(statuses_of_guarded_routes(outside, document, site.bearer("reader")).values()) == {503}
+            with pytest.raises(http.client.IncompleteRead):
+                stream.read()
             assert status(outside, "/healthz") == 200

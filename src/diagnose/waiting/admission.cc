@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/wording.h"
+#include "diagnose/asides.h"
 #include "diagnose/waiting/evictions.h"
 #include "diagnose/waiting/queue_setup.h"
 #include "diagnose/waiting/quota.h"
@@ -31,7 +32,7 @@ std::optional<Verdict> AwaitsCheck(const Applicant& applicant) {
     evidence.push_back(
         {"workload", "Check",
          Say("{} is {}{}{}{}", check.name, check.state, Since(check.changed_at, applicant.inquiry.snapshot),
-             object == nullptr ? "" : "; its controller is " + object->controller.str(),
+             AboutQuota(object == nullptr ? "" : "; its controller is " + object->controller.str()),
              check.message.empty() ? "" : ": " + Cite(check.message))});
   }
   if (names.empty()) {
@@ -90,6 +91,11 @@ std::string Applicant::Place() const {
   if (!index) return "";
   return fmt::format("{} of {}", Ordinal(static_cast<std::int64_t>(*index) + 1),
                      order.CountPending(cluster_queue_name));
+}
+
+Phrase Applicant::PlaceAside() const {
+  const std::string place = Place();
+  return AboutQuota(place.empty() ? "" : "; " + place);
 }
 
 std::optional<Verdict> AwaitsAdmission(Inquiry& inquiry) {

@@ -18,6 +18,8 @@ struct Applicant {
   Verdict Blame(Cause cause, Phrase reason, std::string_view state, const Phrase& detail) const;
   // "2nd of 4". Empty if its place is not known.
   std::string Place() const;
+  // The same after a semicolon, to end a reason with.
+  Phrase PlaceAside() const;
 };
 
 // Why Kueue holds the run back, if it does.

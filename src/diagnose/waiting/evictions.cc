@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "diagnose/asides.h"
 #include "diagnose/progress.h"
 #include "diagnose/waiting/queue_setup.h"
 #include "diagnose/waiting/quota.h"
@@ -115,22 +116,23 @@ std::optional<Verdict> WasPreempted(const Applicant& applicant) {
                   ? "a run that no longer exists"
                   : "a run that was not read";
   if (preemptor != nullptr) by = NameRunOf(*preemptor, run, snapshot);
-  const std::string place = applicant.Place();
-  Verdict verdict{.cause = Cause::kPreempted,
-                  .reason = Say("preempted by {}{}", by, place.empty() ? "" : "; " + place)};
+  Verdict verdict{.cause = Cause::kPreempted, .reason = Say("preempted by {}{}", by, applicant.PlaceAside())};
   if (preemptor != nullptr) verdict.culprit = by.spans().front().reference;
   if (applicant.inquiry.is_brief()) return verdict;
 
   const Condition* preempted = workload.TrueCondition("Preempted");
   const std::string_view why = WordsFor(kPreemptions, preempted == nullptr ? "" : preempted->reason.view(), "");
-  std::string now =
-      place.empty() ? "waits again" : fmt::format("is now {} in queue {}", place, applicant.cluster_queue_name);
+  const std::string place = applicant.Place();
+  Phrase now = "waits again";
+  if (!place.empty())
+    now = AboutQuota(fmt::format("is now {} in queue {}", place, applicant.cluster_queue_name), "waits again");
   if (workload.holds_quota()) now = "its pods are stopping";
   verdict.summary = Say("{} was preempted{} by {}{}{}, and {}.", run.id, Ago(evicted->changed_at, snapshot), by,
                         why.empty() ? "" : " ", why, now);
   if (const auto* winner = As<Workload>(preemptor)) {
-    verdict.evidence.push_back(
-        {"workload", "Priorities", Say("{} has {}, and this run {}", by, winner->priority, workload.priority)});
+    verdict.evidence.push_back({"workload", "Priorities",
+                                AboutRunsIn(winner->ns, fmt::format("{} has {}, and this run {}", by.ToString(),
+                                                                    winner->priority, workload.priority))});
   }
   if (run.kind == "PodGroup" || run.kind == "Pod") {
     verdict.summary = Say("{} was preempted{} by {}, and Kueue deletes the pods of such a run.", run.id,

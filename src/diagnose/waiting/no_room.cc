@@ -6,6 +6,7 @@
 
 #include "base/strings.h"
 #include "base/wording.h"
+#include "diagnose/asides.h"
 #include "diagnose/waiting/waiting.h"
 #include "diagnose/words.h"
 #include "inventory/accelerators.h"
@@ -53,9 +54,9 @@ Amount Largest(const NodeSurvey::Entries& nodes, const Text& resource) {
 
 Verdict NeverFits(const Inquiry& inquiry, const Shortage& shortage, Amount largest) {
   const std::string need = AmountInWords(shortage.resource, shortage.need);
-  const Phrase reason =
-      largest > 0 ? Say("needs {} on one node; the largest has {}", need, FormatAmount(shortage.resource, largest))
-                  : Say("needs {}; no node offers {}", need, shortage.resource);
+  const Phrase reason = largest > 0 ? Say("needs {} on one node; the largest has {}", need,
+                                          AboutNodes(FormatAmount(shortage.resource, largest), "less"))
+                                    : Say("needs {}; no node offers {}", need, shortage.resource);
   Verdict verdict = WaitVerdict(inquiry, Cause::kInsufficientResources, reason, kAwaitsNode, Say("it {}", reason));
   if (inquiry.is_brief()) return verdict;
   std::set<std::string> offered;
@@ -67,10 +68,11 @@ Verdict NeverFits(const Inquiry& inquiry, const Shortage& shortage, Amount large
   }
   if (!offered.empty())
     verdict.evidence.push_back({"node", "Nodes offer", ListInWords({offered.begin(), offered.end()})});
-  verdict.next_steps = {MendOrResubmit(inquiry.run, largest > 0 ? fmt::format("with at most {} a pod",
-                                                                              AmountInWords(shortage.resource, largest))
-                                                                : "with a resource that the nodes offer"),
-                        "Or add a node that has it, and it starts in place."};
+  const std::string at_most = fmt::format("with at most {} a pod", AmountInWords(shortage.resource, largest));
+  verdict.next_steps = {
+      largest > 0 ? AboutNodes(MendOrResubmit(inquiry.run, at_most), MendOrResubmit(inquiry.run, "with smaller pods"))
+                  : Phrase(MendOrResubmit(inquiry.run, "with a resource that the nodes offer")),
+      "Or add a node that has it, and it starts in place."};
   return verdict;
 }
 
@@ -118,14 +120,14 @@ void Forecast(const Inquiry& inquiry, const PodSpec& spec, const Shortage& short
         "No other run's end would make room. It starts in place once a node is added or mended.");
   } else {
     verdict.next_steps.push_back(Say("{} fits on {} once {} {}, and starts in place.",
-                                     unbound > 1 ? "One of its pods" : "It", NameNode(where), Phrase::List(fewest),
-                                     fewest.size() == 1 ? "ends" : "end"));
+                                     unbound > 1 ? "One of its pods" : "It", NameNode(where),
+                                     ListRunNames(fewest, inquiry.run), fewest.size() == 1 ? "ends" : "end"));
   }
   PodSpec smaller = spec;
   const Amount each = smaller.requests[shortage.resource] = shortage.FreeOn(shortage.nodes.front());
   if (each > 0 && NodeRoom(inquiry.surroundings.room()).Place(smaller, unbound) == unbound) {
-    verdict.next_steps.emplace_back(MendOrResubmit(
-        inquiry.run, fmt::format("with {} a pod, and it fits now", AmountInWords(shortage.resource, each))));
+    verdict.next_steps.push_back(AboutNodes(MendOrResubmit(
+        inquiry.run, fmt::format("with {} a pod, and it fits now", AmountInWords(shortage.resource, each)))));
   }
 }
 
@@ -171,12 +173,15 @@ Verdict ExplainNoRoom(const Inquiry& inquiry, const PodSpec& spec, const NodeSur
   const std::string need = AmountInWords(shortage.resource, shortage.need);
   const std::string most = FormatAmount(shortage.resource, shortage.FreeOn(shortage.nodes.front()));
   const bool is_fragmented = IsAccelerator(shortage.resource) && free_in_all >= shortage.need;
-  Phrase reason = pieces.empty() ? Say("needs {}; no node has any free", need)
-                                 : Say("needs {}; the most free on a node is {}", need, most);
+  constexpr std::string_view kNoRoom = "no node has that much free";
+  Phrase reason =
+      Say("needs {}; {}", need,
+          AboutNodes(pieces.empty() ? "no node has any free" : "the most free on a node is " + most, kNoRoom));
   if (shortage.resource == "pods") reason = "needs a place; the nodes are at their limit of pods";
   if (is_fragmented) {
-    reason = Say("needs {} on one node; the {} free are {}", need, free_in_all,
-                 pieces.size() <= 4 ? Join(pieces, " + ") : "at most " + most + " a node");
+    const std::string spread = pieces.size() <= 4 ? Join(pieces, " + ") : "at most " + most + " a node";
+    reason = Say("needs {} on one node; {}", need,
+                 AboutNodes(fmt::format("the {} free are {}", free_in_all, spread), "those free are on several"));
   }
   Verdict verdict = WaitVerdict(inquiry, is_fragmented ? Cause::kGpuFragmentation : Cause::kInsufficientResources,
                                 reason, kAwaitsNode, Say("it {}", reason));

@@ -5,6 +5,7 @@
 #include "base/safe_text.h"
 #include "base/strings.h"
 #include "base/wording.h"
+#include "diagnose/asides.h"
 #include "diagnose/waiting/waiting.h"
 #include "diagnose/words.h"
 #include "model/namespace.h"
@@ -153,7 +154,7 @@ std::optional<Verdict> ClusterQueueIsUnusable(const Applicant& applicant) {
   if (active != nullptr && (active->is_true() || active->reason == "Stopped")) return std::nullopt;
   const std::optional<std::string> broken = FindBrokenReference(*queue, snapshot);
   if (active == nullptr && !broken) return std::nullopt;
-  return Inactive(applicant, Say("is inactive: {}", broken ? *broken : active->reason.str()),
+  return Inactive(applicant, Say("is inactive{}", AboutQuota(": " + (broken ? *broken : active->reason.str()))),
                   {"queue", "Kueue", active == nullptr ? "" : Cite(active->message)});
 }
 
@@ -169,7 +170,9 @@ std::optional<Verdict> NamespaceIsNotAllowed(const Applicant& applicant) {
     Labels labels = space == nullptr ? Labels() : space->labels;
     labels["kubernetes.io/metadata.name"] = ns;
     if (queue->namespace_selector->Matches(labels)) return std::nullopt;
-    why = Say("admits only namespaces with {}, which {} lacks", queue->namespace_selector->ToString(), ns);
+    why = AboutQuota(
+        fmt::format("admits only namespaces with {}, which {} lacks", queue->namespace_selector->ToString(), ns),
+        why.ToString());
   } else if (!kueue_says_so) {
     return std::nullopt;
   }

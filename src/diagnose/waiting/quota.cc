@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "diagnose/asides.h"
 #include "diagnose/waiting/kueue_message.h"
 #include "diagnose/waiting/quota_forecast.h"
 #include "diagnose/waiting/topology.h"
@@ -86,10 +87,10 @@ Verdict NeverFits(const Applicant& applicant, const QuotaNode& queue, const Quot
                                 ? ""
                                 : fmt::format(": its own {} and {} borrowed", FormatAmount(resource, own),
                                               FormatAmount(resource, shortage.maximum - own));
-  Verdict verdict =
-      applicant.Blame(Cause::kExceedsMaxQuota,
-                      Say("needs {}; queue {} can never give over {}", need, queue.name(), most), "waiting in vain",
-                      Say("it needs {}, and queue {} can never give more than {}{}", need, queue.name(), most, parts));
+  Verdict verdict = applicant.Blame(
+      Cause::kExceedsMaxQuota, Say("needs {}; queue {} can never give over {}", need, queue.name(), most),
+      "waiting in vain",
+      Say("it needs {}, and queue {} can never give more than {}{}", need, queue.name(), most, AboutQuota(parts)));
   AddOtherShortages(fit, verdict);
   const std::string smaller =
       shortage.maximum > 0 ? fmt::format("with at most {} in all, or ", AmountInWords(resource, shortage.maximum)) : "";
@@ -102,11 +103,9 @@ Verdict MustWait(const Applicant& applicant, const QuotaNode& queue, const Quota
   const Text& resource = shortage.of.resource;
   const std::string need = AmountInWords(resource, shortage.need) + InFlavor(applicant, shortage.of);
   const std::string free = FormatAmount(resource, shortage.available);
-  const std::string place = applicant.Place();
   Verdict verdict = applicant.Blame(
       Cause::kWaitingForQuota,
-      fmt::format("needs {}, queue {} has {} free{}{}", need, queue.name(), free, place.empty() ? "" : "; ", place),
-      "waiting for quota",
+      Say("needs {}, queue {} has {} free{}", need, queue.name(), free, applicant.PlaceAside()), "waiting for quota",
       fmt::format("it needs {}, queue {} has {} free, {} short", need, queue.name(), free,
                   FormatAmount(resource, shortage.need - shortage.available)));
   if (applicant.inquiry.is_brief()) return verdict;
@@ -138,9 +137,10 @@ std::optional<Verdict> BlockedByHead(const Applicant& applicant, const QuotaNode
   if (!fit.shortages.empty()) {
     const QuotaFit::Shortage& shortage = fit.shortages.front();
     const Text& resource = shortage.of.resource;
-    verdict.evidence.push_back({"queue", "The head",
-                                Say("It needs {}, with {} free.", AmountInWords(resource, shortage.need),
-                                    FormatAmount(resource, shortage.available))});
+    verdict.evidence.push_back(
+        {"queue", "The head",
+         AboutRunsIn(head.ns, fmt::format("It needs {}, with {} free.", AmountInWords(resource, shortage.need),
+                                          FormatAmount(resource, shortage.available)))});
     DescribeQuota(applicant, queue, shortage.of, verdict);
   }
   const bool never_fits = fit.outcome > Outcome::kMustWait;
@@ -171,11 +171,9 @@ Verdict NothingInTheWay(const Applicant& applicant) {
     verdict.next_steps = {MendOrResubmit(applicant.inquiry.run, "with requests and limits that meet that rule")};
     return verdict;
   }
-  const std::string place = applicant.Place();
-  Verdict verdict =
-      WaitVerdict(applicant.inquiry, Cause::kQueued,
-                  fmt::format("fits in queue {}, not admitted yet{}{}", queue, place.empty() ? "" : "; ", place),
-                  "queued", fmt::format("it fits in queue {}, but has not been admitted", queue));
+  Verdict verdict = WaitVerdict(applicant.inquiry, Cause::kQueued,
+                                Say("fits in queue {}, not admitted yet{}", queue, applicant.PlaceAside()), "queued",
+                                fmt::format("it fits in queue {}, but has not been admitted", queue));
   if (applicant.inquiry.is_brief()) return verdict;
   if (!refusal.message.empty()) verdict.evidence.push_back({"workload", "Kueue last said", Cite(refusal.message)});
   SuspectKueue(applicant.inquiry, std::max(applicant.workload.created_at, refusal.changed_at), verdict);

@@ -5,6 +5,7 @@
 
 #include "base/strings.h"
 #include "base/wording.h"
+#include "diagnose/asides.h"
 #include "diagnose/waiting/what_if.h"
 #include "diagnose/words.h"
 
@@ -80,8 +81,8 @@ void ForecastEndings(const Applicant& applicant, const QuotaNode& queue, const Q
   const Inquiry& inquiry = applicant.inquiry;
   const std::span<const QueueEntry> ahead = ThoseAhead(applicant);
   if (ahead.size() > kMostAheadToForecast) {
-    verdict.next_steps.push_back(
-        Say("It starts in place once its turn comes; {} are ahead of it.", Count(std::ssize(ahead), "run")));
+    verdict.next_steps.push_back(Say("It starts in place once its turn comes; {} are ahead of it.",
+                                     AboutQuota(Count(std::ssize(ahead), "run"), "many runs")));
     return;
   }
   for (const QueueEntry& entry : queue.queue()->strategy == "StrictFIFO" ? ahead : ahead.first(0)) {
@@ -104,7 +105,7 @@ void ForecastEndings(const Applicant& applicant, const QuotaNode& queue, const Q
   }
   std::vector<Phrase> names;
   for (const Workload* holder : *ending) names.push_back(NameRunOf(*holder, inquiry.run, inquiry.snapshot));
-  const Phrase when = Say("once {} {}", Phrase::List(names), names.size() == 1 ? "ends" : "end");
+  const Phrase when = Say("once {} {}", ListRunNames(names, inquiry.run), names.size() == 1 ? "ends" : "end");
   const std::optional<Phrase> obstacle = what_if.FindNodeObstacle(*ending);
   if (obstacle) {
     verdict.next_steps.push_back(Say("It gets its quota {}, but quota alone will not be enough: {}.", when, *obstacle));
@@ -192,7 +193,8 @@ void DescribeQuota(const Applicant& applicant, const QuotaNode& queue, const Fla
                           holder.is_in_queue ? "" : ", in queue " + holder.workload->cluster_queue.str(),
                           is_idle ? ", " + std::string(LifecycleName(run->lifecycle)) : ""));
   }
-  if (!holders.empty()) verdict.evidence.push_back({"workload", "Holding the quota", Phrase::List(holders)});
+  if (!holders.empty())
+    verdict.evidence.push_back({"workload", "Holding the quota", ListRunNames(holders, inquiry.run)});
   if (!inquiry.surroundings.order().SeesAllOf(queue.name())) {
     verdict.errors.emplace_back(
         "the Workloads of other namespaces were not read, so others may hold quota or be ahead");
@@ -203,15 +205,17 @@ void DescribeThoseAhead(const Applicant& applicant, const Text& resource, Verdic
   const Inquiry& inquiry = applicant.inquiry;
   const std::span<const QueueEntry> ahead = ThoseAhead(applicant);
   constexpr std::size_t kNamed = 2;
-  std::vector<Phrase> names(ahead.size());
-  for (std::size_t i = 0; i < std::min(ahead.size(), kNamed); ++i) {
-    const Workload& workload = *ahead[i].workload;
+  std::vector<Phrase> names;
+  for (const QueueEntry& entry : ahead) {
+    const Workload& workload = *entry.workload;
+    names.push_back(NameRunOf(workload, inquiry.run, inquiry.snapshot));
+    if (names.size() > kNamed) continue;
     Resources total;
     for (const PodSet& set : workload.pod_sets) AddResources(total, set.spec->requests, PodsToAdmit(workload, set));
-    names[i] = Say("{} ({}, priority {})", NameRunOf(workload, inquiry.run, inquiry.snapshot),
-                   AmountInWords(resource, total.Get(resource)), workload.priority);
+    names.back() += Say(" ({}, priority {})", AmountInWords(resource, total.Get(resource)), workload.priority);
   }
-  if (!names.empty()) verdict.evidence.push_back({"workload", "Ahead in the queue", Phrase::List(names, kNamed)});
+  if (!names.empty())
+    verdict.evidence.push_back({"workload", "Ahead in the queue", ListRunNames(names, inquiry.run, kNamed)});
 }
 
 void Forecast(const Applicant& applicant, const QuotaNode& queue, const QuotaFit& fit, Verdict& verdict) {

@@ -6,6 +6,7 @@
 
 #include "base/strings.h"
 #include "base/wording.h"
+#include "diagnose/asides.h"
 #include "diagnose/progress.h"
 #include "diagnose/waiting/no_room.h"
 #include "diagnose/waiting/volumes.h"
@@ -82,9 +83,11 @@ Verdict NodesAreTainted(const Inquiry& inquiry, const PodSpec& spec, const NodeS
   if (!node.is_ready()) state = "not ready";
   const bool all_alike = std::ranges::all_of(
       nodes, [&](const auto* entry) { return UntoleratedTaints(spec, *entry->node).front().key == taint.key; });
-  const Phrase reason = nodes.size() == 1 ? Say("{}, the node that would suit it, is {}", NameNode(node.name), state)
-                                          : Say("the {} nodes that would suit it are {}", nodes.size(),
-                                                all_alike ? state : "tainted or cordoned");
+  const Phrase reason =
+      AboutNodes(nodes.size() == 1 ? fmt::format("{}, the node that would suit it, is {}", node.name, state)
+                                   : fmt::format("the {} nodes that would suit it are {}", nodes.size(),
+                                                 all_alike ? state : "tainted or cordoned"),
+                 "the nodes that would suit it are tainted or out of service");
   Verdict verdict = WaitVerdict(inquiry, Cause::kUntoleratedTaint, reason, kState, reason);
   if (nodes.size() == 1) verdict.culprit = ReferToNode(node.name);
   if (inquiry.is_brief()) return verdict;
@@ -98,8 +101,9 @@ Verdict NodesAreTainted(const Inquiry& inquiry, const PodSpec& spec, const NodeS
     verdict.evidence.push_back({"node", "", "They are also full, so it would still have to wait for room."});
   }
   if (!IsTemporary(taint)) {
-    verdict.next_steps = {
-        MendOrResubmit(inquiry.run, fmt::format("with a toleration for {}, if it is meant to run there", taint.key))};
+    verdict.next_steps = {AboutNodes(
+        MendOrResubmit(inquiry.run, fmt::format("with a toleration for {}, if it is meant to run there", taint.key)),
+        MendOrResubmit(inquiry.run, "with a toleration, if it is meant to run there"))};
   } else {
     verdict.next_steps = {
         "It starts in place once such a node is back in service.",
@@ -188,7 +192,8 @@ Verdict ExplainPod(Inquiry& inquiry, const Pod& pod, std::int64_t unbound) {
   if (!survey.fitting.empty() && sees_all_pods && unbound > 1 && Contains(message, "Insufficient ")) {
     NodeRoom room = inquiry.surroundings.room();
     if (const std::int64_t placed = room.Place(spec, unbound); placed < unbound) {
-      const Phrase reason = Say("needs room for {}; the nodes have room for {}", Count(unbound, "more pod"), placed);
+      const Phrase reason = Say("needs room for {}; the nodes have room for {}", Count(unbound, "more pod"),
+                                AboutNodes(std::to_string(placed), "fewer"));
       Verdict verdict = WaitVerdict(inquiry, Cause::kInsufficientResources, reason, kState, Say("it {}", reason));
       verdict.next_steps = {"It starts in place once there is room for all of them."};
       return verdict;

@@ -5,6 +5,7 @@
 
 #include "base/strings.h"
 #include "base/wording.h"
+#include "diagnose/asides.h"
 #include "diagnose/words.h"
 
 namespace runlens {
@@ -57,9 +58,10 @@ std::optional<Verdict> SetHasNoRoom(const Applicant& applicant, const PodSet& se
   const std::string_view label = set.required_topology;
   const std::string_view level =
       label == "kubernetes.io/hostname" ? "node" : label.substr(label.find_last_of("/-") + 1);
+  const Phrase room = AboutNodes(std::to_string(most), "fewer");
   const Phrase reason = level.empty()
-                            ? Say("needs room for {}; the nodes have room for {}", Count(wanted, "pod"), most)
-                            : Say("needs {} in one {}; the best has room for {}", Count(wanted, "pod"), level, most);
+                            ? Say("needs room for {}; the nodes have room for {}", Count(wanted, "pod"), room)
+                            : Say("needs {} in one {}; the best has room for {}", Count(wanted, "pod"), level, room);
   Verdict verdict = applicant.Blame(Cause::kTopologyUnsatisfied, reason, "waiting for room",
                                     Say("queue {} has the quota, but it {}", applicant.cluster_queue_name, reason));
   std::vector<Phrase> rooms;
@@ -67,7 +69,7 @@ std::optional<Verdict> SetHasNoRoom(const Applicant& applicant, const PodSet& se
   if (!level.empty())
     verdict.evidence.push_back(
         {"node", "Room", rooms.empty() ? Say("No suitable node has the label {}.", label) : Phrase::List(rooms, 4)});
-  const std::string fewer = most > 0 ? fmt::format("with {}", Count(most, "pod")) : "with smaller pods";
+  const Phrase fewer = most > 0 ? Say("with {}", AboutNodes(Count(most, "pod"), "fewer pods")) : "with smaller pods";
   verdict.next_steps = {"It starts in place if enough nodes become free together.",
                         Say("Or submit it again {}{}.", fewer,
                             level.empty() ? "" : ", or with a preferred topology in place of a required one")};

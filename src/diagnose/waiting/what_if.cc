@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/wording.h"
+#include "diagnose/asides.h"
 #include "diagnose/words.h"
 #include "inventory/accelerators.h"
 
@@ -95,10 +96,10 @@ std::optional<Phrase> WhatIf::FindNodeObstacle(const Workloads& ending) const {
       if (workload != workload_ && placed > 0 && i == 0)
         takers.push_back(NameRunOf(*workload, inquiry_->run, snapshot));
       if (workload != workload_ || placed == wanted) continue;
-      Phrase obstacle = placed == 0
-                            ? Say("no node would have room for {}", DescribePods(set, wanted))
-                            : Say("the nodes would have room for only {} of {}", placed, DescribePods(set, wanted));
-      if (!takers.empty()) obstacle += Say(", as {} would take the room first", Phrase::List(takers, 2));
+      Phrase obstacle = placed == 0 ? Say("no node would have room for {}", DescribePods(set, wanted))
+                                    : Say("the nodes would have room for only {} of {}",
+                                          AboutNodes(std::to_string(placed), "some"), DescribePods(set, wanted));
+      if (!takers.empty()) obstacle += Say(", as {} would take the room first", ListRunNames(takers, inquiry_->run, 2));
       return obstacle;
     }
   }

@@ -1,0 +1,170 @@
+#include "operations/censor.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <cctype>
+#include <optional>
+
+#include "base/strings.h"
+#include "diagnose/asides.h"
+
+namespace runlens {
+namespace {
+
+constexpr std::string_view kMask = "[hidden]";
+
+// Evidence of these sources needs the right to them, but for the labels that tell only of the run's own namespace.
+constexpr std::string_view kOwnQueueEvidence[] = {"Its queues", "In its way now", "Also short"};
+
+// Names, with whatever joins them: "ns/name", the kubelet's "name_ns", an image, a URL.
+const LazyRE2 kCompoundName = {R"(([[:alnum:]](?:[\w./:@-]*[[:alnum:]])?))"};
+const LazyRE2 kUid = {R"([[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12})"};
+const LazyRE2 kNamespacedName = {R"([a-z0-9-]+/[a-z0-9.-]+)"};
+const LazyRE2 kBeforeObject = {R"((?i)(?:\b(?:pod|job|workload|podgroup|pdb|preemptor)(?:s|\(s\))?:?|\bby) ["'<\[]?$)"};
+const LazyRE2 kBeforeNamespace = {R"((?i)\b(?:namespace|ns)[ :="']+$)"};
+const LazyRE2 kBeforeImage = {R"((?i)\b(?:image|reference|pull)[ "]+$)"};
+const LazyRE2 kQueuePaths = {R"(; preempt(?:or|ee) (?:path|effective priority): [^;]*)"};
+// "train-7 in namespace speech", as far as its name goes.
+const LazyRE2 kNameBeforeNamespace = {R"([\w.-]+(["']?,? \(?(?:(?:in|of|from) (?:the )?)?(?i:namespace)[ :="']+)$)"};
+
+bool IsOwnUid(std::string_view uid, const Run* run) {
+  if (run == nullptr) return false;
+  const auto is_its = [&](const RunPod& member) { return member.pod->uid == uid || member.pod->name == uid; };
+  return run->uid == uid || run->name == uid || std::ranges::any_of(run->pods, is_its);
+}
+
+// Whether `word`, which follows `before` in a message, names something that the caller may not see.
+bool NamesWhatIsHidden(std::string_view word, std::string_view before, const Sight& sight, const Run* run) {
+  const auto follows = [&](const LazyRE2& pattern) {
+    constexpr std::size_t kContext = 24;
+    return RE2::PartialMatch(before.substr(before.size() - std::min(before.size(), kContext)), *pattern);
+  };
+  const auto is_own = [&](std::string_view ns) {
+    return sight.SeesRuns(System::kKubernetes, ns) || (run != nullptr && run->ns == ns);
+  };
+  const auto is_hidden = [&](std::string_view ns) { return sight.grants().hidden.contains(ns) && !is_own(ns); };
+  if (word.starts_with("UID:") || word.starts_with("uid:")) word = After(word, ":");
+  if (RE2::FullMatch(word, *kUid)) return !IsOwnUid(word, run);
+  if (is_hidden(word)) return follows(kBeforeNamespace);
+  if (Contains(word, "_") && is_hidden(Before(After(word, "_"), "_"))) return true;
+  const std::string_view ns = Before(word, "/");
+  if (ns == word || ns == "affinity" || is_own(ns)) return false;
+  // One that has been deleted since is known only by the words before it.
+  if (!is_hidden(ns)) return RE2::FullMatch(word, *kNamespacedName) && follows(kBeforeObject);
+  return !follows(kBeforeImage) && !Contains(word, ":") && !Contains(word, "@");
+}
+
+class Censor {
+ public:
+  Censor(const Run& run, const Sight& sight) : run_(&run), sight_(&sight) {}
+
+  // What is said in place of `reference`. Nothing if the caller may see it.
+  std::optional<std::string> StandIn(const Reference& reference) const {
+    if (const std::optional<Aside> aside = Aside::Of(reference))
+      return MayHear(*aside) ? std::nullopt : std::optional(std::string(aside->otherwise));
+    if (reference.kind == "Log") return If(!sight_->SeesLogs(run_->system, reference.ns), "a line of its log");
+    if (reference.kind == "Node") return If(!sight_->SeesNodes() && !RanOn(reference.name), "a node");
+    // The only other one without a namespace is the run's own ClusterQueue, which its LocalQueue names.
+    if (reference.kind == "ClusterQueue") return std::nullopt;
+    return If(!Sees(reference.ns), kHiddenRun);
+  }
+
+  std::string Tell(const Phrase& phrase) const {
+    std::string text;
+    for (const auto& [words, reference] : phrase.spans()) {
+      text += reference ? StandIn(*reference).value_or(words) : CensoredMessage(words, *sight_, run_);
+    }
+    return text;
+  }
+
+  // A command or a quotation means nothing without what it names.
+  std::string TellUnlessAllHidden(const Phrase& phrase) const {
+    const auto is_hidden_name = [&](const Phrase::Span& span) {
+      return span.reference && !Aside::Of(*span.reference) && StandIn(*span.reference);
+    };
+    return std::ranges::all_of(phrase.spans(), is_hidden_name) ? "" : Tell(phrase);
+  }
+
+  bool MaySee(const Evidence& evidence) const {
+    if (evidence.source == "log") return sight_->SeesLogs(run_->system, run_->ns);
+    if (evidence.source == "node") return sight_->SeesNodes();
+    return evidence.source != "queue" || sight_->SeesClusterQueues() ||
+           std::ranges::count(kOwnQueueEvidence, evidence.label) > 0;
+  }
+
+ private:
+  static std::optional<std::string> If(bool is_hidden, std::string_view stand_in) {
+    return is_hidden ? std::optional(std::string(stand_in)) : std::nullopt;
+  }
+  bool Sees(std::string_view ns) const { return ns == run_->ns || sight_->SeesRuns(run_->system, ns); }
+  bool RanOn(const Text& node) const {
+    return std::ranges::any_of(run_->pods, [&](const RunPod& member) { return member.pod->node == node; });
+  }
+  bool MayHear(const Aside& aside) const {
+    if (aside.topic == Aside::Topic::kNodes) return sight_->SeesNodes();
+    if (aside.topic == Aside::Topic::kQuota) return sight_->SeesClusterQueues();
+    return std::ranges::all_of(aside.namespaces, [&](std::string_view ns) { return Sees(ns); });
+  }
+
+  const Run* run_;
+  const Sight* sight_;
+};
+
+void NoteWithheld(std::string_view source, std::vector<std::string>& errors) {
+  std::string_view note = "what its ClusterQueue shows is left out, as you may not list ClusterQueues";
+  if (source == "log") note = "the lines of its log are left out, as you may not read them";
+  if (source == "node") note = "what the nodes show is left out, as you may not list nodes";
+  if (std::ranges::count(errors, note) == 0) errors.emplace_back(note);
+}
+
+}  // namespace
+
+std::string CensoredMessage(std::string message, const Sight& sight, const Run* run) {
+  if (sight.SeesAllObjects()) return message;
+  RE2::GlobalReplace(&message, *kQueuePaths, "");
+  if (sight.SeesAllRuns()) return message;
+  std::string censored;
+  re2::StringPiece rest(message);
+  std::size_t copied = 0;
+  for (re2::StringPiece found; RE2::FindAndConsume(&rest, *kCompoundName, &found);) {
+    const auto at = static_cast<std::size_t>(found.data() - message.data());
+    const std::string_view word(found.data(), found.size());
+    if (!NamesWhatIsHidden(word, std::string_view(message).substr(0, at), sight, run)) continue;
+    censored.append(message, copied, at - copied);
+    RE2::Replace(&censored, *kNameBeforeNamespace, std::string(kMask) + "\\1");
+    censored += kMask;
+    copied = at + word.size();
+  }
+  return censored.append(message, copied);
+}
+
+std::string Censored(const Phrase& phrase, const Run& run, const Sight& sight) {
+  const bool hides_nothing = sight.SeesAllObjects() && sight.SeesLogs(run.system, run.ns);
+  return hides_nothing ? phrase.ToString() : Censor(run, sight).Tell(phrase);
+}
+
+Verdict Censored(const Verdict& verdict, const Run& run, const Sight& sight) {
+  const Censor censor(run, sight);
+  Verdict told{.cause = verdict.cause,
+               .reason = censor.Tell(verdict.reason),
+               .summary = censor.Tell(verdict.summary),
+               .victims = verdict.victims};
+  if (verdict.culprit && !censor.StandIn(*verdict.culprit)) told.culprit = verdict.culprit;
+  for (const std::string& error : verdict.errors) told.errors.push_back(CensoredMessage(error, sight, &run));
+  for (const Evidence& evidence : verdict.evidence) {
+    if (!censor.MaySee(evidence)) {
+      NoteWithheld(evidence.source, told.errors);
+    } else if (std::string text = censor.TellUnlessAllHidden(evidence.text); !text.empty()) {
+      told.evidence.push_back({evidence.source, evidence.label, text});
+    }
+  }
+  for (const Phrase& step : verdict.next_steps) {
+    std::string text = censor.TellUnlessAllHidden(step);
+    if (text.starts_with(kHiddenRun)) text.front() = static_cast<char>(std::toupper(text.front()));
+    if (!text.empty()) told.next_steps.emplace_back(text);
+  }
+  return told;
+}
+
+}  // namespace runlens

@@ -1,0 +1,179 @@
+#include "operations/gate.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "auth/authority.h"
+#include "base/strings.h"
+#include "operations/cluster.h"
+
+namespace runlens {
+namespace {
+
+// Other systems' namespaces are granted by name, on resources that exist only in RBAC rules.
+Right RightOnOtherSystem(const SystemNamespace& place, std::string subresource) {
+  return {.verb = "get",
+          .group = "runlens",
+          .resource = place.first == System::kNomad ? "nomadnamespaces" : "openrlnamespaces",
+          .subresource = std::move(subresource),
+          .name = place.second};
+}
+
+Right RightToRunsOf(const SystemNamespace& place) {
+  return place.first == System::kKubernetes ? RightToListPods(place.second) : RightOnOtherSystem(place, "");
+}
+
+Right RightToLogsOf(const SystemNamespace& place) {
+  return place.first == System::kKubernetes ? RightToReadLogs(place.second) : RightOnOtherSystem(place, "log");
+}
+
+std::set<SystemNamespace> Listed(const Sight::Namespaces& places) {
+  std::set<SystemNamespace> listed;
+  for (const auto& [system, namespaces] : places.some) {
+    for (const std::string& ns : namespaces) listed.emplace(system, ns);
+  }
+  return listed;
+}
+
+// Those that the question itself names, in each system that is read.
+std::set<SystemNamespace> NamespacesNamedIn(const Arguments& arguments, const Cluster& cluster) {
+  const std::string_view id = arguments.Get("run_id");
+  std::set<SystemNamespace> named;
+  for (const std::string_view ns : {arguments.Get("namespace"), Contains(id, "/") ? Before(id, "/") : ""}) {
+    if (ns.empty()) continue;
+    for (const std::unique_ptr<Source>& source : cluster.sources()) named.emplace(source->system(), ns);
+  }
+  return named;
+}
+
+// Adds those of `places` to `granted` in which the caller has the right.
+Result<void> SurveyRights(Authority& authority, const Request& request, const std::set<SystemNamespace>& places,
+                          Right (*right_in)(const SystemNamespace&), Sight::Namespaces& granted) {
+  std::vector<Right> rights(places.size());
+  std::ranges::transform(places, rights.begin(), right_in);
+  const Result<std::vector<bool>> allowed = authority.AuthorizeEach(request.caller, rights, request.stop);
+  RETURN_IF_ERROR(allowed);
+  auto answer = allowed->begin();
+  for (const auto& [system, ns] : places) {
+    if (*answer++) granted.some[system].insert(ns);
+  }
+  return {};
+}
+
+std::vector<Right> RightsBehind(const Sight::Grants& grants) {
+  std::vector<Right> rights;
+  if (grants.runs.all) rights.push_back(RightToListPods());
+  if (grants.logs.all) rights.push_back(RightToReadLogs());
+  if (grants.nodes) rights.push_back(RightToListNodes());
+  if (grants.cluster_queues) rights.push_back(RightToListClusterQueues());
+  for (const SystemNamespace& place : Listed(grants.runs)) rights.push_back(RightToRunsOf(place));
+  for (const SystemNamespace& place : Listed(grants.logs)) rights.push_back(RightToLogsOf(place));
+  return rights;
+}
+
+class GuardedReply final : public ByteStream {
+ public:
+  GuardedReply(const Gate& gate, Request request, Reply reply)
+      : gate_(&gate), request_(std::move(request)), reply_(std::move(reply)) {}
+
+  Result<std::string_view> Read() override {
+    // Checked afterwards, because a followed log can wait for hours.
+    Result<std::string_view> piece = reply_->Read();
+    if (const auto now = std::chrono::steady_clock::now(); now >= checked_at_ + kRecheckInterval) {
+      RETURN_IF_ERROR(gate_->Recheck(request_));
+      checked_at_ = now;
+    }
+    return piece;
+  }
+
+ private:
+  const Gate* gate_;
+  Request request_;
+  Reply reply_;
+  std::chrono::steady_clock::time_point checked_at_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace
+
+Result<Sight> Gate::Admit(Shows shows, const Request& request) const {
+  const Caller& caller = request.caller;
+  if (!IsGuarded() && caller.name.empty()) return Sight();
+  // Either is a front end that was wired wrongly, which must not open the door.
+  if (!IsGuarded() || caller.name.empty()) return Fail(Code::kInternal, "the caller's rights cannot be checked");
+
+  const bool wants_logs = shows == Shows::kRunsAndLogs || shows == Shows::kEverything;
+  std::vector<Right> rights = {RightToListPods(), RightToListNodes(), RightToListClusterQueues()};
+  if (wants_logs) rights.push_back(RightToReadLogs());
+  const Result<std::vector<bool>> allowed = authority_->AuthorizeEach(caller, rights, request.stop);
+  RETURN_IF_ERROR(allowed);
+  for (std::size_t i = 0; i < rights.size() && shows == Shows::kEverything; ++i) {
+    if (!(*allowed)[i]) return Forbid(caller, rights[i]);
+  }
+  Sight::Grants grants{.runs = {.all = (*allowed)[0]},
+                       .logs = {.all = wants_logs && allowed->back()},
+                       .nodes = (*allowed)[1],
+                       .cluster_queues = (*allowed)[2]};
+  if (shows == Shows::kNodes && !grants.nodes) return Forbid(caller, RightToListNodes());
+  if (!grants.runs.all) RETURN_IF_ERROR(AddRuns(request, grants));
+  RETURN_IF_ERROR(CheckEnough(shows, request, grants));
+  if (wants_logs && !grants.logs.all) RETURN_IF_ERROR(AddLogs(request, grants));
+  return Sight(std::move(grants));
+}
+
+Result<void> Gate::AddRuns(const Request& request, Sight::Grants& grants) const {
+  // These go first and by themselves, because a "no" in a long survey is believed for longer.
+  const std::set<SystemNamespace> named = NamespacesNamedIn(request.arguments, *cluster_);
+  RETURN_IF_ERROR(SurveyRights(*authority_, request, named, RightToRunsOf, grants.runs));
+  const std::set<SystemNamespace> known = known_.Get();
+  RETURN_IF_ERROR(SurveyRights(*authority_, request, known, RightToRunsOf, grants.runs));
+  for (const auto& [system, ns] : known) {
+    if (system == System::kKubernetes && !grants.runs.Contains(system, ns)) grants.hidden.insert(ns);
+  }
+  return {};
+}
+
+Result<void> Gate::AddLogs(const Request& request, Sight::Grants& grants) const {
+  const std::set<SystemNamespace> named = NamespacesNamedIn(request.arguments, *cluster_);
+  RETURN_IF_ERROR(SurveyRights(*authority_, request, named, RightToLogsOf, grants.logs));
+  // A run's client can be in any namespace.
+  const bool is_anywhere = grants.runs.all || request.arguments.Get("pod") == "client";
+  return SurveyRights(*authority_, request, is_anywhere ? known_.Get() : Listed(grants.runs), RightToLogsOf,
+                      grants.logs);
+}
+
+// An empty answer would pass for a quiet cluster.
+Result<void> Gate::CheckEnough(Shows shows, const Request& request, const Sight::Grants& grants) const {
+  if (grants.runs.all) return {};
+  if (const std::string_view ns = request.arguments.Get("namespace"); !ns.empty()) {
+    const auto has_it = [&](const auto& of_system) { return of_system.second.contains(ns); };
+    if (std::ranges::none_of(grants.runs.some, has_it)) return Forbid(request.caller, RightToListPods(ns));
+  }
+  if (!grants.runs.some.empty() || shows == Shows::kNodes || (shows == Shows::kQueues && grants.cluster_queues))
+    return {};
+  if (!cluster_->IsSynced()) return Fail(Code::kUnavailable, "the cluster has not been read yet");
+  return Fail(Code::kForbidden, "user \"{}\" may not list pods in any namespace that this server reads",
+              request.caller.name);
+}
+
+Result<void> Gate::Recheck(const Request& request) const {
+  if (!IsGuarded()) return {};
+  const std::vector<Right> rights = RightsBehind(request.sight.grants());
+  const Result<std::vector<bool>> allowed = authority_->AuthorizeEach(request.caller, rights, request.stop);
+  RETURN_IF_ERROR(allowed);
+  for (std::size_t i = 0; i < rights.size(); ++i) {
+    if (!(*allowed)[i]) return Forbid(request.caller, rights[i]);
+  }
+  return {};
+}
+
+Reply KeepGuarding(const Gate& gate, Request request, Reply reply) {
+  return gate.IsGuarded() ? std::make_unique<GuardedReply>(gate, std::move(request), std::move(reply))
+                          : std::move(reply);
+}
+
+Result<void> CheckMayReadLogs(const Request& request, System system, std::string_view ns) {
+  if (request.sight.SeesLogs(system, ns)) return {};
+  return Forbid(request.caller, RightToLogsOf({system, std::string(ns)}));
+}
+
+}  // namespace runlens
