@@ -63,7 +63,7 @@ def enrol(
 
 def _allows(lab: Lab, user: str, home: str, rule: Json) -> bool:
     if "nonResourceURLs" in rule:
-        asked = {"nonResourceAttributes": {"path": rule["nonResourceURLs"][0], "verb": "get"}}
+        asked: Json = {"nonResourceAttributes": {"path": rule["nonResourceURLs"][0], "verb": "get"}}
     else:
         resource, _, subresource = rule["resources"][0].partition("/")
         what = {"group": rule["apiGroups"][0], "resource": resource, "subresource": subresource, "namespace": home}

@@ -138,8 +138,9 @@ def test_a_caller_without_rights_is_refused_and_not_shown_an_empty_cluster(site,
     for route in routes:
         query = "?run_id=leaderboard" if status(site.server, route, site.bearer("reader")) == 400 else ""
         assert status(site.server, route + query, site.bearer("nobody")) == 403, route
+    user = f"system:serviceaccount:{SPACE}:nobody"
     assert site.server.get("runs", site.bearer("nobody")).json() == {
-        "error": f'user "system:serviceaccount:{SPACE}:nobody" may not list pods in any namespace that this server reads',
+        "error": f'user "{user}" may not list pods in any namespace that this server reads',
         "code": "forbidden",
     }
 

@@ -1,0 +1,256 @@
+"""Service accounts of different teams ask one server about a recorded cluster, whose runs wait for each other.
+A real API server decides each right."""
+
+import json
+import shutil
+import time
+
+import pytest
+
+from harness import DATA, pod, serving, wait_until
+from harness.fake_google import FakeGoogle, gke_entry
+from harness.fake_loki import Entry, FakeLoki
+from harness.kueue import local_queue, running_path
+from harness.nomad import Nomad, batch
+from harness.rbac import LOGS, NODES, QUEUES, RUNS, enrol
+from harness.recordings import NAMESPACE, SECOND, record, running_job
+from harness.sweep import leaks, names_of, sweep, words
+
+LLM, VISION, EVALS = "llm-research", "vision-lab", "eval-infra"
+RUNNING = {"apiGroups": ["visibility.kueue.x-k8s.io"], "resources": ["localqueues/runningworkloads"], "verbs": ["get"]}
+METRICS = {"nonResourceURLs": ["/metrics"], "verbs": ["get"]}
+
+
+def with_shared_queues():
+    """The research cluster, with two queues shared: their holders, heads and a preemptor are then of another team."""
+    moves = {"llama-8b-sft": EVALS, "release-candidate-eval": EVALS, "dpo-13b": EVALS, "gsm8k-smoke": LLM}
+    objects = json.loads((DATA / "research-cluster/cluster.json").read_text())["items"]
+    for place in (item[key] for item in objects for key in ("metadata", "involvedObject") if key in item):
+        place |= next(({"namespace": team} for name, team in moves.items() if name in place["name"]), {})
+    added = [local_queue(f"{EVALS}/training", "llm"), local_queue(f"{LLM}/benchmarks", "evals")]
+    undecodable = pod("garbled", containers=[{"name": "main", "resources": {"limits": {"cpu": "lots"}}}])
+    undecodable["metadata"]["namespace"] = EVALS
+    return [*objects, *added, undecodable]
+
+
+OBJECTS = with_shared_queues()
+
+
+@pytest.fixture(scope="module")
+def server(module_runlens, control_plane, tmp_path_factory):
+    folder = record(tmp_path_factory.mktemp("recording"), OBJECTS)
+    shutil.copytree(DATA / "research-cluster/logs", folder / "logs")
+    flags = ("--from", folder, "--auth", "kubernetes", "--max-caller-rate", "0")
+    return module_runlens.inside(control_plane).serve(*flags)
+
+
+@pytest.fixture(scope="module")
+def callers(control_plane):
+    return {
+        "admin": enrol(control_plane, "admin", EVALS, everywhere=[RUNS, LOGS, NODES, QUEUES, METRICS]),
+        "no logs": enrol(control_plane, "no-logs", EVALS, everywhere=[RUNS, NODES, QUEUES]),
+        LLM: enrol(control_plane, "member", LLM, [RUNS, LOGS, RUNNING]),
+        VISION: enrol(control_plane, "member", VISION, [RUNS, LOGS, RUNNING], everywhere=[NODES, QUEUES]),
+    }
+
+
+@pytest.fixture(scope="module")
+def runs(server, callers):
+    return server.json("runs", callers["admin"], pods="true")["runs"]
+
+
+def of_teams(*teams):
+    return [item for item in OBJECTS if item["metadata"].get("namespace") in teams]
+
+
+def of_kinds(*kinds):
+    return [item for item in OBJECTS if item["kind"] in kinds]
+
+
+def hidden_from(team):
+    others = {LLM, VISION, EVALS} - {team}
+    hidden = names_of(of_teams(*others)) - names_of(of_kinds("ClusterQueue"))
+    if team == LLM:
+        hidden |= names_of(of_kinds("ClusterQueue"))
+        hidden -= {item["spec"]["clusterQueue"] for item in of_teams(team) if item["kind"] == "LocalQueue"}
+    return hidden - names_of(of_teams(team))
+
+
+def candidates(runs, team):
+    runs = sorted(runs, key=lambda run: (run["namespace"] != team, not run["pods"]))
+    others = [run for run in runs if run["namespace"] != team and run["pods"] and run["workloads"]][::4]
+    near = [name for run in others for name in (run["name"], run["name"][:-1], run["run_id"][:-1])]
+    members = [name for run in others for name in (run["uid"], run["pods"][0]["name"], run["workloads"][0])]
+    local = [f"{item['metadata']['namespace']}/{item['metadata']['name']}" for item in of_kinds("LocalQueue")]
+    queues = ["training", "llm", "vision", "evals", "eval", "benchmark", "legac", "burs"]
+    return {
+        "run_id": [run["run_id"] for run in runs] + near + members,
+        "namespace": [team, LLM, VISION, EVALS, "eval-infr"],
+        "name": [*queues, *local, "gpu-1", "gpu-2", "gpu-3", *near[:3]],
+        "queue": queues,
+        "node": ["gpu-1", "gpu-3", "gpu-9"],
+        "search": ["e"],
+        "selector": ["a!=b"],
+        "pod": ["client", *members[1::3]],
+        "step": ["1h"],
+    }
+
+
+@pytest.mark.parametrize("team", [LLM, VISION])
+def test_no_reply_names_anything_of_another_team(server, callers, runs, team):
+    answers = sweep(server, callers[team], candidates(runs, team))
+    assert leaks(answers, hidden_from(team)) == []
+    never_answered = {answer.route for answer in answers} - {a.route for a in answers if not a.is_refusal}
+    needs_nodes = {"/api/v1/inspect/nodes", "tool nodes"} if team == LLM else set()
+    assert never_answered == {"/metrics", running_path("{name}"), *needs_nodes}
+
+
+def test_the_same_search_finds_those_names_in_an_administrators_replies(server, callers, runs):
+    few = {name: values[:2] for name, values in candidates(runs, EVALS).items()}
+    answers = sweep(server, callers["admin"], few)
+    hidden = hidden_from(LLM)
+    telling = {answer.route.rpartition("/")[2] for answer in answers if answer.names(hidden)}
+    assert {"runs", "why", "logs", "changes", "queues", "nodes", "metrics", "tool runs", "tool why"} <= telling
+
+
+@pytest.mark.parametrize("team", [LLM, VISION])
+def test_a_team_sees_all_its_runs_with_their_true_causes(server, callers, runs, team):
+    own = [run for run in runs if run["namespace"] == team]
+    assert [run["run_id"] for run in server.json("runs", callers[team])["runs"]] == [run["run_id"] for run in own]
+    for run in own:
+        told, whole = (server.json("why", callers[name], run_id=run["run_id"]) for name in (team, "admin"))
+        assert (told["lifecycle"], told["cause"]) == (whole["lifecycle"], whole["cause"])
+        assert "[hidden]" not in told["summary"]
+        assert quoted_lines(told) == quoted_lines(whole)
+
+
+def quoted_lines(why):
+    return [row["text"] for row in why["evidence"] if row["source"] == "log"]
+
+
+@pytest.mark.parametrize(
+    ("team", "run", "other", "says"),
+    [
+        (LLM, "reward-model-a", "llama-8b-sft", "tokenizer-distill 2 GPUs (2m), a run in another namespace"),
+        (LLM, "lr-sweep-7", "release-candidate-eval", "ago by a run in another namespace"),
+        (LLM, "gsm8k-smoke", "mmlu-full", "a run in another namespace, at its head"),
+        (VISION, "vit-huge-finetune", "llama-8b-sft", "once a run in another namespace ends"),
+    ],
+)
+def test_another_teams_run_in_a_verdict_has_no_name(server, callers, team, run, other, says):
+    told, whole = (server.get("why", callers[name], run_id=run).text for name in (team, "admin"))
+    assert f"{EVALS}/job/{other}" in whole
+    assert says in told
+
+
+@pytest.mark.parametrize("team", [LLM, VISION])
+def test_counts_are_of_the_callers_runs_alone(server, callers, team):
+    told, own = server.json("summary", callers[team]), server.json("summary", callers["admin"], namespace=team)
+    assert (told["runs"], told["causes"]) == (own["runs"], own["causes"])
+    assert (told["gpus"]["used"], told["gpus"]["free"]) == (None, None)
+    assert (told["nodes"] is None, told["gpus"]["capacity"] is None) == (team == LLM, team == LLM)
+    with server.stream("changes", callers[team]) as stream:
+        assert b"event: summary\n" in iter(stream.readline, b"")
+        streamed = json.loads(stream.readline().removeprefix(b"data: "))
+    assert (streamed["runs"], streamed["causes"], streamed["gpus"]) == (told["runs"], told["causes"], told["gpus"])
+
+
+def test_what_is_left_out_is_said_and_never_shown_as_free(server, callers):
+    nodes = server.json("nodes", callers[VISION])
+    assert {(node["gpu_used"], node["gpu_free"]) for node in nodes["nodes"]} == {(None, None)}
+    assert "as you may not list all pods" in " ".join(nodes["errors"])
+    assert server.json("nodes", callers[VISION], name="gpu-1")["nodes"][0]["drain"]["blocked"] is None
+    queues = server.json("queues", callers[LLM])
+    assert (queues["cluster_queues"], queues["cohorts"], queues["gpus"]) == ([], [], None)
+    assert "as you may not list ClusterQueues" in " ".join(queues["errors"])
+    assert {run["queue"]["position"] for run in server.json("runs", callers[LLM])["runs"] if run["queue"]} == {None}
+    assert "garbled" in " ".join(server.json("runs", callers["admin"])["errors"])
+    assert server.json("runs", callers[LLM])["errors"] == []
+    assert server.get("runs", callers[LLM], namespace=VISION).status == 403
+
+
+@pytest.mark.parametrize(
+    ("route", "parameter", "form"),
+    [
+        *((route, "run_id", "{}/job/{}") for route in ("run", "why", "logs")),
+        ("why", "run_id", "{1}"),
+        ("why", "run_id", "{}/{}"),
+        ("runs", "namespace", "{}"),
+        ("runs", "search", "{1}"),
+        ("queues", "name", "{}/legacy"),
+    ],
+)
+def test_what_is_hidden_is_answered_like_what_does_not_exist(server, callers, route, parameter, form):
+    def ask(space, name):
+        reply = server.get(route, callers[LLM], **{parameter: form.format(space, name)})
+        return reply.status, reply.text.replace(space, "SPACE").replace(name, "NAME")
+
+    assert ask(VISION, "sam-distill") == ask("nobody-has", "no-such-run")
+
+
+def test_log_lines_need_their_own_right(server, callers, runs):
+    lines = 0
+    for run in runs:
+        told, whole = (server.json("why", callers[name], run_id=run["run_id"]) for name in ("no logs", "admin"))
+        row = server.get("run", callers["no logs"], run_id=run["run_id"]).json()
+        assert (told["cause"], quoted_lines(told)) == (whole["cause"], [])
+        for line in quoted_lines(whole):
+            lines += 1
+            assert json.dumps(line)[1:-1] not in json.dumps([told, row])
+            assert "as you may not read them" in " ".join(told["errors"])
+    assert lines > 3
+    refusal = server.get("logs", callers["no logs"], run_id="leaderboard")
+    assert refusal.status == 403
+    assert refusal.json()["error"].endswith(f'may not get pods/log in namespace "{EVALS}"')
+
+
+def test_metrics_need_their_own_right_and_name_no_run(server, callers, runs):
+    assert [server.get("/metrics", callers[name]).status for name in (LLM, "no logs", "admin")] == [403, 403, 200]
+    said = words(server.get("/metrics", callers["admin"]).text)
+    assert not said & {name for run in runs for name in (run["name"], *(member["name"] for member in run["pods"]))}
+
+
+@pytest.mark.parametrize("store", ["loki", "cloud-logging"])
+def test_a_log_store_is_not_searched_for_a_client_in_other_namespaces(runlens, control_plane, tmp_path, store):
+    """A cursor would otherwise tell whether hidden lines match a text. Both stores are fakes."""
+    start = (int(time.time()) - 3600) * SECOND
+    folder = record(tmp_path, running_job("grpo", ["grpo-bbbbb"], start, labels={"openrl.client_log_id": "c1"}))
+    fake = FakeLoki() if store == "loki" else FakeGoogle(tmp_path)
+    for number, space in enumerate(["other"] * 3000 + [NAMESPACE]):
+        at, text = start + 1 + number * SECOND, f"printed in {space}"
+        entry = Entry(at, text, {"namespace": space, "pod": "driver", "container": "main", "openrl_client": "c1"})
+        google = gke_entry(at, space, "driver", text, labels={"k8s-pod/openrl_client": "c1"})
+        fake.entries.append(entry if store == "loki" else google)
+    member = enrol(control_plane, "member", NAMESPACE, [RUNS, LOGS])
+    with control_plane.network(), serving(fake.handler()) as fake.url:
+        flags = [f"loki:{fake.url}"] if store == "loki" else [store, "--cloud-logging-endpoint", fake.url]
+        program = runlens.inside(control_plane).with_env(GCE_METADATA_HOST=fake.url.removeprefix("http://"))
+        server = program.serve("--from", folder, "--auth", "kubernetes", "--log-store", *flags)
+
+        def search(text):
+            before = len(fake.queries if store == "loki" else fake.requests)
+            page = server.json("logs", member, run_id="grpo", pod="client", q=text, limit=5)
+            asked = len(fake.queries if store == "loki" else fake.requests) - before
+            return [line["message"] for line in page["records"]], page["next_cursor"], page["errors"], asked
+
+        assert search("printed")[:3] == ([f"printed in {NAMESPACE}"], None, [])
+        assert search("in other") == search("nowhere")
+
+
+def test_a_nomad_namespace_is_granted_by_name(runlens, control_plane, nomad):
+    cli, mine, others = Nomad(nomad), "granted", "withheld"
+    for space in (mine, others):
+        cli("namespace", "apply", space)
+        cli.submit(batch(f"{space}-etl", f"echo 'ValueError: {space}-line' >&2; exit 1", Namespace=space))
+    runs = {"apiGroups": ["runlens"], "resources": ["nomadnamespaces"], "resourceNames": [mine], "verbs": ["get"]}
+    reader = enrol(control_plane, "reader", others, [RUNS, LOGS], [runs, runs | {"resources": ["nomadnamespaces/log"]}])
+    viewer = enrol(control_plane, "viewer", mine, [LOGS], [runs])
+    server = runlens.inside(control_plane).inside(nomad).serve("--auth", "kubernetes", "--max-caller-rate", "0")
+
+    wait_until(lambda: f"{mine}-line" in server.get("why", reader, run_id=f"{mine}-etl").text, "the failure")
+    assert [run["run_id"] for run in server.json("runs", reader)["runs"]] == [f"{mine}/nomad/{mine}-etl"]
+    names = {"run_id": [f"{mine}-etl", f"{others}-et"], "namespace": [mine], "name": ["none"], "step": ["1h"]}
+    assert leaks(sweep(server, reader, names), {f"{others}-etl", f"{others}-line"}) == []
+    assert server.get("why", reader, run_id=f"{others}/nomad/{others}-etl").status == 404
+    assert f"{mine}-line" not in str(server.json("why", viewer, run_id=f"{mine}-etl"))
+    assert "get nomadnamespaces" in server.get("logs", viewer, run_id=f"{mine}-etl").json()["error"]
