@@ -137,6 +137,10 @@ TEST(MaskSecrets, HidesTheValueAndKeepsItsName) {
       {"AWS_SECRET_ACCESS_KEY = abcd/efgh+1234", "AWS_SECRET_ACCESS_KEY = ***"},
       {R"({"password": "two words", "user": "a"})", R"({"password": ***, "user": "a"})"},
       {R"(body="{\"api_key\":\"abcdefgh1234\"}")", R"(body="{\"api_key\":***}")"},
+      {"ENCRYPTION_KEY=abcdefgh1234 DB_PASS=abcdefgh", "ENCRYPTION_KEY=*** DB_PASS=***"},
+      {"Using API key: abcdefgh1234", "Using API key: ***"},
+      {"+ wandb login abcdefgh1234", "+ wandb login ***"},
+      {"vault gave hvs.aaaaaaaaaaaaaaaaaaaaaaaa", "vault gave ***"},
       {"password=abc", "password=***"},
       {"Password: abc123", "Password: ***"},
       {"train --api-key abc --lr 3", "train --api-key *** --lr 3"},
@@ -150,9 +154,9 @@ TEST(MaskSecrets, HidesTheValueAndKeepsItsName) {
 }
 
 TEST(MaskSecrets, LeavesWhatADiagnosisNeeds) {
-  for (const char* text :
-       {"max_tokens=4096", "tokens: 123456789", "tokenizer=bert-base-uncased", "secret \"db-password\" not found",
-        "http://mirror:8080/a@b", "task-0123456789-0123456789"}) {
+  for (const char* text : {"max_tokens=4096", "tokens: 123456789", "sort_key=created_at", "forward_pass=0.123456",
+                           "tokenizer=bert-base-uncased", "secret \"db-password\" not found", "http://mirror:8080/a@b",
+                           "task-0123456789-0123456789"}) {
     EXPECT_EQ(MaskSecrets(text), text);
   }
 }
