@@ -22,7 +22,7 @@ constexpr std::size_t kUsualCursorBytes = 160;
 std::string PlaceOfRow(std::string_view list, const Json& row) {
   std::string place = fmt::format("{} {}", list, row.string());
   for (const char* key : {"state", "namespace", "name", "key", "at", "event"}) {
-    if (!row[key].is_null() && (list == "workloads" || std::string_view(key) != "state")) place += row[key].Dump();
+    if (!row[key].is_null()) place += row[key].Dump();
   }
   return place;
 }
@@ -92,6 +92,8 @@ std::string ToolPage::CursorAfter(std::size_t count) const {
 Json ToolPage::Document(std::size_t count, std::vector<std::string>& notes) const {
   Json::Object document = head_.members();
   for (const std::string_view list : tool_->lists) {
+    // Only a named queue has its workloads listed.
+    if (tool_->name == "queues" && list == "workloads" && (*reply_)["queue"].is_null()) continue;
     Json::Array rows;
     std::size_t end = 0;
     for (const Row& row : std::span(rows_).first(count)) {

@@ -80,7 +80,8 @@ def test_limit_and_max_bytes_size_a_page(runlens, crowd):
         assert 1500 < len(text) <= 2500
 
 
-def test_workloads_past_the_limit_are_owned_up_to(crowd):
+def test_workloads_that_are_not_listed_do_not_pass_for_none(crowd):
+    assert "workloads" not in crowd.call("queues")
     assert "workloads past limit" in "".join(crowd.pages("queues", name="q0")[-1]["left_out"])
 
 
