@@ -1,5 +1,5 @@
 # The everyday commands. CMake does the building; CONTRIBUTING.md says what each target is for.
-.PHONY: build run test sanitize soak bench lint format clean test-packages
+.PHONY: build run install uninstall package test sanitize soak bench lint format clean set-up-and-build test-packages
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -7,6 +7,8 @@ MAKEFLAGS += --no-print-directory
 PYTHON ?= /usr/bin/python3
 # One job a core: more only take memory.
 JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
+PACKAGE_DIR ?= build/packages
 # The tests mostly wait, and each lab has a worker to itself.
 PYTEST = $(PYTHON) -m pytest -n 4 --dist loadgroup --durations 10
 CTEST = ctest --output-on-failure --no-tests=error -j $(JOBS)
@@ -17,10 +19,25 @@ build:
 	@$(call configure,release)
 	@ninja -C build -j $(JOBS) runlens
 
-run:
+set-up-and-build:
 	@scripts/setup build
 	@$(MAKE) build
+
+run: set-up-and-build
 	@scripts/show-runs $(ARGS)
+
+# With RUNLENS_BIN, these take that binary and build nothing.
+install package: $(if $(RUNLENS_BIN),,set-up-and-build)
+
+install:
+	@scripts/install "$(or $(RUNLENS_BIN),build/runlens)" "$(PREFIX)" "$(DESTDIR)"
+
+uninstall:
+	@scripts/install --remove "$(PREFIX)" "$(DESTDIR)"
+
+package:
+	@scripts/setup package
+	@scripts/package "$(or $(RUNLENS_BIN),build/runlens)" "$(PACKAGE_DIR)"
 
 test-packages:
 	@scripts/setup build test

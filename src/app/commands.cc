@@ -6,19 +6,21 @@ namespace runlens {
 
 std::span<const Command* const> Commands() {
   static const Command* const kCommands[] = {
-      &RunsCommand(),       //
-      &InventoryCommand(),  //
-      &WhyCommand(),        //
-      &LogsCommand(),       //
-      &QueuesCommand(),     //
-      &NodesCommand(),      //
-      &CheckCommand(),      //
-      &WatchCommand(),      //
-      &MetricsCommand(),    //
-      &ServeCommand(),      //
-      &McpCommand(),        //
-      &SnapshotCommand(),   //
-      &VersionCommand(),    //
+      &RunsCommand(),        //
+      &InventoryCommand(),   //
+      &WhyCommand(),         //
+      &LogsCommand(),        //
+      &QueuesCommand(),      //
+      &NodesCommand(),       //
+      &CheckCommand(),       //
+      &WatchCommand(),       //
+      &MetricsCommand(),     //
+      &ServeCommand(),       //
+      &McpCommand(),         //
+      &SnapshotCommand(),    //
+      &CompletionCommand(),  //
+      &ManCommand(),         //
+      &VersionCommand(),     //
   };
   return kCommands;
 }

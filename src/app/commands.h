@@ -10,6 +10,8 @@ namespace runlens {
 std::span<const Command* const> Commands();
 
 // These need more of the program than cli/ can see. Each is defined in <name>_command.cc.
+const Command& CompletionCommand();
+const Command& ManCommand();
 const Command& McpCommand();
 const Command& MetricsCommand();
 const Command& ServeCommand();

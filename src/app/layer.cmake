@@ -1,5 +1,6 @@
 add_layer(app USES background cli mcp metrics server sources/files sources/kubernetes sources/nomad)
 target_compile_definitions(app PRIVATE RUNLENS_VERSION="${PROJECT_VERSION}")
+embed_folder(app CompletionScripts "${PROJECT_SOURCE_DIR}/data/completion")
 
 add_executable(runlens app/main.cc)
 target_link_libraries(runlens PRIVATE app)

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "app/commands.h"
+#include "app/completion.h"
 #include "app/settings.h"
 #include "app/wiring.h"
 #include "base/notice.h"
@@ -27,15 +28,20 @@ Result<std::string_view> ChooseFormat(const CommandLine& line, const Arguments& 
               Join(command.formats, ", "));
 }
 
+Result<ExitCode> PrintText(std::string_view text) {
+  Output out;
+  out.Write(text);
+  RETURN_IF_ERROR(out.Flush());
+  return ExitCode::kAnswered;
+}
+
 Result<ExitCode> RunCommandLine(std::vector<std::string> words) {
+  if (!words.empty() && words.front() == "__complete") {
+    return PrintText(CompleteWords({words.begin() + 1, words.end()}));
+  }
   Result<CommandLine> line = ParseCommandLine({Commands(), SettingOptions}, std::move(words));
   RETURN_IF_ERROR(line);
-  if (!line->help.empty()) {
-    Output out;
-    out.Write(line->help);
-    RETURN_IF_ERROR(out.Flush());
-    return ExitCode::kAnswered;
-  }
+  if (!line->help.empty()) return PrintText(line->help);
   const Result<Arguments> settings = ResolveSettings(line->shared);
   RETURN_IF_ERROR(settings);
   const Result<std::string_view> format = ChooseFormat(*line, *settings);

@@ -14,12 +14,6 @@ namespace {
 
 using Takes = Option::Takes;
 
-std::vector<Option> AllOptionsOf(const Program& program, const Command& command) {
-  std::vector<Option> options = program.shared_options(command);
-  options.insert(options.end(), command.options.begin(), command.options.end());
-  return options;
-}
-
 // After a misspelled flag, a word that names no command is taken for its value, so that the flag gets the blame.
 bool TakesNextWord(const Program& program, std::string_view flag, std::string_view next) {
   for (const Command* command : program.commands) {
@@ -29,30 +23,6 @@ bool TakesNextWord(const Program& program, std::string_view flag, std::string_vi
   }
   return flag.starts_with("--") && flag != "--help" && !Contains(flag, "=") &&
          std::ranges::count(program.commands, next, &Command::name) == 0;
-}
-
-// Takes the command's name out of `words`. Null if there is none.
-Result<const Command*> TakeCommand(const Program& program, std::vector<std::string>& words) {
-  for (std::size_t at = 0; at < words.size(); ++at) {
-    const std::string word = words[at];
-    if (word.starts_with('-')) {
-      at += at + 1 < words.size() && TakesNextWord(program, word, words[at + 1]) ? 1 : 0;
-      continue;
-    }
-    words.erase(words.begin() + static_cast<std::ptrdiff_t>(at));
-    if (word == "help") {
-      words.emplace_back("--help");
-      return TakeCommand(program, words);
-    }
-    const auto command = std::ranges::find(program.commands, word, &Command::name);
-    if (command != program.commands.end()) return *command;
-    std::vector<std::string_view> names;
-    for (const Command* known : program.commands) names.push_back(known->name);
-    const std::vector<std::string> near = NearNames(word, names, 1);
-    return Fail(Code::kInvalid, "unknown command \"{}\"; {}", word,
-                near.empty() ? "see runlens --help" : fmt::format("did you mean {}?", near.front()));
-  }
-  return nullptr;
 }
 
 CLI::Option* Declare(CLI::App& app, const Option& option) {
@@ -85,6 +55,35 @@ Failure RefuseExtra(const std::string& word, const Command& command, const std::
 }
 
 }  // namespace
+
+std::vector<Option> AllOptionsOf(const Program& program, const Command& command) {
+  std::vector<Option> options = program.shared_options(command);
+  options.insert(options.end(), command.options.begin(), command.options.end());
+  return options;
+}
+
+Result<const Command*> TakeCommand(const Program& program, std::vector<std::string>& words) {
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const std::string word = words[at];
+    if (word.starts_with('-')) {
+      at += at + 1 < words.size() && TakesNextWord(program, word, words[at + 1]) ? 1 : 0;
+      continue;
+    }
+    words.erase(words.begin() + static_cast<std::ptrdiff_t>(at));
+    if (word == "help") {
+      words.emplace_back("--help");
+      return TakeCommand(program, words);
+    }
+    const auto command = std::ranges::find(program.commands, word, &Command::name);
+    if (command != program.commands.end()) return *command;
+    std::vector<std::string_view> names;
+    for (const Command* known : program.commands) names.push_back(known->name);
+    const std::vector<std::string> near = NearNames(word, names, 1);
+    return Fail(Code::kInvalid, "unknown command \"{}\"; {}", word,
+                near.empty() ? "see runlens --help" : fmt::format("did you mean {}?", near.front()));
+  }
+  return nullptr;
+}
 
 Result<CommandLine> ParseCommandLine(const Program& program, std::vector<std::string> words) {
   if (words.size() == 1 && words.front() == "--version") words = {"version"};

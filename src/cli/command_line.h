@@ -22,6 +22,10 @@ struct CommandLine {
   std::string help;  // Not empty if help was asked for.
 };
 
+std::vector<Option> AllOptionsOf(const Program& program, const Command& command);
+// Takes the command's name out of `words`. Null if there is none.
+Result<const Command*> TakeCommand(const Program& program, std::vector<std::string>& words);
+
 // Flags can stand before or after the command's name. `words` leaves out the program's own name.
 Result<CommandLine> ParseCommandLine(const Program& program, std::vector<std::string> words);
 

@@ -24,11 +24,6 @@ std::string Entry(std::string_view name, std::string_view help) {
   return entry + line + "\n";
 }
 
-std::string Spelling(const Option& option) {
-  const std::string value = fmt::format("{}{}", option.value, option.takes == Option::Takes::kSeveral ? "..." : "");
-  return std::string(Trim(Join(Split(option.flags, ','), ", ") + " " + value));
-}
-
 std::string Section(std::string_view title, const std::vector<Option>& options) {
   if (options.empty()) return "";
   std::string section = fmt::format("\n{}:\n", title);
@@ -37,6 +32,20 @@ std::string Section(std::string_view title, const std::vector<Option>& options) 
 }
 
 }  // namespace
+
+std::string Spelling(const Option& option) {
+  const std::string value = fmt::format("{}{}", option.value, option.takes == Option::Takes::kSeveral ? "..." : "");
+  return std::string(Trim(Join(Split(option.flags, ','), ", ") + " " + value));
+}
+
+std::string UsageOf(const Command& command) {
+  std::string usage = fmt::format("runlens {}", command.name);
+  for (const Option& option : command.options) {
+    if (option.required) usage += " " + Spelling(option);
+    if (!option.required && option.flags.empty()) usage += " [" + Spelling(option) + "]";
+  }
+  return usage + " [FLAGS]";
+}
 
 std::string ProgramHelp(const Program& program) {
   std::string help =
@@ -48,12 +57,8 @@ std::string ProgramHelp(const Program& program) {
 }
 
 std::string CommandHelp(const Command& command, const std::vector<Option>& shared_options) {
-  std::string help = fmt::format("{}\n\nUsage: runlens {}", command.help, command.name);
-  for (const Option& option : command.options) {
-    if (option.required) help += " " + Spelling(option);
-    if (!option.required && option.flags.empty()) help += " [" + Spelling(option) + "]";
-  }
-  help += " [FLAGS]\n" + Section("Arguments", command.options);
+  std::string help =
+      fmt::format("{}\n\nUsage: {}\n{}", command.help, UsageOf(command), Section("Arguments", command.options));
   if (command.formats.size() > 1) help += fmt::format("\nFormats for -o: {}\n", Join(command.formats, ", "));
   return help + Section("Settings", shared_options);
 }

@@ -7,6 +7,11 @@
 
 namespace runlens {
 
+// "-l, --selector SELECTOR"
+std::string Spelling(const Option& option);
+// "runlens why RUN [FLAGS]"
+std::string UsageOf(const Command& command);
+
 std::string ProgramHelp(const Program& program);
 std::string CommandHelp(const Command& command, const std::vector<Option>& shared_options);
 
