@@ -24,12 +24,14 @@ struct Item {
 
 // A pasted command must go to the source that this answer came from.
 std::string WithSource(const std::string& step, const Arguments& settings) {
+  constexpr std::string_view kOwnSourceSettings[] = {"from", "remote", "remote-token-file", "remote-ca-file"};
+  if (step.starts_with("nomad ")) return step;
   const bool is_own = step.starts_with("runlens ");
   std::string command = step;
   for (const auto& [key, value] : settings.values()) {
-    const bool is_shared = key == "context" || key == "kubeconfig" || key == "as";
-    if (is_own && key == "demo") command += " --demo";
-    if (is_shared || (is_own && (key == "from" || key == "remote") && value != "-"))
+    const bool is_shared = key == "context" || key == "kubeconfig" || key == "as" || key == "as-group";
+    if (is_own && (key == "demo" || key == "remote-kube-token")) command += " --" + key;
+    if (is_shared || (is_own && std::ranges::count(kOwnSourceSettings, key) > 0 && value != "-"))
       command += fmt::format(" --{} {}", key, ShellWord(value));
   }
   return command;

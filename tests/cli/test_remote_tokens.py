@@ -1,5 +1,6 @@
 """Which token `--remote` sends, and where."""
 
+import shlex
 from http.server import BaseHTTPRequestHandler
 
 import pytest
@@ -53,6 +54,13 @@ def test_each_source_of_a_token_works(runlens, remote, folder, tmp_path):
     ]:
         assert len(runlens.json("runs", *remote, *flags, env=env)["runs"]) == 33
     assert "CUDA" in runlens("logs", "long-context-32k", *remote, "--remote-token-file", "-", stdin=TOKEN).stdout
+
+
+def test_a_command_that_why_suggests_can_be_pasted(runlens, remote, folder, tmp_path):
+    kubeconfig = write_kubeconfig(tmp_path / "config", CLUSTER, {"token": TOKEN})
+    for flags in [("--remote-token-file", folder / "token"), ("--remote-kube-token", "--kubeconfig", kubeconfig)]:
+        suggested = runlens("why", "long-context-32k", *remote, *flags).stdout.splitlines()[-1]
+        assert "CUDA out of memory" in runlens(*shlex.split(suggested)[1:]).stdout
 
 
 def test_a_refusal_says_what_to_do(runlens, remote):
