@@ -46,8 +46,8 @@ Result<void> AppendLines(const std::string& destination, std::span<const std::st
   return written;
 }
 
-}  // namespace
-
+// One JSON object and a newline. Of what the client sent it holds the method, and the names that an answered
+// request asked about: a token can turn up anywhere in a URL.
 std::string FormatAccessLine(const ReplyRecord& record, Time now) {
   constexpr std::size_t kLongestMethod = 7;
   const ServerRequest& request = record.request;
@@ -67,6 +67,8 @@ std::string FormatAccessLine(const ReplyRecord& record, Time now) {
   if (response.status == 200) WriteSubjects(json, request);
   return json.EndObject().Take() + "\n";
 }
+
+}  // namespace
 
 class AccessLog::Backlog {
  public:
@@ -139,7 +141,7 @@ AccessLog::~AccessLog() { backlog_->Close(2s) ? writer_.join() : writer_.detach(
 
 void AccessLog::Add(const ReplyRecord& record) {
   // Probes and the dashboard's files would drown the rest.
-  if (record.is_public && record.response.status < 400) return;
+  if (record.is_public && record.response.status / 100 != 4) return;
   backlog_->Push(FormatAccessLine(record, SystemNow()));
 }
 

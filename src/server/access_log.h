@@ -10,10 +10,6 @@
 
 namespace runlens {
 
-// One JSON object and a newline. Of what the client sent it holds the method, and the names that an answered
-// request asked about: a token can turn up anywhere in a URL.
-std::string FormatAccessLine(const ReplyRecord& record, Time now);
-
 // Writes a line for each reply, on a thread of its own. What a stalled destination does not take is dropped and
 // counted. Thread-safe.
 class AccessLog {
