@@ -8,7 +8,7 @@
 #include "base/strings.h"
 #include "clients/kubernetes/authenticator.h"
 #include "clients/kubernetes/find_access.h"
-#include "net/certificates.h"
+#include "net/pem.h"
 
 namespace runlens {
 namespace {

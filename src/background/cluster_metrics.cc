@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "background/object_series.h"
+#include "background/topology_levels.h"
 #include "inventory/gpus.h"
 #include "model/queue.h"
 #include "operations/gpu_totals.h"

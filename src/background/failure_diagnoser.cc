@@ -1,10 +1,9 @@
 #include "background/failure_diagnoser.h"
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
 #include <utility>
 
+#include "base/doorbell.h"
 #include "base/parallel.h"
 
 namespace runlens {
@@ -31,21 +30,12 @@ FailureDiagnoser::FailureDiagnoser(Services& services, std::vector<Listener> lis
       worker_([this](const std::stop_token& stop) { Work(stop); }) {}
 
 void FailureDiagnoser::Work(const std::stop_token& stop) {
-  std::mutex mutex;
-  std::condition_variable_any wake;
-  bool has_news = true;
-  const Cluster::Subscription subscription = services_->cluster.Subscribe([&] {
-    const std::scoped_lock lock(mutex);
-    has_news = true;
-    wake.notify_one();
-  });
+  Doorbell doorbell;
+  const Cluster::Subscription subscription = services_->cluster.Subscribe([&] { doorbell.Ring(); });
   while (!stop.stop_requested()) {
-    {
-      std::unique_lock lock(mutex);
-      wake.wait(lock, stop, [&] { return std::exchange(has_news, false) || !tasks_.empty(); });
-    }
     if (services_->cluster.IsWatching() && services_->cluster.IsSynced()) Look();
     DiagnoseSome(stop);
+    if (tasks_.empty()) doorbell.Await(1h, stop);
   }
 }
 

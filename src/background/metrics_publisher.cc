@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "background/object_series.h"
+#include "background/topology_levels.h"
+#include "base/doorbell.h"
 #include "metrics/prometheus_writer.h"
 #include "queues/queue_order.h"
 
@@ -69,11 +71,9 @@ void MetricsPublisher::Start() {
 }
 
 void MetricsPublisher::Work(const std::stop_token& stop) {
-  const Cluster::Subscription subscription = !publishing_.dogstatsd ? nullptr : cluster_->Subscribe([this] {
-    const std::scoped_lock lock(mutex_);
-    cluster_changed_ = true;
-    wake_.notify_one();
-  });
+  Doorbell doorbell;
+  const Cluster::Subscription subscription =
+      !publishing_.dogstatsd ? nullptr : cluster_->Subscribe([&] { doorbell.Ring(); });
   for (Steady::time_point due_at = Steady::now(); !stop.stop_requested();) {
     if (Steady::now() >= due_at) {
       due_at = std::max(due_at + publishing_.interval, Steady::now());
@@ -89,9 +89,7 @@ void MetricsPublisher::Work(const std::stop_token& stop) {
       Send(batch, stop);
       SleepFor(std::min(rested_at, due_at) - Steady::now(), stop);
     }
-    std::unique_lock lock(mutex_);
-    wake_.wait_until(lock, stop, due_at, [this] { return cluster_changed_; });
-    cluster_changed_ = false;
+    doorbell.Await(due_at - Steady::now(), stop);
   }
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <cstdint>
 #include <deque>
 #include <memory>
@@ -67,8 +66,6 @@ class MetricsPublisher {
   std::atomic<std::int64_t> sent_ = 0;
   std::atomic<std::int64_t> dropped_ = 0;
   mutable std::mutex mutex_;
-  std::condition_variable_any wake_;
-  bool cluster_changed_ = false;
   std::shared_ptr<const ScrapeRound> round_ = std::make_shared<ScrapeRound>();
   std::chrono::steady_clock::time_point scraped_at_;
   std::jthread worker_;  // Last, so that it ends before what it uses.

@@ -27,6 +27,14 @@ enum class Code : std::uint8_t {
 // The stable name of `code` in an API refusal, such as "not_found".
 std::string_view CodeName(Code code);
 
+// Whether the question is at fault, and not what should have answered it.
+inline bool IsAboutTheQuestion(Code code) {
+  return code == Code::kInvalid || code == Code::kNotFound || code == Code::kAmbiguous;
+}
+inline bool IsDenial(Code code) { return code == Code::kUnauthenticated || code == Code::kForbidden; }
+// Whether the same request can succeed later.
+inline bool MayPass(Code code) { return code == Code::kUnavailable || code == Code::kRateLimited; }
+
 struct Error {
   Code code = Code::kInternal;
   std::string message;  // Says what we were doing and to what. Never holds a secret.

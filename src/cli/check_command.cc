@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/notice.h"
 #include "base/strings.h"
+#include "cli/check_junit.h"
 #include "cli/check_printer.h"
 #include "cli/check_report.h"
 #include "cli/commands.h"

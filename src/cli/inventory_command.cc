@@ -73,10 +73,7 @@ Result<ExitCode> ShowInventory(Invocation& invocation) {
   RETURN_IF_ERROR(reply);
   const Result<Json> rest = PrintInventory(**reply, invocation.format(), invocation.out());
   RETURN_IF_ERROR(rest);
-  if (!(*rest)["available"].boolean()) {
-    const Json::Array& errors = (*rest)["errors"].items();
-    return Fail(Code::kUnavailable, "{}", errors.empty() ? "no source has answered" : errors.front().string());
-  }
+  RETURN_IF_ERROR(CheckAvailable(*rest));
   RETURN_IF_ERROR(WarnOfErrors(*rest, invocation.out()));
   WarnIfNarrower(*rest, invocation.settings());
   return ExitCode::kAnswered;

@@ -104,7 +104,7 @@ Result<Json> PrintNodes(ByteStream& reply, Invocation& invocation) {
   if (invocation.arguments().Get("name").empty()) return PrintTable(reply, format == "wide", out);
   Result<Json> whole = ReadReply(reply);
   RETURN_IF_ERROR(whole);
-  const Time now = ParseRfc3339((*whole)["observed_at"].string()).value_or(SystemNow());
+  const Time now = ObservedAt(*whole);
   for (const Json& node : (*whole)["nodes"].items()) PrintNodeDetail(node, now, out);
   return whole;
 }

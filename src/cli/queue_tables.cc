@@ -151,7 +151,7 @@ void PrintCsvLines(std::string_view kind, const Json& node, const Json& parent, 
     std::vector<std::string> fields{std::string(kind), node["namespace"].string(), node["name"].string(),
                                     parent.string()};
     for (const char* key : {"state", "running", "reserved", "pending"}) fields.push_back(PlainText(node[key]));
-    fields.push_back(since.is_null() ? "" : FormatRfc3339(FromUnixSeconds(since.integer())));
+    fields.push_back(PlainTime(since));
     for (const char* key : {"flavor", "resource", "nominal", "used", "borrowed", "lent", "available"}) {
       fields.push_back(PlainText(quota[key]));
     }
@@ -188,7 +188,7 @@ void PrintQueuesAsCsv(const Json& reply, Output& out) {
 
 std::string AgeOf(const Json& seconds, const Json& reply) {
   if (seconds.is_null()) return "";
-  const Time now = ParseRfc3339(reply["observed_at"].string()).value_or(SystemNow());
+  const Time now = ObservedAt(reply);
   return FormatAge(now - FromUnixSeconds(seconds.integer()));
 }
 

@@ -20,10 +20,6 @@ std::string NameOf(const Json& row) {
   return row["run_id"].is_null() ? row["name"].string() : std::string(After(After(row["run_id"].string(), "/"), "/"));
 }
 
-std::string TimeOf(const Json& seconds) {
-  return seconds.is_null() ? "" : FormatRfc3339(FromUnixSeconds(seconds.integer()));
-}
-
 Cell PlaceCell(const Json& row, bool is_estimated) {
   if (row["state"].string() == "reserved") return {"reserved", Colour::kCyan};
   return row["position"].is_null() ? "" : (is_estimated ? "~" : "") + PlainText(row["position"]);
@@ -53,7 +49,7 @@ void PrintWorkloads(const Json::Array& rows, bool are_running, const Json& reply
     if (!are_running) cells.insert(cells.begin(), PlaceCell(row, is_estimated));
     if (is_wide) {
       cells.insert(cells.end(),
-                   {TimeOf(since), row["local_queue"].string(), row["name"].string(), row["cause"].string()});
+                   {PlainTime(since), row["local_queue"].string(), row["name"].string(), row["cause"].string()});
     }
     if (are_running) cells.emplace_back(row["lifecycle"].string(), ColourOfLifecycle(row["lifecycle"].string()));
     cells.emplace_back(row["summary"].string());
@@ -103,7 +99,7 @@ void PrintWorkloadsAsCsv(const Json::Array& rows, const Json& reply, Output& out
                             "lifecycle", "cause", "summary"}) {
       fields.push_back(PlainText(row[key]));
     }
-    fields.insert(fields.end(), {TimeOf(row["admitted_at"]), TimeOf(row["waiting_since"]),
+    fields.insert(fields.end(), {PlainTime(row["admitted_at"]), PlainTime(row["waiting_since"]),
                                  row["position"].is_null() ? "" : PlainText(reply["queue"]["positions_estimated"])});
     out.Write(CsvLine(fields));
   }

@@ -25,8 +25,7 @@ Error RefusalOf(HttpResponse& response, const RemoteOptions& options) {
   if (code == Code::kUnauthenticated && !options.token) {
     return {code, url + " wants a token: use --remote-token-file, --remote-kube-token or RUNLENS_REMOTE_TOKEN"};
   }
-  const bool is_about_the_question = code == Code::kInvalid || code == Code::kNotFound || code == Code::kAmbiguous;
-  return {code, is_about_the_question ? body["error"].string() : fmt::format("{}: {}", url, body["error"].string())};
+  return {code, IsAboutTheQuestion(code) ? body["error"].string() : fmt::format("{}: {}", url, body["error"].string())};
 }
 
 // Returns when the stream is over, however it ended. Only `on_event` can make it fail.
@@ -48,8 +47,7 @@ Result<std::unique_ptr<Remote>> Remote::Create(RemoteOptions options) {
   if (!url.starts_with("http://") && !url.starts_with("https://")) {
     return Fail(Code::kInvalid, "--remote needs a URL such as http://127.0.0.1:7878, not \"{}\"", url);
   }
-  if (Contains(Before(After(url, "://"), "/"), "@"))
-    return Fail(Code::kInvalid, "--remote takes no user or password in its URL");
+  if (LoginIn(url)) return Fail(Code::kInvalid, "--remote takes no user or password in its URL");
   while (url.ends_with('/')) url.pop_back();
   const Result<Url> parsed = Url::Parse(url);
   if (!parsed) return Wrap(parsed.error(), "--remote");
@@ -107,7 +105,7 @@ Result<void> Remote::FollowChanges(const Arguments& arguments,
       backoff.Reset();
       RETURN_IF_ERROR(ReadEvents(**stream, on_event));
       if (!stop.stop_requested()) Warn(fmt::format("lost {}; what is shown is stale until it is back", options_.url));
-    } else if (stream.error().code == Code::kForbidden || stream.error().code == Code::kUnauthenticated) {
+    } else if (IsDenial(stream.error().code)) {
       return Failure(stream.error());
     }
     if (SleepFor(backoff.Next(), stop)) stream = Get("changes", arguments, true, stop);

@@ -61,9 +61,7 @@ class RemoteLogs : public LogReader {
     if (!SleepFor(backoff_.Next(), stop_)) return Fail(Code::kCancelled, "cancelled");
     Result<void> connected = Connect();
     if (connected) backoff_.Reset();
-    const bool may_pass =
-        !connected && (connected.error().code == Code::kUnavailable || connected.error().code == Code::kRateLimited);
-    return may_pass ? Result<void>() : connected;
+    return !connected && MayPass(connected.error().code) ? Result<void>() : connected;
   }
 
   void Take(std::string_view line, LogBatch& batch) {

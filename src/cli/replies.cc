@@ -90,6 +90,18 @@ Result<void> WarnOfErrors(const Json& reply, Output& out) {
   return flushed;
 }
 
+Result<void> CheckAvailable(const Json& reply) {
+  if (reply["available"].boolean()) return {};
+  const Json::Array& errors = reply["errors"].items();
+  return Fail(Code::kUnavailable, "{}", errors.empty() ? "no source has answered" : errors.front().string());
+}
+
+Time ObservedAt(const Json& reply) { return ParseRfc3339(reply["observed_at"].string()).value_or(SystemNow()); }
+
+std::string PlainTime(const Json& seconds) {
+  return seconds.is_null() ? "" : FormatRfc3339(FromUnixSeconds(seconds.integer()));
+}
+
 std::vector<std::string> StringsOf(const Json& array) {
   std::vector<std::string> strings;
   for (const Json& item : array.items()) strings.push_back(PlainText(item));

@@ -6,6 +6,7 @@
 
 #include "base/byte_stream.h"
 #include "base/json.h"
+#include "base/time.h"
 #include "cli/output.h"
 
 // Reading an operation's reply, which is the same whether it was made here or by a server.
@@ -23,6 +24,12 @@ inline bool IsDocumentFormat(std::string_view format) { return format == "json" 
 // A warning on standard error for each of the reply's `errors`, after what `out` holds so far.
 Result<void> WarnOfErrors(const Json& reply, Output& out);
 
+// An error if the reply says that no source was `available`.
+Result<void> CheckAvailable(const Json& reply);
+Time ObservedAt(const Json& reply);
+
+// Unix seconds as RFC 3339, and nothing for null.
+std::string PlainTime(const Json& seconds);
 // A string as it is, a number or a boolean as written, and nothing for null.
 std::string PlainText(const Json& value);
 std::vector<std::string> StringsOf(const Json& array);

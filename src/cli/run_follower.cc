@@ -32,12 +32,9 @@ class Follower {
  private:
   Result<void> EndRound(const Json& summary) {
     const bool is_first = !list_.has_value();
-    if (is_first && !summary["available"].boolean()) {
-      const Json::Array& errors = summary["errors"].items();
-      return Fail(Code::kUnavailable, "{}", errors.empty() ? "no source has answered" : errors.front().string());
-    }
+    if (is_first) RETURN_IF_ERROR(CheckAvailable(summary));
     if (is_first) list_.emplace(format_, *out_);
-    const Time now = ParseRfc3339(summary["observed_at"].string()).value_or(SystemNow());
+    const Time now = ObservedAt(summary);
     for (const auto& [id, row] : std::exchange(round_, {})) {
       const auto before = shown_.find(id);
       if (before == shown_.end() ? !row : row == before->second) continue;

@@ -134,9 +134,8 @@ class Watch {
 
   // A restart of the server is no verdict, so keep trying until the time is up.
   Result<void> BearWith(const Error& error, Duration left) {
-    const bool is_refusal = error.code == Code::kForbidden || error.code == Code::kUnauthenticated;
     const Steady::time_point since = failing_since_.value_or(Steady::now());
-    if (left <= 0s || (is_refusal && Steady::now() - since > kPatienceWithRefusals)) {
+    if (left <= 0s || (IsDenial(error.code) && Steady::now() - since > kPatienceWithRefusals)) {
       return Fail(Code::kUnavailable, "no verdict: {}", error.message);
     }
     if (!std::exchange(failing_since_, since)) Warn(error.message + "; trying again");

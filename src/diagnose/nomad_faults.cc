@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "base/safe_text.h"
 #include "base/strings.h"
 #include "base/wording.h"
 #include "diagnose/words.h"
@@ -213,6 +214,11 @@ NomadFault ExplainObstacle(const Obstacle& obstacle, const NomadJob& job) {
 
 std::string PlaceOf(const Allocation& allocation) {
   return fmt::format("{} {} on {}", allocation.is_canary ? "canary" : "allocation", allocation.name, allocation.node);
+}
+
+std::string NomadCommand(std::string_view words, const NomadJob& job, std::string_view argument) {
+  const std::string flag = job.ns == "default" ? "" : " -namespace=" + ShellWord(job.ns);
+  return fmt::format("nomad {}{} {}", words, flag, ShellWord(argument));
 }
 
 }  // namespace runlens

@@ -35,4 +35,7 @@ NomadFault ExplainObstacle(const Obstacle& obstacle, const NomadJob& job);
 // "canary 638e8a80 on node-3"
 std::string PlaceOf(const Allocation& allocation);
 
+// "nomad job status -namespace=prod web", fit to be pasted.
+std::string NomadCommand(std::string_view words, const NomadJob& job, std::string_view argument);
+
 }  // namespace runlens

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "base/safe_text.h"
 #include "base/wording.h"
 #include "diagnose/failed/failure.h"
 #include "diagnose/nomad_faults.h"
@@ -12,11 +11,6 @@
 
 namespace runlens {
 namespace {
-
-std::string NomadCommand(std::string_view words, const NomadJob& job, std::string_view argument) {
-  const std::string flag = job.ns == "default" ? "" : " -namespace=" + ShellWord(job.ns);
-  return fmt::format("nomad {}{} {}", words, flag, ShellWord(argument));
-}
 
 struct Blamed {
   const RunPod* member = nullptr;

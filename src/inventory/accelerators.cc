@@ -70,6 +70,8 @@ Amount CountGpus(const Resources& resources) {
   return total;
 }
 
+bool MayHoldGpus(const Pod& pod) { return CountGpus(pod.spec->requests) > 0 || !pod.device_claims.empty(); }
+
 Text AcceleratorOf(const Node& node) {
   const auto offered = std::ranges::find_if(
       node.capacity, [](const Resources::Entry& entry) { return entry.second > 0 && IsAccelerator(entry.first); });

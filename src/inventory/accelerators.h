@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "model/node.h"
+#include "model/pod.h"
 
 namespace runlens {
 
@@ -18,6 +19,8 @@ std::string_view AcceleratorNoun(std::string_view resource);
 
 // The accelerators among `resources`.
 Amount CountGpus(const Resources& resources);
+// By its requests, or by a claim to devices of any kind.
+bool MayHoldGpus(const Pod& pod);
 
 // The model that a node's labels name, or else the name of its accelerator resource. Empty if it has none.
 Text AcceleratorOf(const Node& node);

@@ -7,6 +7,7 @@
 #include "base/strings.h"
 #include "inventory/pod_health.h"
 #include "inventory/run_kinds.h"
+#include "model/revision.h"
 
 namespace runlens {
 namespace {
@@ -139,7 +140,7 @@ void RetireSurplus(Run& run) {
 }
 
 std::int64_t RevisionOf(const Owner& replica_set) {
-  return ParseInteger(replica_set.annotations.Get("deployment.kubernetes.io/revision")).value_or(0);
+  return ParseInteger(replica_set.annotations.Get(kRevisionAnnotation)).value_or(0);
 }
 
 }  // namespace
@@ -168,7 +169,7 @@ bool IsOfOldRevision(const Run& run, const Pod& pod) {
   if (found == run.owners.end()) return false;
   const Owner& parent = **found;
   if (!parent.update_revision.empty()) {
-    const Text& revision = pod.labels.Get("controller-revision-hash");
+    const Text& revision = pod.labels.Get(kRevisionHashLabel);
     return !revision.empty() && revision != parent.update_revision;
   }
   return IsOldReplicaSet(run, parent);

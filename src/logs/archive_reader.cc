@@ -81,10 +81,10 @@ class ArchiveReader : public LogReader {
 
   // A store that has answered before gets time to come back.
   Result<void> Recover(const Error& error, LogBatch& batch) {
-    const bool may_pass = error.code == Code::kUnavailable || error.code == Code::kRateLimited;
     const Duration patience = error.code == Code::kRateLimited || follow_ ? kPatience : kPatience / 9;
     const bool is_open_ended = follow_ && !follow_().ended;
-    if (!may_pass || !IsSet(last_success_at_) || (!is_open_ended && SystemNow() > last_success_at_ + patience)) {
+    if (!MayPass(error.code) || !IsSet(last_success_at_) ||
+        (!is_open_ended && SystemNow() > last_success_at_ + patience)) {
       return Failure(error);
     }
     batch.problems.push_back(error.message + "; trying again");

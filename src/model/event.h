@@ -20,6 +20,4 @@ struct Event : ObjectOf<Kind::kEvent> {
   Time last_at;  // Always set: the newest of its time fields.
 };
 
-using EventPtr = std::shared_ptr<const Event>;
-
 }  // namespace runlens

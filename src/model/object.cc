@@ -4,7 +4,11 @@
 
 namespace runlens {
 
-std::string_view OwnerRef::group() const { return Contains(api_version, "/") ? Before(api_version, "/") : ""; }
+std::string_view GroupOfApiVersion(std::string_view api_version) {
+  return Contains(api_version, "/") ? Before(api_version, "/") : "";
+}
+
+std::string_view OwnerRef::group() const { return GroupOfApiVersion(api_version); }
 
 const OwnerRef* Object::owner() const {
   for (const OwnerRef& candidate : owners) {

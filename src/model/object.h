@@ -98,4 +98,7 @@ const T* As(const Object* object) {
   return object != nullptr && object->kind == T::kKind ? static_cast<const T*>(object) : nullptr;
 }
 
+// "batch" for "batch/v1", and nothing for "v1".
+std::string_view GroupOfApiVersion(std::string_view api_version);
+
 }  // namespace runlens

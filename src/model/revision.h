@@ -5,9 +5,25 @@
 #include <string>
 #include <vector>
 
+#include <string_view>
+
+#include "base/strings.h"
 #include "base/time.h"
 
 namespace runlens {
+
+inline constexpr std::string_view kRevisionAnnotation = "deployment.kubernetes.io/revision";
+inline constexpr std::string_view kRevisionHistoryAnnotation = "deployment.kubernetes.io/revision-history";
+inline constexpr std::string_view kRevisionHashLabel = "controller-revision-hash";
+
+// From the value of kRevisionHistoryAnnotation.
+inline std::vector<std::int64_t> ParseFormerNumbers(std::string_view history) {
+  std::vector<std::int64_t> numbers;
+  for (const std::string_view former : Split(history, ',')) {
+    if (const auto number = ParseInteger(former)) numbers.push_back(*number);
+  }
+  return numbers;
+}
 
 // One pod template of a Deployment, StatefulSet or DaemonSet: a ReplicaSet or a ControllerRevision.
 struct Revision {

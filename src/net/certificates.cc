@@ -1,7 +1,6 @@
 #include "net/certificates.h"
 
 #include <openssl/err.h>
-#include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
 #include <algorithm>
@@ -24,19 +23,6 @@ std::string CommonName(const X509* certificate) {
 void FreeStack(STACK_OF(X509) * stack) { sk_X509_pop_free(stack, X509_free); }
 
 }  // namespace
-
-Result<std::vector<Certificate>> ParseCertificates(std::string_view pem) {
-  const std::shared_ptr<BIO> input(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free);
-  std::vector<Certificate> certificates;
-  while (X509* certificate = input ? PEM_read_bio_X509(input.get(), nullptr, nullptr, nullptr) : nullptr) {
-    certificates.emplace_back(certificate, X509_free);
-  }
-  const bool reached_end = pem.empty() || ERR_GET_REASON(ERR_peek_last_error()) == PEM_R_NO_START_LINE;
-  ERR_clear_error();
-  if (!reached_end) return Fail(Code::kInvalid, "certificate {} is damaged or cut short", certificates.size() + 1);
-  if (certificates.empty()) return Fail(Code::kInvalid, "it holds no PEM certificate");
-  return certificates;
-}
 
 std::string ToDer(const X509* certificate) {
   std::string der(std::max(i2d_X509(certificate, nullptr), 0), '\0');

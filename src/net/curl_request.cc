@@ -173,7 +173,7 @@ Result<void> CurlRequest::Apply(CURL* easy, const HttpClientOptions& options, co
   const Result<Url> url = Url::Parse(request.url);
   RETURN_IF_ERROR(url);
   const bool uses_tls = url->scheme == "https";
-  if (!uses_tls && url->scheme != "http") return Fail(Code::kInvalid, "the URL must start with http:// or https://");
+  if (!url->is_http()) return Fail(Code::kInvalid, "the URL must start with http:// or https://");
   if (uses_tls) RETURN_IF_ERROR(material.validity());
   RETURN_IF_ERROR(ApplyHeaders(request));
   RETURN_IF_ERROR(ApplyProxy(easy, options, *url));

@@ -7,6 +7,7 @@
 
 #include "base/result.h"
 #include "net/http_client.h"
+#include "net/pem.h"
 
 namespace runlens {
 
@@ -22,8 +23,8 @@ class TlsMaterial {
 
  private:
   std::shared_ptr<X509_STORE> authorities_;
-  std::vector<std::shared_ptr<X509>> chain_;
-  std::shared_ptr<EVP_PKEY> key_;
+  std::vector<Certificate> chain_;
+  PrivateKey key_;
   Result<void> validity_;
 };
 

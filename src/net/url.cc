@@ -82,6 +82,12 @@ std::string Url::PortOrDefault() const {
   return scheme == "https" ? "443" : "80";
 }
 
+std::optional<std::string_view> LoginIn(std::string_view url) {
+  const std::string_view authority = Before(After(url, "://"), "/");
+  const std::size_t at = authority.rfind('@');
+  return at == std::string_view::npos ? std::nullopt : std::optional(authority.substr(0, at));
+}
+
 bool BypassesProxy(const Url& url, std::string_view no_proxy) {
   const std::string entries = "localhost,127.0.0.0/8,::1," + ToLower(no_proxy);
   return std::ranges::any_of(Split(entries, ','),

@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include <optional>
+
 #include "base/result.h"
 
 namespace runlens {
@@ -21,7 +23,11 @@ struct Url {
   // "host" or "host:port", as written.
   std::string Authority() const { return port.empty() ? host : host + ":" + port; }
   std::string PortOrDefault() const;
+  bool is_http() const { return scheme == "http" || scheme == "https"; }
 };
+
+// The "USER:PASSWORD" of a URL, still escaped. Nothing if it has no "@" before its host.
+std::optional<std::string_view> LoginIn(std::string_view url);
 
 // Whether `url` is reached without a proxy: it is on loopback, or `no_proxy` lists it. As in Go programs, the list
 // holds "*", domains, addresses and CIDR ranges, and an entry with a port matches that port alone.

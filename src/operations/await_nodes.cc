@@ -1,11 +1,10 @@
 #include "operations/await_nodes.h"
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
 #include <optional>
 #include <utility>
 
+#include "base/doorbell.h"
 #include "base/strings.h"
 #include "base/wording.h"
 
@@ -52,11 +51,7 @@ class Wait {
   }
 
   Result<CheckReport> Follow(Duration timeout, const std::stop_token& stop) {
-    const Cluster::Subscription subscription = cluster_.Subscribe([this] {
-      const std::scoped_lock lock(mutex_);
-      has_news_ = true;
-      wake_.notify_one();
-    });
+    const Cluster::Subscription subscription = cluster_.Subscribe([this] { doorbell_.Ring(); });
     cluster_.StartWatching({}, kinds_, /*consistent=*/true);
     const SteadyClock::time_point deadline = started_ + timeout;
     while (true) {
@@ -67,8 +62,7 @@ class Wait {
       if (is_last || Verdict() || is_refused_) break;
       Tell();
       SleepFor(rest, stop);
-      std::unique_lock lock(mutex_);
-      wake_.wait_until(lock, stop, deadline, [&] { return std::exchange(has_news_, false); });
+      doorbell_.Await(deadline - SteadyClock::now(), stop);
     }
     return Report(stop.stop_requested() ? Outcome::kInterrupted : Outcome::kTimedOut);
   }
@@ -81,8 +75,7 @@ class Wait {
     has_answer_ = !snapshot.coverage().empty();
     // Waiting does not earn a right, so a refusal that lasts is final, unless the nodes were read before.
     const bool is_refused_now = !check_ && std::ranges::any_of(snapshot.coverage(), [](const Coverage& coverage) {
-      const Code code = coverage.error.code;
-      return coverage.collection.kind == Kind::kNode && (code == Code::kForbidden || code == Code::kUnauthenticated);
+      return coverage.collection.kind == Kind::kNode && IsDenial(coverage.error.code);
     });
     if (!is_refused_now) last_unrefused_at_ = SteadyClock::now();
     is_refused_ = SteadyClock::now() - last_unrefused_at_ > kRefusalPatience;
@@ -163,9 +156,7 @@ class Wait {
   bool told_start_ = false;
   bool told_outage_ = false;
 
-  std::mutex mutex_;
-  std::condition_variable_any wake_;
-  bool has_news_ = false;
+  Doorbell doorbell_;
 };
 
 }  // namespace

@@ -1,9 +1,8 @@
 #include "operations/kueue_order.h"
 
-#include <thread>
-
 #include "base/json.h"
 #include "base/json_splitter.h"
+#include "base/time_limit.h"
 #include "clients/kubernetes/client.h"
 
 namespace runlens {
@@ -51,16 +50,14 @@ Result<std::vector<KueuePlace>> Ask(const KubernetesClient& client, std::string_
 
 Result<std::vector<KueuePlace>> AskKueueForOrder(const KubernetesClient& client, const QueueName& queue,
                                                  std::size_t limit, const std::stop_token& stop) {
-  std::stop_source give_up;
-  const std::stop_callback pass_on(stop, [&] { give_up.request_stop(); });
-  const std::jthread timer([&](const std::stop_token& answered) {
-    if (SleepFor(kPatience, answered)) give_up.request_stop();
-  });
-  Result<std::vector<KueuePlace>> places = Ask(client, "v1beta2", queue, limit, give_up.get_token());
+  TimeLimit patience(stop);
+  patience.EndAfter(kPatience);
+  Result<std::vector<KueuePlace>> places = Ask(client, "v1beta2", queue, limit, patience.token());
   if (!places && places.error().code == Code::kNotFound) {
-    places = Ask(client, "v1beta1", queue, limit, give_up.get_token());
+    places = Ask(client, "v1beta1", queue, limit, patience.token());
   }
-  if (!places && give_up.stop_requested()) return Fail(Code::kUnavailable, "no reply in {}", FormatAge(kPatience));
+  if (!places && patience.token().stop_requested())
+    return Fail(Code::kUnavailable, "no reply in {}", FormatAge(kPatience));
   return places;
 }
 

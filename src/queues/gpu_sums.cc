@@ -39,8 +39,7 @@ void AddNode(const Node& node, const Snapshot& snapshot, NodeGpuSum& sum) {
 
   std::vector<std::pair<Part, const Pod*>> holders;
   for (const Pod* pod : snapshot.PodsOn(node)) {
-    const bool may_hold_gpus = CountGpus(pod->spec->requests) > 0 || !pod->device_claims.empty();
-    if (may_hold_gpus && pod->holds_resources()) holders.emplace_back(PartOf(*pod, snapshot), pod);
+    if (MayHoldGpus(*pod) && pod->holds_resources()) holders.emplace_back(PartOf(*pod, snapshot), pod);
   }
   std::vector<const Pod*> pods_so_far;
   Amount counted = 0;

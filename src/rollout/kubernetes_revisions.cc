@@ -162,14 +162,13 @@ bool HasRevisions(const Run& run) {
 RevisionHistory RevisionsIn(const Run& run) {
   RevisionHistory history;
   for (const OwnerPtr& owner : run.owners) {
-    const auto number = ParseInteger(owner->annotations.Get("deployment.kubernetes.io/revision"));
+    const auto number = ParseInteger(owner->annotations.Get(kRevisionAnnotation));
     if (owner->type != "ReplicaSet" || !number) continue;
-    Revision revision{.number = *number, .name = owner->name.str(), .created_at = owner->created_at};
-    for (const std::string_view former :
-         Split(owner->annotations.Get("deployment.kubernetes.io/revision-history"), ',')) {
-      revision.former_numbers.push_back(ParseInteger(former).value_or(0));
-    }
-    history.revisions.push_back(std::move(revision));
+    history.revisions.push_back(
+        {.number = *number,
+         .former_numbers = ParseFormerNumbers(owner->annotations.Get(kRevisionHistoryAnnotation)),
+         .name = owner->name.str(),
+         .created_at = owner->created_at});
   }
   std::ranges::sort(history.revisions, {}, &Revision::number);
   return history;

@@ -76,7 +76,7 @@ std::optional<Trouble> FailingProbe(const RunView& view, const Revision* revisio
 
 bool IsOfRevision(const Pod& pod, const Revision& revision) {
   if (pod.owner() != nullptr && pod.owner()->kind == "ReplicaSet") return pod.owner()->name == revision.name;
-  const Text& label = pod.labels.Get("controller-revision-hash");
+  const Text& label = pod.labels.Get(kRevisionHashLabel);
   return !label.empty() && (label == revision.hash || label == revision.name);
 }
 

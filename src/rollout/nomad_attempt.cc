@@ -165,7 +165,6 @@ class AttemptReader {
       if (!deployment.has_unpromoted_canaries) attempt_.milestones.emplace_back("canaries promoted");
     }
     const std::string_view short_id = std::string_view(deployment.id).substr(0, 8);
-    const std::string flag = job_.ns == "default" ? "" : fmt::format(" -namespace={}", job_.ns);
     if (deployment.status == "successful") {
       attempt_.stage = Stage::kSucceeded;
     } else if (deployment.status == "failed") {
@@ -177,9 +176,9 @@ class AttemptReader {
     } else if (deployment.awaits_promotion) {
       attempt_.stage = Stage::kAwaitingPromotion;
       attempt_.waits_for =
-          fmt::format("its canaries are healthy and await promotion: nomad deployment promote{} {}", flag, short_id);
+          "its canaries are healthy and await promotion: " + NomadCommand("deployment promote", job_, short_id);
     } else if (deployment.status == "paused") {
-      attempt_.waits_for = fmt::format("paused until: nomad deployment resume{} {}", flag, short_id);
+      attempt_.waits_for = "paused until: " + NomadCommand("deployment resume", job_, short_id);
       attempt_.milestones.push_back(attempt_.waits_for);
     }
   }

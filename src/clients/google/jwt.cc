@@ -2,27 +2,17 @@
 
 #include <openssl/err.h>
 #include <openssl/evp.h>
-#include <openssl/pem.h>
 
 #include <memory>
 
 #include "base/json_writer.h"
 #include "base/strings.h"
+#include "net/pem.h"
 
 namespace runlens {
-namespace {
-
-// Without this, OpenSSL would ask on the terminal for the passphrase of an encrypted key.
-int NoPassphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) { return -1; }
-
-}  // namespace
 
 Result<std::string> SignJwt(std::string_view claims, std::string_view key_id, std::string_view private_key_pem) {
-  const std::unique_ptr<BIO, decltype(&BIO_free)> pem(
-      BIO_new_mem_buf(private_key_pem.data(), static_cast<int>(private_key_pem.size())), BIO_free);
-  const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
-      PEM_read_bio_PrivateKey(pem.get(), nullptr, NoPassphrase, nullptr), EVP_PKEY_free);
-  ERR_clear_error();
+  const PrivateKey key = ParsePrivateKey(private_key_pem);
   if (key == nullptr || EVP_PKEY_base_id(key.get()) != EVP_PKEY_RSA) {
     return Fail(Code::kUnauthenticated, "private_key is not an RSA key in PEM form");
   }

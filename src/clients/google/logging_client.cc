@@ -55,7 +55,7 @@ Result<std::unique_ptr<CloudLoggingClient>> CloudLoggingClient::Create(std::stri
   }
   std::string base = endpoint.empty() ? "https://logging.googleapis.com" : endpoint;
   const Result<Url> url = Url::Parse(base);
-  if (!url || (url->scheme != "https" && url->scheme != "http")) {
+  if (!url || !url->is_http()) {
     return Fail(Code::kInvalid, "--cloud-logging-endpoint is not a URL such as https://logging.googleapis.com");
   }
   base.erase(base.find_last_not_of('/') + 1);

@@ -61,7 +61,7 @@ Result<std::string> ParseServer(const KubeconfigEntry& cluster) {
   }
   Result<Url> url = Url::Parse(server);
   if (!url) return Wrap(url.error(), "server");
-  if (url->scheme != "https" && url->scheme != "http") {
+  if (!url->is_http()) {
     return Fail(Code::kInvalid, "server must start with https:// or http://");
   }
   while (url->path.ends_with('/')) url->path.pop_back();
@@ -71,7 +71,7 @@ Result<std::string> ParseServer(const KubeconfigEntry& cluster) {
 Result<void> ApplyProxy(const std::string& proxy, ClusterAccess& access) {
   if (proxy.empty()) return {};
   const Result<Url> url = Url::Parse(proxy);
-  if (!url || (url->scheme != "http" && url->scheme != "https" && url->scheme != "socks5")) {
+  if (!url || (!url->is_http() && url->scheme != "socks5")) {
     return Fail(Code::kInvalid, "proxy-url must be an http://, https:// or socks5:// URL");
   }
   access.http.proxy = proxy;

@@ -73,14 +73,13 @@ std::string_view LokiEntry::Find(std::string_view name) const {
 
 Result<LokiClient> LokiClient::Create(LokiOptions options) {
   const Result<Url> url = Url::Parse(options.url);
-  if (!url || (url->scheme != "http" && url->scheme != "https") || !url->query.empty()) {
+  if (!url || !url->is_http() || !url->query.empty()) {
     return Fail(Code::kInvalid, "give Loki's base URL, as in loki:https://loki.example.com");
   }
   std::string password;
-  if (const std::string_view authority = Before(After(options.url, "://"), "/"); Contains(authority, "@")) {
-    const std::string_view login = authority.substr(0, authority.rfind('@'));
-    if (options.user.empty()) options.user = UnescapeUrl(Before(login, ":")).value_or("");
-    password = UnescapeUrl(After(login, ":")).value_or("");
+  if (const auto login = LoginIn(options.url)) {
+    if (options.user.empty()) options.user = UnescapeUrl(Before(*login, ":")).value_or("");
+    password = UnescapeUrl(After(*login, ":")).value_or("");
   }
   options.url = url->scheme + "://" + url->Authority() + url->path.substr(0, url->path.find_last_not_of('/') + 1);
   if (!options.token_file.empty() && !options.user.empty()) {

@@ -4,7 +4,7 @@
 
 #include "base/files.h"
 #include "base/strings.h"
-#include "net/certificates.h"
+#include "net/pem.h"
 #include "net/url.h"
 
 namespace runlens {
@@ -65,16 +65,13 @@ Result<void> ReadAddress(const std::string& address, NomadAccess& access) {
     return {};
   }
   const Result<Url> url = Url::Parse(address);
-  if (!url || !Contains(address, "://") || (url->scheme != "http" && url->scheme != "https")) {
+  if (!url || !Contains(address, "://") || !url->is_http()) {
     return Fail(Code::kInvalid, "Nomad's address must be a URL such as https://nomad.example:4646, or unix://PATH");
   }
   access.base_url = fmt::format("{}://{}{}", url->scheme, url->Authority(), url->path);
   while (access.base_url.ends_with('/')) access.base_url.pop_back();
   access.shown_address = access.base_url;
-  const std::string_view authority = Before(After(address, "://"), "/");
-  if (const std::size_t at = authority.rfind('@'); at != std::string_view::npos) {
-    access.basic_auth = UnescapeUrl(authority.substr(0, at)).value_or("");
-  }
+  if (const auto login = LoginIn(address)) access.basic_auth = UnescapeUrl(*login).value_or("");
   if (url->scheme != "https") return {};
   Result<TlsOptions> tls = ReadTls();
   RETURN_IF_ERROR(tls);

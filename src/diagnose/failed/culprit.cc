@@ -23,7 +23,7 @@ bool IsAtFault(const RunPod& member) {
 // Peers of a failed rank are mostly aborted by a watchdog or stopped by a launcher.
 bool LooksLikeFallout(const PodFault& fault) {
   return fault.standing == Standing::kUnexplained && fault.exit != nullptr && fault.finding() == nullptr &&
-         (fault.exit->exit_code == 134 || fault.exit->exit_code == 143);
+         (fault.exit->exit_code == kAbortedExit || fault.exit->exit_code == kTerminatedExit);
 }
 
 void Sort(std::vector<PodFault>& faults) {
@@ -64,7 +64,7 @@ void DemoteLateKills(std::vector<PodFault>& faults) {
     if (fault.standing == Standing::kVictim && fault.is_current) first_victim_at = std::min(first_victim_at, fault.at);
   }
   for (PodFault& fault : faults) {
-    const bool was_killed = fault.exit != nullptr && (fault.exit->exit_code == 137 || fault.exit->exit_code == 143);
+    const bool was_killed = fault.exit != nullptr && WasKilled(*fault.exit);
     if (fault.standing == Standing::kUnexplained && was_killed && fault.at - kClockSlack > first_victim_at)
       fault.standing = Standing::kStopped;
   }

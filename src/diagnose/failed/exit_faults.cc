@@ -11,16 +11,14 @@ namespace {
 
 using Standing = PodFault::Standing;
 
-constexpr std::int32_t kKilled = 137;
-constexpr std::int32_t kTerminated = 143;
-
 struct Signal {
   std::int32_t exit_code;
   std::string_view name;
 };
 
-constexpr Signal kSignals[] = {{132, "SIGILL"},  {134, "SIGABRT"},     {135, "SIGBUS"},         {136, "SIGFPE"},
-                               {139, "SIGSEGV"}, {kKilled, "SIGKILL"}, {kTerminated, "SIGTERM"}};
+constexpr Signal kSignals[] = {
+    {132, "SIGILL"},          {kAbortedExit, "SIGABRT"},   {135, "SIGBUS"}, {136, "SIGFPE"}, {139, "SIGSEGV"},
+    {kKilledExit, "SIGKILL"}, {kTerminatedExit, "SIGTERM"}};
 
 const Container* ContainerOf(const Suspect& suspect) {
   return suspect.pod.spec->FindContainer(suspect.assessment.container->name);
@@ -40,7 +38,7 @@ std::string Restarts(const Suspect& suspect) {
 std::optional<PodFault> OutOfMemory(const Suspect& suspect) {
   const Amount limit = MemoryLimitOf(suspect);
   const bool is_certain = suspect.exit->reason == "OOMKilled";
-  if (!is_certain && (suspect.exit->exit_code != kKilled || limit == 0)) return std::nullopt;
+  if (!is_certain && (suspect.exit->exit_code != kKilledExit || limit == 0)) return std::nullopt;
   const std::string where =
       limit > 0 ? fmt::format("at its memory limit of {}", FormatAmount("memory", limit)) : "for lack of memory";
   PodFault fault = suspect.NewFault(Cause::kMemoryLimit,
@@ -65,7 +63,7 @@ std::string ProbeThatKilled(const Event& event, const ContainerStatus& status, c
   if (event.reason == "Killing")
     return std::string(is_in_last_run ? Before(After(event.message, "failed "), " probe") : "");
   // A probe's kill is a SIGTERM and then a SIGKILL, so any other exit was the container's own.
-  const bool was_signalled = exit.exit_code == kKilled || exit.exit_code == kTerminated || exit.exit_code == 0;
+  const bool was_signalled = WasKilled(exit) || exit.exit_code == 0;
   const std::string_view probe = Before(event.message, " probe failed");
   if (event.reason != "Unhealthy" || !was_signalled || (probe != "Liveness" && probe != "Startup")) return "";
   // The SIGKILL waits for the grace period, which can be long.
@@ -98,10 +96,7 @@ std::optional<PodFault> KilledByProbe(const Suspect& suspect) {
 
 std::optional<PodFault> PastItsDeadline(const Suspect& suspect) {
   if (suspect.pod.reason != "DeadlineExceeded") return std::nullopt;
-  const std::optional<std::int64_t> seconds = suspect.pod.spec->deadline_seconds;
-  PodFault fault =
-      suspect.NewFault(Cause::kDeadlineExceeded,
-                       Say("ran past its deadline{}", seconds ? " of " + FormatAge(SecondsToDuration(*seconds)) : ""));
+  PodFault fault = suspect.NewFault(Cause::kDeadlineExceeded, RanPastDeadline(suspect.pod.spec->deadline_seconds));
   fault.blames = PodFault::Blames::kNobody;
   fault.next_steps = {MendOrResubmit(suspect.inquiry.run, "with a longer activeDeadlineSeconds")};
   return fault;
@@ -119,8 +114,7 @@ std::optional<PodFault> Vanished(const Suspect& suspect) {
 
 // Its Job had given up on it by then.
 bool WasStoppedByController(const Suspect& suspect) {
-  const std::int32_t code = suspect.exit->exit_code;
-  return suspect.pod.is_deleting() && suspect.exit->reason != "OOMKilled" && (code == kKilled || code == kTerminated);
+  return suspect.pod.is_deleting() && suspect.exit->reason != "OOMKilled" && WasKilled(*suspect.exit);
 }
 
 bool HasFailedBefore(const Suspect& suspect) {

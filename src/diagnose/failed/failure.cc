@@ -45,8 +45,7 @@ bool TellsOfDeadline(const Statement& statement) {
 }
 
 Verdict PastDeadline(const Inquiry& inquiry, const Statement& statement, const Blame& blame) {
-  const std::optional<std::int64_t> seconds = statement.owner->deadline_seconds;
-  const Phrase reason = Say("ran past its deadline{}", seconds ? " of " + FormatAge(SecondsToDuration(*seconds)) : "");
+  const Phrase reason = RanPastDeadline(statement.owner->deadline_seconds);
   Verdict verdict = FailureVerdict(inquiry, Cause::kDeadlineExceeded, reason, Say("it {}", reason));
   verdict.evidence.push_back({"owner", statement.owner->type.str(), Cite(statement.message)});
   if (!blame.faults.empty() && blame.faults.front().standing <= PodFault::Standing::kUnexplained) {

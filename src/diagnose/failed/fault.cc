@@ -30,9 +30,7 @@ std::string_view AdviceOn(Cause cause) {
   }
 }
 
-bool HasGpus(const RunPod& member) {
-  return CountGpus(member.pod->spec->requests) > 0 || !member.pod->device_claims.empty();
-}
+bool HasGpus(const RunPod& member) { return MayHoldGpus(*member.pod); }
 
 // A launcher or a submitter only passes on what its workers print, so its own node is not the one at fault.
 void BlameTheWorkersNodes(const Inquiry& inquiry, PodFault& fault) {
@@ -81,7 +79,7 @@ bool CanBeAVictim(const Run& run, const LogFinding& finding) {
 
 // An error that was merely logged, long before the end, is not what it died of.
 bool BearsOnExit(const LogFinding& finding, const ContainerState& exit) {
-  const bool was_killed = exit.exit_code == 137 || exit.exit_code == 143;
+  const bool was_killed = WasKilled(exit);
   if (finding.is_fatal || finding.role == LogFinding::Role::kVictim) return true;
   if (was_killed && finding.cause == Cause::kApplicationError) return false;
   return !IsSet(finding.at) || finding.at + (was_killed ? 30s : Duration(5min)) >= exit.finished_at;
@@ -169,6 +167,10 @@ void AdviseRetryElsewhere(const Inquiry& inquiry, PodFault& fault) {
   } else if (node != nullptr) {
     fault.next_steps.emplace_back(Kubectl("describe", "node", name), ReferToNode(name));
   }
+}
+
+Phrase RanPastDeadline(std::optional<std::int64_t> seconds) {
+  return Say("ran past its deadline{}", seconds ? " of " + FormatAge(SecondsToDuration(*seconds)) : "");
 }
 
 }  // namespace runlens

@@ -9,6 +9,16 @@
 
 namespace runlens {
 
+// Exit codes: 128 and the number of a signal.
+inline constexpr std::int32_t kAbortedExit = 134;
+inline constexpr std::int32_t kKilledExit = 137;
+inline constexpr std::int32_t kTerminatedExit = 143;
+
+// By one of the two signals with which a container is stopped.
+inline bool WasKilled(const ContainerState& exit) {
+  return exit.exit_code == kKilledExit || exit.exit_code == kTerminatedExit;
+}
+
 // What went wrong with one pod.
 struct PodFault {
   // How good a culprit it makes, the best first.
@@ -70,5 +80,8 @@ std::optional<PodFault> FindExitFault(const Suspect& suspect);
 
 // "A retry on another node is worth it", and how to keep it off this one.
 void AdviseRetryElsewhere(const Inquiry& inquiry, PodFault& fault);
+
+// "ran past its deadline of 10m"
+Phrase RanPastDeadline(std::optional<std::int64_t> seconds);
 
 }  // namespace runlens

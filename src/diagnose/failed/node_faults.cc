@@ -101,8 +101,7 @@ PodFault NodeIsLost(const Suspect& suspect) {
 std::optional<PodFault> GpuFailed(const Suspect& suspect, Time ended_at) {
   const Pod& pod = suspect.pod;
   const Node* node = suspect.inquiry.snapshot.NodeOf(pod);
-  if (node == nullptr || suspect.gpus_are_cleared || (CountGpus(pod.spec->requests) == 0 && pod.device_claims.empty()))
-    return std::nullopt;
+  if (node == nullptr || suspect.gpus_are_cleared || !MayHoldGpus(pod)) return std::nullopt;
   const auto is_timely = [&](Time at) {
     return at >= std::max(pod.created_at, ended_at - 30min) && at <= ended_at + kReportDelay;
   };
@@ -134,11 +133,11 @@ std::optional<PodFault> GpuFailed(const Suspect& suspect, Time ended_at) {
 bool WentDownWithNode(const Suspect& suspect) {
   const ContainerState* exit = suspect.exit;
   if (exit == nullptr || !suspect.pod.is_finished() || exit->reason == "OOMKilled") return false;
-  const bool was_stopped = exit->exit_code == 143 || exit->reason == "ContainerStatusUnknown";
+  const bool was_stopped = exit->exit_code == kTerminatedExit || exit->reason == "ContainerStatusUnknown";
   const Node* node = suspect.inquiry.snapshot.NodeOf(suspect.pod);
   if (node == nullptr) return was_stopped && suspect.inquiry.snapshot.IsComplete(Kind::kNode);
   const Condition* readiness = node->FindCondition("Ready");
-  if (readiness == nullptr || readiness->is_true() || (!was_stopped && exit->exit_code != 137)) return false;
+  if (readiness == nullptr || readiness->is_true() || (!was_stopped && exit->exit_code != kKilledExit)) return false;
   return !IsSet(exit->finished_at) || readiness->changed_at <= exit->finished_at + kReportDelay;
 }
 

@@ -1,7 +1,6 @@
 #include "net/server/tls_context.h"
 
 #include <openssl/err.h>
-#include <openssl/pem.h>
 #include <openssl/ssl.h>
 
 #include <span>
@@ -50,11 +49,7 @@ Result<void> UseCertificates(SSL_CTX* context, std::string_view pem) {
 }
 
 Result<void> UseKey(SSL_CTX* context, std::string_view pem) {
-  const std::shared_ptr<BIO> input(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free);
-  // Left to itself, OpenSSL would ask for a password on the terminal.
-  pem_password_cb* no_password = [](char*, int, int, void*) { return -1; };
-  const std::shared_ptr<EVP_PKEY> key(PEM_read_bio_PrivateKey(input.get(), nullptr, no_password, nullptr),
-                                      EVP_PKEY_free);
+  const PrivateKey key = ParsePrivateKey(pem);
   const bool fits = key && SSL_CTX_use_PrivateKey(context, key.get()) == 1 && SSL_CTX_check_private_key(context) == 1;
   ERR_clear_error();
   if (fits) return {};

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <condition_variable>
 #include <memory>
-#include <mutex>
 #include <stop_token>
 #include <string>
 #include <string_view>
 
+#include "base/doorbell.h"
 #include "clients/nomad/client.h"
 #include "model/rollout.h"
 #include "model/run.h"
@@ -39,26 +38,5 @@ Result<RolloutFeedPtr> FeedOfEvaluation(const NomadClientPtr& nomad, std::string
 Result<RolloutFeedPtr> FeedOfNomadJob(const NomadClientPtr& nomad, const std::string& ns, const std::string& job,
                                       const std::stop_token& stop);
 RolloutFeedPtr FeedOfKubernetesRun(Services& services, RunPtr run);
-
-// Lets one thread tell another that there is news.
-class Doorbell {
- public:
-  void Ring() {
-    const std::scoped_lock lock(mutex_);
-    has_rung_ = true;
-    rung_.notify_one();
-  }
-
-  void Await(Duration longest, const std::stop_token& stop) {
-    std::unique_lock lock(mutex_);
-    rung_.wait_for(lock, stop, longest, [this] { return has_rung_; });
-    has_rung_ = false;
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable_any rung_;
-  bool has_rung_ = false;
-};
 
 }  // namespace runlens

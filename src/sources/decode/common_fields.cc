@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "model/revision.h"
+
 namespace runlens {
 namespace {
 
@@ -14,8 +16,8 @@ constexpr std::string_view kKeptAnnotationPrefixes[] = {
 constexpr std::string_view kKeptAnnotations[] = {
     "batch.kubernetes.io/job-completion-index",
     "batch.kubernetes.io/job-index-failure-count",
-    "deployment.kubernetes.io/revision",
-    "deployment.kubernetes.io/revision-history",
+    kRevisionAnnotation,
+    kRevisionHistoryAnnotation,
     "kubectl.kubernetes.io/default-container",
     "kubernetes.io/config.mirror",
     "openrl.client_log_id",

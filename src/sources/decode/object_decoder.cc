@@ -37,7 +37,7 @@ std::string Describe(const ResourceType& type, const Object& object) {
 
 }  // namespace
 
-std::string_view Heading::group() const { return Contains(api_version, "/") ? Before(api_version, "/") : ""; }
+std::string_view Heading::group() const { return GroupOfApiVersion(api_version); }
 
 ResourceType BareOwnerType(std::string_view group, std::string_view api_kind) {
   static const ObjectSchema kSchema = BareOwnerSchema();

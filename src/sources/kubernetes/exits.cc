@@ -1,13 +1,12 @@
 #include "sources/kubernetes/exits.h"
 
-#include <thread>
+#include "base/time_limit.h"
 
 namespace runlens {
 namespace {
 
 bool LogEnds(const KubernetesClient& client, const Pod& pod, std::string_view container, const std::stop_token& stop) {
-  std::stop_source give_up;
-  const std::stop_callback relay(stop, [&] { give_up.request_stop(); });
+  TimeLimit limit(stop);
   const auto asked_at = std::chrono::steady_clock::now();
   const Result<HttpResponse> log =
       client.Get({.path = fmt::format("/api/v1/namespaces/{}/pods/{}/log", EscapeUrl(pod.ns), EscapeUrl(pod.name)),
@@ -15,12 +14,9 @@ bool LogEnds(const KubernetesClient& client, const Pod& pod, std::string_view co
                   .accept = "*/*",
                   .open_ended = true,
                   .idle_timeout = 5s,
-                  .stop = give_up.get_token()});
+                  .stop = limit.token()});
   // A node that is slow to answer is slow to learn of an exit, too.
-  const Duration patience = 300ms + (std::chrono::steady_clock::now() - asked_at) * 5;
-  const std::jthread timer([&](const std::stop_token& done) {
-    if (SleepFor(patience, done)) give_up.request_stop();
-  });
+  limit.EndAfter(300ms + (std::chrono::steady_clock::now() - asked_at) * 5);
   while (log) {
     const Result<std::string_view> piece = log->body->Read();
     if (!piece || piece->empty()) return piece.has_value();

@@ -103,9 +103,7 @@ Result<std::optional<Listing>> ListAnyVersion(const ResourceType& type, const st
 
 Error CoverageError(Error error) {
   // What the server sent or refused is not the user's bad input.
-  if (error.code == Code::kInvalid || error.code == Code::kNotFound || error.code == Code::kAmbiguous) {
-    error.code = Code::kUnavailable;
-  }
+  if (IsAboutTheQuestion(error.code)) error.code = Code::kUnavailable;
   return Shortened(std::move(error));
 }
 

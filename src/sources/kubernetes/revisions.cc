@@ -41,15 +41,12 @@ Revision DecodeRevision(const Json& item) {
   const Json& metadata = item["metadata"];
   const Json& annotations = metadata["annotations"];
   const bool is_replica_set = item["spec"].is_object();
-  Revision revision{
-      .number = ParseInteger(annotations["deployment.kubernetes.io/revision"].string()).value_or(0),
-      .name = metadata["name"].string(),
-      .hash = metadata["labels"][is_replica_set ? "pod-template-hash" : "controller-revision-hash"].string(),
-      .created_at = ParseRfc3339(metadata["creationTimestamp"].string()).value_or(Time{})};
+  Revision revision{.number = ParseInteger(annotations[kRevisionAnnotation].string()).value_or(0),
+                    .former_numbers = ParseFormerNumbers(annotations[kRevisionHistoryAnnotation].string()),
+                    .name = metadata["name"].string(),
+                    .hash = metadata["labels"][is_replica_set ? "pod-template-hash" : kRevisionHashLabel].string(),
+                    .created_at = ParseRfc3339(metadata["creationTimestamp"].string()).value_or(Time{})};
   if (!is_replica_set) revision.number = item["revision"].integer();
-  for (const std::string_view former : Split(annotations["deployment.kubernetes.io/revision-history"].string(), ',')) {
-    if (const auto number = ParseInteger(former)) revision.former_numbers.push_back(*number);
-  }
   HashFields((is_replica_set ? item : item["data"])["spec"]["template"], "", revision.fields);
   return revision;
 }

@@ -1,0 +1,49 @@
+#include "net/pem.h"
+
+#include <openssl/err.h>
+#include <openssl/pem.h>
+
+namespace runlens {
+namespace {
+
+// Without it, OpenSSL asks on the terminal.
+int NoPassphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) { return -1; }
+
+std::shared_ptr<BIO> InputOf(std::string_view pem) {
+  return {BIO_new_mem_buf(pem.empty() ? "" : pem.data(), static_cast<int>(pem.size())), BIO_free};
+}
+
+struct Bundle {
+  std::vector<Certificate> whole;
+  bool reached_end = false;
+};
+
+Bundle ReadUntilDamage(std::string_view pem) {
+  const std::shared_ptr<BIO> input = InputOf(pem);
+  Bundle read;
+  while (X509* certificate = input ? PEM_read_bio_X509(input.get(), nullptr, NoPassphrase, nullptr) : nullptr) {
+    read.whole.emplace_back(certificate, X509_free);
+  }
+  read.reached_end = ERR_GET_REASON(ERR_peek_last_error()) == PEM_R_NO_START_LINE;
+  ERR_clear_error();
+  return read;
+}
+
+}  // namespace
+
+Result<std::vector<Certificate>> ParseCertificates(std::string_view pem) {
+  const Bundle read = ReadUntilDamage(pem);
+  if (!read.reached_end) return Fail(Code::kInvalid, "certificate {} is damaged or cut short", read.whole.size() + 1);
+  if (read.whole.empty()) return Fail(Code::kInvalid, "it holds no PEM certificate");
+  return read.whole;
+}
+
+std::vector<Certificate> ReadableCertificates(std::string_view pem) { return ReadUntilDamage(pem).whole; }
+
+PrivateKey ParsePrivateKey(std::string_view pem) {
+  PrivateKey key(PEM_read_bio_PrivateKey(InputOf(pem).get(), nullptr, NoPassphrase, nullptr), EVP_PKEY_free);
+  ERR_clear_error();
+  return key;
+}
+
+}  // namespace runlens
