@@ -6,7 +6,6 @@
 #include <map>
 
 #include "app/setting_table.h"
-#include "base/files.h"
 #include "base/strings.h"
 #include "base/wording.h"
 #include "base/yaml.h"
@@ -18,6 +17,7 @@ namespace {
 using Takes = Option::Takes;
 
 constexpr std::int64_t kFileVersion = 1;
+constexpr std::size_t kMostSettingsBytes = std::size_t{1} << 20U;
 
 std::string VariableOf(std::string_view key) {
   std::string name = "RUNLENS_";
@@ -89,7 +89,7 @@ Result<void> AddMember(std::string key, const Json& value, Arguments& layer) {
 }
 
 Result<Arguments> FromFile(const std::string& path) {
-  const Result<std::vector<Json>> documents = ReadTextFile(path).and_then(ParseYaml);
+  const Result<std::vector<Json>> documents = ReadYamlFile(path, kMostSettingsBytes);
   RETURN_IF_ERROR(documents);
   Arguments layer;
   for (const Json& document : *documents) {

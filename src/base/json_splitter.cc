@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t kNone = std::string_view::npos;
 constexpr std::size_t kBlockBytes = 64;
+constexpr std::int64_t kMostLevels = 10'000;  // What the API server accepts.
 
 // One bit for each byte of a block.
 struct Marks {
@@ -64,6 +65,8 @@ class ValueScanner {
     return kNone;
   }
 
+  bool is_too_deep() const { return depth_ > kMostLevels; }
+
  private:
   std::size_t ScanBlock(std::string_view block) {
     const Marks marks = MarkBlock(block);
@@ -77,7 +80,7 @@ class ValueScanner {
     for (std::uint64_t brackets = (marks.openers | marks.closers) & ~quoted; brackets != 0; brackets &= brackets - 1) {
       const int at = std::countr_zero(brackets);
       depth_ += (2 * static_cast<std::int64_t>((marks.openers >> at) & 1U)) - 1;
-      if (depth_ == 0) return at;
+      if (depth_ == 0 || is_too_deep()) return at;
     }
     return kNone;
   }
@@ -174,6 +177,7 @@ Result<std::string_view> JsonSplitter::ReadValue() {
   ValueScanner scanner(*first);
   for (spanning_.clear();;) {
     const std::size_t end = scanner.Scan(unread_);
+    if (scanner.is_too_deep()) return Fail(Code::kInvalid, "the JSON is nested more than {} levels deep", kMostLevels);
     const std::string_view part = unread_.substr(0, end);
     unread_.remove_prefix(part.size());
     if (spanning_.size() + part.size() > max_part_bytes_) {

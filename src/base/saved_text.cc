@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/gzip.h"
+#include "base/metered_stream.h"
 #include "base/utf8.h"
 
 namespace runlens {
@@ -55,26 +56,91 @@ class Utf16Stream : public ByteStream {
   std::string converted_;
 };
 
-constexpr std::size_t kLongestMark = 3;
+// Drops a byte-order mark from the start of any line, since files get joined with cat.
+class UnmarkedStream : public ByteStream {
+ public:
+  explicit UnmarkedStream(std::unique_ptr<ByteStream> text) : text_(std::move(text)) {}
+
+  Result<std::string_view> Read() override {
+    for (kept_.clear(); kept_.empty();) {
+      Result<std::string_view> piece = text_->Read();
+      RETURN_IF_ERROR(piece);
+      if (piece->empty()) return kMark.substr(0, std::exchange(matched_, 0));
+      if (matched_ == 0 && piece->find(kMark.front()) == std::string_view::npos) {
+        starts_line_ = piece->back() == '\n';
+        return piece;
+      }
+      for (const char byte : *piece) Add(byte);
+    }
+    return kept_;
+  }
+
+ private:
+  static constexpr std::string_view kMark = "\xef\xbb\xbf";
+
+  void Add(char byte) {
+    if (starts_line_ && byte == kMark[matched_]) {
+      matched_ = (matched_ + 1) % kMark.size();
+      return;
+    }
+    if (matched_ > 0) kept_ += kMark.substr(0, std::exchange(matched_, 0));
+    kept_ += byte;
+    starts_line_ = byte == '\n';
+  }
+
+  std::unique_ptr<ByteStream> text_;
+  std::string kept_;
+  std::size_t matched_ = 0;  // The bytes of a possible mark that are held back.
+  bool starts_line_ = true;
+};
+
+// Lists of near-identical pods shrink about 100 times. Only a short run, repeated, shrinks much more.
+std::unique_ptr<ByteStream> GunzipWithinReason(std::unique_ptr<ByteStream> packed) {
+  static constexpr std::size_t kMostGrowth = 300;
+  const auto allowance = std::make_shared<std::size_t>(std::size_t{64} << 20U);
+  packed = std::make_unique<MeteredStream>(std::move(packed), [allowance](std::size_t bytes) {
+    *allowance += bytes * kMostGrowth;
+    return Result<void>();
+  });
+  return std::make_unique<MeteredStream>(Gunzip(std::move(packed)), [allowance](std::size_t bytes) -> Result<void> {
+    if (bytes > *allowance) {
+      return Fail(Code::kInvalid, "the gzip data unpacks to more than {} times its size", kMostGrowth);
+    }
+    *allowance -= bytes;
+    return {};
+  });
+}
+
+constexpr std::size_t kLongestMagic = 4;
+constexpr struct {
+  std::string_view magic;
+  std::string_view name;
+} kOtherPackings[] = {
+    {"PK\x03\x04", "zip"}, {"\x28\xb5\x2f\xfd", "zstd"}, {"\xfd\x37zX", "xz"},
+    {"BZh9", "bzip2"},     {"\x1f\x8b", "gzip twice"},
+};
 
 }  // namespace
 
 Result<std::unique_ptr<ByteStream>> DecodeSavedText(std::unique_ptr<ByteStream> saved) {
-  Result<std::string> head = ReadAtLeast(*saved, kLongestMark);
+  Result<std::string> head = ReadAtLeast(*saved, kLongestMagic);
   if (head && head->starts_with("\x1f\x8b")) {
-    saved = Gunzip(Prepend(*std::move(head), std::move(saved)));
-    head = ReadAtLeast(*saved, kLongestMark);
+    saved = GunzipWithinReason(Prepend(*std::move(head), std::move(saved)));
+    head = ReadAtLeast(*saved, kLongestMagic);
   }
   RETURN_IF_ERROR(head);
-  const auto from = [&](std::size_t at) { return Prepend(head->substr(at), std::move(saved)); };
-  if (head->starts_with("\xef\xbb\xbf")) return from(3);
-  if (head->starts_with("\xff\xfe")) return std::make_unique<Utf16Stream>(from(2), std::endian::little);
-  if (head->starts_with("\xfe\xff")) return std::make_unique<Utf16Stream>(from(2), std::endian::big);
-  // Without a mark, UTF-16 shows by the zero half of its first ASCII character.
-  if (head->size() >= 2 && ((*head)[0] == '\0') != ((*head)[1] == '\0')) {
-    return std::make_unique<Utf16Stream>(from(0), (*head)[0] == '\0' ? std::endian::big : std::endian::little);
+  for (const auto& [magic, name] : kOtherPackings) {
+    if (head->starts_with(magic)) return Fail(Code::kInvalid, "it is packed with {}: unpack it first", name);
   }
-  return from(0);
+  // Without a mark, UTF-16 shows by the zero half of its first ASCII character.
+  const bool has_zero_half = head->size() >= 2 && ((*head)[0] == '\0') != ((*head)[1] == '\0');
+  const bool is_utf16 = has_zero_half || head->starts_with("\xff\xfe") || head->starts_with("\xfe\xff");
+  const bool is_big_endian = has_zero_half ? head->front() == '\0' : head->starts_with('\xfe');
+  saved = Prepend(*std::move(head), std::move(saved));
+  if (is_utf16) {
+    saved = std::make_unique<Utf16Stream>(std::move(saved), is_big_endian ? std::endian::big : std::endian::little);
+  }
+  return std::make_unique<UnmarkedStream>(std::move(saved));
 }
 
 }  // namespace runlens

@@ -1,6 +1,7 @@
 #include "base/secret_file.h"
 
 #include "base/files.h"
+#include "base/kubectl_text.h"
 #include "base/strings.h"
 
 namespace runlens {
@@ -9,7 +10,7 @@ Result<std::string> ReadSecretFile(const std::string& path, std::string_view wha
   const Result<std::string> text = ReadTextFile(path);
   if (!text) return Fail(Code::kInvalid, "read {} {}: {}", what, path, text.error().message);
   if (Trim(*text).empty()) return Fail(Code::kInvalid, "{} {} is empty", what, path);
-  return std::string(Trim(*text));
+  return std::string(BelowWarnings(*text));
 }
 
 }  // namespace runlens

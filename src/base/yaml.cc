@@ -7,8 +7,11 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <set>
 #include <sstream>
 
+#include "base/files.h"
+#include "base/kubectl_text.h"
 #include "base/safe_text.h"
 #include "base/strings.h"
 
@@ -16,6 +19,12 @@ namespace runlens {
 namespace {
 
 constexpr std::size_t kMaxYamlDepth = 200;
+
+constexpr std::size_t kMostAliasBytes = std::size_t{64} << 20U;
+constexpr std::ptrdiff_t kMostPunctuation = 1'000'000;
+
+// yaml-cpp can hold some hundred bytes for each token before it reports any, and no token comes without one of these.
+bool IsPunctuation(char letter) { return Contains("[]{},:?-&*!\"'#\n", std::string_view(&letter, 1)); }
 
 // YAML 1.1 takes 1e-07 for a string, and 1.0e-07 for a number.
 std::string NumberText(const Json& number) {
@@ -37,7 +46,8 @@ Json PlainScalar(const std::string& text) {
 // Builds documents straight from the parser's events. Refuses by throwing, as the parser does.
 class Builder : public YAML::EventHandler {
  public:
-  explicit Builder(std::size_t text_bytes) : alias_bytes_left_((64 * text_bytes) + (std::size_t{1} << 20U)) {}
+  explicit Builder(std::size_t text_bytes)
+      : alias_bytes_left_(std::min((64 * text_bytes) + (std::size_t{1} << 20U), kMostAliasBytes)) {}
 
   std::vector<Json> TakeDocuments() { return std::move(documents_); }
 
@@ -112,9 +122,12 @@ class Builder : public YAML::EventHandler {
   }
 
   static void Merge(const Json::Array& maps, Json::Object& members) {
+    if (maps.empty()) return;
+    std::set<std::string> keys;
+    for (const auto& member : members) keys.insert(member.first);
     for (const Json& defaults : maps) {
       for (const auto& member : defaults.members()) {
-        if (std::ranges::count(members, member.first, &Json::Object::value_type::first) == 0) members.push_back(member);
+        if (keys.insert(member.first).second) members.push_back(member);
       }
     }
   }
@@ -188,14 +201,17 @@ void Append(std::string& out, const Json& value, std::size_t indent) {
 
 }  // namespace
 
-Result<std::vector<Json>> ParseYaml(std::string_view text) {
+Result<std::vector<Json>> ParseYaml(std::string_view text, std::size_t lines_before) {
+  if (std::ssize(text) > kMostPunctuation && std::ranges::count_if(text, IsPunctuation) > kMostPunctuation) {
+    return Fail(Code::kInvalid, "it has more than the limit of a million lines and punctuation marks");
+  }
   if (Trim(text).starts_with('{')) {
     if (Result<Json> json = Json::Parse(text)) return std::vector{*std::move(json)};
   }
-  if (Contains(text, "\r") && !Contains(text, "\n")) {  // YAML allows such line ends, but yaml-cpp does not.
+  if (Contains(text, "\r") && !Contains(Trim(text), "\n")) {  // YAML allows such line ends, but yaml-cpp does not.
     std::string mended(text);
     std::ranges::replace(mended, '\r', '\n');
-    return ParseYaml(mended);
+    return ParseYaml(mended, lines_before);
   }
   try {
     std::istringstream input(WithExplicitEnd(text));
@@ -207,9 +223,16 @@ Result<std::vector<Json>> ParseYaml(std::string_view text) {
   } catch (const YAML::Exception& error) {
     const bool is_open_quote = error.msg == YAML::ErrorMsg::DOC_IN_SCALAR || error.msg == YAML::ErrorMsg::EOF_IN_SCALAR;
     const auto lines = static_cast<int>(Split(text.substr(0, text.find_last_not_of('\n') + 1), '\n').size());
-    return Fail(Code::kInvalid, "not valid YAML at line {}: {}", std::min(error.mark.line + 1, lines),
-                is_open_quote ? "a quote is never closed" : error.msg);
+    return Fail(Code::kInvalid, "not valid YAML at line {}: {}{}", lines_before + std::min(error.mark.line + 1, lines),
+                is_open_quote ? "a quote is never closed" : error.msg,
+                Contains(text, "\xc2\xa0") ? "; it has no-break spaces, which YAML does not take for spaces" : "");
   }
+}
+
+Result<std::vector<Json>> ReadYamlFile(const std::string& path, std::size_t max_bytes) {
+  const Result<std::string> text = ReadTextFile(path, max_bytes).and_then(WithoutChatter);
+  RETURN_IF_ERROR(text);
+  return ParseYaml(*text);
 }
 
 std::string ToYaml(const Json& value) {

@@ -14,6 +14,7 @@ namespace {
 // They bound the memory and the time that a runaway endpoint can take.
 constexpr std::int64_t kMaxSamples = 10'000'000;
 constexpr std::size_t kMaxPointsOfSeries = 1'000;
+constexpr std::size_t kMostUnknownCounted = 100'000;
 
 std::string_view ValueOf(std::span<const SampleLabel> labels, std::string_view name) {
   const auto found = std::ranges::find(labels, name, &SampleLabel::name);
@@ -94,7 +95,9 @@ void Curator::State::ChooseMetric(const Sample& sample) {
   type_ = sample.type;
   metric_ = FindCuratedMetric(source_, type_);
   // OpenMetrics gives the time at which a series began as a sample of its own.
-  if (metric_ == nullptr && !source_.ends_with("_created")) unknown_.insert(source_);
+  if (metric_ == nullptr && !source_.ends_with("_created") && unknown_.size() < kMostUnknownCounted) {
+    unknown_.insert(source_);
+  }
 }
 
 bool Curator::State::IsOfLastSeries(const Sample& sample) const {

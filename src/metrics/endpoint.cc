@@ -7,6 +7,7 @@
 #include "base/secrets.h"
 #include "base/strings.h"
 #include "metrics/curator.h"
+#include "metrics/saved_scrape.h"
 #include "metrics/socket_address.h"
 #include "net/http_client.h"
 #include "net/listen_address.h"
@@ -87,8 +88,8 @@ Result<std::vector<MetricsEndpoint>> MetricsEndpoint::Resolve(const std::string&
 
 Result<Scrape> MetricsEndpoint::Read(const Curation& curation, const std::stop_token& stop) {
   const bool is_url = IsUrl(name_);
-  Result<Scrape> scrape = is_url ? Fetch(curation, stop) : OpenTextFile(name_).and_then([&](const auto& file) {
-    return ReadScrape(*file, ExpositionFormat::kEither, curation, SystemNow());
+  Result<Scrape> scrape = is_url ? Fetch(curation, stop) : OpenTextFile(name_).and_then([&](auto file) {
+    return ReadSavedScrape(std::move(file), curation, SystemNow());
   });
   if (!scrape) scrape.error().code = is_url ? Code::kUnavailable : Code::kInvalid;
   return scrape;

@@ -12,8 +12,8 @@ namespace runlens {
 namespace {
 
 constexpr std::size_t kMaxLineBytes = std::size_t{1} << 20U;
-// Bounds the memory that a runaway endpoint, or a small gzip of one, can take.
 constexpr std::size_t kMaxBytes = std::size_t{512} << 20U;
+constexpr std::size_t kMostTypes = 100'000;
 
 struct TypeWord {
   std::string_view word;
@@ -71,7 +71,7 @@ Result<void> Parser::ReadLine(const Line& line) {
   ++line_number_;
   if (line.truncated) return Fail(Code::kInvalid, "it is longer than {} bytes", kMaxLineBytes);
   bytes_ += line.text.size() + 1;
-  if (bytes_ > kMaxBytes) return Fail(Code::kInvalid, "the scrape is larger than {} MiB", kMaxBytes >> 20U);
+  RETURN_IF_ERROR(CheckScrapeSize(bytes_));
   std::string_view text = line.text;
   if (text.ends_with('\r')) text.remove_suffix(1);
   SkipBlanks(text);
@@ -97,6 +97,7 @@ Result<void> Parser::ReadComment(std::string_view text) {
   const auto* known = std::ranges::find(kTypeWords, word, &TypeWord::word);
   if (known == std::end(kTypeWords)) return Fail(Code::kInvalid, "{} is not a metric type", Quoted(word));
   types_[std::string(name) + (word == "info" ? "_info" : "")] = known->type;
+  if (types_.size() > kMostTypes) return Fail(Code::kInvalid, "there are more than {} metrics", kMostTypes);
   classified_.clear();
   return {};
 }
@@ -168,6 +169,11 @@ Result<ExpositionFormat> Parser::Finish() const {
 }  // namespace
 
 std::string_view MetricTypeName(MetricType type) { return std::ranges::find(kTypeWords, type, &TypeWord::type)->word; }
+
+Result<void> CheckScrapeSize(std::size_t bytes) {
+  if (bytes <= kMaxBytes) return {};
+  return Fail(Code::kInvalid, "the scrape is larger than {} MiB", kMaxBytes >> 20U);
+}
 
 Result<ExpositionFormat> ParseExposition(ByteStream& input, ExpositionFormat format, const SampleVisitor& visit) {
   LineReader reader(input, kMaxLineBytes);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -45,6 +46,9 @@ using SampleVisitor = std::function<Result<void>(const Sample&)>;
 // Returns the format that it was. An error, the visitor's included, names the line; samples before it have been
 // visited, so a caller that wants all or nothing must hold them back.
 Result<ExpositionFormat> ParseExposition(ByteStream& input, ExpositionFormat format, const SampleVisitor& visit);
+
+// Bounds the memory and time that a runaway endpoint can take.
+Result<void> CheckScrapeSize(std::size_t bytes);
 
 bool IsLabelName(std::string_view name);
 

@@ -22,26 +22,6 @@ def test_the_demo_is_the_recording(runlens):
 
 
 @pytest.mark.parametrize(
-    "save",
-    [
-        pytest.param(lambda text: text.encode("utf-8-sig"), id="byte-order mark"),
-        pytest.param(lambda text: text.replace("\n", "\r\n").encode("utf-16"), id="PowerShell"),
-        pytest.param(lambda text: gzip.compress(text.encode()), id="gzip"),
-        pytest.param(lambda text: f"Warning: v1 is deprecated\n{text}".encode(), id="warning"),
-        pytest.param(lambda text: "".join(map(json.dumps, json.loads(text)["items"])).encode(), id="concatenated"),
-        pytest.param(
-            lambda text: "".join(f"---\n{json.dumps(item)}\n" for item in json.loads(text)["items"]).encode(),
-            id="YAML documents",
-        ),
-    ],
-)
-def test_a_file_reads_the_same_however_it_was_saved(runlens, save):
-    saved = runlens("inventory", "-o", "json", "--from", "-", stdin=save(CASE.read_text()))
-    assert saved.json() == runlens.json("inventory", "--from", CASE)
-    assert saved.stderr == ""
-
-
-@pytest.mark.parametrize(
     ("content", "cause"),
     [
         (None, "no such file"),

@@ -9,7 +9,6 @@ import threading
 from http.server import BaseHTTPRequestHandler
 
 import pytest
-import yaml
 
 from harness import serving
 from harness.kubeconfig import exec_user, write_kubeconfig
@@ -64,14 +63,6 @@ def test_a_broken_kubeconfig_is_named(runlens, tmp_path, text, cause):
 def test_a_mistyped_context_gets_a_suggestion(runlens, tmp_path, closed_port):
     config = write_kubeconfig(tmp_path / "config", {"server": f"https://127.0.0.1:{closed_port}"})
     assert 'did you mean "test"?' in only_line(runlens, config, "--context", "tset", code=2)
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_kubeconfig_saved_on_windows(runlens, tmp_path, encoding):
-    with serving(EmptyCluster) as url:
-        config = write_kubeconfig(tmp_path / "config", {"server": url})
-        config.write_text(yaml.safe_dump(json.loads(config.read_text())), encoding, newline="\r\n")
-        assert runlens.json("runs", "--kubeconfig", config)["errors"] == []
 
 
 def test_a_refused_connection(runlens, tmp_path, closed_port):

@@ -10,6 +10,7 @@
 
 #include "base/files.h"
 #include "base/json.h"
+#include "base/kubectl_text.h"
 #include "base/strings.h"
 
 namespace runlens {
@@ -70,7 +71,7 @@ Result<Credential> ReadStoredCredential(const ClusterUser& user) {
   RETURN_IF_ERROR(certificate);
   const Result<std::string> key = ReadSecret(user.key, "client key");
   RETURN_IF_ERROR(key);
-  Credential credential{.token = std::string(Trim(*token)), .certificate_pem = *certificate, .key_pem = *key};
+  Credential credential{.token = std::string(BelowWarnings(*token)), .certificate_pem = *certificate, .key_pem = *key};
   RETURN_IF_ERROR(CheckCredential(credential));
   return credential;
 }

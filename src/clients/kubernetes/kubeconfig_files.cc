@@ -5,12 +5,13 @@
 #include <set>
 #include <system_error>
 
-#include "base/files.h"
 #include "base/strings.h"
 #include "base/yaml.h"
 
 namespace runlens {
 namespace {
+
+constexpr std::size_t kMostKubeconfigBytes = std::size_t{16} << 20U;
 
 std::vector<std::string> DefaultFiles() {
   std::string list = Environment("KUBECONFIG");
@@ -40,22 +41,27 @@ Result<void> MergeEntries(const Json& document, std::string_view noun, const std
   return {};
 }
 
+Result<void> CheckIsKubeconfig(const Json& document) {
+  const std::string& kind = document["kind"].string();
+  if (document.is_object() && (kind.empty() || kind == "Config")) return {};
+  return Fail(Code::kInvalid, "not a kubeconfig: {}; save one with: kubectl config view --raw",
+              kind.empty() ? "expected clusters, users and contexts" : fmt::format("its kind is \"{}\"", kind));
+}
+
+// kubectl reads only the first document. Later ones count as later files do: they add, and override nothing.
 Result<void> MergeFile(const std::string& file, Kubeconfig& config) {
-  const Result<std::string> text = ReadTextFile(file);
-  RETURN_IF_ERROR(text);
-  const Result<std::vector<Json>> documents = ParseYaml(*text);
+  const Result<std::vector<Json>> documents = ReadYamlFile(file, kMostKubeconfigBytes);
   RETURN_IF_ERROR(documents);
   config.files.push_back(file);
-  if (documents->empty()) return {};
-  const Json& document = documents->front();
-  if (!document.is_object()) return Fail(Code::kInvalid, "not a kubeconfig: expected clusters, users and contexts");
-  if (const std::string& kind = document["kind"].string(); !kind.empty() && kind != "Config") {
-    return Fail(Code::kInvalid, "not a kubeconfig: its kind is \"{}\"", kind);
+  if (!documents->empty()) RETURN_IF_ERROR(CheckIsKubeconfig(documents->front()));
+  for (const Json& document : *documents) {
+    if (!CheckIsKubeconfig(document)) continue;
+    if (config.current_context.empty()) config.current_context = ScalarText(document["current-context"]);
+    RETURN_IF_ERROR(MergeEntries(document, "cluster", file, config.clusters));
+    RETURN_IF_ERROR(MergeEntries(document, "user", file, config.users));
+    RETURN_IF_ERROR(MergeEntries(document, "context", file, config.contexts));
   }
-  if (config.current_context.empty()) config.current_context = ScalarText(document["current-context"]);
-  RETURN_IF_ERROR(MergeEntries(document, "cluster", file, config.clusters));
-  RETURN_IF_ERROR(MergeEntries(document, "user", file, config.users));
-  return MergeEntries(document, "context", file, config.contexts);
+  return {};
 }
 
 }  // namespace

@@ -85,12 +85,20 @@ Result<void> ApplyCertificate(const KubeconfigEntry& entry, ClusterUser& user) {
   return {};
 }
 
+// `kubectl config view` prints these words in the place of certificates and secrets.
+Result<void> CheckNotLeftOut(const KubeconfigEntry& entry, std::string_view key) {
+  const std::string value = entry.String(key);
+  if (value != "DATA+OMITTED" && value != "REDACTED") return {};
+  return Fail(Code::kInvalid, "{} is {}; save the file with: kubectl config view --raw", key, value);
+}
+
 }  // namespace
 
 Result<Secret> PemField(const KubeconfigEntry& entry, std::string_view key) {
   std::string encoded = entry.String(fmt::format("{}-data", key));
   if (encoded.empty()) return Secret{.file = entry.Path(key)};
   if (!entry.String(key).empty()) return Fail(Code::kInvalid, "{0} and {0}-data are both set", key);
+  RETURN_IF_ERROR(CheckNotLeftOut(entry, fmt::format("{}-data", key)));
   std::erase_if(encoded, [](unsigned char c) { return std::isspace(c) != 0; });
   std::optional<std::string> pem = DecodeBase64(encoded);
   if (!pem) return Fail(Code::kInvalid, "{}-data is not base64", key);
@@ -100,6 +108,7 @@ Result<Secret> PemField(const KubeconfigEntry& entry, std::string_view key) {
 Result<ClusterUser> ParseUser(const KubeconfigEntry& user, const std::string& cluster_json) {
   ClusterUser parsed{.description = fmt::format("user \"{}\"", user.name),
                      .token = {.value = user.String("token"), .file = user.Path("tokenFile")}};
+  for (const char* key : {"token", "password"}) RETURN_IF_ERROR(CheckNotLeftOut(user, key));
   RETURN_IF_ERROR(ApplyCertificate(user, parsed));
   if (!user.String("username").empty() || !user.String("password").empty()) {
     if (parsed.token.is_set()) return Fail(Code::kInvalid, "a token and a username or password are both set");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <memory>
 #include <string>
@@ -17,8 +18,16 @@ struct DocumentVisitor {
   std::function<void(std::string)> on_gap;
 };
 
+// Far above the largest cluster. They end input that would never end.
+struct DocumentLimits {
+  std::size_t bytes = std::size_t{16} << 30U;
+  std::size_t bytes_between_objects = std::size_t{64} << 20U;
+  std::size_t objects = 2'000'000;  // Lists and odd items count too.
+};
+
 // Finds the objects in UTF-8 text that kubectl or the API server wrote: lists and single objects, as one or
 // more documents of JSON or YAML. Errors give the cause alone.
-Result<void> ReadDocuments(std::unique_ptr<ByteStream> text, ObjectDecoder& decoder, const DocumentVisitor& visitor);
+Result<void> ReadDocuments(std::unique_ptr<ByteStream> text, ObjectDecoder& decoder, const DocumentVisitor& visitor,
+                           const DocumentLimits& limits = {});
 
 }  // namespace runlens

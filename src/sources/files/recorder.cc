@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+#include <iterator>
 #include <tuple>
 #include <utility>
 
@@ -12,7 +13,7 @@
 #include "base/strings.h"
 #include "base/wording.h"
 #include "sources/files/documents.h"
-#include "sources/files/kubectl_text.h"
+#include "sources/files/how_to_save.h"
 #include "sources/files/links.h"
 
 namespace runlens {
@@ -48,6 +49,21 @@ void KeepLastOfEach(std::vector<RecordedObject>& objects) {
   kept.reserve(last.size());
   for (const auto& [identity, recorded] : last) kept.push_back(std::move(*recorded));
   objects = std::move(kept);
+}
+
+// Drops repeats whenever the list has doubled, so that a long record of a watch takes the memory of its last state.
+void Gather(std::vector<RecordedObject>& objects, RecordedObject recorded) {
+  constexpr std::size_t kFewObjects = 50'000;
+  if (objects.size() == objects.capacity() && objects.size() >= kFewObjects) {
+    KeepLastOfEach(objects);
+    objects.reserve(2 * objects.size());
+  }
+  objects.push_back(std::move(recorded));
+}
+
+void MoveAll(std::vector<RecordedObject> from, std::vector<RecordedObject>& to) {
+  if (to.empty()) return to.swap(from);
+  std::ranges::move(from, std::back_inserter(to));
 }
 
 Result<void> RecordFile(Recorder& recorder, const std::string& path, bool is_described) {
@@ -89,37 +105,33 @@ void Recorder::AddObject(const Heading& heading) {
   std::optional<ResourceType> stranger;
   if (known == nullptr) stranger = BareOwnerType(heading.group(), heading.api_kind);
   const ResourceType& type = known != nullptr ? *known : *stranger;
-  if (known != nullptr) types_in_text_.insert(known);
+  if (known != nullptr) in_text_.types.insert(known);
 
   Result<ObjectPtr> object = decoder_.DecodeJson(type);
   if (!object && known != nullptr && skipped_[type.Name()].size() < kMostSkippedLines) {
     skipped_[type.Name()].push_back(object.error().message);
   }
   if (!object || *object == nullptr) return;
-  (known != nullptr ? recording_.objects : strangers_)
-      .push_back({.resource = known != nullptr ? type.Name() : ToLower(fmt::format("{}.{}", type.api_kind, type.group)),
-                  .object = *std::move(object),
-                  .json = keep_ == Keep::kObjectsAndJson ? decoder_.TrimJson(type, heading.api_version) : ""});
+  Gather(known != nullptr ? in_text_.objects : in_text_.strangers,
+         {.resource = known != nullptr ? type.Name() : ToLower(fmt::format("{}.{}", type.api_kind, type.group)),
+          .object = *std::move(object),
+          .json = keep_ == Keep::kObjectsAndJson ? decoder_.TrimJson(type, heading.api_version) : ""});
 }
 
 Result<void> Recorder::AddDescribed(std::string_view name, std::unique_ptr<ByteStream> text) {
-  const std::size_t objects_before = recording_.objects.size();
-  const std::size_t strangers_before = strangers_.size();
-  types_in_text_.clear();
+  in_text_ = {};
   const auto on_gap = [&](const std::string& gap) { AddGap(fmt::format("{}: {}", name, gap)); };
-  Result<void> read =
-      ReadDocuments(std::move(text), decoder_, {[this](const Heading& heading) { AddObject(heading); }, on_gap});
-  if (!read) {
-    recording_.objects.resize(objects_before);
-    strangers_.resize(strangers_before);
-  }
-  return read;
+  RETURN_IF_ERROR(
+      ReadDocuments(std::move(text), decoder_, {[this](const Heading& heading) { AddObject(heading); }, on_gap}));
+  MoveAll(std::move(in_text_.objects), recording_.objects);
+  MoveAll(std::move(in_text_.strangers), strangers_);
+  return {};
 }
 
 Result<void> Recorder::AddFile(std::string_view name, std::unique_ptr<ByteStream> text) {
   RETURN_IF_ERROR(AddDescribed(name, std::move(text)));
   for (const ResourceType& type : ResourceTypes()) {
-    if (types_in_text_.contains(&type)) AddCoverage({.collection = {.kind = type.kind, .resource = type.Name()}});
+    if (in_text_.types.contains(&type)) AddCoverage({.collection = {.kind = type.kind, .resource = type.Name()}});
   }
   return {};
 }

@@ -34,6 +34,12 @@ class Recorder {
   Result<Recording> Finish() &&;
 
  private:
+  struct Found {
+    std::vector<RecordedObject> objects;
+    std::vector<RecordedObject> strangers;
+    std::set<const ResourceType*> types;
+  };
+
   void AddGap(std::string line);
   void AddObject(const Heading& heading);
   void AddCoverage(Coverage coverage);
@@ -44,7 +50,7 @@ class Recorder {
   Recording recording_;
   std::vector<RecordedObject> strangers_;  // Of unknown kinds.
   std::set<std::string> unknown_kinds_;
-  std::set<const ResourceType*> types_in_text_;
+  Found in_text_;                                            // Counts only once all of the text has been read.
   std::map<std::string, std::vector<std::string>> skipped_;  // By resource.
   std::vector<std::string> gaps_;
 };

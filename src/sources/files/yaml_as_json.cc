@@ -3,10 +3,11 @@
 #include <string>
 #include <utility>
 
+#include "base/kubectl_text.h"
 #include "base/line_reader.h"
 #include "base/strings.h"
 #include "base/yaml.h"
-#include "sources/files/kubectl_text.h"
+#include "sources/files/how_to_save.h"
 
 namespace runlens {
 namespace {
@@ -35,18 +36,29 @@ class YamlStream : public ByteStream {
   enum class Until : bool { kNextItem, kDocumentEnd };
 
   Result<void> Add(std::string_view line) {
-    if (line.ends_with('\r')) line.remove_suffix(1);
-    if (IsKubectlChatter(line)) on_chatter_(std::exchange(line, ""));
-    if (line == "---" || line.starts_with("--- ")) {
+    while (line.ends_with('\r')) line.remove_suffix(1);
+    if (chatter_.Drops(line)) on_chatter_(std::exchange(line, ""));
+    if (line == "---" || line.starts_with("--- ") || RepeatsFirstKey(line)) {
       RETURN_IF_ERROR(Convert(Until::kDocumentEnd));
     } else if (StartsItem(line) && slice_.size() > kSliceBytes) {
       RETURN_IF_ERROR(Convert(Until::kNextItem));
     }
+    NoteStartOfData(line);
     ++line_number_;
     slice_.append(line).append("\n");
     if (slice_.size() <= kMaxSliceBytes) return {};
     return Fail(Code::kInvalid, "one YAML object is larger than the limit of {} MiB; use -o json",
                 kMaxSliceBytes >> 20U);
+  }
+
+  // Output that was appended with >> has no "---" before it.
+  bool RepeatsFirstKey(std::string_view line) const { return !first_key_.empty() && line.starts_with(first_key_); }
+
+  void NoteStartOfData(std::string_view line) {
+    if (has_data_ || line == "---" || Trim(line).empty() || Trim(line).starts_with('#')) return;
+    has_data_ = true;
+    const std::string_view word = Before(line, " ");
+    if (word.ends_with(':')) first_key_ = word;
   }
 
   // Whether `line` starts an element of the top-level "items" other than the first.
@@ -63,15 +75,17 @@ class YamlStream : public ByteStream {
   }
 
   Result<void> Convert(Until until) {
-    Result<std::vector<Json>> documents = ParseYaml(slice_);
-    // Once more with the lines before it, for the right line number.
-    if (!documents) documents = ParseYaml(std::string(lines_before_slice_, '\n') + slice_);
+    const Result<std::vector<Json>> documents =
+        has_data_ ? ParseYaml(slice_, lines_before_slice_) : std::vector<Json>();
     RETURN_IF_ERROR(documents);
     for (const Json& document : *documents) RETURN_IF_ERROR(Append(document, until));
     continues_list_ = until == Until::kNextItem;
     slice_ = continues_list_ ? fmt::format("{}\n", kItemsLine) : "";
     lines_before_slice_ = line_number_ - (continues_list_ ? 1 : 0);
-    if (!continues_list_) item_indent_.reset();
+    if (continues_list_) return {};
+    item_indent_.reset();
+    first_key_.clear();
+    has_data_ = false;
     return {};
   }
 
@@ -79,9 +93,7 @@ class YamlStream : public ByteStream {
   Result<void> Append(const Json& document, Until until) {
     constexpr std::string_view kOpening = R"({"items":[)";
     constexpr std::string_view kClosing = "]}";
-    if (!document.is_object() && !document.is_array()) {
-      return Fail(Code::kInvalid, "it is neither JSON nor YAML with Kubernetes objects; {}", kHowToSave);
-    }
+    if (!document.is_object() && !document.is_array()) return NeitherJsonNorYaml();
     has_kind_ = (continues_list_ && has_kind_) || document["kind"].is_string();
     // kubectl writes a list's kind after its items, and YAML has no other sign of its end.
     if (until == Until::kDocumentEnd && !has_kind_ && document["items"].is_array()) {
@@ -96,11 +108,14 @@ class YamlStream : public ByteStream {
 
   LineReader lines_;
   std::function<void(std::string_view)> on_chatter_;
+  ChatterFilter chatter_;
+  std::string first_key_;  // Of the document, with its colon.
   std::string slice_;
   std::string json_;
   std::size_t line_number_ = 0;
   std::size_t lines_before_slice_ = 0;
   std::optional<std::size_t> item_indent_;
+  bool has_data_ = false;
   bool after_items_line_ = false;
   bool continues_list_ = false;
   bool has_kind_ = false;

@@ -10,6 +10,7 @@
 #include "base/json.h"
 #include "base/strings.h"
 #include "base/yaml.h"
+#include "sources/files/documents.h"
 #include "sources/files/recorder.h"
 #include "sources/files/snapshot_writer.h"
 #include "support/scratch.h"
@@ -99,6 +100,28 @@ TEST(Recorder, SaysWhatIsWrongOrMissing) {
        "pods/a f: item 2: it is not a valid JSON object f: it is one page of a longer list"},
   };
   for (const auto& c : cases) EXPECT_TRUE(Outline(c.text).starts_with(c.want)) << Outline(c.text);
+}
+
+TEST(ReadDocuments, EndsObjectsThatNeverEnd) {
+  struct Endless : ByteStream {
+    Result<std::string_view> Read() override { return std::string_view(R"({"kind":"Pod","metadata":{"name":"a"}})"); }
+  };
+  const auto refusal = [](const DocumentLimits& limits) {
+    ObjectDecoder decoder;
+    return ReadDocuments(std::make_unique<Endless>(), decoder, {[](const Heading&) {}}, limits).error().message;
+  };
+  EXPECT_EQ(refusal({.objects = 100}), "it has more than the limit of 100 objects");
+  EXPECT_EQ(refusal({.bytes = 200 << 10}), "it is larger than the limit of 200KiB");
+}
+
+TEST(Recorder, TheLastOfManyRepeatsCounts) {
+  std::string text = R"({"kind":"Node","metadata":{"name":"first"}})";
+  for (int i = 0; i <= 70'000; ++i) text += fmt::format(R"({{"kind":"Node","metadata":{{"name":"n","uid":"{}"}}}})", i);
+  Recorder recorder(Recorder::Keep::kObjects);
+  ASSERT_TRUE(recorder.AddFile("f", StreamOf(text)));
+  const Recording recording = std::move(recorder).Finish().value();
+  ASSERT_EQ(recording.objects.size(), 2U);
+  EXPECT_EQ(recording.objects.back().object->uid, "70000");
 }
 
 TEST(Recorder, MendsTheChainOfOwners) {
