@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler
 
 import pytest
 
-from harness import serving
+from harness import serving, wait_until
 from harness.verdicts import check_verdict
 
 NOW = time.time_ns()
@@ -159,3 +159,34 @@ def test_a_silent_stream_gives_way_to_blocking_queries(fake):
     assert blocked.wait(60)
     agent.finish()
     check_verdict(watch, 0, "SUCCEEDED")
+
+
+def test_a_stream_undoes_no_list_and_its_end_shows_before_the_next_list_fails(runlens):
+    agent, broken = Agent(), threading.Event()
+    collected = {"Topic": "Allocation", "Index": 10, "Payload": {"Allocation": allocation("oom", "e-1", "running")}}
+    submitted = {"Topic": "Job", "Index": 11, "Payload": {"Job": job("new", status="pending")}}
+
+    class Handler(handler_of(agent, threading.Event())):
+        def do_GET(self):
+            if broken.is_set():
+                return self.rfile.read(1)
+            if "event/stream" not in self.path:
+                return super().do_GET()
+            self.send_response(200)
+            self.end_headers()
+            events = [collected, submitted] if "topic=Job" in self.path else []
+            self.wfile.write(json.dumps({"Events": events}).encode() + b"\n")
+            return broken.wait(120)
+
+    with serving(Handler) as url:
+        server = runlens.serve(env={"NOMAD_ADDR": url, "NOMAD_TOKEN": TOKEN})
+        wait_until(lambda: server.get("run", run_id="new").status == 200, "the new job")
+        before = server.json("inventory")
+        broken.set()
+        errors = wait_until(lambda: server.json("inventory")["errors"], "a gap")
+        after = server.json("inventory")
+        assert server.process.stop() == 0
+    assert [len(run["pods"]) for run in before["runs"] if run["name"] == "oom"] == [1]
+    assert before["errors"] == []
+    assert errors[0].startswith("stale for") and errors[0].endswith("the event stream ended")
+    assert len(after["runs"]) == len(before["runs"]) == 5

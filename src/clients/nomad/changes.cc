@@ -11,7 +11,8 @@ namespace runlens {
 namespace {
 
 constexpr Duration kFirstHeartbeatWithin = 3s;
-constexpr Duration kLongestSilence = 70s;  // Two heartbeats.
+constexpr Duration kLongestSilence = 40s;  // A heartbeat comes every 30 seconds.
+constexpr std::string_view kStreamEnded = "the event stream ended";
 constexpr std::size_t kMostLineBytes = std::size_t{256} << 20U;
 
 Result<void> ReadEvents(const NomadClient& client, const NomadRequest& request,
@@ -22,7 +23,7 @@ Result<void> ReadEvents(const NomadClient& client, const NomadRequest& request,
   while (true) {
     const Result<std::optional<Line>> line = lines.Next();
     RETURN_IF_ERROR(line);
-    if (!*line) return Fail(Code::kUnavailable, "the event stream ended");
+    if (!*line) return Fail(Code::kUnavailable, "{}", kStreamEnded);
     if ((*line)->text.empty()) continue;
     const Result<Json> write = Json::Parse((*line)->text);
     if (!write) return Fail(Code::kUnavailable, "the event stream broke off");
@@ -52,26 +53,28 @@ Result<void> StreamEvents(const NomadClient& client, const EventSubscription& su
     return on_events(events);
   });
   if (outcome || has_spoken || subscription.stop.stop_requested()) return outcome;
+  if (!give_up.stop_requested() && outcome.error().message != kStreamEnded) return outcome;
   return Fail(Code::kForbidden, "the event stream is denied");
 }
 
-void AwaitNewer(const NomadClient& client, std::span<const BlockingQuery> queries, Duration longest,
-                const std::stop_token& stop) {
+Result<void> AwaitNewer(const NomadClient& client, std::span<const BlockingQuery> queries, Duration longest,
+                        const std::stop_token& stop) {
   std::stop_source answered;
   const std::stop_callback relay(stop, [&] { answered.request_stop(); });
+  Result<void> first;
   ForEachInParallel(queries.size(), queries.size(), [&](std::size_t i) {
     NomadRequest request{.path = queries[i].path,
                          .query = queries[i].query,
                          .stop = answered.get_token(),
-                         .idle_timeout = longest * 2 + 10s,
+                         .idle_timeout = longest + 10s,
                          .open_ended = true};
     request.query.emplace_back("index", std::to_string(std::max<std::int64_t>(queries[i].index, 1)));
     request.query.emplace_back("wait", fmt::format("{}ms", longest / 1ms));
     request.query.emplace_back("per_page", "1");
-    // Whatever the reply, the caller reads again and finds out for itself.
-    static_cast<void>(client.Get(request));
-    answered.request_stop();
+    const Result<HttpResponse> response = client.Get(request);
+    if (answered.request_stop() && !response) first = Failure(response.error());
   });
+  return first;
 }
 
 }  // namespace runlens

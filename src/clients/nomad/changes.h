@@ -20,7 +20,7 @@ struct EventSubscription {
 };
 
 // Passes on the events of each write, and none for a heartbeat, until `on_events` returns false.
-// kForbidden if the stream is denied, which Nomad shows only by keeping silent.
+// kForbidden if the stream is denied, which Nomad shows only by keeping silent, or by ending it without a word.
 Result<void> StreamEvents(const NomadClient& client, const EventSubscription& subscription,
                           const std::function<bool(const Json::Array& events)>& on_events);
 
@@ -31,7 +31,7 @@ struct BlockingQuery {
 };
 
 // Waits until one of `queries` has a newer reply, or fails, or `longest` has passed.
-void AwaitNewer(const NomadClient& client, std::span<const BlockingQuery> queries, Duration longest,
-                const std::stop_token& stop);
+Result<void> AwaitNewer(const NomadClient& client, std::span<const BlockingQuery> queries, Duration longest,
+                        const std::stop_token& stop);
 
 }  // namespace runlens

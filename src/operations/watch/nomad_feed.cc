@@ -53,7 +53,10 @@ class NomadFeed : public RolloutFeed {
       listener_ = std::jthread([this, what = reader_.Subscription()](auto s) { Listen(what, s); });
     longest = std::min(longest, has_unjudged_ ? kPollWhileUnjudged : kPollOtherwise);
     if (!SleepFor(std::min(longest, kLeastBetweenReads), stop)) return;
-    if (stream_ == Stream::kDenied && !is_failing_) return AwaitNewer(*client_, reader_.queries(), longest, stop);
+    if (stream_ == Stream::kDenied && !is_failing_) {
+      static_cast<void>(AwaitNewer(*client_, reader_.queries(), longest, stop));  // The next look finds out.
+      return;
+    }
     const bool has_news = stream_ == Stream::kOpen && !is_failing_;
     doorbell_.Await(has_news ? longest : std::min(longest, kPollWithoutNews), stop);
   }

@@ -74,6 +74,7 @@ class JobMirror : public Mirror {
                          [&](const Json& item) { PutAllocation(item, state_of(item)); }));
     RETURN_IF_ERROR(ReadSpecifications(fresh, stop));
     jobs_ = std::move(fresh);
+    listed_at_ = {{"Deployment", queries[1].index}, {"Evaluation", queries[2].index}, {"Allocation", queries[3].index}};
     is_reloaded_ = true;
     return queries;
   }
@@ -81,7 +82,7 @@ class JobMirror : public Mirror {
   void Apply(const Json& event) override {
     const std::string& topic = event["Topic"].string();
     const Json& object = event["Payload"][topic];
-    if (!object.is_object()) return;
+    if (!object.is_object() || WasListed(topic, event["Index"].integer())) return;
     const JobKey key{object["Namespace"].string(), object[topic == "Job" ? "ID" : "JobID"].string()};
     JobState& state = jobs_[key];
     changed_jobs_.insert(key);
@@ -117,6 +118,12 @@ class JobMirror : public Mirror {
 
  private:
   std::string Namespace() const { return ns_.empty() ? "*" : ns_; }
+
+  // The stream starts at the last write of a job, so it repeats what the other lists have, or have since forgotten.
+  bool WasListed(const std::string& topic, std::int64_t index) const {
+    const auto listed = listed_at_.find(topic);
+    return listed != listed_at_.end() && index > 0 && index <= listed->second;
+  }
 
   void AddOwner(JobState& state) {
     if (auto owner = OwnerOf(state)) owners_.upserts.push_back(std::move(owner));
@@ -179,7 +186,8 @@ class JobMirror : public Mirror {
   std::string ns_;
   TextPool pool_;
   Jobs jobs_;
-  std::map<Text, Text> names_;  // The allocation that has each short ID.
+  std::map<Text, Text> names_;                     // The allocation that has each short ID.
+  std::map<std::string, std::int64_t> listed_at_;  // By topic.
   bool is_reloaded_ = false;
   std::set<JobKey> changed_jobs_;
   Batch owners_;

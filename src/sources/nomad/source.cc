@@ -26,6 +26,7 @@ class Follower {
       : client_(&client), mirror_(std::move(mirror)), request_(&request) {}
 
   Result<void> Reload() {
+    const Time asked_at = SystemNow();
     const Steady::time_point began_at = Steady::now();
     queries_ = mirror_->Reload(request_->stop);
     reload_took_ = Steady::now() - began_at;
@@ -33,8 +34,7 @@ class Follower {
       ReportFailure(queries_.error());
       return Failure(queries_.error());
     }
-    was_read_ = true;
-    stale_since_ = {};
+    current_at_ = asked_at;
     for (Batch& batch : mirror_->TakeChanges()) request_->on_batch(std::move(batch));
     return {};
   }
@@ -44,7 +44,7 @@ class Follower {
     while (!request_->stop.stop_requested()) {
       if (queries_) {
         backoff.Reset();
-        AwaitNeedToReload();
+        if (const Result<void> followed = AwaitNeedToReload(); !followed) ReportFailure(followed.error());
       }
       // Without the stream each change means a reload, which must not keep a large cluster's agent busy.
       const Duration pause = queries_ ? std::max(kShortestPause, reload_took_ * 2) : backoff.Next();
@@ -53,20 +53,27 @@ class Follower {
   }
 
  private:
-  void AwaitNeedToReload() {
-    if (Steady::now() < stream_denied_until_) return AwaitNewer(*client_, *queries_, kLongestBlock, request_->stop);
+  // An error means that changes may have been missed.
+  Result<void> AwaitNeedToReload() {
+    if (Steady::now() < no_stream_until_) return AwaitNewer(*client_, *queries_, kLongestBlock, request_->stop);
     EventSubscription subscription = mirror_->Subscription();
     subscription.stop = request_->stop;
     subscription.after_index = StartIndex();
     const Steady::time_point reload_at = Steady::now() + kReloadEvery;
+    bool has_spoken = false;
     const Result<void> outcome = StreamEvents(*client_, subscription, [&](const Json::Array& events) {
+      has_spoken = true;
+      current_at_ = SystemNow();
       for (const Json& event : events) mirror_->Apply(event);
       for (Batch& batch : mirror_->TakeChanges()) {
         if (!batch.upserts.empty() || !batch.removals.empty()) request_->on_batch(std::move(batch));
       }
       return Steady::now() < reload_at;
     });
-    if (!outcome && outcome.error().code == Code::kForbidden) stream_denied_until_ = reload_at;
+    if (outcome || has_spoken) return outcome;
+    // A proxy may let no stream through. The lists are only seconds old, and the next ones tell of an outage.
+    no_stream_until_ = outcome.error().code == Code::kForbidden ? reload_at : Steady::now() + kLongestBlock;
+    return {};
   }
 
   // Each table's index is that of its own last write, so the first list has seen all up to its own and no fewer.
@@ -74,10 +81,9 @@ class Follower {
 
   void ReportFailure(const Error& error) {
     if (error.code == Code::kCancelled) return;
-    if (!IsSet(stale_since_)) stale_since_ = SystemNow();
-    const Coverage::State state = was_read_ ? Coverage::State::kStale : Coverage::State::kUnread;
+    const Coverage::State state = IsSet(current_at_) ? Coverage::State::kStale : Coverage::State::kUnread;
     for (const Collection& collection : mirror_->Collections()) {
-      request_->on_batch({.coverage = {collection, state, stale_since_, error}});
+      request_->on_batch({.coverage = {collection, state, current_at_, error}});
     }
   }
 
@@ -86,9 +92,8 @@ class Follower {
   const SourceRequest* request_;
   Result<std::vector<BlockingQuery>> queries_;
   Duration reload_took_{};
-  bool was_read_ = false;
-  Time stale_since_;
-  Steady::time_point stream_denied_until_;
+  Time current_at_;  // The last moment at which the mirror was known to be current.
+  Steady::time_point no_stream_until_;
 };
 
 class NomadSource : public Source {
