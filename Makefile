@@ -1,5 +1,5 @@
 # The everyday commands. CMake does the building; CONTRIBUTING.md says what each target is for.
-.PHONY: build run install uninstall package test sanitize soak bench lint format clean set-up-and-build test-packages
+.PHONY: build run install uninstall package test sanitize fuzz soak bench lint format clean set-up-and-build test-packages
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -55,6 +55,12 @@ sanitize:
 	ninja -C build/sanitize -j $(JOBS) runlens unit_tests
 	$(CTEST) --test-dir build/sanitize
 	RUNLENS_BIN=build/sanitize/runlens $(PYTEST) tests/cli $(ARGS)
+
+fuzz:
+	@scripts/setup build fuzz
+	@$(call configure,fuzz)
+	ninja -C build/fuzz -j $(JOBS) runlens_fuzz
+	scripts/fuzz $(ARGS)
 
 soak: test-packages build
 	$(PYTHON) -m pytest -m soak $(ARGS)

@@ -1,0 +1,1 @@
+../../../data/wire/persistentvolumeclaims.pb

@@ -1,0 +1,1 @@
+../../../unit/sources_decode/kinds.yaml

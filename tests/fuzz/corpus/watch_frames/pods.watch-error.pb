@@ -1,0 +1,1 @@
+../../../data/wire/pods.watch-error.pb

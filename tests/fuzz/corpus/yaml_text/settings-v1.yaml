@@ -1,0 +1,1 @@
+../../../data/settings-v1.yaml
