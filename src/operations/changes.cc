@@ -39,13 +39,24 @@ class FeedStream : public ChangeStream {
       events.push_back({"reset", "{}"});
     }
     constexpr std::size_t kRunsAtOnce = 200;
+    const bool is_quiet = request_.arguments.GetBoolean("quiet");
+    // Rows are costly, and a quiet stream needs them only to keep silent about what is hidden from its caller.
+    const bool needs_rows = !is_quiet || !request_.sight.SeesAllObjects();
     bool is_caught_up = false;
     while (!is_caught_up && events.size() < kRunsAtOnce) {
       const std::vector<std::string> ids = feed.Next(*position_, kRunsAtOnce);
-      for (const std::string& id : ids) AddEvent(id, snapshot, maker, events);
+      if (needs_rows) {
+        for (const std::string& id : ids) AddEvent(id, snapshot, maker, events);
+      } else {
+        round_is_open_ |= !ids.empty();
+      }
       is_caught_up = ids.size() < kRunsAtOnce;
     }
     round_is_open_ |= !events.empty();
+    if (is_quiet) {
+      events.clear();
+      if (!is_caught_up) on_change_();  // With nothing sent, nothing else would ask for the rest.
+    }
     if (is_caught_up) AddSummary(snapshot, events);
     return events;
   }
@@ -112,7 +123,12 @@ class FeedStream : public ChangeStream {
 }  // namespace
 
 const std::vector<Parameter>& ChangeStream::Parameters() {
-  static const std::vector<Parameter> kParameters = RunListParameters();
+  static const std::vector<Parameter> kParameters = [] {
+    std::vector<Parameter> all = RunListParameters();
+    all.push_back({"quiet", "Send only `summary` events, each of which says that a run may have changed.",
+                   Parameter::Type::kBoolean});
+    return all;
+  }();
   return kParameters;
 }
 

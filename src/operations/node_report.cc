@@ -117,7 +117,7 @@ void WriteNodeReport(JsonWriter& json, const NodeReport& row, const Snapshot& sn
   }
   json.EndObject().Key("runs").BeginArray();
   for (const Tenant& tenant : TenantsOf(node, snapshot)) {
-    if (tenant.run->is_background) continue;
+    if (row.lists_only_gpu_runs ? GpusOfPods(tenant.pods, snapshot) == 0 : tenant.run->is_background) continue;
     WriteTenant(json.BeginObject(), tenant, snapshot);
     json.EndObject();
   }

@@ -16,6 +16,8 @@ struct NodeReport {
   std::vector<RunPtr> failed_runs;
   std::vector<std::string> problems;  // In a few words each. A cordon or a taint is somebody's choice, and not one.
 
+  bool lists_only_gpu_runs = false;
+
   static NodeReport Of(const Node& node, const Snapshot& snapshot, FailedRuns& failed_runs);
 };
 

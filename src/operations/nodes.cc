@@ -71,7 +71,8 @@ Result<Reply> ListNodes(Services& services, const Request& request) {
   std::string next_cursor;
   for (const Node* node : *nodes) {
     if ((!after->empty() && PlaceOf(*node) <= *after) || !selector->Matches(node->labels)) continue;
-    const NodeReport report = NodeReport::Of(*node, snapshot, failed_runs);
+    NodeReport report = NodeReport::Of(*node, snapshot, failed_runs);
+    report.lists_only_gpu_runs = arguments.GetBoolean("gpu_runs");
     if (arguments.GetBoolean("problems") && report.problems.empty()) continue;
     if (last != nullptr && std::ssize(rows) == limit) {
       next_cursor = EncodeBase64Url(PlaceOf(*last));
@@ -140,6 +141,7 @@ const Operation& NodesOperation() {
               {"name", "Only this node, in full."},
               {"selector", "Only nodes whose labels match this label selector."},
               {"problems", "Only nodes that have a problem.", Parameter::Type::kBoolean},
+              {"gpu_runs", "In `runs`, list just those that hold GPUs there.", Parameter::Type::kBoolean},
               {"limit", "Nodes on a page: 200 unless given, and all of them for 0.", Parameter::Type::kInteger},
               {"cursor", "The next_cursor of the page before."},
           },

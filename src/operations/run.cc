@@ -1,5 +1,6 @@
 #include "operations/read_runs.h"
 #include "operations/reply.h"
+#include "operations/run_versions.h"
 #include "operations/table.h"
 
 namespace runlens {
@@ -14,6 +15,7 @@ Result<Reply> GetRun(Services& services, const Request& request) {
   JsonWriter json;
   BeginAnswer(json, snapshot.now(), services.cluster.Gaps(snapshot, RunKinds(), Scope(run->ns)));
   WriteRunFields(json, RowMaker(services, snapshot).Make(run, Detail::kWithPods));
+  WriteVersions(json, *run);
   return StreamOf(json.EndObject().Take());
 }
 
@@ -26,7 +28,11 @@ const Operation& RunOperation() {
       .parameters = OneRunParameters(),
       .reply_schema = R"json({"allOf": [{"$ref": "#/components/schemas/Run"}],
         "type": "object", "required": ["observed_at", "errors", "nodes", "pods"],
-        "properties": {"observed_at": {"type": "string"}, "errors": {"$ref": "#/components/schemas/Errors"}}})json",
+        "properties": {"observed_at": {"type": "string"}, "errors": {"$ref": "#/components/schemas/Errors"},
+          "versions": {"type": "array", "description": "Of a rollout, newest first.", "items": {
+            "type": "object", "properties": {
+              "name": {"type": "string"}, "created_at": {"type": ["number", "null"]}, "pods": {"type": "integer"},
+              "ready": {"type": "integer"}, "failing": {"type": "integer"}}}}}})json",
       .handler = GetRun,
       .shows = Shows::kRuns,
   };

@@ -22,6 +22,8 @@ class RunFilter {
   // All that can be told without diagnosing the run.
   bool MayMatch(const Run& run) const;
   bool Matches(const RunRow& row) const;
+  // Whether Matches can refuse a run that MayMatch lets through.
+  bool needs_row() const { return !causes_.empty() || !queues_.empty(); }
 
  private:
   Scope scope_;

@@ -35,11 +35,17 @@ Result<Reply> GetSummary(Services& services, const Request& request) {
   RETURN_IF_ERROR(services.cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, filter->scope()));
   RowMaker maker(services, snapshot);
   RunCounts runs;
+  const std::int64_t most_examples = request.arguments.GetInteger("examples").value_or(0);
+  std::vector<RunRow> examples;
   snapshot.ForEachRun([&](const RunPtr& run) {
-    if (filter->MayMatch(*run)) runs.Add(run->lifecycle, maker.CauseOf(*run));
+    if (!filter->MayMatch(*run)) return true;
+    const Cause cause = maker.CauseOf(*run);
+    runs.Add(run->lifecycle, cause);
+    if (cause != Cause::kNone && runs.by_cause[cause] <= most_examples) examples.push_back(maker.Make(run));
     return true;
   });
-  return StreamOf(SummaryJson(services, snapshot, filter->scope(), runs));
+  const bool wants_examples = request.arguments.Has("examples");
+  return StreamOf(SummaryJson(services, snapshot, filter->scope(), runs, wants_examples ? &examples : nullptr));
 }
 
 }  // namespace
@@ -49,7 +55,8 @@ void RunCounts::Add(Lifecycle lifecycle, Cause cause, std::int64_t times) {
   if (cause != Cause::kNone) by_cause[cause] += times;
 }
 
-std::string SummaryJson(const Services& services, const Snapshot& snapshot, const Scope& scope, const RunCounts& runs) {
+std::string SummaryJson(const Services& services, const Snapshot& snapshot, const Scope& scope, const RunCounts& runs,
+                        const std::vector<RunRow>* examples) {
   const Cluster& cluster = services.cluster;
   const GpuTotals gpus = GpuTotals::Of(cluster, snapshot);
   const bool is_stale = std::ranges::count(snapshot.coverage(), Coverage::State::kStale, &Coverage::state) > 0;
@@ -65,6 +72,11 @@ std::string SummaryJson(const Services& services, const Snapshot& snapshot, cons
   } else {
     json.Null();
   }
+  if (examples != nullptr) {
+    json.Key("examples").BeginArray();
+    for (const RunRow& row : *examples) WriteRun(json, row);
+    json.EndArray();
+  }
   return json.EndObject().Take();
 }
 
@@ -72,7 +84,11 @@ const Operation& SummaryOperation() {
   static const Operation kOperation{
       .name = "summary",
       .help = "Counts of runs by lifecycle and cause, of GPUs and of nodes. Its size does not grow with the cluster.",
-      .parameters = {NamespaceParameter()},
+      .parameters = {NamespaceParameter(),
+                     {.name = "examples",
+                      .help = "Add the newest so many runs of each cause.",
+                      .type = Parameter::Type::kInteger,
+                      .maximum = 10}},
       .reply_schema = R"json({"type": "object",
         "required": ["observed_at", "errors", "available", "stale", "recorded", "sources", "runs", "causes", "gpus", "nodes"],
         "properties": {
@@ -81,6 +97,7 @@ const Operation& SummaryOperation() {
           "sources": {"type": "array", "items": {"type": "string"}},
           "runs": {"type": "object", "additionalProperties": {"type": "integer"}},
           "causes": {"type": "object", "additionalProperties": {"type": "integer"}},
+          "examples": {"type": "array", "items": {"$ref": "#/components/schemas/Run"}},
           "gpus": {"$ref": "#/components/schemas/Gpus"},
           "nodes": {"type": ["object", "null"], "additionalProperties": {"type": "integer"}}}})json",
       .handler = GetSummary,

@@ -4,12 +4,15 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "inventory/scope.h"
 #include "inventory/snapshot.h"
 #include "model/cause.h"
 
 namespace runlens {
+
+struct RunRow;
 
 struct Services;
 
@@ -21,6 +24,7 @@ struct RunCounts {
 };
 
 // The reply of `summary`, with runs that the caller has counted.
-std::string SummaryJson(const Services& services, const Snapshot& snapshot, const Scope& scope, const RunCounts& runs);
+std::string SummaryJson(const Services& services, const Snapshot& snapshot, const Scope& scope, const RunCounts& runs,
+                        const std::vector<RunRow>* examples = nullptr);
 
 }  // namespace runlens
