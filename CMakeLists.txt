@@ -33,6 +33,7 @@ find_library(ISAL isal REQUIRED)
 find_library(RE2 re2 REQUIRED)
 find_library(UTF8PROC utf8proc REQUIRED)
 
+include(cmake/Dashboard.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Layers.cmake)
 add_subdirectory(src)

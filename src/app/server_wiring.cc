@@ -71,6 +71,7 @@ Result<ServerOptions> WireServer(const Arguments& settings, const Services& serv
   ServerOptions options{.listen = std::string(settings.Has("listen") ? settings.Get("listen") : kDefaultListenAddress),
                         .tls_certificate_path = std::string(settings.Get("tls-cert")),
                         .tls_key_path = std::string(settings.Get("tls-key")),
+                        .opens_browser = settings.Has("open"),
                         .authority = *std::move(authority),
                         .mcp_max_bytes = *mcp_max_bytes};
   // Without --auth there is one caller, the machine's own user, and nobody to protect from them.

@@ -1,1 +1,2 @@
 add_layer(server USES auth mcp net operations)
+embed_dashboard(server)

@@ -8,7 +8,7 @@ namespace {
 using RouteFamily = std::vector<Route> (*)(Services&, const ServerOptions&);
 
 constexpr RouteFamily kFamilies[] = {
-    HealthRoutes, InspectRoutes, McpRoutes, MetricsRoutes, VisibilityRoutes,
+    DashboardRoutes, HealthRoutes, InspectRoutes, McpRoutes, MetricsRoutes, VisibilityRoutes,
 };
 
 }  // namespace

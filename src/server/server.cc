@@ -4,6 +4,7 @@
 #include "net/http_server.h"
 #include "operations/services.h"
 #include "server/access_log.h"
+#include "server/dashboard.h"
 #include "server/router.h"
 #include "server/routes.h"
 
@@ -51,6 +52,7 @@ Result<void> Serve(Services& services, const ServerOptions& options, std::stop_t
   RETURN_IF_ERROR(server);
   services.cluster.StartWatching({}, AllKinds());
   Notice("listening on " + (*server)->Url());
+  if (options.opens_browser) OpenInBrowser((*server)->Url(), stop);
   (*server)->Run(stop);
   return {};
 }

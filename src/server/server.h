@@ -22,6 +22,7 @@ struct ServerOptions {
   std::string listen{kDefaultListenAddress};
   std::string tls_certificate_path;
   std::string tls_key_path;
+  bool opens_browser = false;
   std::shared_ptr<Authority> authority;  // Null: whoever can reach loopback is answered, and nobody else.
   std::size_t mcp_max_bytes = 0;         // Of a tool's reply.
   std::function<std::string()> metrics;  // The body of /metrics.

@@ -1,0 +1,144 @@
+"""Headless Chromium, driven as a user would. For a lab's server, start and use it inside `with lab.network():`."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness.needs import need_program, unavailable
+from harness.paths import ROOT
+from harness.waiting import wait_until
+
+LAPTOP = (1366, 860)
+PHONE = (375, 740)
+# No request of the browser's own leaves the machine.
+FLAGS = [
+    "--headless",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-dev-shm-usage",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--hide-scrollbars",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+    "--no-first-run",
+    "--no-proxy-server",
+]
+FIND = """
+const [selector, text] = arguments;
+return [...document.querySelectorAll(selector)].filter((e) => e.checkVisibility() && e.innerText.includes(text));
+"""
+
+
+@dataclass
+class Browser:
+    driver: Any
+    downloads: Path
+
+    def run(self, script: str, *arguments: object) -> Any:
+        """Waits for a promise that the script returns."""
+        return self.driver.execute_script(script, *arguments)
+
+    def devtools(self, command: str, **parameters: object) -> Any:
+        return self.driver.execute_cdp_cmd(command, parameters)
+
+    def open(self, url: str) -> None:
+        """Loads the page anew, even if only the fragment differs."""
+        self.driver.get("about:blank")
+        self.driver.get(url)
+
+    @property
+    def fragment(self) -> str:
+        return str(self.run("return location.hash"))
+
+    def emulate(self, size: tuple[int, int] = LAPTOP, theme: str = "light") -> None:
+        metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": size == PHONE}
+        self.devtools("Emulation.setDeviceMetricsOverride", **metrics)
+        self.devtools("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": theme}])
+
+    def texts(self, selector: str) -> list[str]:
+        """Of the matching elements as they are now."""
+        return list(self.run("return [...document.querySelectorAll(arguments[0])].map((e) => e.innerText)", selector))
+
+    def see(self, text: str = "", selector: str = "main") -> Any:
+        """Waits for a visible element that holds `text`, and returns the first."""
+
+        def found() -> Any:
+            elements = self.run(FIND, selector, text)
+            assert elements, "the page shows: " + self.texts("body")[0][:1500]
+            return elements[0]
+
+        return wait_until(found, f"{text!r} in {selector}", timeout=60, interval=0.05)
+
+    def settle(self) -> None:
+        """Waits until no part of the page is loading."""
+        busy = "return !document.querySelector('h1') || !!document.querySelector('.loading, [aria-busy=true]')"
+        wait_until(lambda: not self.run(busy), "the page to load", timeout=60, interval=0.05)
+
+    def click(self, text: str, selector: str = "a, button") -> None:
+        self.see(text, selector).click()
+
+    def type(self, label: str, text: str) -> None:
+        self.see(selector=f'input[aria-label="{label}"]').send_keys(text)
+
+    def choose(self, label: str, option: str) -> None:
+        self.run(
+            "return [...arguments[0].options].find((o) => o.text.includes(arguments[1]))",
+            self.see(option, f'select[aria-label="{label}"]'),
+            option,
+        ).click()
+
+    def press(self, keys: str) -> None:
+        self.driver.switch_to.active_element.send_keys(keys)
+
+    def downloaded(self, name: str) -> str:
+        path = self.downloads / name
+        wait_until(lambda: path.exists() and path.stat().st_size > 0, f"the download of {name}", timeout=60)
+        text = path.read_text()
+        path.unlink()
+        return text
+
+    def complaints(self) -> list[str]:
+        """Exceptions and breaches of the content security policy since the last call."""
+        entries = self.driver.get_log("browser")
+        return [entry["message"] for entry in entries if entry["level"] == "SEVERE" and entry["source"] != "network"]
+
+    def accessibility_faults(self) -> list[str]:
+        """All that axe-core finds, of any impact."""
+        if not self.run("return 'axe' in window"):
+            subprocess.run([ROOT / "scripts/npm-install"], check=True)
+            self.devtools("Runtime.evaluate", expression=(ROOT / "node_modules/axe-core/axe.min.js").read_text())
+        faults = self.run("return axe.run({resultTypes: ['violations'], preload: false}).then((r) => r.violations)")
+        return [
+            f"{f['id']} ({f['impact']}): {node['html']} {node['failureSummary']}" for f in faults for node in f["nodes"]
+        ]
+
+
+@contextmanager
+def chromium(folder: Path) -> Iterator[Browser]:
+    """With a new profile under `folder`."""
+    try:
+        from selenium import webdriver
+        from selenium.webdriver.chrome.service import Service
+    except ImportError:
+        unavailable("needs python3-selenium; see scripts/packages/")
+    options = webdriver.ChromeOptions()
+    options.binary_location = need_program("chromium")
+    # Chromium's sandbox refuses to start as root.
+    for flag in [*FLAGS, f"--user-data-dir={folder / 'profile'}", *(["--no-sandbox"] if os.geteuid() == 0 else [])]:
+        options.add_argument(flag)
+    options.ignore_local_proxy_environment_variables()
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    driver = webdriver.Chrome(service=Service(need_program("chromedriver")), options=options)
+    try:
+        browser = Browser(driver, folder / "downloads")
+        driver.set_script_timeout(120)
+        browser.devtools("Browser.setDownloadBehavior", behavior="allow", downloadPath=str(browser.downloads))
+        browser.emulate()
+        yield browser
+    finally:
+        driver.quit()

@@ -1,0 +1,54 @@
+"""The dashboard in Chromium, on a real cluster."""
+
+import pytest
+
+from harness import job, pod, wait_until
+from harness.browser import chromium
+from harness.rbac import RUNS, enrol
+
+# Without the page's own slow refresh, only the stream can bring a change.
+NO_SLOW_TIMERS = "const later = setTimeout; window.setTimeout = (call, ms) => (ms >= 20000 ? 0 : later(call, ms))"
+
+
+@pytest.fixture
+def browser(cluster, tmp_path):
+    with cluster.network(), chromium(tmp_path) as started:
+        yield started
+        assert started.complaints() == []
+
+
+def test_changes_and_log_lines_arrive_without_a_reload(browser, runlens, cluster, namespace):
+    browser.devtools("Page.addScriptToEvaluateOnNewDocument", source=NO_SLOW_TIMERS)
+    browser.open(runlens.inside(cluster).serve("-n", namespace.name).url)
+    browser.see("Live", "header")
+    browser.run("window.wasNotReloaded = true")
+    script = "echo first; until [ -e /tmp/go ]; do sleep 0.2; done; echo second; echo ValueError: bad shard; exit 3"
+    namespace.apply(job("train", script, suspend=True))
+    browser.see("1 run is waiting", "h1")
+    browser.click("train", ".cause .row a")
+    browser.click("Follow")
+
+    namespace.kubectl("patch", "job", "train", "-p", '{"spec": {"suspend": false}}')
+    browser.see("first", ".line")
+    browser.see("Active", ".page-head")
+    namespace.kubectl("exec", "job/train", "--", "touch", "/tmp/go")
+    browser.see("bad shard", ".line")
+    assert browser.texts(".line samp") == ["first", "second", "ValueError: bad shard"]
+    browser.see("Failed", ".page-head")
+    browser.see("ValueError: bad shard", ".quote")
+    assert browser.run("return window.wasNotReloaded")
+
+
+def test_a_caller_sees_what_they_may_and_is_told_of_the_rest(browser, runlens, cluster, namespace):
+    namespace.apply(pod("mine"))
+    token = enrol(cluster, "reader", namespace.name, at_home=[RUNS])["Authorization"]
+    browser.open(runlens.inside(cluster).serve("--auth", "kubernetes").url + "/#/runs")
+    browser.see(selector="input[type=password]").send_keys(f"{token}\n")
+    wait_until(lambda: browser.texts(".run-name a") == ["mine"], "the caller's one run")
+    browser.see("Live", "header")
+    browser.click("mine")
+    browser.see("You may not see this", ".logs")
+    browser.click("Nodes", "nav a")
+    browser.see("You may not see this")
+    browser.click("Overview", "nav a")
+    browser.see("Unknown", ".tiles")

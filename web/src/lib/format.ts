@@ -1,0 +1,38 @@
+const numbers = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
+const smallNumbers = new Intl.NumberFormat("en", { maximumSignificantDigits: 2 });
+const clock = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23", timeZone: "UTC" } as const;
+const times = new Intl.DateTimeFormat("en", clock);
+const dates = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", timeZone: "UTC" });
+
+export const number = (value: number): string => (Math.abs(value) < 1 ? smallNumbers : numbers).format(value);
+
+export const count = (value: number, noun: string): string => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+
+export const secondsOf = (timestamp: string): number => Date.parse(timestamp) / 1000;
+
+export function duration(seconds: number): string {
+  const whole = Math.max(0, Math.floor(seconds));
+  if (whole < 120) return `${whole}s`;
+  if (whole < 7200) return `${Math.floor(whole / 60)}m`;
+  return whole < 172_800 ? `${Math.floor(whole / 3600)}h` : `${Math.floor(whole / 86_400)}d`;
+}
+
+// Times are in UTC throughout, as they are in verdicts and in the CLI.
+export const timeOfDay = (seconds: number): string => times.format(seconds * 1000);
+
+export const dateAndTime = (seconds: number): string => `${dates.format(seconds * 1000)}, ${timeOfDay(seconds)} UTC`;
+
+export const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** A message of the server's. One that may start with a name keeps its case. */
+export const asSentence = (text: string): string =>
+  /^(a|cannot|could|history|no|stale|that|the|there|this|too|you) /.test(text) ? capitalized(text) : text;
+
+/** An amount of a resource, in the unit that people know it by. */
+export function amount(resource: string, value: number): string {
+  if (!/^(memory|ephemeral-storage|hugepages-)/.test(resource) || value === 0) return number(value);
+  const power = Math.max(0, Math.min(5, Math.floor(Math.log2(value) / 10)));
+  return `${number(value / 1024 ** power)} ${["B", "KiB", "MiB", "GiB", "TiB", "PiB"][power] ?? ""}`;
+}

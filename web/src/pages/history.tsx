@@ -1,0 +1,80 @@
+import { useAnswer } from "../api/answer";
+import { linkWith, useRoute } from "../lib/route";
+import { Chip, Picker, TextFilter } from "../parts/controls";
+import { PageHead } from "../parts/layout";
+import { RunTable } from "../parts/run_table";
+import { Answered, Empty, RecordingGaps } from "../parts/states";
+import { LifecycleTabs } from "./runs";
+
+const PAGE_SIZE = 50;
+
+const PERIODS: [string, string][] = [
+  ["", "Any time"],
+  ["1h", "Last hour"],
+  ["24h", "Last 24 hours"],
+  ["7d", "Last 7 days"],
+  ["30d", "Last 30 days"],
+];
+
+export function HistoryPage() {
+  const { name, namespace, lifecycle, cause, queue, node, since, until, cursor } = useRoute().query;
+  const query = {
+    name: name?.trim(),
+    namespace,
+    lifecycle,
+    cause,
+    queue,
+    node,
+    since,
+    until,
+    cursor,
+    limit: PAGE_SIZE,
+  };
+  const answer = useAnswer("history", query, { paceMs: 5000 });
+  return (
+    <>
+      <PageHead
+        title="History"
+        aside={<span class="muted">Newest first, with runs that the cluster has deleted</span>}
+      />
+      <div class="toolbar">
+        <TextFilter name="name" label="A run's whole name" isSearch />
+        <LifecycleTabs />
+        <Picker name="since" label="Period" options={PERIODS} />
+        <TextFilter name="namespace" label="Namespace" />
+        <TextFilter name="queue" label="Queue" />
+        <TextFilter name="node" label="Node" />
+        <Chip name="cause" label="Cause" />
+        <Chip name="until" label="Until" />
+      </div>
+      <Answered answer={answer}>
+        {({ runs, gaps, next_cursor }, now) => (
+          <>
+            <RecordingGaps gaps={gaps} />
+            <div class="card flush">
+              {runs.length > 0 ? (
+                <RunTable runs={runs} now={now} />
+              ) : (
+                <Empty title="No recorded run matches" icon="search" />
+              )}
+              {(cursor ?? next_cursor) && (
+                <nav class="pager" aria-label="Pages" onClick={() => scrollTo(0, 0)}>
+                  {cursor && (
+                    <a class="button" href={linkWith({ cursor: null })}>
+                      Newest
+                    </a>
+                  )}
+                  {next_cursor && (
+                    <a class="button" href={linkWith({ cursor: next_cursor })}>
+                      Older
+                    </a>
+                  )}
+                </nav>
+              )}
+            </div>
+          </>
+        )}
+      </Answered>
+    </>
+  );
+}

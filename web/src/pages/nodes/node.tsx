@@ -1,0 +1,139 @@
+import { useMemo } from "preact/hooks";
+import { useAnswer } from "../../api/answer";
+import type { ClusterNode } from "../../api/types";
+import { link, useRoute } from "../../lib/route";
+import { Card, Facts, PageHead, Table } from "../../parts/layout";
+import { Age, LifecycleBadge, RunName, WarningBadge } from "../../parts/marks";
+import { Answered } from "../../parts/states";
+import { gpusInWords, groupsOf, RunColours } from "./gpu_cells";
+import { Gpus, NodeBadges } from "./node_card";
+
+const OUTCOMES: Record<string, string> = {
+  lose: "Lost",
+  fail: "Fails",
+  strand: "Stranded",
+  move: "Moves",
+  stay: "Stays",
+};
+
+function Tenants({ node: { name, drain } }: { node: ClusterNode }) {
+  return (
+    <Card title="Runs" aside={<a href={link("history", { node: name })}>What ran here before</a>}>
+      {drain?.blocked === null && (
+        <small>Whether a drain would be blocked is unknown: some budgets or pods were not read.</small>
+      )}
+      {drain?.runs.length ? (
+        <Table label="Runs" columns={["Run", "State", "#GPUs", "If the node is drained"]}>
+          {drain.runs.map((run) => (
+            <tr key={run.run_id}>
+              <td>
+                <RunName id={run.run_id} name={run.name} below={run.namespace} />
+              </td>
+              <td>
+                <LifecycleBadge lifecycle={run.lifecycle} />
+              </td>
+              <td class="number">{run.gpus || "–"}</td>
+              <td class="reason">
+                <b>{OUTCOMES[run.outcome] ?? "Unknown"}:</b> {run.reason}
+                {run.blocked_by.length > 0 && <WarningBadge text={`Drain blocked by ${run.blocked_by.join(", ")}`} />}
+                {run.slowed_by.length > 0 && <small>Drain slowed by {run.slowed_by.join(", ")}</small>}
+              </td>
+            </tr>
+          ))}
+        </Table>
+      ) : (
+        <p class="muted">None were seen on it.</p>
+      )}
+    </Card>
+  );
+}
+
+function Health({ node: { conditions = [], events = [] }, now }: { node: ClusterNode; now: number }) {
+  return (
+    <Card title="Conditions and events">
+      <ul class="divided">
+        {conditions.map(({ type, status, problem, reason, message }) => (
+          <li key={type}>
+            <div class="row">
+              {type}
+              <span class="end">{problem ? <WarningBadge text={status} /> : <span class="muted">{status}</span>}</span>
+            </div>
+            {problem && <small>{message ?? reason}</small>}
+          </li>
+        ))}
+        {events.map(({ reason, message, count, last_at }, i) => (
+          <li key={i}>
+            <div class="row">
+              {reason} {count > 1 && <small>{count} times</small>}
+              <small class="end">
+                <Age at={last_at} now={now} suffix=" ago" />
+              </small>
+            </div>
+            <small>{message}</small>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+function NodeView({ node, now }: { node: ClusterNode; now: number }) {
+  const colours = useMemo(() => new RunColours(), []);
+  const facts = { Ready: node.ready ? "Yes" : "No", Accelerator: node.accelerator, Taints: node.taints.join(", ") };
+  return (
+    <>
+      <PageHead title={node.name} above={<a href={link("nodes")}>Nodes</a>} aside={<NodeBadges node={node} />}>
+        <Facts facts={facts} />
+      </PageHead>
+      <div class="split">
+        <div class="stack">
+          {node.gpu_capacity > 0 && (
+            <Card title="GPUs" aside={<small>{gpusInWords(node)}</small>}>
+              <Gpus node={node} groups={groupsOf(node, "run", colours)} />
+            </Card>
+          )}
+          <Tenants node={node} />
+          <Card title="Resources">
+            <Table label="Resources" columns={["Resource", "#Requested", "#Allocatable", "#Capacity"]}>
+              {node.resources?.map(({ name, requested, allocatable, capacity }) => (
+                <tr key={name}>
+                  <td>{name}</td>
+                  <td class="number">{requested ?? "?"}</td>
+                  <td class="number">{allocatable}</td>
+                  <td class="number">{capacity}</td>
+                </tr>
+              ))}
+            </Table>
+          </Card>
+        </div>
+        <div class="stack">
+          <Health node={node} now={now} />
+          <Card title="Labels">
+            <ul>
+              {Object.entries(node.labels ?? {}).map(([key, value]) => (
+                <li key={key}>
+                  <small>
+                    {key}=<b>{value}</b>
+                  </small>
+                </li>
+              ))}
+            </ul>
+          </Card>
+        </div>
+      </div>
+    </>
+  );
+}
+
+export function NodePage() {
+  const { name = "" } = useRoute().query;
+  const answer = useAnswer("nodes", { name }, { paceMs: 2000 });
+  return (
+    <>
+      {!answer.reply && <PageHead title={name} />}
+      <Answered answer={answer}>
+        {({ nodes }, now) => nodes.map((node) => <NodeView key={node.system} node={node} now={now} />)}
+      </Answered>
+    </>
+  );
+}

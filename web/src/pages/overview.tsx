@@ -1,0 +1,211 @@
+import { type Answer, useAnswer } from "../api/answer";
+import { type Gpus, LIFECYCLES, type Replies, type RunRow, type Summary } from "../api/types";
+import { causeTitle } from "../lib/causes";
+import { count, number } from "../lib/format";
+import { link, useTitle } from "../lib/route";
+import { Icon } from "../parts/icon";
+import { Card } from "../parts/layout";
+import { Age, Bar, Legend, nodeLink, runLink } from "../parts/marks";
+import { Answered, Empty } from "../parts/states";
+import { QueuePressure } from "./queues/pressure";
+
+const EXAMPLES = 3;
+const NODES_SHOWN = 2;
+
+function headline({ runs, errors }: Summary): string {
+  const failed = `${count(runs.failed, "run")} ${runs.failed === 1 ? "has" : "have"} failed`;
+  const are = runs.waiting === 1 ? "is" : "are";
+  if (runs.failed && runs.waiting) return `${failed}, and ${number(runs.waiting)} ${are} waiting`;
+  if (runs.failed) return failed;
+  if (runs.waiting) return `${count(runs.waiting, "run")} ${are} waiting`;
+  if (errors.length > 0) return "Not everything could be read";
+  return runs.total === 0 ? "There are no runs" : "No run has failed or is waiting";
+}
+
+function GpuTile({ gpus: { capacity, used, free, unusable } }: { gpus: Gpus }) {
+  if (capacity === null || capacity === 0 || used === null || free === null || unusable === null) {
+    return (
+      <Card title="GPUs">
+        <p class="figure">{capacity === null ? "Unknown" : number(capacity)}</p>
+        <small>
+          {capacity === null
+            ? "The nodes were not read."
+            : capacity === 0
+              ? "No node has any."
+              : "Their use is unknown: some pods were not read."}
+        </small>
+      </Card>
+    );
+  }
+  return (
+    <Card title="GPUs" aside={<a href={link("nodes")}>Map</a>}>
+      <p class="figure">
+        {number(free)} <span>free of {number(capacity)}</span>
+      </p>
+      <Bar parts={{ used, unusable, free }} />
+      <Legend
+        items={{ used: `${number(used)} used`, unusable: `${number(unusable)} unusable`, free: `${number(free)} free` }}
+      />
+    </Card>
+  );
+}
+
+function RunsTile({ runs }: Pick<Summary, "runs">) {
+  return (
+    <Card title="Runs" aside={<a href={link("runs")}>All {number(runs.total)}</a>}>
+      <div class="counts">
+        {LIFECYCLES.map((lifecycle) => (
+          <a key={lifecycle} href={link("runs", { lifecycle })}>
+            <span class="figure">{number(runs[lifecycle])}</span>
+            <span>
+              <Icon name={lifecycle} /> {lifecycle}
+            </span>
+          </a>
+        ))}
+      </div>
+    </Card>
+  );
+}
+
+function NodeProblems({ answer: { reply, refusal } }: { answer: Answer<Replies["nodes"]> }) {
+  if (refusal) return <small>Their problems are unknown: {refusal.message}</small>;
+  if (!reply) return <small>Looking for problems…</small>;
+  if (reply.nodes.length === 0)
+    return (
+      <small>
+        {reply.errors.length > 0 ? "No problem was seen, but some data is missing." : "None reports a problem."}
+      </small>
+    );
+  return (
+    <ul class="node-problems">
+      {reply.nodes.map((node) => (
+        <li key={node.name}>
+          <Icon name="warning" /> <a href={nodeLink(node.name)}>{node.name}</a> {node.problems.join(", ")}
+        </li>
+      ))}
+      {reply.next_cursor && (
+        <li>
+          <a href={link("nodes", { show: "problems" })}>All with problems</a>
+        </li>
+      )}
+    </ul>
+  );
+}
+
+function NodesTile({ total, ready, cordoned }: NonNullable<Summary["nodes"]>) {
+  const problems = useAnswer("nodes", { problems: true, gpu_runs: true, limit: NODES_SHOWN }, { paceMs: 5000 });
+  return (
+    <Card title="Nodes" aside={<a href={link("nodes")}>All {number(total)}</a>}>
+      <p class="figure">
+        {number(ready)}{" "}
+        <span>
+          ready of {number(total)}
+          {cordoned > 0 && `, ${number(cordoned)} cordoned`}
+        </span>
+      </p>
+      <NodeProblems answer={problems} />
+    </Card>
+  );
+}
+
+interface Group {
+  cause: string;
+  total: number;
+  first: RunRow;
+  runs: RunRow[];
+}
+
+/** Failures first, and then the causes that hit the most runs. */
+function groupsOf({ causes, examples = [] }: Summary): Group[] {
+  const groups = Object.entries(causes).flatMap(([cause, total]) => {
+    const runs = examples.filter((run) => run.cause === cause);
+    return runs[0] && cause !== "stopped" ? [{ cause, total, first: runs[0], runs }] : [];
+  });
+  const rank = (group: Group) => LIFECYCLES.indexOf(group.first.lifecycle);
+  return groups.sort((a, b) => rank(a) - rank(b) || b.total - a.total);
+}
+
+function CauseGroup({ group: { cause, total, first, runs }, now }: { group: Group; now: number }) {
+  return (
+    <li class="cause">
+      <h3>
+        <Icon name={first.lifecycle} />
+        <a href={link("runs", { cause })}>{causeTitle(cause)}</a>
+        <span class="unseen">, {first.lifecycle}</span>
+        {total > 1 && <span class="badge">{number(total)}</span>}
+      </h3>
+      <ul>
+        {runs.map((run) => (
+          <li key={run.run_id}>
+            <div class="row">
+              <a href={runLink(run.run_id)}>{run.name}</a>
+              <small>{run.namespace}</small>
+              <small class="end">
+                <Age at={run.created_at} now={now} suffix=" old" />
+              </small>
+            </div>
+            <p>{run.summary}</p>
+          </li>
+        ))}
+        {total > runs.length && (
+          <li>
+            <a href={link("runs", { cause })}>and {number(total - runs.length)} more</a>
+          </li>
+        )}
+      </ul>
+    </li>
+  );
+}
+
+function Attention({ summary, now }: { summary: Summary; now: number }) {
+  const groups = groupsOf(summary);
+  return (
+    <Card title="Needs attention">
+      {groups.length > 0 ? (
+        <ul class="divided">
+          {groups.map((group) => (
+            <CauseGroup key={group.cause} group={group} now={now} />
+          ))}
+        </ul>
+      ) : summary.errors.length > 0 ? (
+        <Empty title="Nothing, in the part that could be read" icon="warning" />
+      ) : (
+        <Empty title="Nothing" icon="ended">
+          A run that fails or waits shows here, with its reason.
+        </Empty>
+      )}
+    </Card>
+  );
+}
+
+export function OverviewPage() {
+  useTitle("Overview");
+  const answer = useAnswer("summary", { examples: EXAMPLES });
+  return (
+    <>
+      {answer.reply ? (
+        // The browser reports when it painted this, which the benchmark reads.
+        <h1 key="answer" elementtiming="answer">
+          {headline(answer.reply)}
+        </h1>
+      ) : (
+        <h1>Overview</h1>
+      )}
+      <Answered answer={answer}>
+        {(summary, now) => (
+          <>
+            <div class="tiles">
+              <RunsTile runs={summary.runs} />
+              <GpuTile gpus={summary.gpus} />
+              {summary.nodes && <NodesTile {...summary.nodes} />}
+            </div>
+            <div class="split">
+              <Attention summary={summary} now={now} />
+              <QueuePressure known={summary.errors} />
+            </div>
+          </>
+        )}
+      </Answered>
+    </>
+  );
+}

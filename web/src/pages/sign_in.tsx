@@ -1,0 +1,46 @@
+import { useState } from "preact/hooks";
+import { token, tokenWanted } from "../api/client";
+import { asSentence } from "../lib/format";
+import { PageHead } from "../parts/layout";
+import { Notice } from "../parts/states";
+
+export function SignInPage({ refusal }: { refusal: string }) {
+  const [typed, setTyped] = useState("");
+  const [complaint, setComplaint] = useState(refusal);
+  const submit = (event: Event) => {
+    event.preventDefault();
+    const text = typed.trim().replace(/^Bearer\s+/i, "");
+    if (/^[!-~]+$/.test(text)) {
+      token.set(text);
+      tokenWanted.set(null);
+    } else {
+      setComplaint("a token has only printable ASCII characters, and no spaces");
+    }
+  };
+  return (
+    <form class="card stack sign-in" onSubmit={submit}>
+      <PageHead title="Sign in">
+        <p class="muted">
+          Paste a token from this server's administrator. If it uses Kubernetes' own rights, use a token of yours, such
+          as one from <code>kubectl create token ACCOUNT</code>.
+        </p>
+      </PageHead>
+      {complaint && <Notice title="That token was refused.">{asSentence(complaint)}</Notice>}
+      {!isSecureContext && (
+        <Notice title="This connection is not encrypted.">Others on the network can read the token.</Notice>
+      )}
+      <label class="field">
+        Token
+        <input
+          type="password"
+          required
+          autocomplete="off"
+          value={typed}
+          onInput={(event) => setTyped(event.currentTarget.value)}
+        />
+      </label>
+      <button class="primary">Sign in</button>
+      <small>It is kept in this tab until you close it, and sent only to this server.</small>
+    </form>
+  );
+}
