@@ -126,10 +126,10 @@ def test_a_large_cluster_is_paged_and_mapped(browser, runlens, tmp_path):
     browser.see("gpu-150", "h1")
 
 
-def test_logs_page_back_search_and_download(browser, runlens, tmp_path):
+@pytest.mark.parametrize("lines_a_second", [10, 1000], ids=["with times", "all at one time"])
+def test_logs_page_back_search_and_download(browser, runlens, tmp_path, lines_a_second):
     texts = [f"{'ERROR' if i == 100 else 'INFO'} step {i}." for i in range(700)]
-    # Ten lines share each timestamp.
-    log = b"".join(s.printed(text, at=900 - i // 10) for i, text in enumerate(texts))
+    log = b"".join(s.printed(text, at=900 - i // lines_a_second) for i, text in enumerate(texts))
     folder = s.stage(
         tmp_path, s.ranks(s.job("run", 2), [s.running()] * 2), {"run-0/main": log, "run-1/main": s.printed("other")}
     )
@@ -154,8 +154,17 @@ def test_logs_page_back_search_and_download(browser, runlens, tmp_path):
     browser.open(browser.driver.current_url.replace("STEP+42", ""))
     browser.click("", ".line a")
     browser.see("step 100.", ".line[aria-current]")
-    while browser.settle() or "Load newer" in browser.see(selector=".edge[role=status]:not(:has(:disabled))").text:
-        browser.click("Load newer lines")
+
+    def has_loaded_all():
+        browser.run("document.querySelector('.edge button:enabled')?.click()")
+        return not browser.texts(".edge button")
+
+    wait_until(has_loaded_all)
+    assert browser.texts(".line samp") == texts
+
+    browser.click("Follow")
+    browser.see("No more lines will come")
+    wait_until(has_loaded_all)
     assert browser.texts(".line samp") == texts
 
 

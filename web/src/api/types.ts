@@ -57,6 +57,8 @@ export interface Moment {
 export interface Run extends RunRow, Observed {
   pods: Pod[];
   nodes: string[];
+  display_name: string | null;
+  model: string | null;
   versions?: Version[];
   timeline?: Moment[];
 }
@@ -95,6 +97,7 @@ export interface LogRecord {
 }
 
 export interface LogPage {
+  source: string;
   available: boolean;
   error?: string;
   errors: string[];

@@ -73,7 +73,7 @@ function podOptions(run: Run): [string, string][] {
 
 function LogView({ filter, at, line, follows }: { filter: string; at?: string; line?: string; follows: boolean }) {
   const query = useMemo(() => JSON.parse(filter) as Record<string, string | undefined>, [filter]);
-  const log = useMemo(() => new LogWindow(query, at), [query, at]);
+  const log = useMemo(() => new LogWindow(query, at, line), [query, at, line]);
   useEffect(() => () => log.close(), [log]);
   useEffect(() => {
     const stop = new AbortController();

@@ -11,10 +11,13 @@ export interface LogBatch {
 
 const storeFailure = (error?: string) => new Refusal("unavailable", error ?? "the log store failed");
 
-export async function readPage(query: Query, signal: AbortSignal): Promise<LogBatch & { cursor: string | null }> {
+export async function readPage(
+  query: Query,
+  signal: AbortSignal,
+): Promise<LogBatch & { cursor: string | null; source: string }> {
   const page = await ask("logs", query, signal);
   if (!page.available) throw storeFailure(page.error);
-  return { records: page.records.reverse(), errors: page.errors, cursor: page.next_cursor };
+  return { records: page.records.reverse(), errors: page.errors, cursor: page.next_cursor, source: page.source };
 }
 
 export async function* readStream(query: Query, signal: AbortSignal): AsyncGenerator<LogBatch> {
