@@ -42,8 +42,13 @@ function Heading({ column, sort }: { column: Column; sort?: string }) {
   );
 }
 
+function gpusOf({ gpus: { requested, held }, final, deleted_at }: RunRow): string {
+  if (requested + held === 0) return "–";
+  const isOver = held === 0 && (final || !!deleted_at);
+  return held === requested || isOver ? String(requested) : `${held} of ${requested}`;
+}
+
 function Row({ run, now }: { run: RunRow; now: number }) {
-  const { requested, held } = run.gpus;
   return (
     <tr>
       <td>
@@ -62,7 +67,7 @@ function Row({ run, now }: { run: RunRow; now: number }) {
       <td class="quiet-links">
         <QueueOfRun run={run} />
       </td>
-      <td class="number">{requested + held === 0 ? "–" : held === requested ? held : `${held} of ${requested}`}</td>
+      <td class="number">{gpusOf(run)}</td>
       <td class="number">
         <Age at={run.created_at} now={now} />
       </td>

@@ -65,7 +65,9 @@ export function Refused({ refusal, onRetry }: { refusal: Refusal; onRetry?: () =
 export function Lacks({ errors }: { errors: string[] }) {
   if (errors.length === 0) return null;
   return (
-    <Notice title="This view is incomplete.">
+    <Notice
+      title={`This view is ${errors.every((error) => error.startsWith("stale ")) ? "out of date" : "incomplete"}.`}
+    >
       <ul>
         {errors.map((error) => (
           <li key={error}>{asSentence(error)}</li>
@@ -78,13 +80,11 @@ export function Lacks({ errors }: { errors: string[] }) {
 export function RecordingGaps({ gaps }: Pick<Recorded, "gaps">) {
   const last = gaps.at(-1);
   if (!last) return null;
+  const length = duration(sum(gaps.map((gap) => gap.to - gap.from)));
   return (
-    <Notice
-      title={`Nothing was recorded for ${duration(sum(gaps.map((gap) => gap.to - gap.from)))} of this period.`}
-      icon="info"
-    >
-      {gaps.length > 1 ? `The last of ${count(gaps.length, "gap")} was from` : "That was from"} {dateAndTime(last.from)}{" "}
-      to {dateAndTime(last.to)}.
+    <Notice title={`No server was watching for ${length} of this period.`} icon="info">
+      What the cluster deleted meanwhile is missing.{" "}
+      {gaps.length > 1 ? `The last of ${count(gaps.length, "gap")}` : "The gap"} ended on {dateAndTime(last.to)}.
     </Notice>
   );
 }

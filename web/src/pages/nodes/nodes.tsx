@@ -64,7 +64,7 @@ function NodeList({ all }: { all: ClusterNode[] }) {
   return (
     <>
       {withGpus.length > 0 && (
-        <div class="row">
+        <div class="legend">
           <Legend items={{ used: "in use", failing: "held by a failed run", unusable: "unusable", free: "free" }} />
           {colouring === "health" && (
             <small class="legend">

@@ -12,7 +12,7 @@ export const queueLink = ({ namespace, name }: Queue): string =>
 
 export function NoQueues({ reply }: { reply: Queues }) {
   if (reply.installed) return <Empty title={reply.errors.length > 0 ? "No queues were seen" : "There are no queues"} />;
-  return <Empty title="Kueue is not installed">Its queues and their quota would show here.</Empty>;
+  return <Empty title="Kueue is not installed">Its queues would show here.</Empty>;
 }
 
 interface Props {

@@ -44,7 +44,7 @@ const logsOf = (pod: Pod) => linkWith({ pod: pod.name, at: null, line: null });
 
 function PodCard({ member }: { member: Member }) {
   const [style, icon] = STANDINGS[member.standing];
-  const place = [member.role, member.rank !== null && `rank ${member.rank}`].filter(Boolean).join(" ");
+  const place = [member.role, member.rank !== null && `rank ${member.rank}`].filter(Boolean).join(", ");
   return (
     <li class={`pod ${style}`}>
       <div class="row">

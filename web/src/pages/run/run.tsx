@@ -44,6 +44,8 @@ function Placement({ run }: { run: Run }) {
 function Head({ run, now }: { run: Run; now: number }) {
   const { wanted, running, restarts, total } = run.pod_counts;
   const facts = {
+    Called: run.display_name,
+    Model: run.model,
     Created: run.created_at && <Age at={run.created_at} now={now} suffix=" ago" />,
     Lasted: run.created_at && run.completed_at && duration(run.completed_at - run.created_at),
     GPUs: run.gpus.requested > 0 && `${run.gpus.held} held of ${run.gpus.requested}`,

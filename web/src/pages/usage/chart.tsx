@@ -17,7 +17,7 @@ interface ChartData {
   times: number[];
   step: number;
   series: Series[];
-  /** When nothing was recorded, which must not look like no use. */
+  /** When no server was watching, so that the bars may be too short. */
   gaps: { from: number; to: number }[];
 }
 
@@ -96,7 +96,7 @@ export function Chart({ label, data }: { label: string; data: ChartData }) {
             {name} <b>{number(pointed === null ? sum(values) : (values[pointed] ?? 0))}</b>
           </li>
         ))}
-        {gaps.length > 0 && <li>Shaded: not recorded</li>}
+        {gaps.length > 0 && <li>Shaded: not watched</li>}
       </ul>
     </>
   );

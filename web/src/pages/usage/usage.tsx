@@ -43,9 +43,16 @@ function closerPeriod({ total, since, until, step }: Usage): string | undefined 
 }
 
 function seriesOf({ rows, total, by }: Usage, measure: Measure): Series[] {
-  const named = rows.slice(0, SERIES_COLOURS).map((row, i) => ({
-    name: nameOf(row, by),
-    colour: `series-${i}`,
+  const largest = rows
+    .filter((row) => row[measure] > 0)
+    .sort((a, b) => b[measure] - a[measure])
+    .slice(0, SERIES_COLOURS);
+  // A row that is in both charts has the same colour in each.
+  const owners = Array.from({ length: SERIES_COLOURS }, (_, i) => largest.find((row) => row === rows[i]));
+  for (const row of largest) if (!owners.includes(row)) owners[owners.indexOf(undefined)] = row;
+  const named = largest.map((row) => ({
+    name: row.uid ? nameOf(row, by).replace(/^[^/]*\/[^/]*\//, "") : nameOf(row, by),
+    colour: `series-${owners.indexOf(row)}`,
     values: row.series.map((point) => point[measure]),
   }));
   const rest = total.series.map((point, i) => point[measure] - sum(named.map(({ values }) => values[i] ?? 0)));
