@@ -1,4 +1,4 @@
-add_layer(app USES background cli mcp metrics server sources/files sources/kubernetes sources/nomad)
+add_layer(app USES background cli mcp metrics server sources/files sources/kubernetes sources/nomad sources/openrl)
 target_compile_definitions(app PRIVATE RUNLENS_VERSION="${PROJECT_VERSION}")
 embed_folder(app CompletionScripts "${PROJECT_SOURCE_DIR}/data/completion")
 

@@ -20,6 +20,12 @@ std::span<const Setting> SettingTable() {
       {{"wire-format", "--wire-format", "FORMAT", "protobuf, or json for a proxy that cannot pass it."}},
       {{"no-kubernetes", "--no-kubernetes", "", "Leave Kubernetes out.", kSwitch}},
       {{"nomad", "--nomad", "URL", "Nomad's address, in place of $NOMAD_ADDR."}, {}, {}, "NOMAD_ADDR"},
+      {{"openrl", "--openrl", "URL",
+        "OpenRL's Redis, which has its runs: redis://[[USER]:PASSWORD@]HOST[:PORT][/DB]."}},
+      {{"openrl-namespace", "--openrl-namespace", "NAME", "Where OpenRL's workers are. The default is to look."},
+       {},
+       {},
+       "OPEN_RL_WORKER_NAMESPACE"},
 
       {{"from", "--from", "PATH", "Read kubectl's JSON or YAML output, or a snapshot. - is standard input.", kEach},
        {},

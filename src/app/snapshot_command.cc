@@ -1,20 +1,26 @@
 #include <algorithm>
+#include <filesystem>
+#include <optional>
 #include <set>
 #include <utility>
 
 #include "app/commands.h"
 #include "app/log_wiring.h"
+#include "app/openrl_wiring.h"
 #include "app/run_selection.h"
+#include "base/files.h"
 #include "base/notice.h"
 #include "base/strings.h"
 #include "base/wording.h"
 #include "cli/invocation.h"
 #include "logs/save_logs.h"
+#include "model/openrl.h"
 #include "operations/read_runs.h"
 #include "sources/files/recorder.h"
 #include "sources/files/snapshot_writer.h"
 #include "sources/files/source.h"
 #include "sources/kubernetes/raw_lists.h"
+#include "sources/openrl/saved_records.h"
 
 namespace runlens {
 namespace {
@@ -32,9 +38,10 @@ class BorrowedStream : public ByteStream {
 
 struct Taken {
   Recording recording;
-  std::string source;        // For messages.
-  std::string ns;            // The one that the user asks about; empty for all.
-  std::vector<PodPtr> pods;  // Of the runs that the user asks about.
+  std::string source;           // For messages.
+  std::string ns;               // The one that the user asks about; empty for all.
+  std::vector<PodPtr> pods;     // Of the runs that the user asks about.
+  std::optional<Batch> openrl;  // Its records.
 };
 
 Result<Taken> TakeFromCluster(Invocation& invocation) {
@@ -75,11 +82,48 @@ Result<Taken> Take(Invocation& invocation) {
   return Taken{*std::move(recording), InputNames(paths), std::string(settings.Get("namespace"))};
 }
 
+Result<void> TakeOpenRl(const Arguments& settings, Taken& taken) {
+  const Result<std::unique_ptr<Source>> source = WireOpenRl(settings);
+  RETURN_IF_ERROR(source);
+  if (*source == nullptr) return {};
+  (*source)->Read({.needs = {{Kind::kOwner}}, .on_batch = [&](Batch batch) { taken.openrl = std::move(batch); }});
+  return {};
+}
+
+// Keeps the pods of `runs` for their logs, and their records of OpenRL.
+void KeepPartsOf(const std::vector<RunPtr>& runs, Taken& taken) {
+  std::set<const Pod*> seen;  // Runs of OpenRL share pods.
+  std::vector<ObjectPtr> records;
+  for (const RunPtr& run : runs) {
+    for (const RunPod& member : run->pods) {
+      if (seen.insert(member.pod.get()).second) taken.pods.push_back(member.pod);
+    }
+    if (RecordOf(*run) == nullptr) continue;
+    // The workers that told its namespace may be left out.
+    auto record = std::make_shared<OpenRlRecord>(*RecordOf(*run));
+    record->worker_namespace = run->ns;
+    records.push_back(std::move(record));
+  }
+  if (taken.openrl) taken.openrl->upserts = std::move(records);
+}
+
+// Those of an earlier snapshot must not stay.
+Result<void> ReplaceOpenRl(const std::optional<Batch>& records, const std::string& folder) {
+  const std::string path = std::filesystem::path(folder) / kOpenRlFile;
+  std::error_code error;
+  if (!records) std::filesystem::remove(path, error);
+  if (error) return Fail(Code::kInvalid, "remove {}: {}", path, error.message());
+  const Result<void> written = records ? WriteFile(path, FormatOpenRlRecords(*records)) : Result<void>();
+  if (!written) return Fail(Code::kInvalid, "write {}: {}", path, written.error().message);
+  return {};
+}
+
 // Keeps what was asked for, and warns of what could not be read.
 Result<void> Narrow(Taken& taken, const std::vector<std::string_view>& wanted_runs) {
   const Scope scope(taken.ns);
   std::vector<std::unique_ptr<Source>> sources;
   sources.push_back(MakeRecordedSource(taken.source, taken.recording));
+  if (taken.openrl) sources.push_back(MakeSavedOpenRlSource(*taken.openrl));
   Cluster cluster(std::move(sources), scope);
   cluster.Fetch(AllKinds(), Scope(), {});
   const Snapshot snapshot = cluster.TakeSnapshot();
@@ -89,23 +133,19 @@ Result<void> Narrow(Taken& taken, const std::vector<std::string_view>& wanted_ru
   for (const std::string_view wanted : wanted_runs) {
     const Result<FoundRun> found = FindRun(snapshot, wanted, scope);
     RETURN_IF_ERROR(found);
-    runs.push_back(found->run);
+    if (std::ranges::count(runs, found->run) == 0) runs.push_back(found->run);
   }
   for (const std::string& gap : cluster.Gaps(snapshot, RunKinds(), scope)) Warn(gap);
-  const auto add_pods = [&](const RunPtr& run) {
-    const bool is_wanted = !runs.empty() || (!run->is_background && scope.Contains(run->system, run->ns));
-    for (const RunPod& member : run->pods) {
-      if (is_wanted) taken.pods.push_back(member.pod);
-    }
-    return true;
-  };
-  if (runs.empty()) snapshot.ForEachRun(add_pods);
-  for (const RunPtr& run : std::set(runs.begin(), runs.end())) add_pods(run);
   if (!runs.empty()) {
     KeepRuns(taken.recording, snapshot, runs);
-  } else if (!taken.ns.empty()) {
-    KeepNamespace(taken.recording, taken.ns);
+  } else {
+    if (!taken.ns.empty()) KeepNamespace(taken.recording, taken.ns);
+    snapshot.ForEachRun([&](const RunPtr& run) {
+      if (!run->is_background && scope.Contains(run->system, run->ns)) runs.push_back(run);
+      return true;
+    });
   }
+  KeepPartsOf(runs, taken);
   return {};
 }
 
@@ -132,9 +172,11 @@ Result<ExitCode> SaveSnapshot(Invocation& invocation) {
   RETURN_IF_ERROR(CheckSnapshotFolder(folder));
   Result<Taken> taken = Take(invocation);
   RETURN_IF_ERROR(taken);
+  RETURN_IF_ERROR(TakeOpenRl(invocation.settings(), *taken));
   RETURN_IF_ERROR(Narrow(*taken, wanted_runs));
   const Result<std::size_t> written = WriteSnapshot(folder, taken->recording);
   RETURN_IF_ERROR(written);
+  RETURN_IF_ERROR(ReplaceOpenRl(taken->openrl, folder));
   const Result<std::size_t> logs = ReplaceLogs(invocation, std::move(taken->pods), folder);
   RETURN_IF_ERROR(logs);
   const bool is_one_namespace = wanted_runs.empty() && !taken->ns.empty();

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "app/log_wiring.h"
+#include "app/openrl_wiring.h"
 #include "app/remote_wiring.h"
 #include "app/settings.h"
 #include "clients/kubernetes/client.h"
@@ -66,9 +67,13 @@ Result<Sources> OpenSources(const Arguments& settings) {
     auto recording = settings.Has("demo") ? OpenDemo() : OpenFiles(Strings(settings.GetAll("from")));
     RETURN_IF_ERROR(recording);
     sources.all.push_back(*std::move(recording));
-    return sources;
+  } else {
+    RETURN_IF_ERROR(AddLiveSources(settings, sources));
   }
-  RETURN_IF_ERROR(AddLiveSources(settings, sources));
+  // It comes last: the first source stands for the cluster.
+  Result<std::unique_ptr<Source>> openrl = WireOpenRl(settings);
+  RETURN_IF_ERROR(openrl);
+  if (*openrl != nullptr) sources.all.push_back(*std::move(openrl));
   if (sources.all.empty()) {
     return Fail(Code::kInvalid, "nothing to read: {}; name one with --kubeconfig, --nomad or --from, or try --demo",
                 settings.Has("no-kubernetes") ? "there is no source but Kubernetes, which is turned off"

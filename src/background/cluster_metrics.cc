@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "background/topology_levels.h"
@@ -38,6 +39,13 @@ Time WaitingSince(const Run& run) {
   return has_run && oldest_unbound != Time::max() ? std::max(since, oldest_unbound) : since;
 }
 
+// Several runs of OpenRL can hold one GPU.
+Amount GpusNotYetIn(std::set<std::string>& counted, const RunRow& row) {
+  Amount gpus = row.run->gpus_held;
+  for (const auto& [device, count] : row.devices) gpus -= counted.insert(device).second ? 0 : count;
+  return gpus;
+}
+
 void WriteRuns(Services& services, const Snapshot& snapshot, PrometheusWriter& out) {
   struct Tally {
     double runs = 0;
@@ -53,12 +61,13 @@ void WriteRuns(Services& services, const Snapshot& snapshot, PrometheusWriter& o
     snapshot.ForEachObject(Kind::kClusterQueue, [&](const Object& queue) { waits[queue.name]; });
   }
   RowMaker maker(services, snapshot);
+  std::set<std::string> counted;
   snapshot.ForEachRun([&](const RunPtr& run) {
     if (run->is_background) return true;
     const RunRow row = maker.Make(run);
     Tally& tally = tallies[{run->ns, row.cluster_queue, run->lifecycle, row.cause}];
     ++tally.runs;
-    tally.gpus_held += static_cast<double>(run->gpus_held);
+    if (run->lifecycle == Lifecycle::kFailed) tally.gpus_held += static_cast<double>(GpusNotYetIn(counted, row));
     if (run->lifecycle != Lifecycle::kWaiting) return true;
     Waits& wait = waits[row.cluster_queue];
     wait.oldest = std::max(wait.oldest, SecondsSince(run->created_at, snapshot.now()));

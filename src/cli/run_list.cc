@@ -121,6 +121,10 @@ void RunList::Add(const Json& run) {
   entries_.push_back(MakeEntry(run));
   ++counts_.at(entries_.back().lifecycle);
   gpus_held_ = SaturatingAdd(gpus_held_, run["gpus"]["held"].integer());
+  for (const auto& [device, gpus] : run["gpus"]["devices"].members()) {
+    if (!devices_.insert(device).second)
+      gpus_held_ -= std::clamp<std::int64_t>(gpus.integer(), 0, std::max<std::int64_t>(gpus_held_, 0));
+  }
 }
 
 Row RunList::RowOf(Entry entry, Time now, bool has_namesake) const {

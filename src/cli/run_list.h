@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -53,6 +54,7 @@ class RunList {
   std::optional<Table> table_;
   std::array<std::int64_t, std::size(kLifecycleNames) + 1> counts_{};  // The last is for a newer server's lifecycles.
   std::int64_t gpus_held_ = 0;
+  std::set<std::string> devices_;  // Those that several runs can hold, and that are counted already.
 };
 
 // A server can cover less than -A asks for.

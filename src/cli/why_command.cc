@@ -24,7 +24,8 @@ struct Item {
 
 // A pasted command must go to the source that this answer came from.
 std::string WithSource(const std::string& step, const Arguments& settings) {
-  constexpr std::string_view kOwnSourceSettings[] = {"from", "remote", "remote-token-file", "remote-ca-file"};
+  constexpr std::string_view kOwnSourceSettings[] = {"from", "remote", "remote-token-file", "remote-ca-file",
+                                                     "openrl-namespace"};
   if (step.starts_with("nomad ")) return step;
   const bool is_own = step.starts_with("runlens ");
   std::string command = step;
@@ -33,6 +34,10 @@ std::string WithSource(const std::string& step, const Arguments& settings) {
     if (is_own && (key == "demo" || key == "remote-kube-token")) command += " --" + key;
     if (is_shared || (is_own && std::ranges::count(kOwnSourceSettings, key) > 0 && value != "-"))
       command += fmt::format(" --{} {}", key, ShellWord(value));
+    // A URL that has a password is left for the user to give again.
+    if (is_own && key == "openrl" && !Contains(value, "@") && !settings.Has("remote")) {
+      command += " --openrl " + ShellWord(value);
+    }
   }
   return command;
 }

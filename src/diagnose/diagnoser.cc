@@ -4,14 +4,16 @@
 
 #include "diagnose/failed/failure.h"
 #include "diagnose/nomad_verdict.h"
+#include "diagnose/openrl_verdict.h"
 #include "diagnose/settled.h"
 #include "diagnose/waiting/waiting.h"
 
 namespace runlens {
 namespace {
 
-Verdict Diagnose(Inquiry& inquiry) {
+Verdict ByLifecycle(Inquiry& inquiry) {
   if (std::optional<Verdict> verdict = ExplainNomadJob(inquiry)) return *std::move(verdict);
+  if (std::optional<Verdict> verdict = ExplainOpenRlRun(inquiry)) return *std::move(verdict);
   switch (inquiry.run.lifecycle) {
     case Lifecycle::kFailed:
       return ExplainFailure(inquiry);
@@ -25,6 +27,12 @@ Verdict Diagnose(Inquiry& inquiry) {
       break;
   }
   return ExplainEnded(inquiry);
+}
+
+Verdict Diagnose(Inquiry& inquiry) {
+  Verdict verdict = ByLifecycle(inquiry);
+  AddOpenRlContext(inquiry, verdict);
+  return verdict;
 }
 
 }  // namespace

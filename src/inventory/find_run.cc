@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "base/wording.h"
+#include "model/openrl.h"
 
 namespace runlens {
 namespace {
@@ -51,6 +52,18 @@ class Search {
     return found;
   }
 
+  // What a table shows of an OpenRL run: its title, or the start of its UUID.
+  std::vector<FoundRun> ByTitle(std::string_view typed) const {
+    constexpr std::size_t kShortestStart = 8;
+    std::vector<FoundRun> found;
+    snapshot_.ForEachRun([&](const RunPtr& run) {
+      const bool is_start = typed.size() >= kShortestStart && run->name.view().starts_with(typed);
+      if (RecordOf(*run) != nullptr && InScope(*run) && (is_start || TitleOf(*run) == typed)) found.push_back({run});
+      return true;
+    });
+    return found;
+  }
+
   std::optional<FoundRun> ByIdOrUid(std::string_view wanted) const {
     FoundRun found{snapshot_.FindRunById(wanted)};
     const Object* member = snapshot_.FindByUid(wanted);
@@ -78,7 +91,7 @@ class Search {
   }
 
  private:
-  bool InScope(const Run& run) const { return scope_.Contains(run.system, run.ns); }
+  bool InScope(const Run& run) const { return scope_.Contains(ListedUnder(run), run.ns); }
 
   const Snapshot& snapshot_;
   Scope scope_;
@@ -108,6 +121,7 @@ Result<FoundRun> FindRun(const Snapshot& snapshot, std::string_view wanted, cons
   const Search search(snapshot, parts.size() > 2 ? Scope(parts[0]) : scope);
   if (found.empty()) found = search.ByName(kind, name);
   if (found.empty()) found = search.ByMember(kind, name);
+  if (found.empty()) found = as_typed.ByTitle(wanted);
   // "vision/train-7" is a natural way to write a namespace and a name.
   if (found.empty() && parts.size() == 2) found = Search(snapshot, Scope(parts[0])).ByName("", name);
 

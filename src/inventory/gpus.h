@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <span>
+#include <string>
 
 #include "inventory/accelerators.h"
 #include "inventory/snapshot.h"
@@ -17,5 +19,10 @@ struct NodeGpus {
 NodeGpus GpusOfNode(const Node& node, const Snapshot& snapshot);
 // What `pods` request and claim. A device that several of them share counts once.
 Amount GpusOfPods(std::span<const Pod* const> pods, const Snapshot& snapshot);
+
+// The GPUs that `run` holds, by a name that is the same in each run that shares them: that of the device, or else of
+// the claim or the pod. A sum over several runs must take each name once.
+using GpusByName = std::map<std::string, Amount>;
+GpusByName GpuHoldings(const Run& run, const Snapshot& snapshot);
 
 }  // namespace runlens

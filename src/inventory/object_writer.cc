@@ -6,6 +6,7 @@
 #include "inventory/gpus.h"
 #include "inventory/ownership.h"
 #include "model/devices.h"
+#include "model/openrl.h"
 
 namespace runlens {
 namespace {
@@ -109,6 +110,9 @@ class ObjectWriter {
     } else if (const auto* workload = As<Workload>(object.get())) {
       IndexMember(object, direction);
       IndexWorkload(*workload, direction);
+    } else if (const auto* record = AsOpenRlRecord(object.get())) {
+      IndexMember(object, direction);
+      IndexRecord(*record, direction);
     } else if (object->kind == Kind::kOwner) {
       IndexMember(object, direction);
     } else if (const auto* event = As<Event>(object.get())) {
@@ -182,6 +186,13 @@ class ObjectWriter {
     }
   }
 
+  void IndexRecord(const OpenRlRecord& record, Direction direction) {
+    Link(state_.openrl.records, record.owner_id, &record, direction);
+    for (const Text& ns : ValueOrEmpty(state_.openrl.groups, record.owner_id)) {
+      touched_.insert(GroupKey(ns, {kOpenRlKind, record.owner_id}));
+    }
+  }
+
   void SumLoad(const Key& node) {
     static const Text kPods = "pods";
     NodeLoad& load = state_.node_loads[node];
@@ -213,8 +224,9 @@ class ObjectWriter {
     const Collection& collection = coverage.collection;
     auto& all = state_.coverage;
     const auto known = std::ranges::find(all, collection, &Coverage::collection);
-    // What a missing pod or node means depends on whether its list is whole.
-    const bool gives_meaning = collection.kind == Kind::kPod || collection.kind == Kind::kNode;
+    // What a missing pod, node or worker means depends on whether its list is whole.
+    const bool gives_meaning = collection.kind == Kind::kPod || collection.kind == Kind::kNode ||
+                               (collection.resource == kOpenRlWorkloads && !state_.openrl.records.empty());
     if (gives_meaning && (known == all.end() || known->state != coverage.state)) touch_all_ = true;
     if (known != all.end()) all.erase(known);
     if (collection.ns.empty() && coverage.state == Coverage::State::kComplete) {

@@ -1,7 +1,7 @@
 #include "inventory/ownership.h"
 
 #include "base/strings.h"
-#include "model/owner.h"
+#include "model/openrl.h"
 
 namespace runlens {
 namespace {
@@ -22,10 +22,11 @@ std::optional<Key> OwnerKey(const Object& member) {
 
 std::optional<Key> ParentOfPod(const Object& pod) {
   const OwnerRef* owner = pod.owner();
-  if (owner != nullptr && owner->kind == "Workload" && owner->group() == "openrl.io") {
-    // OpenRL has a Workload for each worker, so climbing would give a run for each.
+  if (owner != nullptr ? owner->kind == "Workload" && owner->group() == kOpenRlGroup
+                       : pod.name.view().starts_with("orw-")) {
+    // Its Workload hangs there too, but may not have been read.
     const Text& runtime = pod.labels.Get("timeslice.io/owner");
-    if (!runtime.empty()) return GroupKey(pod.ns, {"OpenRL", runtime});
+    if (!runtime.empty()) return GroupKey(pod.ns, {kOpenRlKind, runtime});
   }
   if ((owner == nullptr || !owner->is_controller) && !PodGroupName(pod).empty()) {
     return GroupKey(pod.ns, {"PodGroup", PodGroupName(pod)});
@@ -49,6 +50,8 @@ std::optional<Key> ParentOfWorkload(const Object& workload) {
 std::optional<Key> ParentKey(const Object& member) {
   if (member.kind == Kind::kPod) return ParentOfPod(member);
   if (member.kind == Kind::kWorkload) return ParentOfWorkload(member);
+  // OpenRL has a Workload for each worker, so climbing would give a run for each.
+  if (const auto* worker = AsOpenRlWorkload(&member)) return GroupKey(member.ns, {kOpenRlKind, worker->owner_id});
   // A DaemonSet stays in the background even when an operator owns it.
   const Owner* owner = As<Owner>(&member);
   return owner != nullptr && owner->type == "DaemonSet" ? std::nullopt : OwnerKey(member);

@@ -7,10 +7,12 @@
 #include "inventory/current_pods.h"
 #include "inventory/gpus.h"
 #include "inventory/lifecycle.h"
+#include "inventory/openrl_lifecycle.h"
 #include "inventory/ownership.h"
 #include "inventory/pod_health.h"
 #include "inventory/ranks.h"
 #include "inventory/run_kinds.h"
+#include "model/openrl.h"
 
 namespace runlens {
 namespace {
@@ -41,7 +43,7 @@ bool NameAfterRoot(const ObjectPtr& root, Run& run) {
   if (const auto* owner = As<Owner>(root.get())) {
     run.kind = owner->type;
     run.is_background = owner->type == "DaemonSet";
-    return FindRunKind(*owner) != nullptr || !run.pods.empty() || HasOpenWorkload(run);
+    return FindRunKind(*owner) != nullptr || RecordOf(run) != nullptr || !run.pods.empty() || HasOpenWorkload(run);
   }
   const bool is_pod = root->kind == Kind::kPod;
   run.kind = is_pod ? kPod : "Workload";
@@ -54,6 +56,11 @@ bool NameAfterGroup(const Group& group, const Snapshot& snapshot, Run& run) {
   run.kind = group.kind;
   run.name = group.name;
   run.uid = fmt::format("{}/{}/{}", run.ns, ToLower(group.kind), group.name);
+  if (group.kind == kOpenRlKind) {
+    // Workers that serve one run are named after it, so it is the same run with and without its record.
+    if (IsUuid(group.name)) run.uid = group.name;
+    return !run.pods.empty() || !run.owners.empty();
+  }
   if (!run.workloads.empty()) run.root = run.workloads.front();
   if (!run.pods.empty()) return true;
   // If its pods exist they are in a controller's run, and the Workload is shown there.
@@ -81,6 +88,8 @@ bool NameAfterReference(const Family& family, Run& run) {
 bool Name(const Family& family, const Snapshot& snapshot, Run& run) {
   run.ns = family.key.ns;
   run.system = family.members.front()->system;
+  // Its pods, nodes and logs are those of the cluster.
+  if (run.system == System::kOpenRl) run.system = System::kKubernetes;
   if (family.root != nullptr) return NameAfterRoot(family.root, run);
   run.created_at = (*std::ranges::min_element(family.members, {}, &Object::created_at))->created_at;
   const std::optional<Group> group = GroupOf(family.key);
@@ -136,6 +145,10 @@ BuiltRun BuildRun(const Family& family, const Snapshot& snapshot) {
     }
   }
   AssignRanks(*run);
+  if (IsDescribedByOpenRl(*run)) {
+    SettleOpenRlRun(*run, snapshot);
+    return {std::move(run), recheck_at};
+  }
   ReadOutcome(*run);
   run->pods_wanted = PodsWanted(*run);
   MarkCurrentPods(*run);

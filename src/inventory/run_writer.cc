@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "inventory/openrl_join.h"
 #include "inventory/ownership.h"
 #include "inventory/run_builder.h"
 
@@ -79,6 +80,15 @@ Family Gather(const InventoryState& state, const Key& key) {
   return family;
 }
 
+Family FamilyAt(const InventoryState& state, const Key& root) {
+  if (const ObjectPtr& object = state.FindByUid(root.id); AsOpenRlRecord(object.get()) != nullptr && root.ns.empty()) {
+    return LendWorkers(Gather(state, WorkersOf(*AsOpenRlRecord(object.get()), state)), object, state);
+  }
+  Family family = Gather(state, root);
+  RemoveClaimedWorkers(family, state);
+  return family;
+}
+
 }  // namespace
 
 void WriteRuns(InventoryState& state, const Snapshot& view, const KeySet& touched) {
@@ -88,9 +98,10 @@ void WriteRuns(InventoryState& state, const Snapshot& view, const KeySet& touche
     if (root != key) Drop(state, key);
     roots.insert(std::move(root));
   }
+  SpreadToOpenRlRuns(state, roots);
   for (const Key& root : roots) {
     Drop(state, root);
-    const BuiltRun built = BuildRun(Gather(state, root), view);
+    const BuiltRun built = BuildRun(FamilyAt(state, root), view);
     if (built.run != nullptr) Add(state, root, built);
   }
 }

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "inventory/gaps.h"
+#include "inventory/openrl_join.h"
 #include "inventory/ownership.h"
 #include "inventory/state.h"
 
@@ -102,7 +103,9 @@ RunPtr Snapshot::FindRunById(std::string_view id) const {
 
 RunPtr Snapshot::RunOf(const Object& member) const {
   if (!sight_.Sees(member)) return nullptr;
-  RunPtr run = ValueOrEmpty(state_->runs, state_->RootOf(OwnKey(member)));
+  const Key root = state_->RootOf(OwnKey(member));
+  if (const std::vector<RunPtr> served = RunsServedBy(member, root, *state_); !served.empty()) return served.front();
+  RunPtr run = ValueOrEmpty(state_->runs, root);
   if (run != nullptr || member.kind != Kind::kWorkload) return run;
   // The Workload of a group whose pods have a controller belongs to that controller's run.
   for (const OwnerRef& owner : member.owners) {
@@ -110,6 +113,13 @@ RunPtr Snapshot::RunOf(const Object& member) const {
     if (pod != nullptr) return RunOf(*pod);
   }
   return nullptr;
+}
+
+std::vector<RunPtr> Snapshot::RunsOf(const Object& member) const {
+  if (!sight_.Sees(member)) return {};
+  std::vector<RunPtr> runs = RunsServedBy(member, state_->RootOf(OwnKey(member)), *state_);
+  if (RunPtr own = runs.empty() ? RunOf(member) : nullptr) runs.push_back(std::move(own));
+  return runs;
 }
 
 std::optional<std::vector<std::string>> Snapshot::RunsChangedSince(std::uint64_t version) const {

@@ -85,6 +85,8 @@ class Snapshot {
   RunPtr FindRunById(std::string_view id) const;
   // The run that a pod, an owner or a Workload belongs to. Null if there is none.
   RunPtr RunOf(const Object& member) const;
+  // All of them, that one first: a worker of OpenRL can serve several.
+  std::vector<RunPtr> RunsOf(const Object& member) const;
   // Ids of the runs that changed or went after `version`, with repeats. Nothing if that is too long ago.
   std::optional<std::vector<std::string>> RunsChangedSince(std::uint64_t version) const;
 

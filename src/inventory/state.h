@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -42,6 +43,14 @@ struct NodeLoad {
   Resources requested;
 };
 
+struct OpenRlRecord;
+
+struct OpenRlIndex {
+  TextMap<std::vector<const OpenRlRecord*>> records;  // By the id of their owner.
+  TextMap<std::set<Text>> groups;                     // By the same: the namespaces in which it has workers.
+  Text home;                                          // Where workers were seen last.
+};
+
 // Systems can share node names, so the system stands where a namespace would.
 Key NodeKey(System system, const Text& name);
 inline System SystemOfNode(const Key& node) { return node.ns.empty() ? System::kKubernetes : System::kNomad; }
@@ -61,6 +70,7 @@ struct InventoryState {
   TextMap<ChargeSum> charges;                             // By ClusterQueue.
   KeyMap<std::vector<const Pod*>> claim_users;            // By ResourceClaim.
   DeviceIndex devices;
+  OpenRlIndex openrl;
   KeyMap<GpuCount> node_gpus;  // By NodeKey.
   GpuCount gpus;               // Their sum.
   NodeCount node_count;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "model/openrl.h"
 
 namespace runlens {
 namespace {
@@ -117,7 +118,25 @@ constexpr NamingRule kNamingRules[] = {
     {"Workflow", OfWorkflow},
 };
 
+// "orw-lora-<owner>-<n>-<role>" and "orw-fft-<owner>-<role>[-<n>]"
+Patterns OfOpenRlRun(const Run& run) {
+  const OpenRlRecord* record = RecordOf(run);
+  const Text& owner = record == nullptr ? run.name : record->owner_id;
+  const std::string start =
+      fmt::format("orw-{}-{}-", record == nullptr ? "(?:lora|fft)" : record->training_kind(), QuoteRegex(owner));
+  // An owner that is a model's plain name, such as "qwen3", starts the names of those of "qwen3-8b" too.
+  const bool starts_no_other = IsUuid(owner) || (record != nullptr && owner != record->runtime);
+  Patterns patterns;
+  for (const char* role : {"trainer", "sampler"}) {
+    patterns.push_back(
+        {fmt::format("{}{}{}(?:-[0-9]+)?", start, starts_no_other ? "(?:[0-9]+-)?" : "[0-9]+-", role), role});
+  }
+  if (starts_no_other) patterns.push_back({start + ".*"});
+  return patterns;
+}
+
 Patterns PatternsOf(const Run& run) {
+  if (run.kind == kOpenRlKind) return OfOpenRlRun(run);
   Patterns patterns;
   for (const OwnerPtr& owner : run.owners) {
     const auto* rule = std::ranges::find(kNamingRules, owner->type.view(), &NamingRule::kind);
@@ -140,6 +159,11 @@ Time StartOf(const Run& run) {
 LogSelector SelectorOfRun(const Run& run, const std::vector<RunPtr>& neighbours) {
   LogSelector selector{.ns = run.ns.str(), .pods = run.pods, .patterns = PatternsOf(run), .not_before = StartOf(run)};
   if (run.kind == "Job") selector.job_uid = run.uid.str();
+  // Shared workers go on to print for others.
+  if (const OpenRlRecord* record = RecordOf(run);
+      record != nullptr && !record->claims_workers() && IsSet(run.completed_at)) {
+    selector.not_after = run.completed_at + 1min;
+  }
   for (const RunPtr& other : neighbours) {
     for (const RunPod& member : other->pods) selector.foreign_pods.push_back(member.pod->name.str());
     std::ranges::move(PatternsOf(*other), std::back_inserter(selector.foreign_patterns));

@@ -1,1 +1,1 @@
-add_layer(model USES base)
+add_layer(model USES base LIBRARIES OpenSSL::Crypto)

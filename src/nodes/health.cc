@@ -56,8 +56,9 @@ bool IsFailedResult(std::string_view value) {
 std::vector<Tenant> TenantsOf(const Node& node, const Snapshot& snapshot) {
   std::map<std::string_view, Tenant> by_id;
   for (const Pod* pod : snapshot.PodsOn(node)) {
-    const RunPtr run = pod->holds_resources() ? snapshot.RunOf(*pod) : nullptr;
-    if (run != nullptr) by_id.try_emplace(run->id, Tenant{run, {}}).first->second.pods.push_back(pod);
+    if (!pod->holds_resources()) continue;
+    for (const RunPtr& run : snapshot.RunsOf(*pod))
+      by_id.try_emplace(run->id, Tenant{run, {}}).first->second.pods.push_back(pod);
   }
   std::vector<Tenant> tenants;
   for (auto& [id, tenant] : by_id) {

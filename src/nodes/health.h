@@ -23,7 +23,7 @@ struct Tenant {
   std::vector<const Pod*> pods;
 };
 
-// By run id. DaemonSets and static pods are among them.
+// By run id. DaemonSets and static pods are among them, and so is each run that shares a worker of OpenRL.
 std::vector<Tenant> TenantsOf(const Node& node, const Snapshot& snapshot);
 
 // Finds the runs whose trouble began on a node. Must not outlive its snapshot.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/openrl.h"
+
 namespace runlens {
 
 bool ChangeFeed::Refresh(const Snapshot& snapshot, RowMaker& maker) {
@@ -68,7 +70,7 @@ void ChangeFeed::Revisit(const std::string& run_id, const Snapshot& snapshot, Ro
     json.ArrayField("nodes", run->Nodes());
     for (const auto& [key, value] : run->labels()) json.Field(key, value);
     fresh.row_hash = std::hash<std::string>()(json.Take());
-    if (!run->is_background) fresh.counted_in = {run->system, run->ns};
+    if (!run->is_background) fresh.counted_in = {ListedUnder(*run), run->ns};
     fresh.lifecycle = run->lifecycle;
     fresh.cause = row.cause;
   }

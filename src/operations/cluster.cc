@@ -15,6 +15,15 @@ bool WasListed(const Coverage& coverage) {
   return coverage.state == Coverage::State::kComplete || coverage.state == Coverage::State::kStale;
 }
 
+bool IsOpenRl(const std::unique_ptr<Source>& source) { return source->system() == System::kOpenRl; }
+
+// Where OpenRL's workers must be looked for, if that is not within Kubernetes' part of `scope`.
+std::optional<std::string> WorkersOutside(const Scope& scope, std::span<const std::unique_ptr<Source>> sources) {
+  const std::string& ns = scope.NamespaceIn(System::kOpenRl);
+  if (scope.Contains(System::kKubernetes, ns) || std::ranges::none_of(sources, IsOpenRl)) return std::nullopt;
+  return ns;
+}
+
 }  // namespace
 
 std::span<const Kind> AllKinds() {
@@ -43,7 +52,8 @@ std::span<const Kind> RunKinds() { return AllKinds().first(AllKinds().size() - 1
 
 Cluster::Cluster(std::vector<std::unique_ptr<Source>> sources, Scope home)
     : sources_(std::move(sources)), home_(std::move(home)) {
-  if (sources_.size() == 1) recorded_at_ = sources_.front()->RecordedAt();
+  // OpenRL's records can be laid over a recording.
+  if (std::ranges::count(sources_, false, IsOpenRl) == 1) recorded_at_ = sources_.front()->RecordedAt();
 }
 
 Cluster::~Cluster() {
@@ -58,7 +68,13 @@ Snapshot Cluster::TakeSnapshot(const Sight& sight) const {
 
 SourceRequest Cluster::RequestFor(const Source& source, std::span<const Kind> kinds, const Scope& scope) const {
   SourceRequest request;
-  for (const Kind kind : kinds) request.needs.push_back({kind, scope.NamespaceIn(source.system())});
+  // OpenRL's records are in no namespace.
+  const std::string ns = source.system() == System::kOpenRl ? "" : scope.NamespaceIn(source.system());
+  const auto workers = source.system() == System::kKubernetes ? WorkersOutside(scope, sources_) : std::nullopt;
+  for (const Kind kind : kinds) {
+    request.needs.push_back({kind, ns});
+    if (workers) request.needs.push_back({kind, *workers});
+  }
   request.fallback_ns = home_.NamespaceIn(source.system());
   if (request.fallback_ns.empty()) request.fallback_ns = source.DefaultNamespace();
   return request;
@@ -220,8 +236,18 @@ Result<void> Cluster::CheckAnswerable(const Snapshot& snapshot, std::span<const 
 
 std::vector<std::string> Cluster::Gaps(const Snapshot& snapshot, std::span<const Kind> kinds,
                                        const Scope& scope) const {
-  std::vector<std::string> gaps = DescribeGaps(snapshot.coverage(), kinds, scope, snapshot.now());
+  // Even beside a recording, what goes stale does so in real time.
+  const Time now = IsRecorded() && sources_.size() > 1 ? SystemNow() : snapshot.now();
+  std::vector<std::string> gaps = DescribeGaps(snapshot.coverage(), kinds, scope, now);
+  const bool is_about_runs = std::ranges::count(kinds, Kind::kOwner) > 0;
+  if (const auto workers = is_about_runs ? WorkersOutside(scope, sources_) : std::nullopt) {
+    constexpr Kind kOfWorkers[] = {Kind::kPod, Kind::kOwner};
+    for (std::string& gap : DescribeGaps(snapshot.coverage(), kOfWorkers, Scope(*workers), now)) {
+      if (std::ranges::count(gaps, gap) == 0) gaps.push_back(std::move(gap));
+    }
+  }
   for (const std::unique_ptr<Source>& source : sources_) {
+    if (IsOpenRl(source) && !is_about_runs) continue;
     const auto is_its = [&](const Coverage& coverage) { return coverage.collection.system == source->system(); };
     if (std::ranges::none_of(snapshot.coverage(), is_its))
       gaps.push_back(source->Describe() + " has not been read yet");

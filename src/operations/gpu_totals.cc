@@ -20,7 +20,8 @@ bool HasNoPodsAtAll(const Snapshot& snapshot) {
 GpuTotals GpuTotals::Of(const Cluster& cluster, const Snapshot& snapshot) {
   GpuTotals totals{.count = snapshot.gpus(), .sight = snapshot.sight()};
   for (const std::unique_ptr<Source>& source : cluster.sources()) {
-    if (source->system() == System::kOpenRl) continue;
+    // It has no nodes of its own.
+    if (source->system() == System::kOpenRl && cluster.sources().size() > 1) continue;
     totals.knows_nodes &= snapshot.WasRead(Kind::kNode, {}, source->system());
     totals.knows_pods &=
         snapshot.WasRead(Kind::kPod, {}, source->system()) || (cluster.IsRecorded() && HasNoPodsAtAll(snapshot));

@@ -2,6 +2,7 @@
 #include "inventory/pod_health.h"
 #include "operations/censor.h"
 #include "operations/gpu_totals.h"
+#include "operations/openrl_fields.h"
 #include "operations/read_runs.h"
 #include "operations/reply.h"
 #include "operations/run_list_notes.h"
@@ -95,9 +96,11 @@ Result<Reply> GetInventory(Services& services, const Request& request) {
     BeginAnswer(json, now, errors);
     json.Field("available", available).FieldOrNull("namespace", ns);
   });
+  std::vector<Placement> placements = PlacementsOf(rows);
   reply.AddArray("runs", std::move(rows), WriteRun);
+  reply.AddArray("placements", std::move(placements), WritePlacement);
   reply.Add([available = PodsWereListed(cluster, snapshot, scope), gpus](JsonWriter& json) {
-    gpus.Write(json.Key("placements").Raw("[]").Key("cluster").BeginObject().Field("available", available));
+    gpus.Write(json.Key("cluster").BeginObject().Field("available", available));
   });
   reply.AddArray("nodes", NodeRows(snapshot, gpus.knows_pods), WriteNode);
   reply.AddArray("pods", ProblemPods(snapshot, scope), WriteProblemPod);
@@ -118,7 +121,12 @@ const Operation& InventoryOperation() {
           "runs": {"type": "array", "items": {"$ref": "#/components/schemas/Run"}},
           "available": {"type": "boolean", "description": "False when no source could be read."},
           "namespace": {"type": ["string", "null"], "description": "The one that the runs cover. Null for all."},
-          "placements": {"type": "array"},
+          "placements": {"type": "array", "description": "OpenRL's Workloads that hold GPUs.", "items": {
+            "type": "object", "properties": {
+              "namespace": {"type": "string"}, "name": {"type": "string"}, "role": {"type": "string"},
+              "node": {"type": ["string", "null"]}, "pod": {"type": ["string", "null"]},
+              "gpu_uuids": {"type": "array", "items": {"type": "string"}}, "placed_at": {"type": "number"},
+              "run_ids": {"type": "array", "items": {"type": "string"}}}}},
           "cluster": {"type": "object", "required": ["available", "gpus", "nodes", "pods"], "properties": {
             "available": {"type": "boolean", "description": "Whether pods were listed."},
             "gpus": {"$ref": "#/components/schemas/Gpus"},

@@ -6,6 +6,7 @@
 #include "base/wording.h"
 #include "logs/last_lines.h"
 #include "logs/pod_names.h"
+#include "model/openrl.h"
 #include "operations/read_runs.h"
 
 namespace runlens {
@@ -80,6 +81,9 @@ std::optional<Result<std::string>> WhyNoLines(const LogQuestion& question) {
   const Run& run = *question.run;
   constexpr std::string_view kUseAStore = "to read the logs of deleted pods, name a store with --log-store";
   if (question.is_about_client && selector.client_id.empty()) {
+    if (RecordOf(run) != nullptr) {
+      return Fail(Code::kUnavailable, "{} has no client: it was created without the tag openrl.client_log_id", run.id);
+    }
     return Fail(Code::kUnavailable, "{} has no client: it has no openrl.client_log_id label or annotation", run.id);
   }
   const auto is_chosen = [&](const RunPod& member) { return filter.pod.empty() || member.pod->name == filter.pod; };
@@ -91,8 +95,9 @@ std::optional<Result<std::string>> WhyNoLines(const LogQuestion& question) {
   if (!question.gaps.empty())
     return Fail(Code::kUnavailable, "cannot tell which pods to read: {}", question.gaps.front());
   if (question.is_about_client) {
-    return Fail(Code::kUnavailable, "no pod{} has the label openrl_client={}; {}",
-                selector.readable ? " whose log you may read" : "", selector.client_id, kUseAStore);
+    // The id is all that it takes to claim a client's lines, so it is not shown.
+    return Fail(Code::kUnavailable, "no pod{} has its client's id as the label openrl_client; {}",
+                selector.readable ? " whose log you may read" : "", kUseAStore);
   }
   if (!filter.pod.empty()) return fmt::format("{} has no pod \"{}\"", run.id, filter.pod);
   if (!run.final && run.lifecycle != Lifecycle::kEnded) return fmt::format("{} has no pods yet", run.id);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/strings.h"
+#include "model/openrl.h"
 
 namespace runlens {
 namespace {
@@ -98,6 +99,12 @@ Result<FoundRun> ReadRun(Services& services, const Request& request, std::span<c
     return gaps.empty() ? found : Fail(Code::kNotFound, "{} ({})", found.error().message, gaps.front());
   };
   Result<FoundRun> found = find_in(parts.size() > 2 ? Scope(parts.front()) : asked);
+  // A record is found from any namespace, but its workers only in their own.
+  if (const OpenRlRecord* record = found ? RecordOf(*found->run) : nullptr;
+      record != nullptr && !cluster.IsWatching()) {
+    if (found->run->owners.size() == 1) cluster.Fetch(kinds, Scope(record->worker_namespace), request.stop);
+    found->run = Refreshed(found->run, cluster.TakeSnapshot(request.sight));
+  }
   if (found || found.error().code != Code::kNotFound || parts.size() > 2 || cluster.IsWatching()) return found;
   // A UID, or "namespace/name", can be anywhere; and so can the run that the user meant.
   Result<FoundRun> anywhere = find_in(Scope());

@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "inventory/find_run.h"
+#include "model/openrl.h"
 #include "operations/cluster.h"
 
 namespace runlens {
@@ -64,7 +65,7 @@ Result<RunFilter> RunFilter::From(const Arguments& arguments, const Cluster& clu
 }
 
 bool RunFilter::MayMatch(const Run& run) const {
-  if (!scope_.Contains(run.system, run.ns) || !Allows(lifecycles_, LifecycleName(run.lifecycle))) return false;
+  if (!scope_.Contains(ListedUnder(run), run.ns) || !Allows(lifecycles_, LifecycleName(run.lifecycle))) return false;
   const auto names_its_kind = [&](const std::string& typed) { return NamesKind(typed, run.kind); };
   if (kinds_.empty() ? run.is_background : std::ranges::none_of(kinds_, names_its_kind)) return false;
   const auto is_on_node = [&](const RunPod& member) { return Allows(nodes_, member.pod->node); };
@@ -77,7 +78,7 @@ bool RunFilter::MayMatch(const Run& run) const {
   };
   const bool is_selected = selector_.empty() || (run.pods.empty() ? selector_.Matches(run.labels())
                                                                   : std::ranges::any_of(run.pods, matches_with));
-  return is_selected && ContainsIgnoringCase(run.id, search_);
+  return is_selected && (ContainsIgnoringCase(run.id, search_) || ContainsIgnoringCase(TitleOf(run), search_));
 }
 
 bool RunFilter::Matches(const RunRow& row) const {

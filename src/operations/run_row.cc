@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "inventory/gpus.h"
 #include "inventory/pod_health.h"
 #include "operations/censor.h"
+#include "operations/openrl_fields.h"
 #include "operations/reply.h"
 #include "operations/services.h"
 
@@ -44,12 +46,24 @@ void WritePods(JsonWriter& json, const RunRow& row) {
   json.EndArray();
 }
 
-// Clients of OpenRL's inventory expect these on every run.
-void WriteOpenRlFields(JsonWriter& json) {
-  for (const char* key : {"display_name", "model", "recipe_name", "fine_tuning_type", "client_status", "runtime"}) {
-    json.Key(key).Null();
+void WriteTimesOfRun(JsonWriter& json, const Run& run) {
+  if (RecordOf(run) != nullptr) {
+    json.Field("created_at", ExactUnixSeconds(run.created_at));
+    json.Field("completed_at", ExactUnixSeconds(run.completed_at));
+  } else {
+    WriteUnixTime(json, "created_at", run.created_at);
+    WriteUnixTime(json, "completed_at", run.completed_at);
   }
-  json.Key("session_ids").Raw("[]").Key("settings").Raw("{}").Field("shared_runtime", false);
+}
+
+void WriteGpusOfRun(JsonWriter& json, const RunRow& row) {
+  json.Key("gpus").BeginObject().Field("requested", row.run->gpus_requested).Field("held", row.run->gpus_held);
+  if (row.run->kind == kOpenRlKind) {
+    json.Key("devices").BeginObject();
+    for (const auto& [name, gpus] : row.devices) json.Field(name, gpus);
+    json.EndObject();
+  }
+  json.EndObject();
 }
 
 }  // namespace
@@ -79,6 +93,10 @@ RunRow RowMaker::Make(const RunPtr& run, Detail detail) {
   if (const auto* local = row.cluster_queue.empty() ? whole_.Find<LocalQueue>(run->ns, run->local_queue) : nullptr) {
     row.cluster_queue = local->cluster_queue;
   }
+  if (run->kind == kOpenRlKind) {
+    const GpusByName devices = GpuHoldings(*run, whole_);
+    row.devices.assign(devices.begin(), devices.end());
+  }
   if (detail == Detail::kWithPods) {
     for (const RunPod& member : run->pods)
       row.problems.push_back(CensoredMessage(DescribeProblem(*member.pod, whole_), sight_, run.get()));
@@ -89,19 +107,18 @@ RunRow RowMaker::Make(const RunPtr& run, Detail detail) {
 void WriteRunFields(JsonWriter& json, const RunRow& row) {
   const Run& run = *row.run;
   json.Field("run_id", run.id).Field("uid", run.uid).Field("namespace", run.ns).Field("kind", run.kind);
-  json.Field("name", run.name).Field("lifecycle", LifecycleName(run.lifecycle)).Field("final", run.final);
+  json.Field("name", TitleOf(run)).Field("lifecycle", LifecycleName(run.lifecycle)).Field("final", run.final);
   json.FieldOrNull("cause", CauseCode(row.cause)).Field("summary", row.summary);
-  WriteUnixTime(json, "created_at", run.created_at);
-  WriteUnixTime(json, "completed_at", run.completed_at);
-  json.Key("gpus").BeginObject().Field("requested", run.gpus_requested).Field("held", run.gpus_held).EndObject();
+  WriteTimesOfRun(json, run);
+  WriteGpusOfRun(json, row);
   WritePodCounts(json, run);
   WriteQueue(json, row);
   json.Key("workloads").BeginArray();
   for (const WorkloadPtr& workload : run.workloads) json.Value(workload->name);
+  for (const OpenRlWorkload* workload : OpenRlWorkloadsOf(run)) json.Value(workload->name);
   json.EndArray();
-  if (row.detail == Detail::kRow) return;
-  WritePods(json, row);
-  WriteOpenRlFields(json);
+  if (row.detail == Detail::kWithPods) WritePods(json, row);
+  if (row.detail == Detail::kWithPods || run.kind == kOpenRlKind) WriteOpenRlFields(json, run);
 }
 
 void WriteRun(JsonWriter& json, const RunRow& row) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/json_writer.h"
@@ -22,8 +23,9 @@ struct RunRow {
   Cause cause = Cause::kNone;
   std::string summary;
   Text cluster_queue;
-  std::optional<std::size_t> position;  // From 1.
-  std::vector<std::string> problems;    // With pods: one for each.
+  std::optional<std::size_t> position;                  // From 1.
+  std::vector<std::string> problems;                    // With pods: one for each.
+  std::vector<std::pair<std::string, Amount>> devices;  // For OpenRL, whose runs share GPUs: see GpuHoldings.
 };
 
 // Makes the rows of one reply, censored for the snapshot's sight. Must not outlive its snapshot.

@@ -90,6 +90,7 @@ class Catalog {
     Add({"leaderworkerset.x-k8s.io", {"v1"}}, "LeaderWorkerSet", "leaderworkersets", LeaderWorkerSetSchema());
     Add({"workload.codeflare.dev", {"v1beta2"}}, "AppWrapper", "appwrappers", AppWrapperSchema());
     Add({"argoproj.io", {"v1alpha1"}}, "Workflow", "workflows", WorkflowSchema());
+    Add({"openrl.io", {"v1alpha1"}}, "Workload", "workloads", OpenRlWorkloadSchema());
   }
 
   std::forward_list<ObjectSchema> schemas_;

@@ -39,5 +39,6 @@ ObjectSchema RayClusterSchema();
 ObjectSchema LeaderWorkerSetSchema();
 ObjectSchema AppWrapperSchema();
 ObjectSchema WorkflowSchema();
+ObjectSchema OpenRlWorkloadSchema();
 
 }  // namespace runlens

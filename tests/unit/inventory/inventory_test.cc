@@ -55,7 +55,7 @@ Batch Churn(const Batch& whole, Batch& present, std::mt19937& random) {
 
 TEST(Inventory, AnySequenceOfChangesEqualsAFreshRead) {
   for (const char* folder : {"research-cluster", "cases/leader-ready-worker-pending", "cases/running-on-dead-node",
-                             "cases/dra-gpus-not-in-allocatable", "cases/unbound-claim-under-trainjob"}) {
+                             "cases/dra-gpus-not-in-allocatable", "cases/unbound-claim-under-trainjob", "openrl-v1"}) {
     const testing::Recording recording = testing::ReadRecording(folder);
     std::vector<Batch> present = recording.batches;
     Inventory changing;

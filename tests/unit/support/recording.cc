@@ -3,7 +3,9 @@
 #include <stdexcept>
 #include <utility>
 
+#include "base/files.h"
 #include "sources/files/source.h"
+#include "sources/openrl/saved_records.h"
 
 namespace runlens::testing {
 
@@ -12,6 +14,9 @@ Recording ReadRecording(const std::string& folder) {
   if (!source) throw std::runtime_error(source.error().message);
   Recording recording{.now = (*source)->RecordedAt().value_or(Time{})};
   (*source)->Read({.on_batch = [&](Batch batch) { recording.batches.push_back(std::move(batch)); }});
+  if (const auto records = ReadFile(fmt::format("tests/data/{}/{}", folder, kOpenRlFile))) {
+    recording.batches.push_back(ParseOpenRlRecords(*records).value());
+  }
   return recording;
 }
 

@@ -1,0 +1,37 @@
+#include "app/openrl_wiring.h"
+
+#include <filesystem>
+#include <utility>
+
+#include "app/settings.h"
+#include "base/files.h"
+#include "sources/openrl/saved_records.h"
+#include "sources/openrl/source.h"
+
+namespace runlens {
+namespace {
+
+Result<std::unique_ptr<Source>> OpenSavedRecords(const std::vector<std::string_view>& inputs) {
+  std::string path;
+  for (const std::filesystem::path input : inputs) {
+    std::error_code ignored;
+    if (std::filesystem::exists(input / kOpenRlFile, ignored)) path = input / kOpenRlFile;
+  }
+  if (path.empty()) return nullptr;
+  Result<Batch> records = ReadTextFile(path).and_then(ParseOpenRlRecords);
+  if (!records) return Fail(Code::kInvalid, "read {}: {}", path, records.error().message);
+  return MakeSavedOpenRlSource(*std::move(records));
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Source>> WireOpenRl(const Arguments& settings) {
+  if (settings.Get("openrl").empty()) return OpenSavedRecords(settings.GetAll("from"));
+  const Result<Duration> timeout = DurationSetting(settings, "request-timeout");
+  RETURN_IF_ERROR(timeout);
+  const Result<RedisAddress> redis = RedisAddress::Parse(settings.Get("openrl"));
+  if (!redis) return Wrap(redis.error(), "--openrl");
+  return MakeOpenRlSource({*redis, std::string(settings.Get("openrl-namespace")), *timeout});
+}
+
+}  // namespace runlens

@@ -1,0 +1,1 @@
+add_layer(clients/redis USES net LIBRARIES ${HIREDIS})

@@ -1,0 +1,1 @@
+add_layer(sources/openrl USES clients/redis sources/common)
