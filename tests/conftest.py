@@ -10,6 +10,7 @@ import pytest
 from harness import Lab, Namespace, Runlens
 from harness.lab import why_no_lab
 from harness.needs import unavailable
+from harness.stores import SqliteStore, running_postgres
 
 namespace_numbers = itertools.count(1)
 
@@ -100,3 +101,17 @@ def control_plane_namespace(control_plane, request):
     """An empty namespace of `control_plane`."""
     with fresh_namespace(control_plane, request.node.name, has_kubelets=False) as space:
         yield space
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store(request, tmp_path):
+    """An empty history, of each kind in turn."""
+    if request.param == "sqlite":
+        return SqliteStore(tmp_path / "history.db")
+    return request.getfixturevalue("postgres").new_store()

@@ -14,6 +14,8 @@ std::span<const Command* const> Commands() {
       &NodesCommand(),       //
       &CheckCommand(),       //
       &WatchCommand(),       //
+      &HistoryCommand(),     //
+      &UsageCommand(),       //
       &MetricsCommand(),     //
       &ServeCommand(),       //
       &McpCommand(),         //

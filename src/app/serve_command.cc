@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "app/commands.h"
+#include "app/history_wiring.h"
 #include "app/metrics_wiring.h"
 #include "app/server_wiring.h"
 #include "background/failure_diagnoser.h"
@@ -28,7 +29,11 @@ Result<ExitCode> RunServer(Invocation& invocation) {
   ServerMetrics metrics(**services, *std::move(publishing), reports, RUNLENS_VERSION);
   options->metrics = [&] { return metrics.Expose(); };
   options->on_reply = std::bind_front(&RequestStats::Add, &metrics.requests());
-  const FailureDiagnoser diagnoser(**services, {std::bind_front(&ServerMetrics::Count, &metrics)});
+  const Result<std::unique_ptr<HistoryRecorder>> recorder = StartRecording(settings, **services);
+  RETURN_IF_ERROR(recorder);
+  std::vector<FailureDiagnoser::Listener> listeners{std::bind_front(&ServerMetrics::Count, &metrics)};
+  if (*recorder != nullptr) listeners.emplace_back(std::bind_front(&HistoryRecorder::Note, recorder->get()));
+  const FailureDiagnoser diagnoser(**services, std::move(listeners));
   RETURN_IF_ERROR(Serve(**services, *options, invocation.CatchSignals()));
   return ExitCode::kAnswered;
 }

@@ -57,6 +57,11 @@ std::span<const Setting> SettingTable() {
       {{"cloud-logging-cluster", "--cloud-logging-cluster", "NAME", "The GKE cluster, if not the context's."},
        kReadLogs},
 
+      {{"history", "--history", "WHERE",
+        "A SQLite file, a postgres:// URL, or off. The default is a file for each cluster."}},
+      {{"history-retention", "--history-retention", "DURATION", "How long to keep a deleted run. The default is 90d."},
+       {"serve"}},
+
       {{"listen", "--listen", "ADDRESS", "Where to listen. The default is 127.0.0.1:7878."}, {"serve"}},
       {{"auth", "--auth", "METHOD", "none (loopback only), kubernetes (each caller's RBAC) or token:FILE."}, {"serve"}},
       {{"open", "--open", "", "Show the dashboard in a browser.", kSwitch}, {"serve"}},

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "app/history_wiring.h"
 #include "app/log_wiring.h"
 #include "app/openrl_wiring.h"
 #include "app/remote_wiring.h"
@@ -61,7 +62,7 @@ Result<void> AddLiveSources(const Arguments& settings, Sources& sources) {
   return {};
 }
 
-Result<Sources> OpenSources(const Arguments& settings) {
+Result<Sources> OpenSources(const Command& command, const Arguments& settings) {
   Sources sources;
   if (settings.Has("demo") || settings.Has("from")) {
     auto recording = settings.Has("demo") ? OpenDemo() : OpenFiles(Strings(settings.GetAll("from")));
@@ -74,11 +75,13 @@ Result<Sources> OpenSources(const Arguments& settings) {
   Result<std::unique_ptr<Source>> openrl = WireOpenRl(settings);
   RETURN_IF_ERROR(openrl);
   if (*openrl != nullptr) sources.all.push_back(*std::move(openrl));
-  if (sources.all.empty()) {
+  if (!sources.all.empty()) return sources;
+  const std::string lack = settings.Has("no-kubernetes") ? "there is no source but Kubernetes, which is turned off"
+                                                         : "there is no kubeconfig";
+  if (!command.works_from_history || HistoryLocation(command, settings, "").empty())
     return Fail(Code::kInvalid, "nothing to read: {}; name one with --kubeconfig, --nomad or --from, or try --demo",
-                settings.Has("no-kubernetes") ? "there is no source but Kubernetes, which is turned off"
-                                              : "there is no kubeconfig");
-  }
+                lack);
+  sources.all.push_back(MakeBrokenSource(System::kKubernetes, {Code::kUnavailable, lack}));
   return sources;
 }
 
@@ -90,7 +93,7 @@ Scope HomeOf(const Sources& sources, const Command& command, const Arguments& se
 }
 
 Result<std::shared_ptr<Services>> MakeServices(const Command& command, const Arguments& settings) {
-  Result<Sources> sources = OpenSources(settings);
+  Result<Sources> sources = OpenSources(command, settings);
   RETURN_IF_ERROR(sources);
   Scope home = HomeOf(*sources, command, settings);
   auto services = std::make_shared<Services>(std::move(sources->all), std::move(home));
@@ -100,6 +103,7 @@ Result<std::shared_ptr<Services>> MakeServices(const Command& command, const Arg
   services->logs = *std::move(logs);
   services->nomad = sources->nomad;
   if (sources->nomad != nullptr) services->nomad_logs = MakeNomadStore(sources->nomad);
+  RETURN_IF_ERROR(WireHistory(command, settings, *services));
   return services;
 }
 

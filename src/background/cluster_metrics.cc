@@ -7,6 +7,7 @@
 
 #include "background/topology_levels.h"
 #include "inventory/gpus.h"
+#include "inventory/waiting_since.h"
 #include "model/queue.h"
 #include "operations/gpu_totals.h"
 
@@ -17,26 +18,6 @@ constexpr std::string_view kSystemNames[] = {"kubernetes", "nomad", "openrl"};
 
 double SecondsSince(Time time, Time now) {
   return IsSet(time) ? std::max(std::chrono::duration<double>(now - time).count(), 0.0) : 0;
-}
-
-// A run that trained for days and was just preempted, or lost a pod, has not waited for days.
-Time WaitingSince(const Run& run) {
-  Time since = run.created_at;
-  for (const WorkloadPtr& workload : run.workloads) {
-    if (workload->is_finished()) continue;
-    since = std::max(since, workload->created_at);
-    for (const std::string_view type : {"Evicted", "Requeued"}) {
-      if (const Condition* condition = workload->TrueCondition(type)) since = std::max(since, condition->changed_at);
-    }
-  }
-  Time oldest_unbound = Time::max();
-  bool has_run = false;
-  for (const RunPod& member : run.pods) {
-    has_run |= !member.pod->node.empty();
-    if (member.is_current && member.pod->node.empty())
-      oldest_unbound = std::min(oldest_unbound, member.pod->created_at);
-  }
-  return has_run && oldest_unbound != Time::max() ? std::max(since, oldest_unbound) : since;
 }
 
 // Several runs of OpenRL can hold one GPU.

@@ -57,17 +57,28 @@ void FailureDiagnoser::Look() {
 }
 
 void FailureDiagnoser::Consider(const RunPtr& run, Diagnoser& diagnoser, Time now) {
-  const auto known = known_.find(run->uid);
+  auto known = known_.find(run->uid);
+  // A Nomad job can be run again under the same id.
+  if (known != known_.end() && known->second.key.final && !run->final && run->uid == run->id) {
+    services_->diagnoses.Forget(run->uid);
+    known_.erase(std::exchange(known, known_.end()));
+  }
   if (run->lifecycle != Lifecycle::kFailed) {
     if (known != known_.end() && !IsSet(known->second.recovered_at)) known->second.recovered_at = now;
     return;
   }
   const FailureKey key{diagnoser.Brief(*run).cause, run->final};
   const bool is_new = known == known_.end();
-  // Each turn of a crash loop can die of something else. Once it is over, though, its evidence can only go away.
+  // Each turn of a crash loop can die of something else. Once it is over, though, its evidence can only go away;
+  // unless the news of its end came before that of its pods.
   const Time last_exit_at = LastExitOf(*run);
-  const bool is_told =
-      !is_new && (known->second.key.final || (known->second.key == key && known->second.last_exit_at >= last_exit_at));
+  const auto has_nothing_new = [&](const Known& told) {
+    if (!told.key.final) return told.key == key && told.last_exit_at >= last_exit_at;
+    const bool lacked_evidence = told.key.plain_cause == Cause::kUnknown || !IsSet(told.last_exit_at);
+    return !lacked_evidence || key.plain_cause == Cause::kUnknown ||
+           (told.last_exit_at >= last_exit_at && told.key.plain_cause != Cause::kUnknown);
+  };
+  const bool is_told = !is_new && has_nothing_new(known->second);
   known_[run->uid] = {run->id, is_told ? known->second.key : key, last_exit_at, {}};
   if (is_told) return;
   // A run waits at most once, so a slow log store cannot make the tasks pile up.

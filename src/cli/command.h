@@ -48,6 +48,7 @@ struct Command {
   std::vector<std::string_view> formats;  // For -o, the default first.
   bool works_remotely = true;
   bool defaults_to_all_namespaces = false;
+  bool works_from_history = false;  // Without any source.
   Result<ExitCode> (*run)(Invocation& invocation) = nullptr;
 };
 

@@ -6,11 +6,13 @@
 namespace runlens {
 
 const Command& CheckCommand();
+const Command& HistoryCommand();
 const Command& InventoryCommand();
 const Command& LogsCommand();
 const Command& NodesCommand();
 const Command& QueuesCommand();
 const Command& RunsCommand();
+const Command& UsageCommand();
 const Command& WatchCommand();
 const Command& WhyCommand();
 

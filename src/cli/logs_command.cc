@@ -91,6 +91,7 @@ const Command& LogsCommand() {
               {"timestamps", "--timestamps", "", "Start each line with its time.", kSwitch},
           },
       .formats = {"table", "wide", "raw", "json", "yaml", "csv"},
+      .works_from_history = true,
       .run = ShowLogs,
   };
   return kCommand;

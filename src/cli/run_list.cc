@@ -20,16 +20,12 @@ std::size_t IndexOfLifecycle(std::string_view name) {
   return std::ranges::find(kLifecycleNames, name) - std::begin(kLifecycleNames);
 }
 
-std::string TimeOrNothing(const Json& seconds) {
-  return seconds.is_null() ? "" : FormatRfc3339(FromUnixSeconds(seconds.integer()));
-}
-
 std::string CsvOf(const Json& run) {
   return CsvLine({run["run_id"].string(), run["namespace"].string(), run["kind"].string(), run["name"].string(),
                   run["lifecycle"].string(), PlainText(run["final"]), run["cause"].string(),
                   PlainText(run["gpus"]["requested"]), PlainText(run["gpus"]["held"]), run["queue"]["local"].string(),
-                  run["queue"]["cluster"].string(), PlainText(run["queue"]["position"]),
-                  TimeOrNothing(run["created_at"]), TimeOrNothing(run["completed_at"]), run["summary"].string()});
+                  run["queue"]["cluster"].string(), PlainText(run["queue"]["position"]), PlainTime(run["created_at"]),
+                  PlainTime(run["completed_at"]), run["summary"].string()});
 }
 
 std::string GpusCell(const Json& gpus) {
@@ -37,6 +33,8 @@ std::string GpusCell(const Json& gpus) {
   const std::int64_t held = gpus["held"].integer();
   return requested == 0 && held == 0 ? "" : fmt::format("{}/{}", held, requested);
 }
+
+}  // namespace
 
 std::string QueueCell(const Json& queue) {
   const std::string& local = queue["local"].string();
@@ -49,8 +47,6 @@ std::string NodesCell(const Json& nodes) {
   if (names.size() <= 3) return Join(names, ",");
   return fmt::format("{},{},+{}", names[0], names[1], names.size() - 2);
 }
-
-}  // namespace
 
 std::vector<Option> RunListOptions() {
   constexpr auto kEach = Option::Takes::kOneEach;

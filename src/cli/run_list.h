@@ -20,6 +20,10 @@ namespace runlens {
 std::vector<Option> RunListOptions();
 Colour ColourOfLifecycle(std::string_view lifecycle);
 
+// Members of a run as cells.
+std::string QueueCell(const Json& queue);
+std::string NodesCell(const Json& nodes);
+
 // Prints rows of `runs` as "table", "wide", "csv" or "name". A table waits for Finish, and puts trouble first.
 class RunList {
  public:

@@ -34,6 +34,7 @@ std::string WithSource(const std::string& step, const Arguments& settings) {
     if (is_own && (key == "demo" || key == "remote-kube-token")) command += " --" + key;
     if (is_shared || (is_own && std::ranges::count(kOwnSourceSettings, key) > 0 && value != "-"))
       command += fmt::format(" --{} {}", key, ShellWord(value));
+    if (is_own && key == "history" && !Contains(value, "://")) command += " --history " + ShellWord(value);
     // A URL that has a password is left for the user to give again.
     if (is_own && key == "openrl" && !Contains(value, "@") && !settings.Has("remote")) {
       command += " --openrl " + ShellWord(value);
@@ -128,6 +129,7 @@ const Command& WhyCommand() {
       .options = {{"run_id", "", "RUN", "Its name, kind/name, id or UID, or one of its pods or Workloads.",
                    Option::Takes::kOne, true}},
       .formats = AllFormats(),
+      .works_from_history = true,
       .run = ShowWhy,
   };
   return kCommand;

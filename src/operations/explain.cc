@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/parallel.h"
+#include "base/safe_text.h"
 #include "base/strings.h"
 #include "diagnose/diagnoser.h"
 #include "inventory/pod_health.h"
@@ -30,7 +31,38 @@ std::vector<PrintedLine> TerminationMessageOf(const LogWish& wish) {
   return lines;
 }
 
-LogReading ReadLog(const LogStore& store, const LogWish& wish, const std::stop_token& stop) {
+// The last lines and, if the telling one is further back, those around it.
+std::vector<PrintedLine> ExcerptOf(std::vector<PrintedLine> lines, const LogFinding& finding) {
+  constexpr std::ptrdiff_t kLastLines = 150;
+  constexpr std::ptrdiff_t kLinesBefore = 40;
+  constexpr std::ptrdiff_t kLinesAfter = 10;
+  const auto is_at_its_time = [&](const PrintedLine& line) { return line.at == finding.at; };
+  const std::string_view start = CutAtCharacter(finding.line, 24);
+  auto telling = std::ranges::find_if(
+      lines, [&](const PrintedLine& line) { return is_at_its_time(line) && Contains(line.text, start); });
+  if (telling == lines.end()) telling = std::ranges::find_if(lines, is_at_its_time);
+  const std::ptrdiff_t place = telling - lines.begin();
+  std::vector<PrintedLine> excerpt;
+  for (std::ptrdiff_t i = 0; i < std::ssize(lines); ++i) {
+    if (i >= std::ssize(lines) - kLastLines || (i >= place - kLinesBefore && i <= place + kLinesAfter))
+      excerpt.push_back(std::move(lines[i]));
+  }
+  return excerpt;
+}
+
+// The culprit's own, or else the one that the verdict quotes: a node or a queue can be the culprit too.
+LogExcerpt TakeExcerptBehind(const Verdict& verdict, std::vector<std::pair<std::string, LogExcerpt>>& excerpts) {
+  const auto weight = [&](const std::pair<std::string, LogExcerpt>& entry) {
+    const bool is_quoted = std::ranges::any_of(verdict.evidence, [&](const Evidence& evidence) {
+      return evidence.source == "log" && !entry.first.empty() && Contains(evidence.text.ToString(), entry.first);
+    });
+    return std::pair(verdict.culprit && verdict.culprit->name == entry.second.pod, is_quoted);
+  };
+  std::erase_if(excerpts, [](const auto& entry) { return entry.second.lines.empty(); });
+  return excerpts.empty() ? LogExcerpt() : std::move(std::ranges::max_element(excerpts, {}, weight)->second);
+}
+
+LogReading ReadLog(const LogStore& store, const LogWish& wish, const std::stop_token& stop, LogExcerpt& excerpt) {
   Result<std::vector<TailLine>> tail = store.Tail({.pod = wish.pod,
                                                    .container = wish.container.str(),
                                                    .previous = wish.previous,
@@ -46,7 +78,9 @@ LogReading ReadLog(const LogStore& store, const LogWish& wish, const std::stop_t
     reading.error = tail.error().message;
   }
   if (lines.empty()) lines = TerminationMessageOf(wish);
-  if (!wish.last_line_only && (tail || !lines.empty())) reading.finding = ReadFailure(lines);
+  if (wish.last_line_only || (!tail && lines.empty())) return reading;
+  const LogFinding& finding = reading.finding.emplace(ReadFailure(lines));
+  excerpt = {wish.pod->name, wish.container, ExcerptOf(std::move(lines), finding)};
   return reading;
 }
 
@@ -54,6 +88,7 @@ LogReading ReadLog(const LogStore& store, const LogWish& wish, const std::stop_t
 
 Explained ExplainRun(Services& services, const RunPtr& run, const std::stop_token& stop) {
   LogReadings logs;
+  std::vector<std::pair<std::string, LogExcerpt>> excerpts;  // Each with its telling line.
   Explained explained{.run = run};
   while (true) {
     std::vector<LogWish> wishes;
@@ -68,10 +103,16 @@ Explained ExplainRun(Services& services, const RunPtr& run, const std::stop_toke
     }
     if (wishes.empty() || stop.stop_requested()) break;
     std::vector<LogReading> readings(wishes.size());
-    ForEachInParallel(wishes.size(), kParallelReads,
-                      [&](std::size_t i) { readings[i] = ReadLog(*services.LogsOf(run->system), wishes[i], stop); });
+    const std::size_t earlier = excerpts.size();
+    excerpts.resize(earlier + wishes.size());
+    ForEachInParallel(wishes.size(), kParallelReads, [&](std::size_t i) {
+      auto& [telling_line, excerpt] = excerpts[earlier + i];
+      readings[i] = ReadLog(*services.LogsOf(run->system), wishes[i], stop, excerpt);
+      telling_line = readings[i].finding.value_or(LogFinding()).line;
+    });
     for (std::size_t i = 0; i < wishes.size(); ++i) logs[wishes[i].key()] = std::move(readings[i]);
   }
+  explained.log = TakeExcerptBehind(explained.verdict, excerpts);
   if (run->system == System::kNomad) AddFailingCheck(*services.nomad, *explained.run, explained.verdict, stop);
   return explained;
 }

@@ -3,6 +3,7 @@
 #include <stop_token>
 
 #include "base/json_writer.h"
+#include "diagnose/log_reading.h"
 #include "model/run.h"
 #include "model/verdict.h"
 
@@ -10,10 +11,18 @@ namespace runlens {
 
 struct Services;
 
+// The end of one container's log, with its telling line. As printed, secrets included.
+struct LogExcerpt {
+  Text pod;
+  Text container;
+  std::vector<PrintedLine> lines;
+};
+
 struct Explained {
   RunPtr run;  // As it was when the verdict was reached.
   Verdict verdict;
   Time at;
+  LogExcerpt log;  // Of the culprit. Empty if no log could be read.
 };
 
 // The whole verdict on a run, with bounded log tails read in parallel where they can sharpen it.

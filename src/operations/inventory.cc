@@ -86,7 +86,8 @@ Result<Reply> GetInventory(Services& services, const Request& request) {
     return true;
   });
 
-  std::vector<std::string> errors = ErrorsOfRunList(cluster, snapshot, request.arguments, rows.empty());
+  std::vector<std::string> errors =
+      services.history.WithProblem(ErrorsOfRunList(cluster, snapshot, request.arguments, rows.empty()));
   gpus.AddErrors(errors);
   if (!answerable) errors = {answerable.error().message};
 

@@ -7,6 +7,7 @@
 #include "logs/last_lines.h"
 #include "logs/pod_names.h"
 #include "model/openrl.h"
+#include "operations/past/past_logs.h"
 #include "operations/read_runs.h"
 
 namespace runlens {
@@ -162,7 +163,11 @@ Result<LogQuestion> ResolveLogQuestion(Services& services, const Request& reques
   Result<LogFilter> filter = ParseLogFilter(request.arguments, cluster.Now());
   RETURN_IF_ERROR(filter);
   const Result<FoundRun> found = ReadRun(services, request, kKindsThatMakeRuns);
-  RETURN_IF_ERROR(found);
+  if (!found) {
+    const Result<PastRun> past = FindPastRun(services, request, found.error());
+    RETURN_IF_ERROR(past);
+    return QuestionOfPastRun(services, request, *past, *std::move(filter));
+  }
   const Run& run = *found->run;
   RETURN_IF_ERROR(CheckMayReadLogs(request, run.system, run.ns));
   LogQuestion question{.run = found->run, .store = services.LogsOf(run.system), .sight = request.sight};
@@ -175,6 +180,7 @@ Result<LogQuestion> ResolveLogQuestion(Services& services, const Request& reques
   } else if (found->pod != nullptr && filter->pod.empty() && !filter->rank) {
     filter->pod = found->pod->name.str();
   }
+  if (auto kept = QuestionOfKeptLog(services, request, run, *filter)) return *std::move(kept);
   const Snapshot snapshot = cluster.TakeSnapshot(request.sight);
   question.query = {
       question.is_about_client ? SelectorOfClient(run, snapshot) : SelectorOfPods(run, snapshot, *question.store),
@@ -189,7 +195,7 @@ Result<LogQuestion> ResolveLogQuestion(Services& services, const Request& reques
 }
 
 std::unique_ptr<LogReader> ReadLogLines(Services& services, const LogQuestion& question, const Arguments& arguments) {
-  const bool follows = arguments.GetBoolean("follow") && !services.cluster.IsRecorded();
+  const bool follows = arguments.GetBoolean("follow") && !services.cluster.IsRecorded() && !question.is_past;
   Result<LogBatch> opening = LogBatch{.problems = question.gaps};
   if (question.why_no_lines) {
     if (!*question.why_no_lines)

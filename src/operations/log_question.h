@@ -18,6 +18,7 @@ struct LogQuestion {
   Sight sight;
   LogQuery query;
   bool is_about_client = false;
+  bool is_past = false;           // Its pods are gone, so there is nothing to follow.
   std::vector<std::string> gaps;  // Why pods may be missing.
   // Set where there is nothing to ask the store. An error says that lines exist, but cannot be had.
   std::optional<Result<std::string>> why_no_lines;

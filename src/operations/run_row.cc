@@ -81,8 +81,9 @@ Cause RowMaker::CauseOf(const Run& run) {
   return run.lifecycle == Lifecycle::kActive && run.system == System::kKubernetes ? Cause::kNone : VerdictOn(run).cause;
 }
 
-RunRow RowMaker::Make(const RunPtr& run, Detail detail) {
-  const Verdict verdict = VerdictOn(*run);
+RunRow RowMaker::Make(const RunPtr& run, Detail detail) { return MakeWith(VerdictOn(*run), run, detail); }
+
+RunRow RowMaker::MakeWith(const Verdict& verdict, const RunPtr& run, Detail detail) {
   RunRow row{.run = run, .detail = detail, .cause = verdict.cause, .summary = Censored(verdict.reason, *run, sight_)};
   QueueOrder& order = diagnoser_.queue_order();
   for (const WorkloadPtr& workload : run->workloads) {

@@ -37,10 +37,11 @@ class RowMaker {
 
   RunRow Make(const RunPtr& run, Detail detail = Detail::kRow);
   Cause CauseOf(const Run& run);
+  // Its cause and reason, uncensored.
+  Verdict VerdictOn(const Run& run);
+  RunRow MakeWith(const Verdict& verdict, const RunPtr& run, Detail detail);
 
  private:
-  Verdict VerdictOn(const Run& run);
-
   Services* services_;
   Sight sight_;
   Snapshot whole_;

@@ -87,7 +87,8 @@ Result<Reply> ListRuns(Services& services, const Request& request) {
 
   ReplyBuilder reply;
   reply.Add([now = snapshot.now(),
-             errors = ErrorsOfRunList(services.cluster, snapshot, request.arguments, page->rows.empty()),
+             errors = services.history.WithProblem(
+                 ErrorsOfRunList(services.cluster, snapshot, request.arguments, page->rows.empty())),
              ns = NamespaceOf(services.cluster, filter->scope()),
              gpus = GpuTotals::Of(services.cluster, snapshot)](JsonWriter& json) {
     BeginAnswer(json, now, errors);

@@ -4,6 +4,18 @@ namespace runlens {
 
 std::string_view SharedSchemas() {
   return R"json({
+  "Gaps": {"type": "array", "description": "Times, in Unix seconds, in which nothing was recording.",
+    "items": {"type": "object", "required": ["from", "to"],
+              "properties": {"from": {"type": "number"}, "to": {"type": "number"}}}},
+  "UsageFigures": {"type": "object",
+    "required": ["gpu_hours", "failed_gpu_hours", "preempted_gpu_hours", "waiting_hours"], "properties": {
+      "gpu_hours": {"type": "number"}, "waiting_hours": {"type": "number"},
+      "failed_gpu_hours": {"type": "number", "description": "A part of gpu_hours."},
+      "preempted_gpu_hours": {"type": "number", "description": "Another part of gpu_hours."}}},
+  "Usage": {"allOf": [{"$ref": "#/components/schemas/UsageFigures"}], "type": "object", "required": ["series"],
+    "properties": {"series": {"type": "array", "description": "Empty without `step`.", "items": {
+      "allOf": [{"$ref": "#/components/schemas/UsageFigures"}], "type": "object", "required": ["at"],
+      "properties": {"at": {"type": "number", "description": "The step's start, in Unix seconds."}}}}}},
   "Errors": {"type": "array", "items": {"type": "string"}, "description": "What the answer lacks. Empty if it is whole."},
   "Lifecycle": {"enum": ["failed", "waiting", "placed", "active", "ended"]},
   "Gpus": {
@@ -63,6 +75,12 @@ std::string_view SharedSchemas() {
         "local": {"type": ["string", "null"]}, "cluster": {"type": ["string", "null"]},
         "position": {"type": ["integer", "null"], "description": "1 is next in its ClusterQueue. An estimate."}}},
       "workloads": {"type": "array", "items": {"type": "string"}},
+      "deleted_at": {"type": ["number", "null"], "description": "Unix seconds, for a run that only history has."},
+      "timeline": {"type": "array", "description": "Oldest first.", "items": {"type": "object",
+        "required": ["at", "event", "detail"], "properties": {
+          "at": {"type": "number", "description": "Unix seconds."}, "detail": {"type": ["string", "null"]},
+          "event": {"type": "string",
+                    "description": "created, admitted, started, evicted, restarted, failed, ended or deleted."}}}},
       "nodes": {"type": "array", "items": {"type": "string"}},
       "pods": {"type": "array", "items": {"$ref": "#/components/schemas/Pod"}}}}
 })json";

@@ -12,6 +12,8 @@ std::span<const Operation* const> Operations() {
       &LogsOperation(),       //
       &NodesOperation(),      //
       &QueuesOperation(),     //
+      &HistoryOperation(),    //
+      &UsageOperation(),      //
   };
   return kOperations;
 }

@@ -5,6 +5,7 @@
 // Each is defined in the file of its name, and has a row in table.cc.
 namespace runlens {
 
+const Operation& HistoryOperation();
 const Operation& InventoryOperation();
 const Operation& LogsOperation();
 const Operation& NodesOperation();
@@ -12,6 +13,7 @@ const Operation& QueuesOperation();
 const Operation& RunOperation();
 const Operation& RunsOperation();
 const Operation& SummaryOperation();
+const Operation& UsageOperation();
 const Operation& WhyOperation();
 
 }  // namespace runlens

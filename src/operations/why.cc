@@ -1,5 +1,9 @@
+#include "history/merge.h"
+#include "history/story.h"
 #include "operations/censor.h"
 #include "operations/explain.h"
+#include "operations/past/past_run.h"
+#include "operations/past/recorded_row.h"
 #include "operations/read_runs.h"
 #include "operations/reply.h"
 #include "operations/table.h"
@@ -13,15 +17,42 @@ std::span<const Kind> KindsBehind(const Run& run) {
   return run.lifecycle == Lifecycle::kWaiting ? RunKinds() : kOfAnyRun;
 }
 
+Reply RecordedWhy(const RunRecord& record, std::vector<std::string> errors, Time now, const Sight& sight) {
+  const Verdict verdict = Censored(LastVerdictOn(record), *RunOfRecord(record), sight);
+  errors.insert(errors.end(), verdict.errors.begin(), verdict.errors.end());
+  JsonWriter json;
+  BeginAnswer(json, now, errors);
+  WriteRecordedWhyFields(json, record, verdict);
+  return StreamOf(json.EndObject().Take());
+}
+
+// The pods of a failed run can go long before the run does, and their logs with them.
+std::optional<RunRecord> RecordThatKnowsMore(Services& services, const Explained& explained) {
+  const Run& run = *explained.run;
+  const bool is_going = run.root == nullptr || run.root->is_deleting();
+  if (!explained.log.lines.empty() || (run.lifecycle != Lifecycle::kFailed && !is_going)) return std::nullopt;
+  std::optional<RunRecord> record = RecordedPastOf(services, run);
+  const bool knows_more = record && record->failure && !record->failure->log_pod.empty() &&
+                          StandingOf(*record).lifecycle == Lifecycle::kFailed &&
+                          OutlastsVerdict(*record->failure, {.verdict = explained.verdict});
+  return knows_more ? std::move(record) : std::nullopt;
+}
+
 Result<Reply> GetWhy(Services& services, const Request& request) {
   const Result<FoundRun> found = ReadRun(services, request);
-  RETURN_IF_ERROR(found);
+  if (!found) {
+    const Result<PastRun> past = FindPastRun(services, request, found.error());
+    RETURN_IF_ERROR(past);
+    return RecordedWhy(past->record, past->errors, services.cluster.Now(), request.sight);
+  }
   ReadWhatExplains(services, found->run, request.stop);
   const Explained explained = ExplainRun(services, found->run, request.stop);
   const Run& run = *explained.run;
-  const Verdict verdict = Censored(explained.verdict, run, request.sight);
   std::vector<std::string> errors =
       services.cluster.Gaps(services.cluster.TakeSnapshot(request.sight), KindsBehind(run), Scope(run.ns));
+  if (const std::optional<RunRecord> record = RecordThatKnowsMore(services, explained))
+    return RecordedWhy(*record, std::move(errors), explained.at, request.sight);
+  const Verdict verdict = Censored(explained.verdict, run, request.sight);
   errors.insert(errors.end(), verdict.errors.begin(), verdict.errors.end());
 
   JsonWriter json;
@@ -29,7 +60,9 @@ Result<Reply> GetWhy(Services& services, const Request& request) {
   json.Field("run_id", run.id)
       .Field("uid", run.uid)
       .Field("lifecycle", LifecycleName(run.lifecycle))
-      .Field("final", run.final);
+      .Field("final", run.final)
+      .Key("deleted_at")
+      .Null();
   WriteVerdictFields(json, verdict);
   return StreamOf(json.EndObject().Take());
 }
@@ -46,6 +79,7 @@ const Operation& WhyOperation() {
         "properties": {
           "observed_at": {"type": "string"}, "errors": {"$ref": "#/components/schemas/Errors"},
           "run_id": {"type": "string"}, "uid": {"type": "string"},
+          "deleted_at": {"type": ["number", "null"], "description": "Unix seconds, for a run that only history has."},
           "lifecycle": {"$ref": "#/components/schemas/Lifecycle"}, "final": {"type": "boolean"},
           "cause": {"type": ["string", "null"]},
           "summary": {"type": "string", "description": "One sentence."},

@@ -54,6 +54,7 @@ class ApiClient : public KubernetesClient {
   }
 
   std::string Describe() const override { return access_.description; }
+  std::string Address() const override { return access_.server; }
   std::string DefaultNamespace() const override { return access_.ns; }
 
  private:

@@ -58,6 +58,8 @@ class KubernetesClient {
 
   // `cluster "east"`
   virtual std::string Describe() const = 0;
+  // The API server's URL, which tells apart two clusters of one name.
+  virtual std::string Address() const { return Describe(); }
   // The context's, or "default".
   virtual std::string DefaultNamespace() const = 0;
 };

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "background/history/recorder.h"
+#include "cli/command.h"
+
+namespace runlens {
+
+// The history that `command` uses for the source at `address`, which is empty if there is no source.
+// Empty for none: only `serve` makes a default file, and the others use it if it is there.
+std::string HistoryLocation(const Command& command, const Arguments& settings, std::string_view address);
+
+// Contacts nothing yet. Call it once the sources' clients are in `services`.
+Result<void> WireHistory(const Command& command, const Arguments& settings, Services& services);
+
+// Null without a history. Refuses one that can never be written; one that cannot be reached now is tried again.
+Result<std::unique_ptr<HistoryRecorder>> StartRecording(const Arguments& settings, Services& services);
+
+}  // namespace runlens

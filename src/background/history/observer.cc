@@ -1,0 +1,165 @@
+#include "background/history/observer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "history/periods.h"
+#include "history/sighting.h"
+#include "history/tags.h"
+#include "operations/past/observation.h"
+#include "operations/read_runs.h"
+
+namespace runlens {
+namespace {
+
+constexpr std::size_t kSightingsAtOnce = 100;
+// While the store is down. Past this, the time shows as a gap, and the runs are read from the cluster afterwards.
+constexpr std::size_t kMostUnstored = 20'000;
+constexpr Duration kCensusInterval = 10min;
+// Each kind has a watch of its own, so a pod can come a moment before its owner, and look like another run.
+constexpr Duration kOwnersLag = 3s;
+
+// What is forbidden stays so, and is no reason to stop recording the rest.
+bool HidesChanges(const Coverage& coverage) {
+  const bool has_failed = coverage.state == Coverage::State::kUnread && !coverage.error.message.empty() &&
+                          coverage.error.code != Code::kForbidden;
+  return (has_failed || coverage.state == Coverage::State::kStale) &&
+         std::ranges::count(kKindsThatMakeRuns, coverage.collection.kind) > 0;
+}
+
+bool HasFullView(System system, const Snapshot& snapshot) {
+  return std::ranges::none_of(snapshot.coverage(), [&](const Coverage& coverage) {
+    return coverage.collection.system == system && HidesChanges(coverage);
+  });
+}
+
+std::vector<WatchPeriod> PlacesInView(const Snapshot& snapshot, bool is_recorded) {
+  const Time now = WholeSeconds(snapshot.now());
+  std::vector<WatchPeriod> places;
+  for (const Coverage& coverage : snapshot.coverage()) {
+    const Collection& pods = coverage.collection;
+    if (pods.kind == Kind::kPod && coverage.state == Coverage::State::kComplete && HasFullView(pods.system, snapshot))
+      places.push_back({pods.system, pods.ns, {now, now}});
+  }
+  if (places.empty() && is_recorded) places.push_back({.period = {now, now}});
+  return places;
+}
+
+}  // namespace
+
+bool RunObserver::Look() {
+  const Cluster& cluster = services_->cluster;
+  if (!cluster.IsWatching() || !cluster.IsSynced()) return false;
+  if (outbox_->size() >= kMostUnstored) {
+    watches_.clear();
+    return false;
+  }
+  const Snapshot snapshot = cluster.TakeSnapshot();
+  // A machine that was asleep saw nothing, and its watches may not know yet.
+  std::erase_if(watches_,
+                [&](const WatchPeriod& watch) { return watch.period.to + kLongestWatchSilence < snapshot.now(); });
+  RowMaker maker(*services_, snapshot);
+  const std::vector<std::string> changed = ChangedRuns(snapshot);
+  for (const std::string& id : std::exchange(first_, {})) Consider(id, false, snapshot, maker);
+  for (const std::string& id : changed) Consider(id, changed.size() > kSightingsAtOnce, snapshot, maker);
+  for (std::size_t told = 0; !backlog_.empty() && told < kSightingsAtOnce && outbox_->size() < 4 * kSightingsAtOnce;
+       backlog_.pop_back()) {
+    const auto known = known_.find(backlog_.back()->id);
+    if (known == known_.end() || !known->second.is_due) continue;
+    Tell(known->second, snapshot, maker);
+    ++told;
+  }
+  if (backlog_.empty()) backlog_.shrink_to_fit();
+  KeepWatches(snapshot);
+  return !backlog_.empty();
+}
+
+void RunObserver::StartOver() {
+  known_.clear();
+  backlog_.clear();
+  watches_.clear();
+  version_ = 0;
+}
+
+std::vector<std::string> RunObserver::ChangedRuns(const Snapshot& snapshot) {
+  const std::uint64_t since = std::exchange(version_, snapshot.version());
+  auto logged = since == 0 ? std::nullopt : snapshot.RunsChangedSince(since);
+  const bool is_logged = logged.has_value();
+  std::vector<std::string> ids = std::move(logged).value_or(std::vector<std::string>());
+  if (!is_logged) {
+    for (const auto& [id, known] : known_) {
+      if (snapshot.FindRunById(id) != known.run) ids.emplace_back(id);
+    }
+    snapshot.ForEachRun([&](const RunPtr& run) {
+      if (!known_.contains(run->id)) ids.push_back(run->id);
+      return true;
+    });
+  }
+  std::ranges::sort(ids);
+  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  return ids;
+}
+
+void RunObserver::Consider(const std::string& run_id, bool may_put_off, const Snapshot& snapshot, RowMaker& maker) {
+  const Time now = WholeSeconds(snapshot.now());
+  RunPtr run = snapshot.FindRunById(run_id);
+  if (run != nullptr && !IsWorthRecording(*run)) run = nullptr;
+  auto entry = known_.extract(run_id);
+  Known known = entry.empty() ? Known() : std::move(entry.mapped());
+  if (known.run != nullptr && (run == nullptr || run->uid != known.run->uid)) {
+    if (known.is_due) Tell(known, snapshot, maker);
+    const bool is_watched = IsWatched(*known.run);
+    outbox_->Add(DeletionOf(IdentityOf(*known.run), now, is_watched ? now : Time(), !is_watched));
+    known = {};
+  }
+  if (run == nullptr) return;
+  const bool may_lack_owners = run->root == nullptr && run->uid != run->id && !services_->cluster.IsRecorded() &&
+                               std::chrono::abs(snapshot.now() - run->created_at) < kOwnersLag;
+  if (known.run == nullptr && may_lack_owners && run->lifecycle != Lifecycle::kFailed) {
+    first_.insert(run_id);
+    return;
+  }
+  if (!known.is_due) known.absent_since = IsWatched(*run) ? now : Time();
+  if (may_put_off && !known.is_due) backlog_.push_back(run);
+  known.is_due = true;
+  known.run = run;
+  if (!may_put_off) Tell(known, snapshot, maker);
+  known_.emplace(run->id, std::move(known));
+}
+
+void RunObserver::Tell(Known& known, const Snapshot& snapshot, RowMaker& maker) {
+  RunRecord sighting = ObserveRun(known.run, snapshot, maker);
+  sighting.absent_since = known.absent_since;
+  sighting.follows_gap = !IsSet(known.absent_since);
+  outbox_->Add(std::move(sighting));
+  known.is_due = false;
+}
+
+bool RunObserver::IsWatched(const Run& run) const {
+  return std::ranges::any_of(watches_, [&](const WatchPeriod& watch) { return watch.Covers(run.system, run.ns); });
+}
+
+void RunObserver::KeepWatches(const Snapshot& snapshot) {
+  std::vector<WatchPeriod> places = PlacesInView(snapshot, services_->cluster.IsRecorded());
+  for (WatchPeriod& place : places) {
+    const auto going_on = std::ranges::find_if(
+        watches_, [&](const WatchPeriod& watch) { return watch.system == place.system && watch.ns == place.ns; });
+    if (going_on != watches_.end()) place.period.from = going_on->period.from;
+    if (going_on == watches_.end()) next_census_at_ = {};
+  }
+  watches_ = std::move(places);
+  if (!backlog_.empty()) return;
+  const auto now = std::chrono::steady_clock::now();
+  const bool is_census_due = now >= next_census_at_ && !watches_.empty();
+  if (is_census_due) next_census_at_ = now + kCensusInterval;
+  outbox_->Vouch(watches_, is_census_due ? std::optional(TakeCensus(snapshot)) : std::nullopt);
+}
+
+Census RunObserver::TakeCensus(const Snapshot& snapshot) const {
+  Census census{WholeSeconds(snapshot.now()), watches_, HasFullView(System::kOpenRl, snapshot)};
+  for (const auto& [id, known] : known_) census.row_ids.push_back(RowIdOf(known.run->uid));
+  std::ranges::sort(census.row_ids);
+  return census;
+}
+
+}  // namespace runlens

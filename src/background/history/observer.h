@@ -1,0 +1,54 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "background/history/outbox.h"
+#include "operations/services.h"
+
+namespace runlens {
+
+// Turns the changes of the inventory into sightings, and keeps track of when it could see. Does no I/O, so a slow
+// store makes it miss nothing. Not thread-safe.
+class RunObserver {
+ public:
+  // Both must outlive it.
+  RunObserver(Services& services, Outbox& outbox) : services_(&services), outbox_(&outbox) {}
+
+  // Catches up with a bounded number of runs, and returns whether more are left.
+  bool Look();
+  // Has the next Look take that run first.
+  void Hurry(const std::string& run_id) { first_.insert(run_id); }
+  // For a store that has lost what it had.
+  void StartOver();
+
+ private:
+  struct Known {
+    RunPtr run;
+    bool is_due = false;  // It is in the backlog.
+    Time absent_since;    // For a run that is due. Not set after a gap.
+  };
+
+  std::vector<std::string> ChangedRuns(const Snapshot& snapshot);
+  void Consider(const std::string& run_id, bool may_put_off, const Snapshot& snapshot, RowMaker& maker);
+  void Tell(Known& known, const Snapshot& snapshot, RowMaker& maker);
+  bool IsWatched(const Run& run) const;
+  void KeepWatches(const Snapshot& snapshot);
+  Census TakeCensus(const Snapshot& snapshot) const;
+
+  Services* services_;
+  Outbox* outbox_;
+  std::map<std::string_view, Known> known_;  // By the id in its own run.
+  std::vector<RunPtr> backlog_;
+  std::set<std::string> first_;
+  std::vector<WatchPeriod> watches_;  // Those that go on.
+  std::uint64_t version_ = 0;
+  std::chrono::steady_clock::time_point next_census_at_;
+};
+
+}  // namespace runlens

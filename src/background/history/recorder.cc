@@ -1,0 +1,83 @@
+#include "background/history/recorder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "background/history/observer.h"
+#include "background/history/writer.h"
+#include "base/notice.h"
+#include "operations/past/observation.h"
+
+namespace runlens {
+namespace {
+
+// Each thread rests for so many times as long as it has worked, so that answers come first on a busy cluster.
+constexpr int kRestPerWork = 4;
+
+Duration RestAfter(std::chrono::steady_clock::time_point started_at, Duration least) {
+  return std::clamp<Duration>(kRestPerWork * (std::chrono::steady_clock::now() - started_at), least, 1s);
+}
+
+}  // namespace
+
+HistoryRecorder::HistoryRecorder(Services& services, HistoryStore& store, Duration retention)
+    : services_(&services),
+      writer_([this, &store, retention](const std::stop_token& stop) { Write(stop, store, retention); }),
+      observer_([this](const std::stop_token& stop) { Observe(stop); }) {}
+
+void HistoryRecorder::Note(const DiagnosedFailure& failure) {
+  if (!IsWorthRecording(*failure.explained.run)) return;
+  RunRecord note = NoteOfFailure(failure.explained);
+  const std::scoped_lock lock(mutex_);
+  failures_.push_back(std::move(note));
+  doorbell_.Ring();
+}
+
+void HistoryRecorder::Observe(const std::stop_token& stop) {
+  RunObserver observer(*services_, outbox_);
+  const Cluster::Subscription subscription = services_->cluster.Subscribe([this] { doorbell_.Ring(); });
+  bool has_more = false;
+  for (bool is_last = false; !is_last;) {
+    if (!has_more) doorbell_.Await(1s, stop);
+    is_last = stop.stop_requested();
+    std::vector<RunRecord> failures;
+    {
+      const std::scoped_lock lock(mutex_);
+      failures.swap(failures_);
+    }
+    if (must_start_over_.exchange(false)) {
+      observer.StartOver();
+      outbox_.ForgetWatches();
+    }
+    const auto started_at = std::chrono::steady_clock::now();
+    // A note is kept only for a run that is on record.
+    for (const RunRecord& note : failures) observer.Hurry(note.run_id);
+    has_more = observer.Look();
+    for (RunRecord& note : failures) outbox_.Add(std::move(note));
+    SleepFor(has_more ? 5ms : RestAfter(started_at, 10ms), stop);
+  }
+}
+
+void HistoryRecorder::Write(const std::stop_token& stop, HistoryStore& store, Duration retention) {
+  using enum HistoryWriter::Outcome;
+  HistoryWriter writer(outbox_, store, retention);
+  HistoryWriter::Outcome outcome = kDone;
+  while (!stop.stop_requested()) {
+    const auto started_at = std::chrono::steady_clock::now();
+    const bool was_down = outcome == kFailed;
+    outcome = writer.WriteSome(services_->cluster.Now(), false);
+    if (outcome == kFailed && !was_down) Warn("runs are not being recorded: " + store.problem());
+    if (outcome != kFailed && was_down) Notice("runs are being recorded again");
+    if (outcome == kStoreWasEmptied) {
+      must_start_over_ = true;
+      doorbell_.Ring();
+    }
+    if (outcome != kMoreToDo) SleepFor(outcome == kFailed ? 1s : RestAfter(started_at, 100ms), stop);
+  }
+  while (outcome != kFailed) {
+    outcome = writer.WriteSome(services_->cluster.Now(), true);
+    if (outcome != kMoreToDo) break;
+  }
+}
+
+}  // namespace runlens

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/run.h"
+#include "model/verdict.h"
+
+// What is remembered of a run. All times are whole seconds.
+namespace runlens {
+
+// What came of the GPU time of one pod.
+enum class Fate : std::uint8_t { kNone, kSucceeded, kFailed, kPreempted };
+
+struct PodRecord {
+  std::string uid;
+  std::string name;
+  std::string node;
+  std::string role;
+  std::optional<std::int32_t> rank;
+  std::string phase;
+  std::string problem;
+  std::int64_t restarts = 0;
+  bool is_current = true;
+  bool is_finished = false;
+  bool is_gone = false;
+
+  Amount gpus = 0;                   // Those that it requests.
+  std::vector<std::string> devices;  // Those that it claims, which other pods can claim too.
+  std::string accelerator;
+  Time began_at;    // When it got its node.
+  Time running_at;  // When its first main container started.
+  Time ended_at;
+  Fate fate = Fate::kNone;  // By its own status. SpansOf adds what the rest of the run tells.
+};
+
+struct Moment {
+  Time at;
+  std::string event;
+  std::string detail;
+  std::string id;  // The same in each sighting of it.
+};
+
+struct Period {
+  Time from;
+  Time to;
+
+  bool operator==(const Period&) const = default;
+};
+
+struct FailureRecord {
+  Time at;
+  bool final = false;
+  Verdict verdict;
+  std::string log_pod;  // Empty if no log was kept.
+  std::string log_container;
+  std::string log;  // As `kubectl logs --timestamps` prints it, masked. Read from a store only on request.
+};
+
+// How a run stands, as opposed to what has happened to it.
+struct Standing {
+  Lifecycle lifecycle = Lifecycle::kWaiting;
+  Cause cause = Cause::kNone;
+  Phrase reason;
+  bool final = false;
+};
+
+struct RunHead {
+  Standing standing;
+  Time completed_at;
+  std::string local_queue;
+  std::string cluster_queue;
+  std::vector<std::string> workloads;
+  bool is_whole = true;  // False once its owner is going, when its remains no longer say how it stood.
+  std::string row;       // Its row in a list of runs, as JSON, for the members that have no place here.
+};
+
+// One sighting of a run, or all of them merged.
+struct RunRecord {
+  // For a run that has no UID, its id; and once stored, "<id>@<creation time>". A UID that a run of another namespace
+  // has is stored as "<uid>@<namespace>".
+  std::string uid;
+  std::string run_id;
+  System system = System::kKubernetes;
+  std::string ns;
+  std::string name;
+  Time created_at;
+
+  bool has_head = false;  // A mere note of a failure or of a deletion has none.
+  RunHead head;
+  std::vector<PodRecord> pods;
+  std::vector<std::string> nodes;  // Sorted.
+  std::vector<Moment> moments;     // Those that cannot be derived from the rest.
+  std::vector<Period> waits;       // Those that are over: in order, and apart.
+  Time waiting_since;
+  std::optional<FailureRecord> failure;
+
+  Time counted_from;  // Set if its pods were another run's until then, as when their owner was deleted without them.
+  Time seen_at;
+  Time deleted_at;    // When it was found to be gone.
+  Time unseen_since;  // Set if it went while nothing watched: it was last known to exist then.
+
+  // Of a sighting, and not stored: when what it lacks went away. After a gap, only the store knows that.
+  Time absent_since;
+  bool follows_gap = false;
+
+  bool is_deleted() const { return IsSet(deleted_at); }
+  bool is_of_openrl() const { return run_id.starts_with(ns + "/openrl/"); }
+  bool has_own_uid() const { return !uid.starts_with(run_id); }
+};
+
+// A time during which a server recorded one system.
+struct WatchPeriod {
+  System system = System::kKubernetes;
+  std::string ns;  // Empty for all.
+  Period period;
+
+  bool Covers(System of, std::string_view name) const { return system == of && (ns.empty() || ns == name); }
+};
+
+inline Time WholeSeconds(Time time) { return std::chrono::floor<std::chrono::seconds>(time); }
+
+}  // namespace runlens

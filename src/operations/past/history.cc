@@ -1,0 +1,174 @@
+#include <algorithm>
+#include <utility>
+
+#include "base/strings.h"
+#include "history/store.h"
+#include "history/story.h"
+#include "history/tags.h"
+#include "logs/window.h"
+#include "operations/censor.h"
+#include "operations/past/recorded_row.h"
+#include "operations/past/stored_places.h"
+#include "operations/reply.h"
+#include "operations/run_filter.h"
+#include "operations/run_list_notes.h"
+#include "operations/services.h"
+#include "operations/table.h"
+
+namespace runlens {
+namespace {
+
+constexpr std::size_t kRunsInOneRead = 200;
+
+std::string CursorOfPosition(const HistoryPosition& position) {
+  return EncodeBase64Url(fmt::format("{}:{}", position.created_at, position.row_id));
+}
+
+Result<HistoryPosition> PositionOfCursor(std::string_view cursor) {
+  if (cursor.empty()) return HistoryPosition();
+  const std::string text = DecodeBase64(cursor).value_or("");
+  const std::optional<std::int64_t> created_at = ParseInteger(Before(text, ":"));
+  const std::optional<std::int64_t> row_id = ParseInteger(After(text, ":"));
+  if (!created_at || !row_id) return Fail(Code::kInvalid, "cursor is not one that this route gave out");
+  return HistoryPosition{*created_at, *row_id};
+}
+
+void AddTags(const Arguments& arguments, std::string_view parameter, HistoryQuery& query) {
+  std::vector<std::string> tags;
+  for (const std::string_view value : arguments.GetAll(parameter)) tags.push_back(MakeTag(parameter, value));
+  if (!tags.empty()) query.tags.push_back(std::move(tags));
+}
+
+void WritePastRun(JsonWriter& json, const RunRecord& record, const Sight& sight) {
+  WriteRecordedRunFields(json.BeginObject(), record, sight);
+  if (json.Key("why"); record.failure) {
+    const Verdict verdict = Censored(LastVerdictOn(record), *RunOfRecord(record), sight);
+    WriteRecordedWhyFields(json.BeginObject(), record, verdict);
+    json.ArrayField("errors", verdict.errors).EndObject();
+  } else {
+    json.Null();
+  }
+  json.EndObject();
+}
+
+// Reads the store as it is itself read, so that a history of any length takes the memory of one page.
+class HistoryReply : public ByteStream {
+ public:
+  // `json` has the array of runs open.
+  HistoryReply(std::shared_ptr<HistoryStore> store, HistoryQuery query, std::size_t limit, Sight sight, JsonWriter json)
+      : store_(std::move(store)),
+        query_(std::move(query)),
+        left_(limit),
+        sight_(std::move(sight)),
+        json_(std::move(json)) {}
+
+  Result<void> AddSomeRuns(Database& database) {
+    const std::size_t wanted = std::min(left_, kRunsInOneRead);
+    query_.limit = wanted + 1;
+    Result<std::vector<HistoryPosition>> positions = FindRuns(database, query_);
+    RETURN_IF_ERROR(positions);
+    const bool has_more = positions->size() > wanted;
+    if (has_more) positions->pop_back();
+    const Result<std::vector<RunRecord>> records = LoadRuns(database, *positions);
+    RETURN_IF_ERROR(records);
+    for (const RunRecord& record : *records) WritePastRun(json_, record, sight_);
+    if (has_more) query_.after = positions->back();
+    left_ = has_more ? left_ - wanted : 0;
+    if (left_ == 0)
+      json_.EndArray().FieldOrNull("next_cursor", has_more ? CursorOfPosition(query_.after) : "").EndObject();
+    return {};
+  }
+
+  Result<std::string_view> Read() override {
+    while (json_.size() == 0 && left_ > 0)
+      RETURN_IF_ERROR(store_->Read(std::bind_front(&HistoryReply::AddSomeRuns, this)));
+    piece_ = json_.Take();
+    return piece_;
+  }
+
+ private:
+  std::shared_ptr<HistoryStore> store_;
+  HistoryQuery query_;
+  std::size_t left_;
+  Sight sight_;
+  JsonWriter json_;
+  std::string piece_;
+};
+
+Result<Reply> ListHistory(Services& services, const Request& request) {
+  const Arguments& arguments = request.arguments;
+  const Cluster& cluster = services.cluster;
+  const Result<LogWindow> window = ParseLogWindow(arguments.Get("since"), arguments.Get("until"), cluster.Now());
+  RETURN_IF_ERROR(window);
+  const Result<HistoryPosition> after = PositionOfCursor(arguments.Get("cursor"));
+  RETURN_IF_ERROR(after);
+  const Result<std::shared_ptr<HistoryStore>> store = services.history.Open(services, request.stop);
+  RETURN_IF_ERROR(store);
+  const std::int64_t limit = arguments.GetInteger("limit").value_or(kDefaultLimit);
+  const Scope scope = cluster.ScopeOf(arguments.Get("namespace"));
+
+  std::unique_ptr<HistoryReply> reply;
+  const Result<void> begun = (*store)->Read([&](Database& database) -> Result<void> {
+    HistoryQuery query{.window = {window->since, window->until}, .after = *after};
+    // The index is walked by the first, so they go from the one that fewest runs have.
+    for (const std::string_view parameter : {"name", "node", "cause", "queue"}) AddTags(arguments, parameter, query);
+    RETURN_IF_ERROR(NarrowToVisible(database, scope, request.sight, query));
+    AddTags(arguments, "lifecycle", query);
+    const Result<std::vector<WatchPeriod>> watches = LoadWatches(database);
+    RETURN_IF_ERROR(watches);
+    JsonWriter json;
+    BeginAnswer(json, cluster.Now(), services.history.WithProblem({}));
+    WriteGaps(json.FieldOrNull("namespace", NamespaceOf(cluster, scope)),
+              GapsOfScope(query.window, *watches, scope, cluster));
+    json.Key("runs").BeginArray();
+    reply = std::make_unique<HistoryReply>(*store, std::move(query), limit == 0 ? SIZE_MAX : limit, request.sight,
+                                           std::move(json));
+    return reply->AddSomeRuns(database);
+  });
+  RETURN_IF_ERROR(begun);
+  return reply;
+}
+
+std::vector<Parameter> HistoryParameters() {
+  std::vector<Parameter> parameters = RunFilter::Parameters();
+  std::erase_if(parameters,
+                [](const Parameter& p) { return p.name == "kind" || p.name == "selector" || p.name == "search"; });
+  parameters.insert(
+      parameters.end(),
+      {{.name = "name", .help = "Only runs of exactly this name.", .repeated = true},
+       {.name = "since",
+        .help =
+            "Only runs that were not over before this ISO 8601 time, Unix second, or duration (12h) before `until`.",
+        .max_length = 64},
+       {.name = "until",
+        .help = "Only runs created by this time, Unix second, or duration before now.",
+        .max_length = 64},
+       {"limit", "Runs on a page: 200 unless given, and all of them for 0.", Parameter::Type::kInteger},
+       {"cursor", "The next_cursor of the page before."}});
+  return parameters;
+}
+
+}  // namespace
+
+const Operation& HistoryOperation() {
+  static const Operation kOperation{
+      .name = "history",
+      .help =
+          "Lists recorded runs, deleted ones included, newest first: where each ran, its timeline, and why it failed.",
+      .parameters = HistoryParameters(),
+      .reply_schema = R"json({"type": "object", "required": ["observed_at", "errors", "gaps", "runs", "next_cursor"],
+        "properties": {
+          "observed_at": {"type": "string"}, "errors": {"$ref": "#/components/schemas/Errors"},
+          "namespace": {"type": ["string", "null"], "description": "The one that the list covers. Null for all."},
+          "gaps": {"$ref": "#/components/schemas/Gaps"},
+          "runs": {"type": "array", "items": {"allOf": [{"$ref": "#/components/schemas/Run"}],
+            "type": "object", "required": ["nodes", "pods", "deleted_at", "timeline", "why"],
+            "properties": {"why": {"type": ["object", "null"], "description": "As from `why`. Null if it never failed."}}}},
+          "next_cursor": {"type": ["string", "null"]}}})json",
+      .handler = ListHistory,
+      .shows = Shows::kRunsAndLogs,
+  };
+  return kOperation;
+}
+
+}  // namespace runlens

@@ -1,0 +1,78 @@
+#include "operations/past/observation.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/safe_text.h"
+#include "base/secrets.h"
+#include "base/strings.h"
+#include "history/sighting.h"
+#include "logs/message.h"
+
+namespace runlens {
+namespace {
+
+constexpr std::size_t kKeptLogBytes = std::size_t{64} << 10U;
+constexpr std::size_t kKeptLineBytes = 2000;
+
+std::vector<std::string> MaskedLines(const std::vector<PrintedLine>& printed) {
+  std::vector<std::string> lines;
+  bool is_in_key = false;
+  for (const PrintedLine& line : printed) {
+    const std::string text = CleanMessage(line.text);
+    const bool is_edge_of_key = Contains(text, "PRIVATE KEY-----");
+    // A key spans lines, and the excerpt can begin in the middle of one.
+    if (is_edge_of_key && !is_in_key && !Contains(text, "-----BEGIN")) {
+      for (auto above = lines.rbegin(); above != lines.rend() && !Contains(*above, " "); ++above) *above = "***";
+    }
+    lines.push_back(is_in_key ? "***" : MaskSecrets(text));
+    if (is_edge_of_key) is_in_key = !Contains(text, "-----END");
+  }
+  return lines;
+}
+
+// Long lines are cut alike until all fit, so that none of them is lost, least of all the telling one.
+std::string KeptLogOf(const LogExcerpt& excerpt) {
+  const std::vector<std::string> lines = MaskedLines(excerpt.lines);
+  for (std::size_t line_bytes = kKeptLineBytes;; line_bytes /= 2) {
+    std::string log;
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      std::string text(CutAtCharacter(lines[i], line_bytes));
+      if (text.size() < lines[i].size()) text += "...";
+      std::ranges::replace(text, '\n', ' ');
+      log += fmt::format("{} {}\n", FormatRfc3339(excerpt.lines[i].at, 9), text);
+    }
+    if (log.size() <= kKeptLogBytes || line_bytes == 0) return log;
+  }
+}
+
+}  // namespace
+
+RunRecord ObserveRun(const RunPtr& run, const Snapshot& snapshot, RowMaker& maker) {
+  RunRecord record = SightingOf(*run, snapshot);
+  Verdict verdict = maker.VerdictOn(*run);
+  RunRow row = maker.MakeWith(verdict, run, Detail::kRow);
+  // The summary is kept as a phrase, to be censored for each reader; and a place in a queue does not keep.
+  row.summary.clear();
+  row.position.reset();
+  JsonWriter json;
+  WriteRun(json, row);
+  record.head.standing.cause = verdict.cause;
+  record.head.standing.reason = std::move(verdict.reason);
+  record.head.cluster_queue = row.cluster_queue.str();
+  record.head.row = json.Take();
+  return record;
+}
+
+RunRecord NoteOfFailure(const Explained& explained) {
+  RunRecord note = IdentityOf(*explained.run);
+  note.failure = {.at = WholeSeconds(explained.at),
+                  .final = explained.run->final,
+                  .verdict = explained.verdict,
+                  .log_pod = explained.log.pod.str(),
+                  .log_container = explained.log.container.str(),
+                  .log = KeptLogOf(explained.log)};
+  return note;
+}
+
+}  // namespace runlens

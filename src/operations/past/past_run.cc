@@ -1,0 +1,134 @@
+#include "operations/past/past_run.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/json.h"
+#include "base/strings.h"
+#include "base/wording.h"
+#include "history/merge.h"
+#include "history/periods.h"
+#include "history/reading.h"
+#include "history/sighting.h"
+#include "history/store.h"
+#include "history/story.h"
+#include "history/tags.h"
+#include "inventory/find_run.h"
+#include "operations/past/stored_places.h"
+#include "operations/services.h"
+
+namespace runlens {
+namespace {
+
+constexpr std::size_t kMostNamesakes = 50;
+
+struct NameInHistory {
+  std::string_view tag;  // "name" or "member".
+  Scope scope;
+  std::string_view kind;  // Empty for any.
+};
+
+// In the order in which FindRun tries them.
+std::vector<NameInHistory> ReadingsOf(const std::vector<std::string_view>& parts, const Scope& asked) {
+  const Scope scope = parts.size() > 2 ? Scope(parts.front()) : asked;
+  const std::string_view kind = parts.size() > 1 ? parts[parts.size() > 2 ? 1 : 0] : "";
+  std::vector<NameInHistory> readings = {{"name", scope, kind}};
+  if (kind.empty() || NamesKind(kind, "Pod") || NamesKind(kind, "Workload")) readings.push_back({"member", scope});
+  if (parts.size() == 2) readings.push_back({"name", Scope(parts.front())});
+  return readings;
+}
+
+bool IsOfKind(const RunRecord& record, std::string_view typed) {
+  return typed.empty() || NamesKind(typed, Json::Parse(record.head.row).value_or(Json())["kind"].string());
+}
+
+Result<std::vector<PastRun>> MatchesIn(Database& database, const Request& request, const Scope& asked) {
+  const std::string_view wanted = request.arguments.Get("run_id");
+  Result<std::optional<RunRecord>> by_uid = LoadRun(database, RowIdOf(wanted));
+  RETURN_IF_ERROR(by_uid);
+  std::vector<PastRun> matches;
+  if (const std::optional<RunRecord>& record = *by_uid; record && request.sight.SeesRuns(record->system, record->ns))
+    matches.push_back({*record});
+  const std::vector<std::string_view> parts = Split(wanted, '/');
+  // A Nomad job that another has launched has a slash in its name.
+  const std::string_view name = parts.size() > 2 ? After(After(wanted, "/"), "/") : parts.back();
+  for (const NameInHistory& reading : ReadingsOf(parts, asked)) {
+    if (!matches.empty()) break;
+    HistoryQuery query{.tags = {{MakeTag(reading.tag, name)}}, .limit = kMostNamesakes};
+    RETURN_IF_ERROR(NarrowToVisible(database, reading.scope, request.sight, query));
+    auto records = FindRuns(database, query).and_then(std::bind_front(LoadRuns, std::ref(database)));
+    RETURN_IF_ERROR(records);
+    for (RunRecord& record : *records) {
+      const bool is_pod = reading.tag == "member" && std::ranges::count(record.pods, name, &PodRecord::name) > 0;
+      if (IsOfKind(record, reading.kind)) matches.push_back({std::move(record), std::string(is_pod ? name : "")});
+    }
+  }
+  return matches;
+}
+
+Failure RefuseNamesakes(std::string_view wanted, const std::vector<PastRun>& matches) {
+  std::vector<std::string> choices;
+  for (const PastRun& match : matches) {
+    const RunRecord& record = match.record;
+    choices.push_back(fmt::format("{} ({}, created {}, {})", record.uid, record.run_id,
+                                  FormatRfc3339(record.created_at), LifecycleName(StandingOf(record).lifecycle)));
+  }
+  return Fail(Code::kAmbiguous, "\"{}\" names {}{} past runs; ask for one by its UID: {}", wanted, matches.size(),
+              matches.size() == kMostNamesakes ? " or more" : "", ListInWords(choices, 6));
+}
+
+// Absence from the cluster proves a deletion that no server was there to see.
+bool IsKnownToBeGone(const RunRecord& record, const Cluster& cluster) {
+  const Snapshot snapshot = cluster.TakeSnapshot();
+  return !cluster.IsRecorded() && !record.is_of_openrl() && snapshot.IsComplete(Kind::kPod, record.ns, record.system) &&
+         snapshot.IsComplete(Kind::kOwner, record.ns, record.system);
+}
+
+}  // namespace
+
+Result<PastRun> FindPastRun(Services& services, const Request& request, const Error& live_error) {
+  HistoryStore* store = services.history.store();
+  if (store == nullptr || (live_error.code != Code::kNotFound && live_error.code != Code::kUnavailable))
+    return Failure(live_error);
+  const Cluster& cluster = services.cluster;
+  std::vector<PastRun> matches;
+  std::vector<WatchPeriod> watches;
+  const Result<void> read = store->Read([&](Database& database) {
+    return MatchesIn(database, request, cluster.ScopeOf(request.arguments.Get("namespace")))
+        .and_then([&](std::vector<PastRun> found) {
+          matches = std::move(found);
+          return LoadWatches(database);
+        })
+        .map([&](std::vector<WatchPeriod> loaded) { watches = std::move(loaded); });
+  });
+  if (!read) return Fail(live_error.code, "{} (if it was deleted: {})", live_error.message, read.error().message);
+  if (matches.empty()) return Failure(live_error);
+  if (matches.size() > 1) return RefuseNamesakes(request.arguments.Get("run_id"), matches);
+
+  PastRun past = std::move(matches.front());
+  RunRecord& record = past.record;
+  if (live_error.code == Code::kUnavailable) past.errors.push_back("this is from history alone: " + live_error.message);
+  if (record.is_deleted()) return past;
+  const Time last_known = std::max(LastRecorded(record.system, record.ns, watches), record.seen_at);
+  if (IsKnownToBeGone(record, cluster)) {
+    MergeInto(record, DeletionOf(IdentityOf(record), cluster.Now(), last_known, true));
+    return past;
+  }
+  const Standing standing = StandingOf(record);
+  if (!standing.final && standing.lifecycle != Lifecycle::kFailed) return Failure(live_error);
+  past.errors.push_back("this is how it stood when it was last recorded, at " + FormatRfc3339(last_known));
+  return past;
+}
+
+std::optional<RunRecord> RecordedPastOf(Services& services, const Run& run) {
+  HistoryStore* store = services.history.store_if_well();
+  std::optional<RunRecord> record;
+  const auto load = [&](Database& database) {
+    return LoadRecordOf(database, IdentityOf(run)).map([&](std::optional<RunRecord> found) {
+      record = std::move(found);
+    });
+  };
+  return store != nullptr && store->Read(load, kPatienceOfLiveAnswers) ? std::move(record) : std::nullopt;
+}
+
+}  // namespace runlens

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "base/json_writer.h"
+#include "history/record.h"
+#include "inventory/sight.h"
+
+// A record as replies show it.
+namespace runlens {
+
+// As much of the run as censoring and log stores need: its names, and those of its pods and nodes.
+RunPtr RunOfRecord(const RunRecord& record);
+
+// These write members of an object that the caller opens and closes.
+// Those of an inventory run, censored for `sight`, and then the next.
+void WriteRecordedRunFields(JsonWriter& json, const RunRecord& record, const Sight& sight);
+// deleted_at and timeline.
+void WriteTimelineFields(JsonWriter& json, const RunRecord& record);
+// Those of `why`, but for its errors. Censor `verdict` first.
+void WriteRecordedWhyFields(JsonWriter& json, const RunRecord& record, const Verdict& verdict);
+
+}  // namespace runlens
