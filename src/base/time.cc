@@ -126,8 +126,8 @@ Result<Duration> ParseDuration(std::string_view text) {
     std::string_view suffix;
     double seconds;
   };
-  constexpr Unit kUnits[] = {{"ns", 1e-9}, {"us", 1e-6}, {"ms", 1e-3},  {"s", 1},
-                             {"m", 60},    {"h", 3600},  {"d", 86'400}, {"w", 604'800}};
+  constexpr Unit kUnits[] = {{"ns", 1e-9}, {"us", 1e-6},  {"ms", 1e-3},   {"s", 1},         {"m", 60},
+                             {"h", 3600},  {"d", 86'400}, {"w", 604'800}, {"y", 31'536'000}};
   const auto refuse = [&] { return Fail(Code::kInvalid, "\"{}\" is not a duration such as 90s, 15m or 2h", text); };
   if (text.empty()) return refuse();
   double seconds = 0;

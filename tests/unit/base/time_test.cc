@@ -48,8 +48,8 @@ TEST(ParseDuration, ReadsUnitsAndBareSeconds) {
   const struct {
     const char* text;
     Duration want;
-  } cases[] = {{"90s", 90s}, {"1h30m", 90min}, {"1.5d", 36h}, {"250ms", 250ms},
-               {"1w", 168h}, {"45", 45s},      {".5", 500ms}, {"0", 0s}};
+  } cases[] = {{"90s", 90s}, {"1h30m", 90min}, {"1.5d", 36h}, {"250ms", 250ms},    {"1w", 168h},
+               {"45", 45s},  {".5", 500ms},    {"0", 0s},     {"2y10d", 24h * 740}};
   for (const auto& c : cases) EXPECT_EQ(ParseDuration(c.text).value_or(-1s), c.want) << c.text;
   for (const char* text : {"", "-5s", "5x", "h", "1h30", "1e3", "inf", "nan", "5 m", "99999w"}) {
     EXPECT_FALSE(ParseDuration(text)) << text;
