@@ -135,6 +135,7 @@ def test_gpus_namesakes_and_short_ids(fake):
     assert nodes["gpu-1-00000001"][0] is False
     runs = {run["name"]: run for run in inventory["runs"]}
     assert runs["trains"]["gpus"] == {"requested": 2, "held": 2}
+    assert (runs["oom"]["gpus"], runs["oom"]["pod_counts"]["wanted"]) == ({"requested": 2, "held": 0}, 1)
     assert [runs[name]["pods"][0]["name"] for name in ("trains", "oom")] == ["aaaaaaaa", "aaaaaaaa-2"]
 
 

@@ -36,7 +36,7 @@ WARNINGS = [
     "W1225 06:03:17.123456 1 gcp.go:120] WARNING: the gcp auth plugin is deprecated\n"
     "To learn more, consult https://cloud.example/kubectl-auth\n",
     "kubectl : Warning: Windows PowerShell wraps what comes\nfrom standard error\nAt line:1 char:1\n"
-    "+ kubectl get 2>&1 > saved\n+ ~~~~~~~~~~~\n    + CategoryInfo          : NotSpecified: (:) [], RemoteException\n \n",
+    "+ kubectl get 2>&1 > saved\n+ ~~~~~~~~~~~\n    + CategoryInfo : NotSpecified: (:) [], RemoteException\n \n",
 ]
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"]
 # Each pair of values of a warning, an encoding, a line end and gzip is in some row.

@@ -104,7 +104,7 @@ class _Exchange(BaseHTTPRequestHandler):
         with suppress(OSError):  # The client may hang up at any time.
             super().handle()
 
-    def log_message(self, *_: object) -> None:  # type: ignore[override]
+    def log_message(self, *_: object) -> None:
         pass
 
     def do_GET(self) -> None:

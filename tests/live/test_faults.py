@@ -1,5 +1,6 @@
 """A server under seeded random faults: never empty, never calm while it is behind, and in the end right."""
 
+import difflib
 import json
 import os
 import random
@@ -76,7 +77,9 @@ def await_fresh(server, direct):
     def is_fresh():
         served = server.json("inventory")
         assert served["errors"] == []
-        assert comparable(served) == comparable(direct.json("inventory", "-A"))
+        differences = list(difflib.unified_diff(comparable(served), comparable(direct.json("inventory", "-A")), n=12))
+        if differences:
+            raise AssertionError("\n".join(differences[:100]))
         return True
 
     wait_until(is_fresh, "the server to agree with a fresh read", timeout=150, interval=1)

@@ -155,7 +155,7 @@ class JobMirror : public Mirror {
     return place = std::make_shared<const Allocation>(std::move(allocation));
   }
 
-  // The list lacks groups and counts. A job that is over can do without, and there can be thousands of those.
+  // The list lacks groups and counts. A batch job that ran to its end can do without, and there can be thousands.
   Result<void> ReadSpecifications(Jobs& fresh, const std::stop_token& stop) const {
     std::vector<std::optional<NomadJob>*> unread;
     for (auto& [key, state] : fresh) {
@@ -166,7 +166,7 @@ class JobMirror : public Mirror {
       if (known != nullptr && known->version >= 0 && known->modify_index == state.job->modify_index) {
         state.job = *known;
         state.job->is_dead = is_dead;
-      } else if (!is_dead || (!state.job->is_batch() && !state.job->is_stopped)) {
+      } else if (!is_dead || !state.job->is_batch() || state.job->is_stopped) {
         unread.push_back(&state.job);
       }
     }

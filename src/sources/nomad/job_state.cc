@@ -19,6 +19,18 @@ std::int32_t CountWanted(const NomadJob& job, const PodSet& group, const std::ve
   return static_cast<std::int32_t>(std::max<std::int64_t>(wanted, 0));
 }
 
+// For a batch job that ran to its end, whose specification is not read: each of its places had an allocation.
+void InferGroups(NomadJob& job, const std::vector<const Allocation*>& attempts) {
+  for (const Allocation* attempt : attempts) {
+    const auto group = std::ranges::find(job.pod_sets, attempt->group, &PodSet::name);
+    if (group == job.pod_sets.end()) {
+      job.pod_sets.push_back({.name = attempt->group, .count = 1, .spec = attempt->spec});
+    } else if (!job.runs_on_every_node()) {
+      ++group->count;
+    }
+  }
+}
+
 void SetWanted(NomadJob& job, const std::vector<const Allocation*>& attempts, std::span<const AllocationPtr> all) {
   for (PodSet& group : job.pod_sets) group.min_count = CountWanted(job, group, attempts);
   const std::optional<NomadDeployment>& deployment = job.deployment;
@@ -57,6 +69,7 @@ std::shared_ptr<const NomadJob> OwnerOf(const JobState& state) {
     job->obstacles = evaluation.obstacles;
   }
   const std::vector<const Allocation*> attempts = LastAttempts(*job, allocations);
+  if (job->pod_sets.empty()) InferGroups(*job, attempts);
   SetWanted(*job, attempts, allocations);
   job->phase = PhaseOf(*job, attempts);
   if (job->deployment && job->deployment->status == "failed" && job->deployment->job_version == job->version) {

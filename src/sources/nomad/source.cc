@@ -61,7 +61,7 @@ class Follower {
     subscription.after_index = StartIndex();
     const Steady::time_point reload_at = Steady::now() + kReloadEvery;
     bool has_spoken = false;
-    const Result<void> outcome = StreamEvents(*client_, subscription, [&](const Json::Array& events) {
+    Result<void> outcome = StreamEvents(*client_, subscription, [&](const Json::Array& events) {
       has_spoken = true;
       current_at_ = SystemNow();
       for (const Json& event : events) mirror_->Apply(event);
