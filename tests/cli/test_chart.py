@@ -107,6 +107,8 @@ def test_each_setting_is_the_servers_and_each_file_is_mounted(charts, runlens):
     known = set(re.findall(r"--[a-z-]+", runlens("serve", "--help").stdout))
     for chart in charts.values():
         command, *flags = chart.container["args"]
+        variables = [row["name"] for row in chart.container["env"] if row["name"].startswith("RUNLENS_")]
+        flags += ["--" + name.removeprefix("RUNLENS_").lower().replace("_", "-") for name in variables]
         assert command == "serve" and {flag.partition("=")[0] for flag in flags} <= known
         sources = [
             source for volume in chart.pod["volumes"] for source in volume.get("projected", {}).get("sources", [])

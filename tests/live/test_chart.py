@@ -6,13 +6,15 @@ import ssl
 import time
 
 import pytest
+from harness.stores import PASSWORD
 
 from harness import Namespace, job, request, serving, wait_until
 from harness.builders import schemaless_crd
-from harness.chart import CHART, LAB_VALUES, install, prepare
+from harness.chart import CHART, LAB_VALUES, install, prepare, ready_pods
 from harness.fake_loki import Entry, FakeLoki
 from harness.kueue import LAB_ADDRESS, admission, cluster_queue, local_queue, running_path, workload
 from harness.nomad import Nomad, batch
+from harness.relay import relaying
 
 pytestmark = pytest.mark.xdist_group("chart")
 ACCOUNT = "system:serviceaccount:runlens:runlens"
@@ -67,6 +69,19 @@ def token_with(lab, role):
     right = ("get", "/metrics") if role == "metrics-reader" else ("list", "nodes")
     wait_until(lambda: lab.kubectl("auth", "can-i", *right, f"--as=system:serviceaccount:team:{role}"), "the role")
     return lab.kubectl("create", "token", role, "-n", "team").strip()
+
+
+def fail_and_delete(lab, name, pod):
+    """Returns once `pod` has recorded both."""
+
+    def recorded(key):
+        return [run[key] for run in pod.json(f"history?name={name}")["runs"]]
+
+    team = Namespace(lab, "team")
+    team.apply(job(name, f"echo '{OUT_OF_MEMORY}'; exit 1"))
+    wait_until(lambda: recorded("cause") == ["gpu_out_of_memory"] and all(recorded("final")), "the failure")
+    team.kubectl("delete", "job", name)
+    wait_until(lambda: all(recorded("deleted_at")), "the deletion")
 
 
 def add_volume(lab):
@@ -143,21 +158,43 @@ class TestDefaults:
         lab.run("helm", "upgrade", "runlens", CHART, "--namespace=runlens", "--reuse-values")
         assert authority_of(lab) == before
 
+    def test_history_outlives_the_pod(self, lab, pod):
+        """The last of its class, because it replaces the pod."""
+        fail_and_delete(lab, "earlier", pod)
+        lab.kubectl("delete", "pods", "--all", "-n", "runlens")
+        (address,) = wait_until(lambda: ready_pods(lab), "a new pod")
+        assert Pod(lab, address, pod.token).json("why?run_id=team/job/earlier")["cause"] == "gpu_out_of_memory"
+
+
+def test_two_replicas_share_a_history_in_postgres(lab, postgres):
+    with relaying(lab, postgres.folder / ".s.PGSQL.5432") as server:
+        url = f"postgres://runlens:{PASSWORD}@{server}/{postgres.new_store().name}"
+        history = {"store": "postgres", "postgres": {"urlSecret": add_secret(lab, "history", url=url)}}
+        addresses = install(lab, LAB_VALUES | {"replicas": 2, "history": history})
+        token = token_with(lab, "viewer")
+        first, second = (Pod(lab, address, token) for address in addresses)
+        fail_and_delete(lab, "shared", first)
+        for pod in (first, second):
+            reply = pod.json("history?name=shared")
+            assert [(run["name"], run["cause"]) for run in reply["runs"]] == [("shared", "gpu_out_of_memory")]
+        assert PASSWORD not in lab.kubectl("get", "pods", "-n", "runlens", "-o", "json")
+
 
 def test_tokens_nomad_and_loki_are_set_up_from_secrets(lab):
     Nomad(lab.start_nomad()).submit(batch("report", "exit 3"))
-    labels = {"namespace": "team", "pod": lab.get("pods", "-n", "team")["items"][0]["metadata"]["name"]}
+    labels = {
+        "namespace": "team",
+        "pod": lab.get("pods", "-n", "team", "-l", "job-name=crash")["items"][0]["metadata"]["name"],
+    }
     line = Entry(time.time_ns(), "kept by Loki", labels | {"container": "main"})
     loki = FakeLoki([line], tenant="7", authorization="Bearer for-loki")
-    # Nomad's agent listens on the lab's loopback, which is not a pod's.
-    relay = ("busybox", "nc", "-ll", "-p", "14646", "-e", "busybox", "nc", "127.0.0.1", "4646")
-    with lab.network(), serving(loki.handler(), host=LAB_ADDRESS) as url, lab.start(*relay):
+    with lab.network(), serving(loki.handler(), host=LAB_ADDRESS) as url, relaying(lab, 4646) as nomad:
         store = {"url": url, "tenant": 7, "tokenSecret": add_secret(lab, "loki", token="for-loki")}
         values = {
             "auth": {"method": "token", "tokenSecret": add_secret(lab, "callers", tokens=f"ana: {TOKEN}")},
             "tls": {"enabled": False},
             "history": {"store": "none"},
-            "nomad": {"address": f"http://{LAB_ADDRESS}:14646"},
+            "nomad": {"address": f"http://{nomad}"},
             "logs": {"store": "loki", "loki": store},
         }
         (address,) = install(lab, LAB_VALUES | values)
