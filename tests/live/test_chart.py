@@ -6,7 +6,6 @@ import ssl
 import time
 
 import pytest
-from harness.stores import PASSWORD
 
 from harness import Namespace, job, request, serving, wait_until
 from harness.builders import schemaless_crd
@@ -15,6 +14,7 @@ from harness.fake_loki import Entry, FakeLoki
 from harness.kueue import LAB_ADDRESS, admission, cluster_queue, local_queue, running_path, workload
 from harness.nomad import Nomad, batch
 from harness.relay import relaying
+from harness.stores import PASSWORD
 
 pytestmark = pytest.mark.xdist_group("chart")
 ACCOUNT = "system:serviceaccount:runlens:runlens"
