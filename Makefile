@@ -1,5 +1,6 @@
 # The everyday commands. CMake does the building; CONTRIBUTING.md says what each target is for.
-.PHONY: build run install uninstall package test sanitize fuzz soak bench lint format clean set-up-and-build test-packages
+.PHONY: build run install uninstall package test sanitize fuzz soak bench pins lint format clean
+.PHONY: set-up-and-build test-packages
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -68,6 +69,9 @@ soak: test-packages build
 bench: test-packages build
 	@scripts/setup bench
 	PYTHONPATH=tests $(PYTHON) -m bench $(BENCH) $(ARGS)
+
+pins: test-packages $(if $(RUNLENS_BIN),,build)
+	PYTHONPATH=tests $(PYTHON) scripts/pins.py
 
 lint:
 	@scripts/lint

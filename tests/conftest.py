@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager, suppress
 import pytest
 
 from harness import Lab, Namespace, Runlens
+from harness.interface import Interface
 from harness.lab import why_no_lab
 from harness.needs import unavailable
 from harness.stores import SqliteStore, running_postgres
@@ -43,6 +44,12 @@ def module_runlens(tmp_path_factory):
     """The same, for a module's own fixtures, such as one server that all its tests ask."""
     with closing(Runlens(tmp_path_factory.mktemp("home"))) as program:
         yield program
+
+
+@pytest.fixture(scope="module")
+def interface(module_runlens):
+    """The program's public names, and a server of the demo."""
+    return Interface(module_runlens, module_runlens.serve("--demo"))
 
 
 @pytest.fixture(scope="session")

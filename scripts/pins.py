@@ -1,0 +1,23 @@
+"""What `make pins` does: adds the program's new public names to tests/data/interface. It never removes one."""
+
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from harness import Runlens
+from harness.interface import PARTS, PINS, Interface, lacking, pinned
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as home, closing(Runlens(Path(home))) as runlens:
+        interface = Interface(runlens, runlens.serve("--demo"))
+        for part, read in PARTS.items():
+            old, found = pinned(part), set(read(interface))
+            redundant = {line.partition(": ")[0] for line in found if ": " in line}
+            new = lacking(old, found - redundant)
+            (PINS / f"{part}.txt").write_text("".join(f"{line}\n" for line in sorted(old | new)))
+            print(f"{part}: {len(new)} added")
+
+
+if __name__ == "__main__":
+    main()
