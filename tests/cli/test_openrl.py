@@ -356,3 +356,22 @@ def test_saved_records_of_version_1_open_and_later_ones_are_refused(runlens, tmp
     )
     (stage(tmp_path, NODE) / "openrl.json").write_text('{"format": "runlens-openrl", "version": 2, "runs": []}')
     assert "upgrade runlens" in runlens("runs", "--from", tmp_path, code=2).stderr
+
+
+def test_usage_divides_a_shared_gpu_and_history_outlasts_redis(runlens, redis, site, tmp_path):
+    # Four GPUs, held for 50 minutes.
+    want = pytest.approx({ANNA: 5 / 6, BORIS: 5 / 6, SOLO: 10 / 6}, abs=1e-3)
+
+    def hours(server):
+        return {row["key"].rpartition("/")[2]: row["gpu_hours"] for row in server.json("usage", by="run")["rows"]}
+
+    flags = [*site, "--history", tmp_path / "history.db"]
+    server = runlens.serve(*flags)
+    wait_until(lambda: {key: value for key, value in hours(server).items() if value} == want, "usage", timeout=30)
+    server.process.stop()
+
+    redis.stop()
+    server = runlens.serve(*flags)
+    wait_until(lambda: len(by_uid(server.json("history"))) == 4, "the workers' own run", timeout=30)
+    assert [run["deleted_at"] for run in by_uid(server.json("history")).values()] == [None] * 4
+    assert server.json("usage")["total"]["gpu_hours"] == pytest.approx(10 / 3, abs=1e-3)
