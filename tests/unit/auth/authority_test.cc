@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 #include <openssl/x509.h>
 
+#include <mutex>
+
 #include "auth/brief_cache.h"
 #include "auth/front_proxy.h"
 #include "auth/kubernetes_authority.h"
@@ -15,6 +17,7 @@ class ScriptedReviews final : public KubernetesClient {
  public:
   Result<HttpResponse> Get(const ApiRequest& /*request*/) const override { return Fail(Code::kForbidden, "no"); }
   Result<HttpResponse> Review(const ReviewRequest& request) const override {
+    const std::scoped_lock lock(mutex);
     specs.push_back(request.spec);
     RETURN_IF_ERROR(reply);
     return HttpResponse{.status = 201, .body = StreamOf(*reply)};
@@ -23,6 +26,7 @@ class ScriptedReviews final : public KubernetesClient {
   std::string DefaultNamespace() const override { return "default"; }
 
   Result<std::string> reply;
+  mutable std::mutex mutex;
   mutable std::vector<std::string> specs;
 };
 
@@ -93,6 +97,24 @@ TEST_F(AuthorityTest, AYesLastsTenSecondsAndForOneIdentityOnly) {
   EXPECT_FALSE(MayListPods());
   now_ -= 1h;
   EXPECT_FALSE(MayListPods());
+}
+
+TEST_F(AuthorityTest, InALongSurveyOnlyANoLastsLonger) {
+  std::vector<Right> rights(300);
+  for (std::size_t i = 0; i < rights.size(); ++i) rights[i] = RightToListPods(std::to_string(i));
+  const auto survey = [&] { return authority_->AuthorizeEach({.name = "ada"}, rights, {}); };
+  api_->reply = R"({"status": {"allowed": false}})";
+  EXPECT_EQ(survey().value(), std::vector<bool>(300, false));
+  api_->reply = R"({"status": {"allowed": true}})";
+  now_ += 29s;
+  EXPECT_EQ(survey().value(), std::vector<bool>(300, false));
+  EXPECT_EQ(api_->specs.size(), 300);
+  EXPECT_TRUE(authority_->Authorize({.name = "ada"}, rights[0], {}));
+  now_ += 1s;
+  EXPECT_EQ(survey().value(), std::vector<bool>(300, true));
+  api_->reply = Fail(Code::kUnavailable, "down");
+  now_ += 10s;
+  EXPECT_EQ(Outcome(survey()), "unavailable");
 }
 
 TEST_F(AuthorityTest, ACertificateThatCannotBeCheckedUnlocksNothing) {
