@@ -5,6 +5,8 @@
 
 #include "app/settings.h"
 #include "base/files.h"
+#include "base/notice.h"
+#include "model/openrl.h"
 #include "sources/openrl/saved_records.h"
 #include "sources/openrl/source.h"
 
@@ -23,6 +25,15 @@ Result<std::unique_ptr<Source>> OpenSavedRecords(const std::vector<std::string_v
   return MakeSavedOpenRlSource(*std::move(records));
 }
 
+// Rights follow a run's namespace. If that were looked for, a labelled pod would draw all records into its own.
+std::string WorkerNamespace(const Arguments& settings) {
+  const std::string_view named = settings.Get("openrl-namespace");
+  if (!named.empty() || settings.Get("auth") != "kubernetes") return std::string(named);
+  Notice(fmt::format("OpenRL's runs are taken to be in namespace {}; --openrl-namespace names another",
+                     kOpenRlDefaultNamespace));
+  return std::string(kOpenRlDefaultNamespace);
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Source>> WireOpenRl(const Arguments& settings) {
@@ -31,7 +42,7 @@ Result<std::unique_ptr<Source>> WireOpenRl(const Arguments& settings) {
   RETURN_IF_ERROR(timeout);
   const Result<RedisAddress> redis = RedisAddress::Parse(settings.Get("openrl"));
   if (!redis) return Wrap(redis.error(), "--openrl");
-  return MakeOpenRlSource({*redis, std::string(settings.Get("openrl-namespace")), *timeout});
+  return MakeOpenRlSource({*redis, WorkerNamespace(settings), *timeout});
 }
 
 }  // namespace runlens

@@ -57,10 +57,10 @@ void FailureDiagnoser::Look() {
 }
 
 void FailureDiagnoser::Consider(const RunPtr& run, Diagnoser& diagnoser, Time now) {
-  auto known = known_.find(run->uid);
+  auto known = known_.find(RunKeyOf(*run));
   // A Nomad job can be run again under the same id.
   if (known != known_.end() && known->second.key.final && !run->final && run->uid == run->id) {
-    services_->diagnoses.Forget(run->uid);
+    services_->diagnoses.Forget(RunKeyOf(*run));
     known_.erase(std::exchange(known, known_.end()));
   }
   if (run->lifecycle != Lifecycle::kFailed) {
@@ -79,12 +79,12 @@ void FailureDiagnoser::Consider(const RunPtr& run, Diagnoser& diagnoser, Time no
            (told.last_exit_at >= last_exit_at && told.key.plain_cause != Cause::kUnknown);
   };
   const bool is_told = !is_new && has_nothing_new(known->second);
-  known_[run->uid] = {run->id, is_told ? known->second.key : key, last_exit_at, {}};
+  known_[RunKeyOf(*run)] = {run->id, is_told ? known->second.key : key, last_exit_at, {}};
   if (is_told) return;
   // A run waits at most once, so a slow log store cannot make the tasks pile up.
-  const auto waiting = version_ == 0
-                           ? tasks_.end()
-                           : std::ranges::find(tasks_, run->uid, [](const Task& task) { return task.run->uid; });
+  const auto waiting =
+      version_ == 0 ? tasks_.end()
+                    : std::ranges::find(tasks_, RunKeyOf(*run), [](const Task& task) { return RunKeyOf(*task.run); });
   if (waiting == tasks_.end()) {
     tasks_.push_back({run, key, is_new, version_ == 0});
   } else {
@@ -95,11 +95,11 @@ void FailureDiagnoser::Consider(const RunPtr& run, Diagnoser& diagnoser, Time no
 void FailureDiagnoser::ForgetThoseGone(const Snapshot& snapshot) {
   next_sweep_at_ = snapshot.now() + 1min;
   std::erase_if(known_, [&](const auto& entry) {
-    const auto& [uid, known] = entry;
+    const auto& [key, known] = entry;
     const RunPtr run = snapshot.FindRunById(known.run_id);
-    const bool is_over = run == nullptr || run->uid != uid ||
+    const bool is_over = run == nullptr || RunKeyOf(*run) != key ||
                          (IsSet(known.recovered_at) && known.recovered_at + kRelapseTime < snapshot.now());
-    if (is_over) services_->diagnoses.Forget(uid);
+    if (is_over) services_->diagnoses.Forget(key);
     return is_over;
   });
 }

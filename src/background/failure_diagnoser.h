@@ -47,7 +47,7 @@ class FailureDiagnoser {
 
   Services* services_;
   std::vector<Listener> listeners_;
-  std::map<Text, Known> known_;  // By UID.
+  std::map<RunKey, Known> known_;
   std::vector<Task> tasks_;
   std::uint64_t version_ = 0;
   Time next_sweep_at_;

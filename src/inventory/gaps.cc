@@ -68,8 +68,11 @@ std::vector<Coverage> NarrowCoverage(std::span<const Coverage> coverage, const S
   for (const Coverage& c : coverage) {
     const Collection& of = c.collection;
     if (!of.ns.empty() && !sight.Sees(of.kind, of.system, of.ns)) continue;
-    std::erase_if(narrowed.emplace_back(c).skipped,
-                  [&](const std::string& line) { return !ShowsSkipped(line, of, sight); });
+    std::vector<std::string>& skipped = narrowed.emplace_back(c).skipped;
+    const std::size_t hidden =
+        std::erase_if(skipped, [&](const std::string& line) { return !ShowsSkipped(line, of, sight); });
+    // Such a record names no namespace, so it may be the caller's.
+    if (hidden > 0 && of.system == System::kOpenRl) skipped.emplace_back("some of OpenRL's records are unreadable");
   }
   return narrowed;
 }

@@ -4,7 +4,7 @@ namespace runlens {
 
 bool Sight::Namespaces::Contains(System system, std::string_view ns) const {
   if (all) return true;
-  const auto of_system = some.find(system);
+  const auto of_system = some.find(system == System::kOpenRl ? System::kKubernetes : system);
   return of_system != some.end() && of_system->second.contains(ns);
 }
 

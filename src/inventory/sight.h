@@ -12,7 +12,7 @@
 
 namespace runlens {
 
-// A namespace of one system. Nomad's "default" is not Kubernetes'.
+// A namespace of one system. Nomad's "default" is not Kubernetes', but OpenRL's namespaces are.
 using SystemNamespace = std::pair<System, std::string>;
 
 // What one caller may see. Immutable, and cheap to copy.

@@ -4,23 +4,23 @@ namespace runlens {
 
 void Diagnoses::Store(const Run& run, const FailureKey& key, const Verdict& verdict) {
   const std::scoped_lock lock(mutex_);
-  entries_.erase(run.uid);
+  entries_.erase(RunKeyOf(run));
   // Where the logs add nothing, the plain reason is better: it keeps counting restarts.
   if (verdict.cause != key.plain_cause || run.final)
-    entries_.emplace(run.uid, Entry{key, verdict.cause, verdict.reason});
+    entries_.emplace(RunKeyOf(run), Entry{key, verdict.cause, verdict.reason});
 }
 
 std::optional<Verdict> Diagnoses::Find(const Run& run, Cause plain_cause) const {
   const std::scoped_lock lock(mutex_);
-  const auto found = entries_.find(run.uid);
+  const auto found = entries_.find(RunKeyOf(run));
   if (found == entries_.end()) return std::nullopt;
   if (const FailureKey& key = found->second.key; !key.final && key.plain_cause != plain_cause) return std::nullopt;
   return Verdict{.cause = found->second.cause, .reason = found->second.reason};
 }
 
-void Diagnoses::Forget(const Text& uid) {
+void Diagnoses::Forget(const RunKey& run) {
   const std::scoped_lock lock(mutex_);
-  entries_.erase(uid);
+  entries_.erase(run);
 }
 
 }  // namespace runlens

@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "model/run.h"
 #include "model/verdict.h"
@@ -17,13 +18,17 @@ struct FailureKey {
   bool operator==(const FailureKey&) const = default;
 };
 
+// A namespace and a UID. The UID alone is not enough: any pod can claim any for an owner that was not read.
+using RunKey = std::pair<Text, Text>;
+inline RunKey RunKeyOf(const Run& run) { return {run.ns, run.uid}; }
+
 // The verdicts that a server has reached with logs, so that rows can show the sharper cause. Thread-safe.
 class Diagnoses {
  public:
   void Store(const Run& run, const FailureKey& key, const Verdict& verdict);
   // Only its cause and reason, and only while the run still fails in the same way or is over.
   std::optional<Verdict> Find(const Run& run, Cause plain_cause) const;
-  void Forget(const Text& uid);
+  void Forget(const RunKey& run);
 
  private:
   struct Entry {
@@ -33,7 +38,7 @@ class Diagnoses {
   };
 
   mutable std::mutex mutex_;
-  std::map<Text, Entry> entries_;  // By the run's UID.
+  std::map<RunKey, Entry> entries_;
 };
 
 }  // namespace runlens

@@ -10,21 +10,21 @@
 namespace runlens {
 namespace {
 
-// Other systems' namespaces are granted by name, on resources that exist only in RBAC rules.
-Right RightOnOtherSystem(const SystemNamespace& place, std::string subresource) {
+// Nomad's namespaces are granted by name, on a resource that exists only in RBAC rules.
+Right RightOnNomad(const std::string& ns, std::string subresource) {
   return {.verb = "get",
           .group = "runlens",
-          .resource = place.first == System::kNomad ? "nomadnamespaces" : "openrlnamespaces",
+          .resource = "nomadnamespaces",
           .subresource = std::move(subresource),
-          .name = place.second};
+          .name = ns};
 }
 
 Right RightToRunsOf(const SystemNamespace& place) {
-  return place.first == System::kKubernetes ? RightToListPods(place.second) : RightOnOtherSystem(place, "");
+  return place.first == System::kNomad ? RightOnNomad(place.second, "") : RightToListPods(place.second);
 }
 
 Right RightToLogsOf(const SystemNamespace& place) {
-  return place.first == System::kKubernetes ? RightToReadLogs(place.second) : RightOnOtherSystem(place, "log");
+  return place.first == System::kNomad ? RightOnNomad(place.second, "log") : RightToReadLogs(place.second);
 }
 
 std::set<SystemNamespace> Listed(const Sight::Namespaces& places) {
@@ -55,7 +55,7 @@ Result<void> SurveyRights(Authority& authority, const Request& request, const st
   RETURN_IF_ERROR(allowed);
   auto answer = allowed->begin();
   for (const auto& [system, ns] : places) {
-    if (*answer++) granted.some[system].insert(ns);
+    if (*answer++) granted.some[system == System::kNomad ? system : System::kKubernetes].insert(ns);
   }
   return {};
 }

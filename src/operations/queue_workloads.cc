@@ -14,6 +14,11 @@ std::optional<std::size_t> CountedFromOne(std::optional<std::size_t> index) {
   return index ? std::optional(*index + 1) : std::nullopt;
 }
 
+// A place in line counts others' Workloads, as their ClusterQueue does.
+std::optional<std::size_t> PlaceFor(const Sight& sight, std::optional<std::size_t> place) {
+  return sight.SeesClusterQueues() ? place : std::nullopt;
+}
+
 }  // namespace
 
 WorkloadLister::WorkloadLister(Services& services, const Snapshot& snapshot, QueueName queue, std::size_t limit)
@@ -87,22 +92,20 @@ std::vector<QueueEntry> WorkloadLister::AllPending() {
 void WorkloadLister::AddPending(const std::vector<KueuePlace>* kueue_order) {
   const std::size_t first = rows_.size();
   const Sight& sight = snapshot_->sight();
-  // A place in line counts others' Workloads, as their ClusterQueue does.
-  const auto told = [&](std::optional<std::size_t> place) { return sight.SeesClusterQueues() ? place : std::nullopt; };
   std::unordered_set<const Workload*> listed;
   if (kueue_order == nullptr) {
     for (const QueueEntry& entry : order_.Pending(queue_.cluster_queue)) {
       if (!IsInQueue(*entry.workload)) continue;
       if (!HasRoom(first)) return;
-      Add("pending", *entry.workload).position = told(CountedFromOne(order_.PositionOf(*entry.workload)));
+      Add("pending", *entry.workload).position = PlaceFor(sight, CountedFromOne(order_.PositionOf(*entry.workload)));
       listed.insert(entry.workload);
     }
   } else {
     for (const KueuePlace& place : *kueue_order) {
-      if (!sight.SeesRuns(System::kKubernetes, place.ns)) continue;
       const auto* workload = snapshot_->Find<Workload>(place.ns, place.name);
       // It can have been admitted since Kueue answered.
-      if (workload != nullptr && !workload->is_pending()) continue;
+      const bool has_left = workload != nullptr && !workload->is_pending();
+      if (has_left || !sight.SeesRuns(System::kKubernetes, place.ns)) continue;
       if (!HasRoom(first)) return;
       if (workload == nullptr) {
         rows_.push_back({"pending", place.ns, place.name, place.local_queue, place.priority});
@@ -111,7 +114,7 @@ void WorkloadLister::AddPending(const std::vector<KueuePlace>* kueue_order) {
         Add("pending", *workload);
         listed.insert(workload);
       }
-      rows_.back().position = told(place.position);
+      rows_.back().position = PlaceFor(sight, place.position);
     }
   }
   for (const QueueEntry& entry : AllPending()) {

@@ -113,7 +113,9 @@ Result<FoundRun> ReadRun(Services& services, const Request& request, std::span<c
 
 RunPtr Refreshed(const RunPtr& run, const Snapshot& snapshot) {
   for (const RunPtr& namesake : snapshot.RunsNamed(run->name)) {
-    if (namesake->uid == run->uid) return namesake;
+    // Without a root object, a UID is only what some pod claims.
+    const bool may_move = namesake->root != nullptr && run->root != nullptr;
+    if (namesake->uid == run->uid && (may_move || namesake->ns == run->ns)) return namesake;
   }
   return run;
 }

@@ -2,23 +2,36 @@
 A real API server decides each right."""
 
 import json
+import re
 import shutil
 import time
 
 import pytest
 
-from harness import DATA, pod, serving, wait_until
+from harness import DATA, openrl, pod, serving, wait_until
 from harness.fake_google import FakeGoogle, gke_entry
 from harness.fake_loki import Entry, FakeLoki
 from harness.kueue import local_queue, running_path
 from harness.nomad import Nomad, batch
 from harness.rbac import LOGS, NODES, QUEUES, RUNS, enrol
 from harness.recordings import NAMESPACE, SECOND, record, running_job
+from harness.redis import Redis
+from harness.scenes import machine, stage
 from harness.sweep import leaks, names_of, sweep, words
 
 LLM, VISION, EVALS = "llm-research", "vision-lab", "eval-infra"
 RUNNING = {"apiGroups": ["visibility.kueue.x-k8s.io"], "resources": ["localqueues/runningworkloads"], "verbs": ["get"]}
 METRICS = {"nonResourceURLs": ["/metrics"], "verbs": ["get"]}
+
+
+def impostor(objects, of, name, phase="Running"):
+    """A pod of VISION, whose unknown owner has the UID of another team's Job."""
+    (real,) = (item["metadata"] for item in objects if item["kind"] == "Job" and item["metadata"]["name"] == of)
+    owner = {"apiVersion": "example.test/v1", "kind": "Copy", "name": name, "uid": real["uid"], "controller": True}
+    place = {"namespace": VISION, "uid": f"uid-{phase}", "creationTimestamp": real["creationTimestamp"]}
+    item = pod(f"impostor-{phase.lower()}", nodeName="gpu-1") | {"status": {"phase": phase}}
+    item["metadata"] |= place | {"ownerReferences": [owner]}
+    return item
 
 
 def with_shared_queues():
@@ -30,7 +43,8 @@ def with_shared_queues():
     added = [local_queue(f"{EVALS}/training", "llm"), local_queue(f"{LLM}/benchmarks", "evals")]
     undecodable = pod("garbled", containers=[{"name": "main", "resources": {"limits": {"cpu": "lots"}}}])
     undecodable["metadata"]["namespace"] = EVALS
-    return [*objects, *added, undecodable]
+    copies = [impostor(objects, "long-context-32k", "copy", "Failed"), impostor(objects, "push-to-hub", "push-to-hub")]
+    return [*objects, *added, undecodable, *copies]
 
 
 OBJECTS = with_shared_queues()
@@ -40,7 +54,7 @@ OBJECTS = with_shared_queues()
 def server(module_runlens, control_plane, tmp_path_factory):
     folder = record(tmp_path_factory.mktemp("recording"), OBJECTS)
     shutil.copytree(DATA / "research-cluster/logs", folder / "logs")
-    flags = ("--from", folder, "--auth", "kubernetes", "--max-caller-rate", "0")
+    flags = ("--from", folder, "--history", folder / "history.db", "--auth", "kubernetes", "--max-caller-rate", "0")
     return module_runlens.inside(control_plane).serve(*flags)
 
 
@@ -56,7 +70,15 @@ def callers(control_plane):
 
 @pytest.fixture(scope="module")
 def runs(server, callers):
-    return server.json("runs", callers["admin"], pods="true")["runs"]
+    """Once all are recorded, and each failure with its verdict."""
+    runs = server.json("runs", callers["admin"], pods="true")["runs"]
+
+    def is_recorded():
+        past = server.json("history", callers["admin"])["runs"]
+        return len(past) == len(runs) and all(run["why"] for run in past if run["lifecycle"] == "failed")
+
+    wait_until(is_recorded, "the history")
+    return runs
 
 
 def of_teams(*teams):
@@ -70,6 +92,7 @@ def of_kinds(*kinds):
 def hidden_from(team):
     others = {LLM, VISION, EVALS} - {team}
     hidden = names_of(of_teams(*others)) - names_of(of_kinds("ClusterQueue"))
+    hidden -= words(json.dumps([item["metadata"].get("ownerReferences") for item in of_teams(team)]))
     if team == LLM:
         hidden |= names_of(of_kinds("ClusterQueue"))
         hidden -= {item["spec"]["clusterQueue"] for item in of_teams(team) if item["kind"] == "LocalQueue"}
@@ -111,6 +134,7 @@ def test_the_same_search_finds_those_names_in_an_administrators_replies(server, 
     hidden = hidden_from(LLM)
     telling = {answer.route.rpartition("/")[2] for answer in answers if answer.names(hidden)}
     assert {"runs", "why", "logs", "changes", "queues", "nodes", "metrics", "tool runs", "tool why"} <= telling
+    assert {"history", "usage", "tool history", "tool usage"} <= telling
 
 
 @pytest.mark.parametrize("team", [LLM, VISION])
@@ -143,15 +167,27 @@ def test_another_teams_run_in_a_verdict_has_no_name(server, callers, team, run, 
     assert says in told
 
 
+def streamed_summary(server, caller):
+    with server.stream("changes", caller) as stream:
+        assert b"event: summary\n" in iter(stream.readline, b"")
+        return json.loads(stream.readline().removeprefix(b"data: "))
+
+
+@pytest.mark.usefixtures("runs")
 @pytest.mark.parametrize("team", [LLM, VISION])
 def test_counts_are_of_the_callers_runs_alone(server, callers, team):
     told, own = server.json("summary", callers[team]), server.json("summary", callers["admin"], namespace=team)
     assert (told["runs"], told["causes"]) == (own["runs"], own["causes"])
     assert (told["gpus"]["used"], told["gpus"]["free"]) == (None, None)
     assert (told["nodes"] is None, told["gpus"]["capacity"] is None) == (team == LLM, team == LLM)
-    with server.stream("changes", callers[team]) as stream:
-        assert b"event: summary\n" in iter(stream.readline, b"")
-        streamed = json.loads(stream.readline().removeprefix(b"data: "))
+    assert server.json("runs", callers[team], sort="name", limit=1)["total"] == own["runs"]["total"]
+    assert len(server.json("history", callers[team])["runs"]) == own["runs"]["total"]
+    used, by_it, by_all = (
+        server.json("usage", caller, **query)["total"]
+        for caller, query in ((callers[team], {}), (callers["admin"], {"namespace": team}), (callers["admin"], {}))
+    )
+    assert used == by_it != by_all
+    streamed = streamed_summary(server, callers[team])
     assert (streamed["runs"], streamed["causes"], streamed["gpus"]) == (told["runs"], told["causes"], told["gpus"])
 
 
@@ -188,15 +224,25 @@ def test_what_is_hidden_is_answered_like_what_does_not_exist(server, callers, ro
     assert ask(VISION, "sam-distill") == ask("nobody-has", "no-such-run")
 
 
+@pytest.mark.usefixtures("runs")
+def test_a_run_that_claims_anothers_uid_gets_nothing_of_it(server, callers):
+    assert server.json("run", callers[LLM], run_id="long-context-32k")["cause"] == "gpu_out_of_memory"
+    for route in ("run", "why", "logs"):
+        for name in ("impostor-failed", "impostor-running"):
+            reply = server.get(route, callers[VISION], run_id=name)
+            assert reply.status == 200
+            assert not re.search(f"{LLM}|long-context|out.?of.?(GPU.)?memory|hf-cred", reply.text, re.I), reply.text
+
+
 def test_log_lines_need_their_own_right(server, callers, runs):
-    lines = 0
+    lines, history = 0, server.json("history", callers["no logs"])
     for run in runs:
         told, whole = (server.json("why", callers[name], run_id=run["run_id"]) for name in ("no logs", "admin"))
         row = server.get("run", callers["no logs"], run_id=run["run_id"]).json()
         assert (told["cause"], quoted_lines(told)) == (whole["cause"], [])
         for line in quoted_lines(whole):
             lines += 1
-            assert json.dumps(line)[1:-1] not in json.dumps([told, row])
+            assert json.dumps(line)[1:-1] not in json.dumps([told, row, history])
             assert "as you may not read them" in " ".join(told["errors"])
     assert lines > 3
     refusal = server.get("logs", callers["no logs"], run_id="leaderboard")
@@ -254,3 +300,26 @@ def test_a_nomad_namespace_is_granted_by_name(runlens, control_plane, nomad):
     assert server.get("why", reader, run_id=f"{others}/nomad/{others}-etl").status == 404
     assert f"{mine}-line" not in str(server.json("why", viewer, run_id=f"{mine}-etl"))
     assert "get nomadnamespaces" in server.get("logs", viewer, run_id=f"{mine}-etl").json()["error"]
+
+
+@pytest.mark.parametrize("home", [None, "rl"])
+def test_openrls_runs_are_for_those_of_its_namespace(runlens, control_plane, tmp_path, home):
+    """The only workers in sight are an outsider's, and have the labels of OpenRL's shared ones."""
+    folder = stage(tmp_path / "site", [machine("gpu-1"), *openrl.worker("trainer", "a")])
+    member = enrol(control_plane, "member", home or "openrl-system", [RUNS, LOGS])
+    outsider = enrol(control_plane, "outsider", NAMESPACE, [RUNS, LOGS], [NODES, QUEUES])
+    with Redis(tmp_path, control_plane) as redis:
+        openrl.create_run(redis, openrl.ANNA, name="annas-sft")
+        redis("SET", f"open_rl:model_meta:{openrl.BORIS}", "garbled")
+        flags = ["--from", folder, "--openrl", redis.url, *(["--openrl-namespace", home] if home else [])]
+        server = runlens.inside(control_plane).serve(*flags, "--auth", "kubernetes", "--max-caller-rate", "0")
+
+        assert [run["uid"] for run in server.json("runs", member)["runs"]] == [openrl.ANNA]
+        assert "some of OpenRL's records are unreadable" in server.json("runs", member)["errors"]
+        assert streamed_summary(server, member)["runs"]["total"] == 1
+        assert "[hidden]" not in str(server.json("why", member, run_id=openrl.ANNA))
+        own = server.json("runs", outsider)["runs"][0]["run_id"]
+        names = {"run_id": [own, openrl.ANNA[:8], "annas-sf"], "namespace": [NAMESPACE], "name": ["gpu-1"]}
+        hidden = {openrl.ANNA, openrl.BORIS, "annas-sft", f"sess-{openrl.ANNA[:8]}"}
+        assert leaks(sweep(server, outsider, names), hidden) == []
+        assert server.get("why", outsider, run_id=openrl.ANNA).status == 404

@@ -84,6 +84,25 @@ def test_neither_team_hears_a_name_of_the_other(teams):
     assert "once a run in another namespace ends" in " ".join(teams.why(teams.red, "cardinal")["next_steps"])
 
 
+def test_a_deleted_run_stays_with_its_team(teams):
+    viewer = enrol(teams.lab, "viewer", BLUE, [RUNS])
+    Namespace(teams.lab, BLUE).apply(job("narwhal", f"echo ValueError: {BLUE}-secret; exit 1"))
+    wait_until(lambda: "secret" in teams.server.get("history", teams.blue, name="narwhal").text, "the record")
+    run = teams.server.json("run", teams.blue, run_id="narwhal")
+    teams.lab.kubectl("delete", "job", "narwhal", "-n", BLUE, "--cascade=foreground")
+    wait_until(lambda: teams.why(teams.blue, "narwhal")["deleted_at"], "the deletion")
+
+    for name in (run["name"], run["run_id"], run["uid"], run["pods"][0]["name"]):
+        for route in ("run", "why", "logs"):
+            replies = [teams.server.get(route, caller, run_id=name) for caller in (teams.blue, viewer, teams.red)]
+            assert [reply.status for reply in replies] == [200, 403 if route == "logs" else 200, 404], (route, name)
+            assert route == "run" or "secret" in replies[0].text
+            assert "secret" not in replies[1].text
+    assert "secret" not in teams.server.get("history", viewer).text
+    for route, query in (("history", {}), ("history", {"name": "narwhal"}), ("usage", {"by": "run"})):
+        assert not words(str(teams.server.json(route, teams.red, **query))) & {"narwhal", BLUE}
+
+
 def test_a_client_is_read_only_where_the_caller_may_read_logs(teams):
     def clients(caller):
         return {line["pod"] for line in teams.server.json("logs", caller, run_id="robin", pod="client")["records"]}
