@@ -13,6 +13,8 @@ PAGES = {
     "queue?name=llm": "table",
     "nodes": ".gpus",
     "node?name=gpu-3": "table",
+    "history": ".runs",
+    "usage": ".chart canvas",
 }
 
 
