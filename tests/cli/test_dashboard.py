@@ -11,7 +11,9 @@ from harness import ROOT, scenes, wait_until
 
 @pytest.fixture(scope="module")
 def server(module_runlens):
-    return module_runlens.serve("--demo")
+    started = module_runlens.serve("--demo")
+    wait_until(lambda: "gpu_out_of_memory" in started.json("summary")["causes"], "the logs to sharpen a cause")
+    return started
 
 
 def test_the_page_has_a_strict_policy_and_a_small_script(server):
@@ -63,7 +65,8 @@ def test_sorted_pages_hold_each_run_once(server, sort, key):
         assert {page["total"] for page in pages} == {len(everything)}
         assert [key(run) for run in runs] == sorted(map(key, everything), reverse=order != sort)
         assert {run["run_id"] for run in runs} == {run["run_id"] for run in everything}
-        assert server.json("runs", sort=order, limit=10, cursor=pages[0]["next_cursor"])["runs"] == pages[1]["runs"]
+        second = server.json("runs", sort=order, limit=10, cursor=pages[0]["next_cursor"])["runs"]
+        assert [run["run_id"] for run in second] == [run["run_id"] for run in runs[10:20]]
         assert pages[3]["next_cursor"] is None
 
 
@@ -82,8 +85,7 @@ def test_the_summary_has_the_newest_examples_of_each_cause(server):
     summary = server.json("summary", examples=2)
     for cause in summary["causes"]:
         examples = [run["run_id"] for run in summary["examples"] if run["cause"] == cause]
-        if cause not in ("application_error", "gpu_out_of_memory"):  # The server may be sharpening this one just now.
-            assert examples == [run["run_id"] for run in server.json("runs", cause=cause, limit=2)["runs"]]
+        assert examples == [run["run_id"] for run in server.json("runs", cause=cause, limit=2)["runs"]]
     assert len(summary["examples"]) == sum(min(2, count) for count in summary["causes"].values())
     assert "examples" not in server.json("summary")
 

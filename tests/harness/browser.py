@@ -3,7 +3,7 @@
 import os
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -80,7 +80,16 @@ class Browser:
         wait_until(lambda: not self.run(busy), "the page to load", timeout=60, interval=0.05)
 
     def click(self, text: str, selector: str = "a, button") -> None:
-        self.see(text, selector).click()
+        from selenium.common import ElementClickInterceptedException, StaleElementReferenceException
+
+        def clicked() -> bool:
+            # An answer that arrives just then can move or replace it.
+            with suppress(ElementClickInterceptedException, StaleElementReferenceException):
+                self.see(text, selector).click()
+                return True
+            return False
+
+        wait_until(clicked, f"a click on {text!r}", timeout=60)
 
     def type(self, label: str, text: str) -> None:
         self.see(selector=f'input[aria-label="{label}"]').send_keys(text)
