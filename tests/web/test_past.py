@@ -4,8 +4,8 @@ import csv
 import io
 
 import pytest
-from harness.past import HOUR, ran, recording_at, take_in
 
+from harness.past import HOUR, ran, recording_at, take_in
 from harness.scenes import machine, printed
 
 OOM = "torch.OutOfMemoryError: CUDA out of memory <i id=injected>"
