@@ -375,3 +375,4 @@ def test_usage_divides_a_shared_gpu_and_history_outlasts_redis(runlens, redis, s
     wait_until(lambda: len(by_uid(server.json("history"))) == 4, "the workers' own run", timeout=30)
     assert [run["deleted_at"] for run in by_uid(server.json("history")).values()] == [None] * 4
     assert server.json("usage")["total"]["gpu_hours"] == pytest.approx(10 / 3, abs=1e-3)
+    assert all("connection refused" in server.json(route)["errors"][0] for route in ("history", "usage"))

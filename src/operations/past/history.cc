@@ -7,6 +7,7 @@
 #include "history/tags.h"
 #include "logs/window.h"
 #include "operations/censor.h"
+#include "operations/past/openrl_gaps.h"
 #include "operations/past/recorded_row.h"
 #include "operations/past/stored_places.h"
 #include "operations/reply.h"
@@ -106,6 +107,7 @@ Result<Reply> ListHistory(Services& services, const Request& request) {
   RETURN_IF_ERROR(store);
   const std::int64_t limit = arguments.GetInteger("limit").value_or(kDefaultLimit);
   const Scope scope = cluster.ScopeOf(arguments.Get("namespace"));
+  const std::vector<std::string> errors = services.history.WithProblem(OpenRlGaps(cluster, request.sight));
 
   std::unique_ptr<HistoryReply> reply;
   const Result<void> begun = (*store)->Read([&](Database& database) -> Result<void> {
@@ -117,7 +119,7 @@ Result<Reply> ListHistory(Services& services, const Request& request) {
     const Result<std::vector<WatchPeriod>> watches = LoadWatches(database);
     RETURN_IF_ERROR(watches);
     JsonWriter json;
-    BeginAnswer(json, cluster.Now(), services.history.WithProblem({}));
+    BeginAnswer(json, cluster.Now(), errors);
     WriteGaps(json.FieldOrNull("namespace", NamespaceOf(cluster, scope)),
               GapsOfScope(query.window, *watches, scope, cluster));
     json.Key("runs").BeginArray();

@@ -7,6 +7,7 @@
 #include "history/periods.h"
 #include "history/store.h"
 #include "logs/window.h"
+#include "operations/past/openrl_gaps.h"
 #include "operations/past/stored_places.h"
 #include "operations/reply.h"
 #include "operations/run_filter.h"
@@ -97,7 +98,7 @@ Result<Reply> GetUsage(Services& services, const Request& request) {
   rows.resize(rows.size() - left_out);
 
   JsonWriter head;
-  BeginAnswer(head, cluster.Now(), services.history.WithProblem({}));
+  BeginAnswer(head, cluster.Now(), services.history.WithProblem(OpenRlGaps(cluster, request.sight)));
   head.FieldOrNull("namespace", NamespaceOf(cluster, cluster.ScopeOf(request.arguments.Get("namespace"))));
   WriteGaps(head, metered.gaps);
   head.Field("since", ToUnixSeconds(question->window.from)).Field("until", ToUnixSeconds(question->window.to));
