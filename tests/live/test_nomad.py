@@ -137,6 +137,14 @@ def test_a_server_follows_the_event_stream_and_pages_logs(lens, cli):
     assert messages == ["no newline", *map(str, range(250, 0, -1))]
 
 
+def test_a_job_that_is_purged_while_it_runs_leaves_a_server(lens, cli):
+    server = lens.serve()
+    cli.submit(service("purged"))
+    wait_until(lambda: states(server.json("runs")).get("purged") == ("active", None), "the job to run")
+    cli("job", "stop", "-purge", "-detach", "purged")
+    wait_until(lambda: "purged" not in states(server.json("runs")), "the job to go", timeout=60)
+
+
 def test_one_source_does_not_hide_the_other(lens, nomad, tmp_path):
     both = lens.with_env(KUBECONFIG=nomad.kubeconfig)
     assert "serves" in by_name(both.json("runs"))

@@ -76,6 +76,7 @@ class JobMirror : public Mirror {
     jobs_ = std::move(fresh);
     listed_at_ = {{"Deployment", queries[1].index}, {"Evaluation", queries[2].index}, {"Allocation", queries[3].index}};
     is_reloaded_ = true;
+    is_in_doubt_ = false;
     return queries;
   }
 
@@ -98,7 +99,10 @@ class JobMirror : public Mirror {
     }
     owners_.removals.push_back(std::make_shared<const NomadJob>(DecodeJob(object)));
     state.job.reset();
+    is_in_doubt_ |= !std::ranges::all_of(state.allocations, [](const auto& one) { return one.second->is_finished(); });
   }
+
+  bool IsInDoubt() const override { return is_in_doubt_; }
 
   std::vector<Batch> TakeChanges() override {
     if (std::exchange(is_reloaded_, false)) {
@@ -189,6 +193,8 @@ class JobMirror : public Mirror {
   std::map<Text, Text> names_;                     // The allocation that has each short ID.
   std::map<std::string, std::int64_t> listed_at_;  // By topic.
   bool is_reloaded_ = false;
+  // A purge can delete live allocations with no event, or leave them to stop. Only a list tells which.
+  bool is_in_doubt_ = false;
   std::set<JobKey> changed_jobs_;
   Batch owners_;
   Batch allocations_;

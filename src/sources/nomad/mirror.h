@@ -19,6 +19,8 @@ class Mirror {
   // Reads everything afresh. Gives the queries that it made, each with the index of its reply.
   virtual Result<std::vector<BlockingQuery>> Reload(const std::stop_token& stop) = 0;
   virtual void Apply(const Json& event) = 0;
+  // Whether an event has left open what only a reload can settle.
+  virtual bool IsInDoubt() const { return false; }
   // A batch for each of its collections, with what has changed since the last call.
   virtual std::vector<Batch> TakeChanges() = 0;
 

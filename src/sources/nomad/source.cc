@@ -68,7 +68,7 @@ class Follower {
       for (Batch& batch : mirror_->TakeChanges()) {
         if (!batch.upserts.empty() || !batch.removals.empty()) request_->on_batch(std::move(batch));
       }
-      return Steady::now() < reload_at;
+      return Steady::now() < reload_at && !mirror_->IsInDoubt();
     });
     if (outcome || has_spoken) return outcome;
     // A proxy may let no stream through. The lists are only seconds old, and the next ones tell of an outage.
