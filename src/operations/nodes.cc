@@ -115,10 +115,18 @@ constexpr std::string_view kReplySchema = R"json({"type": "object",
         "lifecycle": {"type": "string"}, "pods": {"type": "integer"}, "gpus": {"type": "integer"}}}},
       "suspect": {"type": "boolean", "description": "Several different runs failed on it."},
       "failed_runs": {"type": "array", "items": {"type": "string"}},
-      "labels": {"type": "object", "description": "This and what follows come only with `name`."},
-      "conditions": {"type": "array", "items": {"type": "object"}},
-      "resources": {"type": "array", "items": {"type": "object"}},
-      "events": {"type": "array", "items": {"type": "object"}},
+      "labels": {"type": "object", "additionalProperties": {"type": "string"},
+                 "description": "This and what follows come only with `name`."},
+      "conditions": {"type": "array", "items": {"type": "object", "properties": {
+        "type": {"type": "string"}, "status": {"type": "string"}, "problem": {"type": "boolean"},
+        "reason": {"type": ["string", "null"]}, "message": {"type": ["string", "null"]},
+        "changed_at": {"type": ["integer", "null"]}}}},
+      "resources": {"type": "array", "items": {"type": "object", "properties": {
+        "name": {"type": "string"}, "capacity": {"type": "string"}, "allocatable": {"type": "string"},
+        "requested": {"type": ["string", "null"], "description": "Null if some pods were not read."}}}},
+      "events": {"type": "array", "items": {"type": "object", "properties": {
+        "reason": {"type": "string"}, "message": {"type": "string"}, "count": {"type": "integer"},
+        "last_at": {"type": ["integer", "null"]}}}},
       "drain": {"type": "object", "properties": {
         "blocked": {"type": ["boolean", "null"], "description": "Null if the budgets or some pods were not read."},
         "runs": {"type": "array", "items": {"type": "object", "properties": {

@@ -30,7 +30,25 @@ std::string_view SharedSchemas() {
       "name": {"type": "string"}, "node": {"type": ["string", "null"]}, "role": {"type": ["string", "null"]},
       "rank": {"type": ["integer", "null"]}, "phase": {"type": "string"},
       "current": {"type": "boolean", "description": "False for a pod that was replaced or is on its way out."},
-      "restarts": {"type": "integer"}, "problem": {"type": ["string", "null"]}}},
+      "restarts": {"type": "integer"}, "problem": {"type": ["string", "null"]},
+      "deleted": {"type": "boolean", "description": "This and the two times, in Unix seconds, come only from history."},
+      "placed_at": {"type": ["number", "null"]}, "ended_at": {"type": ["number", "null"]}}},
+  "Why": {"type": "object",
+    "required": ["run_id", "lifecycle", "final", "cause", "summary", "culprit", "evidence", "next_steps", "errors"],
+    "properties": {
+      "observed_at": {"type": "string"}, "errors": {"$ref": "#/components/schemas/Errors"},
+      "run_id": {"type": "string"}, "uid": {"type": "string"},
+      "deleted_at": {"type": ["number", "null"], "description": "Unix seconds, for a run that only history has."},
+      "lifecycle": {"$ref": "#/components/schemas/Lifecycle"}, "final": {"type": "boolean"},
+      "cause": {"type": ["string", "null"]},
+      "summary": {"type": "string", "description": "One sentence."},
+      "reason": {"type": "string", "description": "The same in a few words."},
+      "culprit": {"type": ["object", "null"], "required": ["kind", "name"], "properties": {
+        "kind": {"type": "string"}, "namespace": {"type": ["string", "null"]}, "name": {"type": "string"}}},
+      "victims": {"type": "array", "items": {"type": "string"}, "description": "Pods that died because another did."},
+      "evidence": {"type": "array", "items": {"type": "object", "required": ["source", "text"], "properties": {
+        "source": {"type": "string"}, "label": {"type": ["string", "null"]}, "text": {"type": "string"}}}},
+      "next_steps": {"type": "array", "items": {"type": "string"}}}},
   "Queue": {
     "type": "object", "required": ["name", "running", "reserved", "pending", "oldest_waiting_since", "quotas"],
     "description": "A cohort, a ClusterQueue or a LocalQueue.",

@@ -74,22 +74,7 @@ const Operation& WhyOperation() {
       .name = "why",
       .help = "Why one run waits or failed: its cause, the culprit, the evidence, and what to do next.",
       .parameters = OneRunParameters(),
-      .reply_schema = R"json({"type": "object",
-        "required": ["run_id", "lifecycle", "final", "cause", "summary", "culprit", "evidence", "next_steps", "errors"],
-        "properties": {
-          "observed_at": {"type": "string"}, "errors": {"$ref": "#/components/schemas/Errors"},
-          "run_id": {"type": "string"}, "uid": {"type": "string"},
-          "deleted_at": {"type": ["number", "null"], "description": "Unix seconds, for a run that only history has."},
-          "lifecycle": {"$ref": "#/components/schemas/Lifecycle"}, "final": {"type": "boolean"},
-          "cause": {"type": ["string", "null"]},
-          "summary": {"type": "string", "description": "One sentence."},
-          "reason": {"type": "string", "description": "The same in a few words."},
-          "culprit": {"type": ["object", "null"], "required": ["kind", "name"], "properties": {
-            "kind": {"type": "string"}, "namespace": {"type": ["string", "null"]}, "name": {"type": "string"}}},
-          "victims": {"type": "array", "items": {"type": "string"}, "description": "Pods that died because another did."},
-          "evidence": {"type": "array", "items": {"type": "object", "required": ["source", "text"], "properties": {
-            "source": {"type": "string"}, "label": {"type": ["string", "null"]}, "text": {"type": "string"}}}},
-          "next_steps": {"type": "array", "items": {"type": "string"}}}})json",
+      .reply_schema = R"json({"$ref": "#/components/schemas/Why"})json",
       .handler = GetWhy,
       .shows = Shows::kRunsAndLogs,
   };

@@ -72,6 +72,9 @@ def test_every_route_answers_as_described(demo, document, examples):
         for question, reply in zip(asked, replies, strict=True):
             assert reply.status < 500, f"{endpoint.path} {question}: {reply.text}"
             endpoint.check(reply)
+            is_json_answer = reply.status == 200 and reply.headers.get_content_type() == "application/json"
+            if is_json_answer and endpoint.path.startswith("/api/"):
+                assert endpoint.undescribed_fields(reply) == set(), f"{endpoint.path} {question}"
 
 
 def test_every_route_refuses_as_described(demo, document):
@@ -109,3 +112,5 @@ def test_a_reply_that_differs_is_caught(demo, document):
     reply.body = reply.body.replace(b'"lifecycle":"failed"', b'"lifecycle":7')
     with pytest.raises(jsonschema.ValidationError):
         runs.check(reply)
+    reply.body = reply.body.replace(b'"held":', b'"kept":')
+    assert runs.undescribed_fields(reply) == {".runs[].gpus.kept"}

@@ -42,6 +42,30 @@ class Endpoint:
         body = reply.json() if media_type == "application/json" else reply.body.decode(errors="replace")
         jsonschema.Draft202012Validator(schema).validate(body)
 
+    def undescribed_fields(self, reply: Reply) -> set[str]:
+        """The paths of those in a JSON answer that its schema allows, but does not name."""
+        schema = self.operation["responses"]["200"]["content"]["application/json"]["schema"]
+        return set(self._undescribed(reply.json(), [schema], ""))
+
+    def _parts(self, schema: Json) -> Iterator[Json]:
+        yield schema
+        if "$ref" in schema:
+            yield from self._parts(self.components["schemas"][schema["$ref"].rpartition("/")[2]])
+        for part in (part for key in ("allOf", "anyOf", "oneOf") for part in schema.get(key, [])):
+            yield from self._parts(part)
+
+    def _undescribed(self, value: object, schemas: list[Json], path: str) -> Iterator[str]:
+        parts = [part for schema in schemas for part in self._parts(schema)]
+        if isinstance(value, list):
+            for item in value:
+                yield from self._undescribed(item, [part["items"] for part in parts if "items" in part], f"{path}[]")
+        for key, member in value.items() if isinstance(value, dict) else ():
+            found = [part.get("properties", {}).get(key, part.get("additionalProperties")) for part in parts]
+            if inner := [schema for schema in found if schema is not None]:
+                yield from self._undescribed(member, inner, f"{path}.{key}")
+            else:
+                yield f"{path}.{key}"
+
 
 def endpoints(document: Any) -> Iterator[Endpoint]:
     for path, methods in document["paths"].items():
