@@ -164,7 +164,7 @@ std::string RunList::Totals(std::string_view ns, const Json& gpus) const {
 
 void RunList::Finish(const Json& reply, const Json& gpus) {
   if (!is_table()) return;
-  if (!entries_.empty()) PrintTable(ParseRfc3339(reply["observed_at"].string()).value_or(SystemNow()));
+  if (!entries_.empty()) PrintTable(ObservedAt(reply));
   entries_.clear();
   out_->Write(Totals(reply["namespace"].string(), gpus) + "\n");
 }

@@ -28,11 +28,11 @@ Result<std::string> ReadSetting(const std::string& path, std::string_view flag) 
 
 Result<Url> ParseUrl(const std::string& address) {
   Result<Url> url = Url::Parse(address.substr(address.starts_with(kEachAddress) ? kEachAddress.size() : 0));
-  if (!url || (url->scheme != "http" && url->scheme != "https")) {
+  if (!url || !url->is_http()) {
     return Fail(Code::kInvalid, "Kueue's metrics are a file, or a URL such as https://HOST:8443/metrics");
   }
   // The URL becomes a tag.
-  if (Contains(Before(After(address, "://"), "/"), "@")) {
+  if (LoginIn(address)) {
     return Fail(Code::kInvalid, "the URL of Kueue's metrics cannot hold a user or a password; use --kueue-token-file");
   }
   return url;

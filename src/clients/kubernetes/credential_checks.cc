@@ -1,41 +1,30 @@
 #include "clients/kubernetes/credential_checks.h"
 
 #include <openssl/err.h>
-#include <openssl/pem.h>
 #include <openssl/x509.h>
 
 #include <algorithm>
 #include <ctime>
-#include <memory>
 
 #include "base/files.h"
 #include "base/json.h"
 #include "base/kubectl_text.h"
 #include "base/strings.h"
+#include "net/pem.h"
 
 namespace runlens {
 namespace {
 
-using Certificate = std::unique_ptr<X509, decltype(&X509_free)>;
-using Key = std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)>;
-
-int NoPassphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) { return -1; }
-
-template <typename Reader>
-auto ReadPem(std::string_view pem, Reader read) {
-  const std::unique_ptr<BIO, decltype(&BIO_free)> input(
-      BIO_new_mem_buf(pem.empty() ? "" : pem.data(), static_cast<int>(pem.size())), BIO_free);
-  auto* parsed = read(input.get(), nullptr, NoPassphrase, nullptr);
-  ERR_clear_error();
-  return parsed;
+// Null if there is none.
+Certificate FirstCertificate(std::string_view pem) {
+  const std::vector<Certificate> all = ReadableCertificates(pem);
+  return all.empty() ? nullptr : all.front();
 }
 
-Certificate ParseCertificate(std::string_view pem) { return {ReadPem(pem, PEM_read_bio_X509), X509_free}; }
-
 Result<void> CheckKeyPair(const Credential& credential) {
-  const Certificate certificate = ParseCertificate(credential.certificate_pem);
+  const Certificate certificate = FirstCertificate(credential.certificate_pem);
   if (!certificate) return Fail(Code::kInvalid, "the client certificate is no PEM certificate");
-  const Key key(ReadPem(credential.key_pem, PEM_read_bio_PrivateKey), EVP_PKEY_free);
+  const PrivateKey key = ParsePrivateKey(credential.key_pem);
   if (!key && Contains(credential.key_pem, "ENCRYPTED")) return Fail(Code::kInvalid, "the client key has a passphrase");
   if (!key) return Fail(Code::kInvalid, "the client key is no PEM private key");
   const bool matches = X509_check_private_key(certificate.get(), key.get()) == 1;
@@ -85,7 +74,7 @@ Result<void> CheckCredential(const Credential& credential) {
 }
 
 std::optional<Time> CertificateExpiry(std::string_view pem) {
-  const Certificate certificate = ParseCertificate(pem);
+  const Certificate certificate = FirstCertificate(pem);
   std::tm end{};
   if (!certificate || ASN1_TIME_to_tm(X509_get0_notAfter(certificate.get()), &end) != 1) return std::nullopt;
   return FromUnixSeconds(timegm(&end));
