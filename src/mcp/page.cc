@@ -34,6 +34,15 @@ std::string CursorOfRow(std::string_view list, const Json::Array& rows, std::siz
   return EncodeBase64Url(fmt::format("{} {}", std::ranges::count_if(std::span(rows).first(index), is_alike), place));
 }
 
+// A line that is alone on its page is not cut.
+void MaskAndCutLines(Json::Array& lines, std::size_t line_bytes, std::vector<std::string>& notes) {
+  MaskKeyLines(lines);
+  const std::size_t cut = lines.size() > 1 ? CutLongMessages(lines, line_bytes) : 0;
+  if (cut == 0) return;
+  notes.push_back(fmt::format("the end of {}: to read one, pass its pod, its timestamp as until, and limit 1",
+                              Count(static_cast<std::int64_t>(cut), "long line")));
+}
+
 }  // namespace
 
 Result<ToolPage> ToolPage::Of(const Tool& tool, const Json& reply, std::string_view cursor, std::size_t max_bytes) {
@@ -101,13 +110,7 @@ Json ToolPage::Document(std::size_t count, std::vector<std::string>& notes) cons
       rows.push_back(row.value);
       end = row.index + 1;
     }
-    if (list == kLogList) {
-      MaskKeyLines(rows);
-      if (const std::size_t cut = rows.size() > 1 ? CutLongMessages(rows, max_bytes_ / 8) : 0; cut > 0) {
-        notes.push_back(fmt::format("the end of {}: to read one, pass its pod, its timestamp as until, and limit 1",
-                                    Count(static_cast<std::int64_t>(cut), "long line")));
-      }
-    }
+    if (list == kLogList) MaskAndCutLines(rows, max_bytes_ / 8, notes);
     const std::size_t total = (*reply_)[list].items().size();
     if (rows.size() < total && !tool_->has_own_cursor()) {
       const std::string shown = rows.empty() ? "none" : fmt::format("{} to {}", end - rows.size() + 1, end);
