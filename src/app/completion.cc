@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <csignal>
 #include <map>
 #include <utility>
@@ -21,10 +22,17 @@
 namespace runlens {
 namespace {
 
-constexpr unsigned kLongestTabSeconds = 5;
+constexpr std::chrono::seconds kLongestTab{5};
 constexpr std::string_view kNoFiles = ":4\n";
 
 using Candidates = std::map<std::string, std::string>;  // Each with its help.
+
+// A Tab must give the prompt back, whatever the cluster or a credential plugin does.
+void GiveUpAfter(Duration limit) {
+  std::signal(SIGALRM,
+              [](int /*signal*/) { _exit(write(STDOUT_FILENO, kNoFiles.data(), kNoFiles.size()) < 0 ? 1 : 0); });
+  alarm(static_cast<unsigned>(std::chrono::ceil<std::chrono::seconds>(limit).count()));
+}
 
 // Asks the source that the line names, as its command would.
 Result<void> ForEachRowOf(const PartialLine& line, const Operation& operation, Arguments arguments,
@@ -37,6 +45,8 @@ Result<void> ForEachRowOf(const PartialLine& line, const Operation& operation, A
   if (line.option->key == "namespace") flags.Add("all-namespaces", "true");
   const Result<Arguments> settings = ResolveSettings(flags);
   RETURN_IF_ERROR(settings);
+  const Duration patience = DurationSetting(*settings, "request-timeout", kLongestTab).value_or(kLongestTab);
+  if (patience > Duration::zero()) GiveUpAfter(patience);
   Result<Invocation::Wiring> wiring = Wire(*line.command, *settings);
   RETURN_IF_ERROR(wiring);
   Invocation invocation(std::move(arguments), *settings, "", *std::move(wiring));
@@ -113,13 +123,6 @@ Candidates CandidatesFor(const PartialLine& line) {
   return found;
 }
 
-// A Tab must give the prompt back, whatever the cluster or a credential plugin does.
-void GiveUpSoon() {
-  std::signal(SIGALRM,
-              [](int /*signal*/) { _exit(write(STDOUT_FILENO, kNoFiles.data(), kNoFiles.size()) < 0 ? 1 : 0); });
-  alarm(kLongestTabSeconds);
-}
-
 bool TakesFile(const Option& option) {
   return Contains(option.value, "FILE") || option.value == "PATH" || option.value == "DIR";
 }
@@ -130,7 +133,7 @@ std::string CompleteWords(std::vector<std::string> words) {
   const Result<PartialLine> line = ReadPartialLine({Commands(), SettingOptions}, std::move(words));
   if (!line) return std::string(kNoFiles);
   if (line->option && TakesFile(*line->option)) return ":0\n";
-  GiveUpSoon();
+  GiveUpAfter(kLongestTab);
   std::string text;
   for (const auto& [word, help] : CandidatesFor(*line)) {
     // bash would put a name such as "$(...)" on the command line as it is.

@@ -48,6 +48,12 @@ TABS = [
 ]
 
 
+@pytest.fixture
+def runlens(runlens):
+    """A busy machine must not make a Tab give up."""
+    return runlens.with_env(RUNLENS_REQUEST_TIMEOUT="100s")
+
+
 @contextmanager
 def terminal(command, runlens):
     ours, theirs = pty.openpty()
@@ -142,7 +148,7 @@ def test_a_source_that_is_missing_or_silent_offers_nothing(runlens):
     assert offered(runlens, "why", "") == []
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        assert offered(runlens, "why", "--remote", url, "") == []
+        assert offered(runlens.with_env(RUNLENS_REQUEST_TIMEOUT=None), "why", "--remote", url, "") == []
 
 
 def test_an_unknown_shell_is_refused(runlens):
