@@ -17,10 +17,22 @@ bool NamesTime(std::string_view key) {
 }
 
 bool SaysNothing(std::string_view key, const Json& value) {
+  if (key == "key") return false;  // Null names the row of no queue.
   if (value.is_bool()) return !value.boolean() && (key == "message_truncated" || key == "shared_runtime");
   if (value.is_string())
     return (key == "role" && value.string() == "unknown") || (key == "severity" && value.string() == "UNKNOWN");
   return !value.is_number() && value.items().empty() && value.members().empty();
+}
+
+// Most points of a series are zeros, which would crowd out the few that count.
+Json WithoutZeros(const Json& series) {
+  Json::Array points;
+  for (const Json& point : series.items()) {
+    Json::Object members = point.members();
+    std::erase_if(members, [](const auto& member) { return member.first != "at" && member.second.number() == 0; });
+    if (members.size() > 1) points.emplace_back(std::move(members));
+  }
+  return Json(std::move(points));
 }
 
 }  // namespace
@@ -36,7 +48,8 @@ Json Compact(const Json& value, const std::string& path, std::span<const std::st
     for (const auto& [key, member] : value.members()) {
       const std::string inner = fmt::format("{}.{}", path, key);
       if (SaysNothing(key, member) || std::ranges::count(dropped, inner) > 0) continue;
-      members.emplace_back(key, Compact(member, inner, dropped));
+      members.emplace_back(
+          key, key == "series" ? Compact(WithoutZeros(member), inner, dropped) : Compact(member, inner, dropped));
     }
     return Json(std::move(members));
   }

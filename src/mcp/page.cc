@@ -21,7 +21,7 @@ constexpr std::size_t kUsualCursorBytes = 160;
 // By name, not by number, so that rows which come and go cannot shift a page.
 std::string PlaceOfRow(std::string_view list, const Json& row) {
   std::string place = fmt::format("{} {}", list, row.string());
-  for (const char* key : {"state", "namespace", "name", "key", "at", "event"}) {
+  for (const char* key : {"state", "namespace", "name", "key", "uid", "at", "event"}) {
     if (!row[key].is_null()) place += row[key].Dump();
   }
   return place;
@@ -121,6 +121,7 @@ Json ToolPage::Document(std::size_t count, std::vector<std::string>& notes) cons
   }
   if ((*reply_)["queue"]["truncated"].boolean())
     notes.emplace_back("workloads past limit: raise it, or pass 0 for all");
+  if ((*reply_)["rows_left_out"].integer() > 0) notes.emplace_back("rows past limit: raise it, or pass 0 for all");
   const std::string cursor = CursorAfter(count);
   if (!cursor.empty()) notes.emplace_back("more rows: call again with the same arguments, and next_cursor as cursor");
   if (!tool_->lists.empty()) document.emplace_back("next_cursor", cursor.empty() ? Json() : Json(cursor));

@@ -56,14 +56,16 @@ std::vector<Tool> ToolTable() {
        .title = "Search past runs",
        .guidance = "Use it for what ran or failed in some period or on some node, also after the cluster deleted it; "
                    "for the present, call `runs`. Rows are short: pass one's `uid` as `run_id` to `run` for its pods "
-                   "and timeline, or to `why` for the evidence.",
+                   "and timeline, or to `why` for the evidence. Runs that came and went within `gaps` are missing.",
        .lists = {"runs"},
        .dropped = {"runs.namespace", "runs.kind", "runs.name", "runs.pod_counts", "runs.workloads", "runs.pods",
                    "runs.timeline", "runs.why"},
        .for_the_rest = "`run` pages through one run's nodes"},
       {.name = "usage",
        .title = "Sum GPU-hours",
-       .guidance = "Use it for who used or wasted how much over a period. For who holds GPUs now, call `queues`.",
+       .guidance = "Use it for who used or wasted how much over a period. For who holds GPUs now, call `queues`. "
+                   "`gaps` are times that were not recorded, so the sums can be too low. A `key` of null is no queue, "
+                   "or no known accelerator. A series leaves out its zeros.",
        .lists = {"rows"},
        .for_the_rest = "a longer `step`, or a shorter period, makes a series shorter"},
   };

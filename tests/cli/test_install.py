@@ -38,7 +38,10 @@ def files_under(folder):
 def check_installed(runlens, prefix):
     assert files_under(prefix) >= FILES
     assert all(path.stat().st_mode & 0o44 == 0o44 for path in prefix.rglob("*"))
-    place = {"env": runlens.environment({"PATH": prefix / "bin", "RUNLENS_REQUEST_TIMEOUT": "100s"}), "cwd": runlens.home}
+    place = {
+        "env": runlens.environment({"PATH": prefix / "bin", "RUNLENS_REQUEST_TIMEOUT": "100s"}),
+        "cwd": runlens.home,
+    }
     why = output("kubectl-runlens", "why", "long-context-32k", "--demo", "-o", "json", **place)
     assert json.loads(why)["cause"] == "gpu_out_of_memory"
     assert output("kubectl_complete-runlens", "why", "--demo", "long", **place).startswith("long-context-32k\t")

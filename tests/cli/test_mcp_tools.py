@@ -50,11 +50,30 @@ def test_rows_are_short_and_have_dates(demo):
     assert len(json.dumps(row)) < 400
 
 
+def test_a_past_run_leads_to_its_verdict_and_timeline(demo):
+    (row,) = demo.call("history", lifecycle="failed", node="gpu-3", name="long-context-32k", since="1d")["runs"]
+    assert "gpu-3" in row["nodes"]
+    assert demo.call("why", run_id=row["uid"])["cause"] == "gpu_out_of_memory"
+    assert "failed" in [step["event"] for step in demo.call("run", run_id=row["uid"])["timeline"]]
+
+
+def test_a_week_of_hours_fits_and_adds_up(demo):
+    answer = demo.call("usage", step="1h")
+    assert "left_out" not in answer
+    assert [row["key"] for row in answer["rows"]] == [row["key"] for row in demo.server.json("usage")["rows"]]
+    assert answer["total"]["gpu_hours"] > 0
+    for row in [answer["total"], *answer["rows"]]:
+        assert sum(point.get("gpu_hours", 0) for point in row["series"]) == pytest.approx(row["gpu_hours"], abs=1e-4)
+    assert "rows past limit" in "".join(demo.call("usage", limit=2)["left_out"])
+
+
 @pytest.mark.parametrize("max_bytes", [3000, 8000])
 @pytest.mark.parametrize(
     ("tool", "key", "field", "arguments", "unpaged"),
     [
         ("runs", "runs", "run_id", {}, {"limit": 0}),
+        ("history", "runs", "uid", {}, {"limit": 0}),
+        ("usage", "rows", "key", {"by": "run", "limit": 0}, {}),
         ("nodes", "nodes", "name", {}, {"limit": 0}),
         ("logs", "records", "message", {"run_id": "tenant-0"}, {"limit": 1000}),
         ("run", "pods", "name", {"run_id": "run"}, {}),
