@@ -74,7 +74,17 @@ Result<Body> OpenCollection(const KubernetesClient& client, const Endpoint& endp
 }
 
 Result<DecodedList> List(const KubernetesClient& client, const Endpoint& endpoint, const ListOptions& options) {
-  if (!options.consistent) return ListPages(client, endpoint, options, {{"resourceVersion", "0"}});
+  if (!options.consistent) {
+    const auto slow_at = std::chrono::steady_clock::now() + options.slow_after;
+    bool is_slow = false;
+    ListOptions timed = options;
+    timed.on_progress = [&](std::size_t objects) {
+      is_slow = std::chrono::steady_clock::now() >= slow_at;
+      if (options.on_progress) options.on_progress(objects);
+    };
+    Result<DecodedList> cached = ListPages(client, endpoint, timed, {{"resourceVersion", "0"}});
+    if (cached || !is_slow || options.stop.stop_requested()) return cached;
+  }
   Result<DecodedList> list = ListPages(client, endpoint, options, {{"limit", std::string(kPageSize)}});
   // The snapshot ran out between two pages, and might again: start over in one piece.
   if (!list && list.error().code == Code::kExpired) return ListPages(client, endpoint, options, {});

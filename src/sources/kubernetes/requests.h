@@ -11,6 +11,7 @@
 
 #include "base/byte_stream.h"
 #include "base/result.h"
+#include "base/time.h"
 #include "clients/kubernetes/client.h"
 #include "sources/decode/wire.h"
 
@@ -41,6 +42,9 @@ struct ListOptions {
   bool consistent = false;  // Or else whatever the server has cached, in one body.
   std::stop_token stop;
   std::function<void(std::size_t)> on_progress;
+  // The API server cuts any request after a minute. A list that breaks off although items still came after this long
+  // would do so again, and is read in pages instead.
+  Duration slow_after = 20s;
 };
 
 // The whole collection, or an error: never a part of it.

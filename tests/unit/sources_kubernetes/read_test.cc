@@ -4,6 +4,7 @@
 
 #include "scripted_client.h"
 #include "sources/kubernetes/raw_lists.h"
+#include "sources/kubernetes/requests.h"
 #include "sources/kubernetes/source.h"
 
 namespace runlens::testing {
@@ -52,6 +53,23 @@ TEST_F(ReadTest, PagesAConsistentListAndStartsOverWhenItExpires) {
   EXPECT_EQ(client_->Sent(kPods, "resourceVersion"), (Lines{"", "", ""}));
   EXPECT_EQ(Read({{kPods, {ListOf({"old"}, 1, "p2"), Refused(Code::kExpired, "too old"), ListOf({"new"})}}}, request),
             Lines{"pods complete = +new"});
+}
+
+TEST(List, ReadsInPagesWhatWasTooLongForOneRequest) {
+  Reply broken_off = ListOf(std::vector<std::string>(600, "old"));
+  broken_off.cut = Error{Code::kUnavailable, "closed"};
+  const Endpoint pods{FindResourceType("", "Pod"), "v1"};
+  const ScriptedClient::Script script{{kPods, {broken_off, ListOf({"x"}, 1, "p2"), ListOf({"y"})}}};
+
+  const ScriptedClient slow(script);
+  const Result<DecodedList> list = List(slow, pods, {.slow_after = 0s});
+  ASSERT_TRUE(list);
+  EXPECT_EQ(list->objects.size(), 2U);
+  EXPECT_EQ(slow.Sent(kPods, "limit"), (Lines{"", "2000", "2000"}));
+
+  const ScriptedClient quick(script);
+  EXPECT_FALSE(List(quick, pods, {.slow_after = 1h}));
+  EXPECT_EQ(quick.Requests().size(), 1U);
 }
 
 TEST_F(ReadTest, FallsBackToOneNamespaceAndReportsBoth) {
