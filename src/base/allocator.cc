@@ -8,11 +8,19 @@ namespace runlens {
 
 // Only address space: a page counts as memory once it is touched.
 void GrowHeapsInLargeSteps() { mallopt(M_TOP_PAD, 16 << 20); }
+
+void KeepHeapsTight() {
+  constexpr int kLargeBytes = 512 << 10;  // More than a page of a reply needs, so that those cost no system call.
+  mallopt(M_TOP_PAD, kLargeBytes);
+  mallopt(M_MMAP_THRESHOLD, kLargeBytes);
+}
+
 void ReleaseFreeMemory() { malloc_trim(0); }
 
 #else
 
 void GrowHeapsInLargeSteps() {}
+void KeepHeapsTight() {}
 void ReleaseFreeMemory() {}
 
 #endif

@@ -6,6 +6,9 @@ namespace runlens {
 // A thread's heap otherwise grows by one page at a time, with a system call for each. Call it before starting threads.
 void GrowHeapsInLargeSteps();
 
+// The opposite, for a process that lives on: each thread's heap would keep a large step of what it last freed.
+void KeepHeapsTight();
+
 // Gives free pages back to the system: what one thread frees, no other thread would reuse.
 void ReleaseFreeMemory();
 

@@ -74,18 +74,28 @@ void ChangeFeed::Revisit(const std::string& run_id, const Snapshot& snapshot, Ro
     fresh.lifecycle = run->lifecycle;
     fresh.cause = row.cause;
   }
-  Entry& entry = entries_[run_id];
+  Entry& entry = EntryOf(run_id);
   Tally(entry, -1);
   Tally(fresh, 1);
   fresh.change = entry.change;
+  fresh.slot = entry.slot;
   if (fresh.row_hash != entry.row_hash) {
     changes_.erase(entry.change);
     removals_.erase(entry.change);
     fresh.change = ++last_change_;
-    changes_[fresh.change] = run_id;
+    changes_[fresh.change] = {run_id, fresh.slot};
     if (run == nullptr) removals_[fresh.change] = run_id;
   }
   entry = std::move(fresh);
+}
+
+ChangeFeed::Entry& ChangeFeed::EntryOf(const std::string& run_id) {
+  const auto [found, is_new] = entries_.try_emplace(run_id);
+  if (is_new) {
+    found->second.slot = free_slots_.empty() ? entries_.size() - 1 : free_slots_.back();
+    if (!free_slots_.empty()) free_slots_.pop_back();
+  }
+  return found->second;
 }
 
 void ChangeFeed::Tally(const Entry& entry, std::int64_t times) {
@@ -101,7 +111,7 @@ void ChangeFeed::ForgetOldRemovals() {
     const auto oldest = removals_.extract(removals_.begin());
     forgotten_through_ = oldest.key();
     changes_.erase(oldest.key());
-    entries_.erase(oldest.mapped());
+    free_slots_.push_back(entries_.extract(oldest.mapped()).mapped().slot);
   }
 }
 
@@ -115,14 +125,14 @@ bool ChangeFeed::HasLost(const Position& position) const {
   return std::max(position.change, position.joined_at) < forgotten_through_;
 }
 
-std::vector<std::string> ChangeFeed::Next(Position& position, std::size_t most) const {
+std::vector<ChangeFeed::Change> ChangeFeed::Next(Position& position, std::size_t most) const {
   const std::scoped_lock lock(mutex_);
-  std::vector<std::string> ids;
-  for (auto at = changes_.upper_bound(position.change); at != changes_.end() && ids.size() < most; ++at) {
+  std::vector<Change> next;
+  for (auto at = changes_.upper_bound(position.change); at != changes_.end() && next.size() < most; ++at) {
     position.change = at->first;
-    if (at->first > position.joined_at || !removals_.contains(at->first)) ids.push_back(at->second);
+    if (at->first > position.joined_at || !removals_.contains(at->first)) next.push_back(at->second);
   }
-  return ids;
+  return next;
 }
 
 RunCounts ChangeFeed::Count(const Scope& scope, const Sight& sight) const {

@@ -21,6 +21,13 @@ class ChangeFeed {
     std::uint64_t joined_at = 0;  // Removals up to here are of runs that the reader never saw.
   };
 
+  struct Change {
+    std::string run_id;
+    // A small number that stands for the run, so that a reader can remember it in one bit. Another run gets it only
+    // after this one's removal is forgotten.
+    std::size_t slot = 0;
+  };
+
   // Catches up with the runs that changed in `snapshot`. One of them can change why thousands wait, so the waiting
   // runs are looked at again too, but a few at a call and at a bounded rate. Returns whether to call again soon.
   bool Refresh(const Snapshot& snapshot, RowMaker& maker);
@@ -30,13 +37,14 @@ class ChangeFeed {
   Position Start() const;
   // Whether removals that `position` has yet to see were forgotten, so that the reader has to start over.
   bool HasLost(const Position& position) const;
-  // Moves `position` over the next changes, at most `most`, and returns the ids of their runs.
-  std::vector<std::string> Next(Position& position, std::size_t most) const;
+  // Moves `position` over the next changes, at most `most`, and returns them.
+  std::vector<Change> Next(Position& position, std::size_t most) const;
   RunCounts Count(const Scope& scope, const Sight& sight) const;
 
  private:
   struct Entry {
     std::uint64_t change = 0;
+    std::size_t slot = 0;
     std::size_t row_hash = 0;  // Zero once the run has gone.
     std::optional<std::pair<System, Text>> counted_in;
     Lifecycle lifecycle = Lifecycle::kEnded;
@@ -51,14 +59,16 @@ class ChangeFeed {
 
   void ContinueSweep(std::size_t most, const Snapshot& snapshot, RowMaker& maker);
   void Revisit(const std::string& run_id, const Snapshot& snapshot, RowMaker& maker);
+  Entry& EntryOf(const std::string& run_id);
   void Tally(const Entry& entry, std::int64_t times);
   void ForgetOldRemovals();
 
   mutable std::mutex mutex_;
   std::map<std::string, Entry, std::less<>> entries_;
-  std::map<std::uint64_t, std::string> changes_;
+  std::map<std::uint64_t, Change> changes_;
   std::map<std::uint64_t, std::string> removals_;
   std::map<std::pair<System, Text>, RunCounts> counts_;  // By namespace.
+  std::vector<std::size_t> free_slots_;
   std::vector<std::string> touched_;
   std::uint64_t last_change_ = 0;
   std::uint64_t forgotten_through_ = 0;

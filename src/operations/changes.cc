@@ -36,6 +36,7 @@ class FeedStream : public ChangeStream {
     if (!position_ || feed.HasLost(*position_)) {
       position_ = feed.Start();
       shown_.clear();
+      row_hashes_.clear();
       events.push_back({"reset", "{}"});
     }
     constexpr std::size_t kRunsAtOnce = 200;
@@ -44,13 +45,13 @@ class FeedStream : public ChangeStream {
     const bool needs_rows = !is_quiet || !request_.sight.SeesAllObjects();
     bool is_caught_up = false;
     while (!is_caught_up && events.size() < kRunsAtOnce) {
-      const std::vector<std::string> ids = feed.Next(*position_, kRunsAtOnce);
+      const std::vector<ChangeFeed::Change> changes = feed.Next(*position_, kRunsAtOnce);
       if (needs_rows) {
-        for (const std::string& id : ids) AddEvent(id, snapshot, maker, events);
+        for (const ChangeFeed::Change& change : changes) AddEvent(change, snapshot, maker, events);
       } else {
-        round_is_open_ |= !ids.empty();
+        round_is_open_ |= !changes.empty();
       }
-      is_caught_up = ids.size() < kRunsAtOnce;
+      is_caught_up = changes.size() < kRunsAtOnce;
     }
     round_is_open_ |= !events.empty();
     if (is_quiet) {
@@ -75,21 +76,29 @@ class FeedStream : public ChangeStream {
     return {};
   }
 
-  void AddEvent(const std::string& id, const Snapshot& snapshot, RowMaker& maker, std::vector<ChangeEvent>& events) {
-    const std::size_t key = std::hash<std::string>()(id);
+  void AddEvent(const ChangeFeed::Change& change, const Snapshot& snapshot, RowMaker& maker,
+                std::vector<ChangeEvent>& events) {
+    const auto& [id, slot] = change;
+    if (slot >= shown_.size()) shown_.resize(slot + 1);
     JsonWriter json;
     if (const RunPtr run = snapshot.FindRunById(id); run != nullptr && filter_.MayMatch(*run)) {
       if (const RunRow row = maker.Make(run, detail_); filter_.Matches(row)) {
         WriteRun(json, row);
         std::string text = json.Take();
-        const std::size_t hash = std::hash<std::string>()(text);
-        // A row that has changed only in what is hidden would tell when others' runs come and go.
-        if (std::exchange(shown_[key], hash) != hash || request_.sight.SeesAllObjects())
-          events.push_back({"run", std::move(text)});
+        shown_[slot] = true;
+        if (request_.sight.SeesAllObjects() || LooksDifferent(slot, text)) events.push_back({"run", std::move(text)});
         return;
       }
     }
-    if (shown_.erase(key) > 0) events.push_back({"removed", json.BeginObject().Field("run_id", id).EndObject().Take()});
+    if (shown_[slot]) events.push_back({"removed", json.BeginObject().Field("run_id", id).EndObject().Take()});
+    shown_[slot] = false;
+    row_hashes_.erase(slot);
+  }
+
+  // A row that has changed only in what is hidden would tell when others' runs come and go.
+  bool LooksDifferent(std::size_t slot, const std::string& row) {
+    const std::size_t hash = std::hash<std::string>()(row);
+    return std::exchange(row_hashes_[slot], hash) != hash;
   }
 
   // Also without a change of any run: a source that goes stale must show.
@@ -111,8 +120,8 @@ class FeedStream : public ChangeStream {
   RunFilter filter_;
   Detail detail_;
   std::optional<ChangeFeed::Position> position_;
-  // The hashes of ids and of their rows. Only these are ever reported as removed.
-  absl::flat_hash_map<std::size_t, std::size_t> shown_;
+  std::vector<bool> shown_;                                   // By slot. Only these are ever reported as removed.
+  absl::flat_hash_map<std::size_t, std::size_t> row_hashes_;  // By slot, for a caller from whom something is hidden.
   bool round_is_open_ = false;
   std::string last_summary_;
   std::chrono::steady_clock::time_point next_summary_at_;

@@ -151,6 +151,11 @@ void Cluster::StartWatching(std::string_view ns, std::span<const Kind> kinds, bo
     });
   }
   threads_.emplace_back([this](const std::stop_token& stop) {
+    AwaitFirstRead(stop);
+    KeepHeapsTight();
+    while (SleepFor(10s, stop)) ReleaseFreeMemory();  // Or a list or a large reply would leave its mark for good.
+  });
+  threads_.emplace_back([this](const std::stop_token& stop) {
     while (SleepFor(1s, stop)) Apply({});
   });
 }
