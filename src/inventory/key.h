@@ -36,6 +36,7 @@ struct ByName {
   std::size_t operator()(const View& view) const { return Mix(Text::HashOf(view.ns), Text::HashOf(view.id)); }
   std::size_t operator()(const Key& key) const { return Mix(key.ns.hash(), key.id.hash()); }
   std::size_t operator()(const ObjectPtr& object) const { return Mix(object->ns.hash(), object->name.hash()); }
+  bool operator()(const Key& a, const Key& b) const { return a == b; }  // Shared text is not read at all.
   template <typename A, typename B>
   bool operator()(const A& a, const B& b) const {
     return ViewOf(a) == ViewOf(b);

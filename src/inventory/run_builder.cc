@@ -18,6 +18,7 @@ namespace runlens {
 namespace {
 
 void SortMembersIn(const Family& family, Run& run) {
+  run.pods.reserve(std::ranges::count(family.members, Kind::kPod, &Object::kind));
   for (const ObjectPtr& member : family.members) {
     if (member->kind == Kind::kPod) run.pods.push_back({.pod = std::static_pointer_cast<const Pod>(member)});
     if (member->kind == Kind::kOwner) run.owners.push_back(std::static_pointer_cast<const Owner>(member));

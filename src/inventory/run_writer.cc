@@ -56,6 +56,15 @@ void AddGroupWorkloads(const InventoryState& state, std::vector<ObjectPtr>& memb
   }
 }
 
+// Objects lie in memory as they were listed, and a whole cluster is joined much sooner in that order.
+std::vector<const Key*> InOrderOfMemory(const KeySet& keys) {
+  std::vector<const Key*> ordered;
+  ordered.reserve(keys.size());
+  for (const Key& key : keys) ordered.push_back(&key);
+  std::ranges::sort(ordered, {}, [](const Key* key) { return key->id.view().data(); });
+  return ordered;
+}
+
 // Owners come before what they own.
 Family Gather(const InventoryState& state, const Key& key) {
   Family family{.key = key};
@@ -99,7 +108,8 @@ void WriteRuns(InventoryState& state, const Snapshot& view, const KeySet& touche
     roots.insert(std::move(root));
   }
   SpreadToOpenRlRuns(state, roots);
-  for (const Key& root : roots) {
+  for (const Key* next : InOrderOfMemory(roots)) {
+    const Key& root = *next;
     Drop(state, root);
     const BuiltRun built = BuildRun(FamilyAt(state, root), view);
     if (built.run != nullptr) Add(state, root, built);

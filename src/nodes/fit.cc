@@ -56,9 +56,15 @@ std::vector<Taint> UntoleratedTaints(const PodSpec& spec, const Node& node) {
 }
 
 std::int64_t CountThatFit(const Resources& requests, const Resources& room) {
-  std::int64_t count = room.Has("pods") ? room.Get("pods") : std::numeric_limits<std::int32_t>::max();
+  static const Text kPods = "pods";
+  // This is asked of every node, and two Texts differ at once by their hashes.
+  const auto free_of = [&](const Text& resource, Amount otherwise) {
+    const auto* found = std::ranges::find(room, resource, &Resources::Entry::first);
+    return found == room.end() ? otherwise : found->second;
+  };
+  std::int64_t count = free_of(kPods, std::numeric_limits<std::int32_t>::max());
   for (const auto& [resource, amount] : requests) {
-    if (amount > 0) count = std::min(count, room.Get(resource) / amount);
+    if (amount > 0 && count > 0) count = std::min(count, free_of(resource, 0) / amount);
   }
   return std::max<std::int64_t>(count, 0);
 }
@@ -93,7 +99,9 @@ std::int64_t NodeRoom::Place(const PodSpec& spec, std::int64_t count) {
       candidates.emplace_back(CountGpus(entry.free), &entry);
     }
   }
-  std::ranges::sort(candidates);
+  // Each takes at least one pod.
+  std::ranges::partial_sort(candidates,
+                            candidates.begin() + std::clamp<std::int64_t>(count, 0, std::ssize(candidates)));
   std::int64_t placed = 0;
   for (const auto& [free_gpus, entry] : candidates) {
     if (placed >= count) break;

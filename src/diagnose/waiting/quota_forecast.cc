@@ -30,12 +30,28 @@ std::vector<Holder> HoldersOf(const QuotaNode& queue, const FlavorResource& of, 
   for (const QuotaNode* member : queue.root().Queues()) {
     if (member != &queue && member->Borrowed(of) == 0 && !whole_cohort) continue;
     for (const QueueEntry& entry : snapshot.QuotaHolders(member->name())) {
+      const auto uses_it = [&](const PodSetAssignment& assignment) { return assignment.usage.Has(of.resource); };
+      if (std::ranges::none_of(entry.workload->assignments, uses_it)) continue;
       const Amount amount = ChargeOf(*entry.workload)[of];
       if (amount > 0) holders.push_back({entry.workload, amount, entry.since, member == &queue});
     }
   }
   std::ranges::stable_sort(holders, std::greater(), [](const Holder& h) { return std::pair(h.is_in_queue, h.amount); });
   return holders;
+}
+
+// ListRunNames for things that each have a `workload`. Of thousands, only those that can show are put into words.
+template <typename Items, typename Describe>
+Phrase ListFirstRuns(const Items& items, const Run& run, std::size_t most, Describe describe) {
+  std::vector<Phrase> names;
+  names.reserve(items.size());
+  std::size_t own = 0;
+  for (const auto& item : items) {
+    const Text& ns = item.workload->ns;
+    const bool can_show = (ns == run.ns && own++ < most) || names.size() < most;
+    names.push_back(can_show ? describe(item, names.size()) : Phrase("", Reference{.ns = ns}));
+  }
+  return ListRunNames(names, run, most);
 }
 
 std::span<const QueueEntry> ThoseAhead(const Applicant& applicant) {
@@ -181,20 +197,18 @@ void DescribeQuota(const Applicant& applicant, const QuotaNode& queue, const Fla
   }
   verdict.evidence.push_back({"queue", "Quota", std::move(figures)});
 
-  std::vector<Phrase> holders;
   std::vector<Holder> found = HoldersOf(queue, of, inquiry.snapshot, false);
   if (found.empty()) found = HoldersOf(queue, of, inquiry.snapshot, true);
-  for (const Holder& holder : found) {
+  const auto describe = [&](const Holder& holder, std::size_t /*place*/) {
     const RunPtr run = inquiry.snapshot.RunOf(*holder.workload);
     const bool is_idle = run != nullptr && !run->pods.empty() && run->lifecycle <= Lifecycle::kWaiting;
-    holders.push_back(Say("{} {} ({}{}{})", NameRunOf(*holder.workload, inquiry.run, inquiry.snapshot),
-                          AmountInWords(of.resource, holder.amount),
-                          FormatRoughly(inquiry.snapshot.now() - holder.since),
-                          holder.is_in_queue ? "" : ", in queue " + holder.workload->cluster_queue.str(),
-                          is_idle ? ", " + std::string(LifecycleName(run->lifecycle)) : ""));
-  }
-  if (!holders.empty())
-    verdict.evidence.push_back({"workload", "Holding the quota", ListRunNames(holders, inquiry.run)});
+    return Say("{} {} ({}{}{})", NameRunOf(*holder.workload, inquiry.run, inquiry.snapshot),
+               AmountInWords(of.resource, holder.amount), FormatRoughly(inquiry.snapshot.now() - holder.since),
+               holder.is_in_queue ? "" : ", in queue " + holder.workload->cluster_queue.str(),
+               is_idle ? ", " + std::string(LifecycleName(run->lifecycle)) : "");
+  };
+  if (!found.empty())
+    verdict.evidence.push_back({"workload", "Holding the quota", ListFirstRuns(found, inquiry.run, 3, describe)});
   if (!inquiry.surroundings.order().SeesAllOf(queue.name())) {
     verdict.errors.emplace_back(
         "the Workloads of other namespaces were not read, so others may hold quota or be ahead");
@@ -205,17 +219,16 @@ void DescribeThoseAhead(const Applicant& applicant, const Text& resource, Verdic
   const Inquiry& inquiry = applicant.inquiry;
   const std::span<const QueueEntry> ahead = ThoseAhead(applicant);
   constexpr std::size_t kNamed = 2;
-  std::vector<Phrase> names;
-  for (const QueueEntry& entry : ahead) {
+  const auto describe = [&](const QueueEntry& entry, std::size_t place) {
     const Workload& workload = *entry.workload;
-    names.push_back(NameRunOf(workload, inquiry.run, inquiry.snapshot));
-    if (names.size() > kNamed) continue;
+    Phrase name = NameRunOf(workload, inquiry.run, inquiry.snapshot);
+    if (place >= kNamed) return name;
     Resources total;
     for (const PodSet& set : workload.pod_sets) AddResources(total, set.spec->requests, PodsToAdmit(workload, set));
-    names.back() += Say(" ({}, priority {})", AmountInWords(resource, total.Get(resource)), workload.priority);
-  }
-  if (!names.empty())
-    verdict.evidence.push_back({"workload", "Ahead in the queue", ListRunNames(names, inquiry.run, kNamed)});
+    return Say("{} ({}, priority {})", name, AmountInWords(resource, total.Get(resource)), workload.priority);
+  };
+  if (!ahead.empty())
+    verdict.evidence.push_back({"workload", "Ahead in the queue", ListFirstRuns(ahead, inquiry.run, kNamed, describe)});
 }
 
 void Forecast(const Applicant& applicant, const QuotaNode& queue, const QuotaFit& fit, Verdict& verdict) {
