@@ -1,5 +1,5 @@
 # The everyday commands. CMake does the building; CONTRIBUTING.md says what each target is for.
-.PHONY: build run install uninstall package test sanitize fuzz soak bench pins lint format clean
+.PHONY: build run install uninstall package test sanitize thread fuzz soak bench pins lint format clean
 .PHONY: set-up-and-build test-packages
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
@@ -13,6 +13,7 @@ PACKAGE_DIR ?= build/packages
 # The tests mostly wait, and each lab has a worker to itself.
 PYTEST = $(PYTHON) -m pytest -n 4 --dist loadgroup --durations 10
 CTEST = ctest --output-on-failure --no-tests=error -j $(JOBS)
+SERVER_TESTS = $(foreach name,serve* history* openrl changes faults teams,$(wildcard tests/*/test_$(name).py))
 configure = cmake --preset $(1) --log-level=WARNING >/dev/null
 
 build:
@@ -56,6 +57,13 @@ sanitize:
 	ninja -C build/sanitize -j $(JOBS) runlens unit_tests
 	$(CTEST) --test-dir build/sanitize
 	RUNLENS_BIN=build/sanitize/runlens $(PYTEST) tests/cli $(ARGS)
+
+# g++ 12's runtime cannot start under the wider address randomization of recent kernels.
+thread: test-packages
+	@$(call configure,thread)
+	ninja -C build/thread -j $(JOBS) runlens unit_tests
+	setarch -R $(CTEST) --test-dir build/thread
+	RUNLENS_BIN=build/thread/runlens setarch -R $(PYTEST) $(SERVER_TESTS) $(ARGS)
 
 fuzz:
 	@scripts/setup build fuzz

@@ -20,7 +20,7 @@ from harness.waiting import wait_until
 from harness.web import Reply, open_request, request
 
 Environment = Mapping[str, str | Path | None]  # None removes a variable.
-SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|: runtime error: ")
+SANITIZER_REPORT = re.compile(r"ERROR: \w+Sanitizer|WARNING: ThreadSanitizer|: runtime error: ")
 
 
 def clean_environment(home: Path) -> dict[str, str]:
