@@ -17,11 +17,15 @@ from harness.lab import why_no_lab
 
 
 def main() -> int:
-    known = [module.name for module in pkgutil.iter_modules(suites.__path__)]
+    known = {m.name: importlib.import_module(f"bench.suites.{m.name}") for m in pkgutil.iter_modules(suites.__path__)}
+    usual = [name for name, suite in known.items() if not getattr(suite, "ONLY_BY_NAME", False)]
     parser = argparse.ArgumentParser(prog="make bench BENCH=NAME ARGS=OPTIONS", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(known)}; all by default")
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"of {', '.join(known)}; by default {', '.join(usual)}"
+    )
     parser.add_argument("--pods", type=int, default=15_000, help="the cluster's size (default: %(default)s)")
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep filled labs running in DIR, and reuse them")
+    parser.add_argument("--minutes", type=int, default=20, help="how long churn lasts (default: %(default)s)")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep filled labs in DIR, and reuse them")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in known]:
         parser.error(f"no benchmark named {', '.join(unknown)}; there are: {', '.join(known)}")
@@ -34,11 +38,11 @@ def main() -> int:
     with ExitStack() as cleanup:
         home = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
         runlens = cleanup.enter_context(closing(Runlens(home)))
-        bench = Bench(runlens, options.pods, cleanup, options.keep and options.keep.resolve())
-        for name in options.names or known:
+        bench = Bench(runlens, options.pods, options.minutes, cleanup, options.keep and options.keep.resolve())
+        for name in options.names or usual:
             ratios: list[Ratio] = []
             try:
-                ratios.extend(importlib.import_module(f"bench.suites.{name}").run(bench))
+                ratios.extend(known[name].run(bench))
             finally:
                 print(f"\n{name}\n{table(ratios)}", flush=True)
             runlens.close()  # One benchmark's server would take time from the next.

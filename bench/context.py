@@ -7,9 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bench.measure import Cost, measure
-from harness import Lab, Runlens
+from harness import Lab, Runlens, wait_until
 from harness.lab import SCRIPTS
 from harness.paths import BINARY
+
+LISTS = ("api/v1/pods", "api/v1/nodes", "apis/batch/v1/jobs", "apis/kueue.x-k8s.io/v1beta2/workloads")
+PATIENCE = "900"  # Seconds, for an API server to read a large cluster.
 
 
 @dataclass
@@ -32,6 +35,7 @@ class Cluster:
 class Bench:
     runlens: Runlens
     pods: int
+    minutes: int
     cleanup: ExitStack
     kept_lab: Path | None = None
     _clusters: dict[int, Cluster] = field(default_factory=dict)
@@ -41,20 +45,28 @@ class Bench:
         pods = pods or self.pods
         if pods not in self._clusters:
             lab = self._start_lab(pods)
+            lab.settings["PATIENCE"] = PATIENCE
             totals = lab.folder / "totals.json"
             if not totals.exists():
                 note(f"filling a lab with {pods:,} pods")
                 totals.write_text(lab.control("enter", SCRIPTS / "fill", str(pods)))
+            await_caches(lab)
             self._clusters[pods] = Cluster(lab, json.loads(totals.read_text()), self.runlens.inside(lab))
         return self._clusters[pods]
 
     def _start_lab(self, pods: int) -> Lab:
         if not self.kept_lab:
             return self.cleanup.enter_context(Lab.started(nodes=0))
-        lab = Lab(self.kept_lab / str(pods), settings={"NODES": "0"})
-        lab.control("up")
+        lab = Lab(self.kept_lab / str(pods), settings={"NODES": "0", "PATIENCE": PATIENCE})
+        lab.control("resume" if (lab.folder / "totals.json").exists() else "up")
         note(f"this lab stays up; end it with: LAB_DIR={lab.folder} tests/lab/lab down")
         return lab
+
+
+def await_caches(lab: Lab) -> None:
+    """An API server that has just started answers 429 until it has read etcd."""
+    lists = [f"/{path}?resourceVersion=0&labelSelector=none" for path in LISTS]
+    wait_until(lambda: all(lab.kubectl("get", "--raw", one) for one in lists), "the server's caches", int(PATIENCE))
 
 
 def note(text: str) -> None:

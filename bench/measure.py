@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 @dataclass
@@ -42,14 +43,15 @@ def seconds(call: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def in_pairs(count: int, ours: Callable[[], T], theirs: Callable[[], T]) -> tuple[list[T], list[T]]:
+def in_pairs(count: int, ours: Callable[[], T], theirs: Callable[[], U]) -> tuple[list[T], list[U]]:
     """Samples both `count` times, after one pair to warm up. They take turns at going first."""
-    sides = (ours, theirs)
-    samples: tuple[list[T], list[T]] = ([], [])
+    of_ours: list[T] = []
+    of_theirs: list[U] = []
+    sides: tuple[Callable[[], None], ...] = (lambda: of_ours.append(ours()), lambda: of_theirs.append(theirs()))
     for pair in range(count + 1):
         for side in (pair % 2, 1 - pair % 2):
-            samples[side].append(sides[side]())
-    return samples[0][1:], samples[1][1:]
+            sides[side]()
+    return of_ours[1:], of_theirs[1:]
 
 
 def median_cost(costs: Sequence[Cost]) -> Cost:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from bench.context import Bench, Cluster, expect, note
+from bench.context import LISTS, Bench, Cluster, expect, note
 from bench.measure import in_pairs, median_cost, seconds
 from bench.report import Ratio
 from harness import request
@@ -13,7 +13,7 @@ from harness import request
 PAIRS = 11
 KUBECTL_PAIRS = 3
 AGAINST_KUBECTL = (("wall", "wall", "s", None), ("CPU", "cpu", "s", 1 / 25), ("peak memory", "memory", "MiB", 1 / 20))
-LISTS = ("api/v1/pods", "api/v1/nodes", "apis/batch/v1/jobs", "apis/kueue.x-k8s.io/v1beta2/workloads")
+KUBECTL_WIDE = ("kubectl", "get", "pods,jobs,workloads,nodes", "-A", "-o", "wide")
 
 
 def run(bench: Bench) -> Iterator[Ratio]:
@@ -50,12 +50,11 @@ def cold_read(cluster: Cluster) -> Iterator[Ratio]:
     cold, floor = in_pairs(PAIRS, lambda: cluster.runlens_cost("runs", "-A"), lambda: cluster.cost(*curl))
     yield Ratio.of_pairs("runs -A, wall", [c.wall for c in cold], [c.wall for c in floor], "s", "curl", 0.75)
 
-    wide = ("kubectl", "get", "pods,jobs,workloads,nodes", "-A", "-o", "wide")
     # In pairs too: a busy machine can double the CPU time of the same work from one minute to the next.
     ours, kubectl = in_pairs(
         KUBECTL_PAIRS,
         lambda: median_cost([cluster.runlens_cost("runs", "-A") for _ in range(3)]),
-        lambda: cluster.cost(*wide),
+        lambda: cluster.cost(*KUBECTL_WIDE),
     )
     for what, part, unit, at_most in AGAINST_KUBECTL:
         small, large = ([getattr(cost, part) for cost in costs] for costs in (ours, kubectl))

@@ -1,17 +1,15 @@
 """A page of `runningworkloads`: as its queue grows, and beside Kueue's `pendingworkloads`."""
 
-import http.client
 import json
-import ssl
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+from bench.client import Client
 from bench.context import Bench, expect, note
-from bench.measure import in_pairs, seconds
+from bench.measure import in_pairs
 from bench.report import Ratio
 from harness import Lab, wait_until
-from harness.builders import Json
 from harness.certificates import Pair, trusting
 from harness.kueue import (
     VISIBILITY,
@@ -30,32 +28,6 @@ PAIRS = 201
 SMALL, LARGE = 1_000, 10_000
 BESIDE_KUEUE = 1_000
 WORKLOADS = "/apis/kueue.x-k8s.io/v1beta2/namespaces/default/workloads"
-
-
-class Client:
-    """One connection that stays open, so that no handshake hides the cost of a page."""
-
-    def __init__(self, url: str, tls: ssl.SSLContext | None = None) -> None:
-        address = url.partition("://")[2]
-        self.connection = (
-            http.client.HTTPSConnection(address, context=tls) if tls else http.client.HTTPConnection(address)
-        )
-
-    def send(self, path: str, method: str = "GET", body: Json | None = None) -> bytes:
-        self.connection.request(method, path, json.dumps(body) if body else None, {"Content-Type": "application/json"})
-        reply = self.connection.getresponse()
-        text = reply.read()
-        expect(f"status of {path}: {text[:200]!r}", reply.status // 100, 2)
-        return text
-
-    def count(self, path: str) -> int:
-        return len(json.loads(self.send(path))["items"])
-
-    def milliseconds(self, path: str) -> float:
-        return 1000 * seconds(lambda: self.send(path))
-
-    def close(self) -> None:
-        self.connection.close()
 
 
 def run(bench: Bench) -> Iterator[Ratio]:
