@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 import subprocess
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,6 +32,11 @@ class Unit:
 
     source: Path
     flags: list[str]
+
+    @property
+    def options(self) -> list[str]:
+        """The flags without the compiler, the source and the output."""
+        return self.flags[1 : self.flags.index("-o")]
 
     @functools.cached_property
     def inputs(self) -> set[Path]:
@@ -76,24 +82,39 @@ def units_covering(files: list[Path]) -> list[Unit]:
     return chosen
 
 
-def findings(unit: Unit, mark: Path) -> list[str]:
-    done = subprocess.run([*COMMAND, unit.source], capture_output=True, text=True, errors="replace")
+def batches(units: list[Unit]) -> list[list[Unit]]:
+    """The sources of one folder of src/ go together, as in the build: most of a check's time is in the headers."""
+    together: dict[object, list[Unit]] = {}
+    for unit in units:
+        is_united = unit.source.is_relative_to(ROOT / "src")
+        together.setdefault((unit.source.parent, *unit.options) if is_united else unit.source, []).append(unit)
+    return sorted(together.values(), key=len, reverse=True)
+
+
+def findings(batch: list[Unit], marks: dict[Path, Path]) -> list[str]:
+    with tempfile.NamedTemporaryFile("w", suffix=".cc", dir=ROOT / "build/lint") as united:
+        united.writelines(f'#include "{unit.source}"\n' for unit in batch)
+        united.flush()
+        what = [united.name, "--", *batch[0].options] if len(batch) > 1 else [str(batch[0].source)]
+        done = subprocess.run([*COMMAND, *what], capture_output=True, text=True, errors="replace")
     if done.returncode == 0:
-        mark.touch()
+        for unit in batch:
+            marks[unit.source].touch()
         return []
     report = re.sub(r"build/lint/layers/\w+/", "src/", done.stdout or done.stderr).replace(f"{ROOT}/", "")
-    return list(filter(None, FINDING_START.split(report))) or [f"clang-tidy crashed on {unit.source}\n"]
+    return list(filter(None, FINDING_START.split(report))) or [f"clang-tidy crashed on {batch[0].source}\n"]
 
 
 def tidy(files: list[str]) -> bool:
     PASSED.mkdir(parents=True, exist_ok=True)
     version = subprocess.check_output([COMMAND[0], "--version"], text=True).splitlines()[0]
-    marks = [(unit, PASSED / unit.fingerprint(version)) for unit in units_covering([ROOT / file for file in files])]
-    due = [(unit, mark) for unit, mark in marks if not mark.exists()]
+    units = units_covering([ROOT / file for file in files])
+    marks = {unit.source: PASSED / unit.fingerprint(version) for unit in units}
+    due = [unit for unit in units if not marks[unit.source].exists()]
     print(f"lint: clang-tidy checks {len(due)} of {len(marks)} sources; the others passed before", flush=True)
     shown: set[str] = set()  # A header's fault is found by each source that includes it.
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for found in pool.map(lambda job: findings(*job), due):
+        for found in pool.map(lambda batch: findings(batch, marks), batches(due)):
             print("".join(finding for finding in found if finding not in shown), end="", flush=True)
             shown.update(found)
     return not shown
