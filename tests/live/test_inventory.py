@@ -94,7 +94,7 @@ def test_jobs_go_from_waiting_to_active_to_ended_or_failed(views, namespace):
 
     namespace.kubectl("delete", "job", "good")
     views.reach(bad="failed")
-    assert views.server.get("run", run_id=good["run_id"]).status == 404
+    assert views.server.json("run", run_id=good["run_id"])["deleted_at"]
 
 
 def test_a_missing_secret_volume_fails_a_run_until_it_is_there(views, namespace):
