@@ -12,7 +12,9 @@ from harness.lab import SCRIPTS
 from harness.paths import BINARY
 
 LISTS = ("api/v1/pods", "api/v1/nodes", "apis/batch/v1/jobs", "apis/kueue.x-k8s.io/v1beta2/workloads")
-PATIENCE = "900"  # Seconds, for an API server to read a large cluster.
+PATIENCE = 900  # Seconds, for an API server to read a large cluster.
+# Left to itself, the API server of 150,000 pods grows to 15 GB and leaves kubectl no room.
+LAB_SETTINGS = {"NODES": "0", "PATIENCE": str(PATIENCE), "GOMEMLIMIT": "9GiB"}
 
 
 @dataclass
@@ -45,7 +47,7 @@ class Bench:
         pods = pods or self.pods
         if pods not in self._clusters:
             lab = self._start_lab(pods)
-            lab.settings["PATIENCE"] = PATIENCE
+            lab.settings |= LAB_SETTINGS
             totals = lab.folder / "totals.json"
             if not totals.exists():
                 note(f"filling a lab with {pods:,} pods")
@@ -57,7 +59,7 @@ class Bench:
     def _start_lab(self, pods: int) -> Lab:
         if not self.kept_lab:
             return self.cleanup.enter_context(Lab.started(nodes=0))
-        lab = Lab(self.kept_lab / str(pods), settings={"NODES": "0", "PATIENCE": PATIENCE})
+        lab = Lab(self.kept_lab / str(pods), settings=dict(LAB_SETTINGS))
         lab.control("resume" if (lab.folder / "totals.json").exists() else "up")
         note(f"this lab stays up; end it with: LAB_DIR={lab.folder} tests/lab/lab down")
         return lab
@@ -66,7 +68,7 @@ class Bench:
 def await_caches(lab: Lab) -> None:
     """An API server that has just started answers 429 until it has read etcd."""
     lists = [f"/{path}?resourceVersion=0&labelSelector=none" for path in LISTS]
-    wait_until(lambda: all(lab.kubectl("get", "--raw", one) for one in lists), "the server's caches", int(PATIENCE))
+    wait_until(lambda: all(lab.kubectl("get", "--raw", one) for one in lists), "the server's caches", PATIENCE)
 
 
 def note(text: str) -> None:
