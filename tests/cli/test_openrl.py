@@ -370,9 +370,14 @@ def test_usage_divides_a_shared_gpu_and_history_outlasts_redis(runlens, redis, s
     wait_until(lambda: {key: value for key, value in hours(server).items() if value} == want, "usage", timeout=30)
     server.process.stop()
 
+    redis("DEL", f"open_rl:model_meta:{BORIS}")
     redis.stop()
     server = runlens.serve(*flags)
     wait_until(lambda: len(by_uid(server.json("history"))) == 4, "the workers' own run", timeout=30)
     assert [run["deleted_at"] for run in by_uid(server.json("history")).values()] == [None] * 4
     assert server.json("usage")["total"]["gpu_hours"] == pytest.approx(10 / 3, abs=1e-3)
     assert all("connection refused" in server.json(route)["errors"][0] for route in ("history", "usage"))
+
+    redis.start()
+    wait_until(lambda: by_uid(server.json("history"))[BORIS]["deleted_at"], "the record that went meanwhile")
+    assert by_uid(server.json("history"))[ANNA]["deleted_at"] is None

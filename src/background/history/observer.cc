@@ -148,6 +148,8 @@ void RunObserver::KeepWatches(const Snapshot& snapshot) {
     if (going_on == watches_.end()) next_census_at_ = {};
   }
   watches_ = std::move(places);
+  const bool saw_openrl = std::exchange(sees_openrl_, HasFullView(System::kOpenRl, snapshot));
+  if (sees_openrl_ && !saw_openrl) next_census_at_ = {};
   if (!backlog_.empty()) return;
   const auto now = std::chrono::steady_clock::now();
   const bool is_census_due = now >= next_census_at_ && !watches_.empty();
@@ -156,7 +158,7 @@ void RunObserver::KeepWatches(const Snapshot& snapshot) {
 }
 
 Census RunObserver::TakeCensus(const Snapshot& snapshot) const {
-  Census census{WholeSeconds(snapshot.now()), watches_, HasFullView(System::kOpenRl, snapshot)};
+  Census census{WholeSeconds(snapshot.now()), watches_, sees_openrl_};
   for (const auto& [id, known] : known_) census.row_ids.push_back(RowIdOf(known.run->uid));
   std::ranges::sort(census.row_ids);
   return census;

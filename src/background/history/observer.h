@@ -48,6 +48,7 @@ class RunObserver {
   std::set<std::string> first_;
   std::vector<WatchPeriod> watches_;  // Those that go on.
   std::uint64_t version_ = 0;
+  bool sees_openrl_ = true;
   std::chrono::steady_clock::time_point next_census_at_;
 };
 
