@@ -26,7 +26,8 @@ CREATE TEMP TABLE copies AS WITH RECURSIVE n(k) AS (SELECT 1 UNION SELECT k + 1 
 INSERT INTO runlens_runs SELECT id + k, over_at - age,
   json_set(record, '$.uid', k || (record ->> 'uid'), '$.created_at', (record ->> 'created_at') - age)
   FROM runlens_runs, copies ORDER BY 1;
-INSERT INTO runlens_tags SELECT iif(tag LIKE 'midnight:%', 'midnight:' || (substr(tag, 10) - age), tag), at - age, run + k
+INSERT INTO runlens_tags
+  SELECT iif(tag LIKE 'midnight:%', 'midnight:' || (substr(tag, 10) - age), tag), at - age, run + k
   FROM runlens_tags, copies ORDER BY 1, 2, 3;
 """
 

@@ -1,10 +1,9 @@
 #include "cli/invocation.h"
 
 #include <algorithm>
-#include <condition_variable>
-#include <mutex>
 #include <utility>
 
+#include "base/doorbell.h"
 #include "cli/stop_signals.h"
 #include "operations/read_runs.h"
 #include "operations/services.h"
@@ -62,23 +61,13 @@ Result<void> Invocation::FollowChanges(const Arguments& arguments,
   Cluster& cluster = (*local)->cluster;
   const std::stop_token stop = CatchSignals();
 
-  std::mutex mutex;
-  std::condition_variable_any wake;
-  bool has_news = true;
-  const auto stream = ChangeStream::Open(**local, {.arguments = arguments, .stop = stop}, [&] {
-    const std::scoped_lock lock(mutex);
-    has_news = true;
-    wake.notify_one();
-  });
+  Doorbell doorbell;
+  const auto stream = ChangeStream::Open(**local, {.arguments = arguments, .stop = stop}, [&] { doorbell.Ring(); });
   RETURN_IF_ERROR(stream);
   cluster.StartWatching();
   if (!cluster.AwaitFirstRead(stop)) return {};
   RETURN_IF_ERROR(cluster.CheckAnswerable(cluster.TakeSnapshot(), kKindsThatMakeRuns, cluster.ScopeOf({})));
-  const auto await_news = [&] {
-    std::unique_lock lock(mutex);
-    return wake.wait(lock, stop, [&] { return std::exchange(has_news, false); }) && !stop.stop_requested();
-  };
-  while (await_news()) {
+  for (; !stop.stop_requested(); doorbell.Await(1h, stop)) {
     for (auto events = (*stream)->Poll(); !events || !events->empty(); events = (*stream)->Poll()) {
       RETURN_IF_ERROR(events);
       for (const ChangeEvent& event : *events) RETURN_IF_ERROR(on_event(event));

@@ -34,10 +34,10 @@ Result<void> ChangeTags(Database& database, std::int64_t run, const TagSet& befo
   return {};
 }
 
-Result<void> ChangeSpans(Database& database, std::int64_t run, std::vector<UsageSpan> before,
+Result<void> ChangeSpans(Database& database, std::int64_t run, const std::vector<UsageSpan>& before,
                          const std::vector<UsageSpan>& after) {
   std::map<std::string, UsageSpan> outdated;
-  for (UsageSpan& span : before) outdated[span.id] = span;
+  for (const UsageSpan& span : before) outdated[span.id] = span;
   for (const UsageSpan& span : after) {
     const auto earlier = outdated.extract(span.id);
     if (!earlier.empty() && earlier.mapped() == span) continue;

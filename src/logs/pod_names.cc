@@ -183,10 +183,6 @@ bool IsOwnPod(const LogSelector& selector, const std::string& name) {
   return std::ranges::any_of(selector.patterns, matches) && std::ranges::count(selector.foreign_pods, name) == 0;
 }
 
-PodNamePattern PatternOfPrefix(std::string_view prefix, std::string_view role) {
-  return {QuoteRegex(prefix) + ".*", std::string(role)};
-}
-
 std::string QuoteRegex(std::string_view text) {
   std::string regex;
   for (const char c : text) {

@@ -17,8 +17,6 @@ bool HasSimilarName(std::string_view a, std::string_view b);
 // Whether `name` can be that of a pod of `selector`, deleted or not.
 bool IsOwnPod(const LogSelector& selector, const std::string& name);
 
-// Every name that starts with `prefix`.
-PodNamePattern PatternOfPrefix(std::string_view prefix, std::string_view role = {});
 // A regular expression that matches `text` and nothing else.
 std::string QuoteRegex(std::string_view text);
 

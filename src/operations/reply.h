@@ -22,10 +22,11 @@ class ReplyBuilder {
   template <typename Row, typename Write>
   void AddArray(std::string key, std::vector<Row> rows, Write write) {
     Add([key = std::move(key)](JsonWriter& json) { json.Key(key).BeginArray(); });
-    steps_.emplace_back([rows = std::move(rows), write, next = std::size_t{0}](JsonWriter& json) mutable {
-      if (next < rows.size()) write(json, rows[next++]);
-      return next == rows.size();
-    });
+    steps_.emplace_back(
+        [rows = std::move(rows), write = std::move(write), next = std::size_t{0}](JsonWriter& json) mutable {
+          if (next < rows.size()) write(json, rows[next++]);
+          return next == rows.size();
+        });
     Add([](JsonWriter& json) { json.EndArray(); });
   }
 

@@ -2,7 +2,8 @@
 
 import socket
 import subprocess
-from contextlib import nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Self
 
@@ -17,7 +18,7 @@ class Redis:
 
     def __init__(self, folder: Path, lab: Lab | None = None) -> None:
         self._folder = folder
-        self._network = lab.network if lab else nullcontext
+        self._network: Callable[[], AbstractContextManager[None]] = lab.network if lab else nullcontext
         self._process: Process | None = None
         with self._network(), socket.create_server(("127.0.0.1", 0)) as free:
             self.port: int = free.getsockname()[1]

@@ -57,13 +57,13 @@ class Postgres:
         return f"postgres://runlens:{PASSWORD}@/{database}?host={self.folder}"
 
     def psql(self, database: str, script: str) -> list[list[str]]:
-        command = [self.programs / "psql", "-XAtq", "-F", "\t", "-v", "ON_ERROR_STOP=1", self.url(database)]
-        done = subprocess.run(command, input=script, capture_output=True, text=True, env={})
+        command = [str(self.programs / "psql"), "-XAtq", "-F", "\t", "-v", "ON_ERROR_STOP=1", self.url(database)]
+        done = subprocess.run(command, input=script, capture_output=True, text=True, env={"PATH": os.defpath})
         assert done.returncode == 0, done.stderr
         return [line.split("\t") for line in done.stdout.splitlines()]
 
     def start(self) -> None:
-        options = ["-D", self.folder / "data", "-k", self.folder, "-c", "listen_addresses=", "-c", "fsync=off"]
+        options = ["-D", "data", "-k", str(self.folder), "-c", "listen_addresses=", "-c", "fsync=off"]
         self._server = Process(self.command("postgres", *options), {"PATH": os.defpath}, cwd=self.folder)
         wait_until(lambda: self.psql("postgres", "SELECT 1"), "PostgreSQL")
 

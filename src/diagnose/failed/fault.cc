@@ -139,10 +139,9 @@ void SharpenWithLog(const Inquiry& inquiry, const LogReading& log, PodFault& fau
   fault.log = &log;
   if (!log.finding || !fault.is_guess || fault.exit == nullptr || !BearsOnExit(*log.finding, *fault.exit)) return;
   const LogFinding& finding = *log.finding;
-  using Standing = PodFault::Standing;
   if (finding.role == LogFinding::Role::kVictim) {
     if (!CanBeAVictim(inquiry.run, finding)) return;
-    fault.standing = finding.was_stopped ? Standing::kStopped : Standing::kVictim;
+    fault.standing = finding.was_stopped ? PodFault::Standing::kStopped : PodFault::Standing::kVictim;
     if (!finding.was_stopped && IsSet(finding.at)) fault.at = std::min(fault.at, finding.at);
     return;
   }
@@ -150,7 +149,7 @@ void SharpenWithLog(const Inquiry& inquiry, const LogReading& log, PodFault& fau
   const bool is_specific = finding.cause != Cause::kApplicationError;
   if (is_specific && finding.cause != fault.cause) TakeCauseFrom(inquiry, finding, fault);
   // An error that it printed shortly before it was stopped is its own all the same.
-  if (is_root) fault.standing = Standing::kOwnAccount;
+  if (is_root) fault.standing = PodFault::Standing::kOwnAccount;
   // The culprit can be the last to exit, so what counts is when it spoke.
   if (is_root && IsSet(finding.at)) fault.at = std::min(fault.at + 1s, finding.at);
 }

@@ -9,7 +9,6 @@
 namespace runlens {
 
 void KeepNamespace(Recording& recording, const std::string& ns) {
-  using State = Coverage::State;
   std::erase_if(recording.objects,
                 [&](const RecordedObject& r) { return !r.object->ns.empty() && r.object->ns != ns; });
   std::erase_if(recording.coverage,
@@ -21,7 +20,7 @@ void KeepNamespace(Recording& recording, const std::string& ns) {
     const Collection all{.kind = type.kind, .resource = type.Name()};
     const Collection own{.kind = type.kind, .resource = type.Name(), .ns = ns};
     const auto wide = std::ranges::find(recording.coverage, all, &Coverage::collection);
-    if (type.namespaced && wide != recording.coverage.end() && wide->state == State::kComplete) {
+    if (type.namespaced && wide != recording.coverage.end() && wide->state == Coverage::State::kComplete) {
       if (has(own)) {
         recording.coverage.erase(wide);
       } else {
@@ -30,10 +29,11 @@ void KeepNamespace(Recording& recording, const std::string& ns) {
     }
     const auto narrow = std::ranges::find(recording.coverage, own, &Coverage::collection);
     if (narrow == recording.coverage.end() || has(all)) continue;
-    if (narrow->state == State::kNotInstalled) {
+    if (narrow->state == Coverage::State::kNotInstalled) {
       narrow->collection = all;
     } else {
-      recording.coverage.push_back({all, State::kUnread, {}, {Code::kUnavailable, "left out of the snapshot"}});
+      recording.coverage.push_back(
+          {all, Coverage::State::kUnread, {}, {Code::kUnavailable, "left out of the snapshot"}});
     }
   }
 }

@@ -60,11 +60,5 @@ TEST(SelectorOfRun, LeavesOutANameThatFitsTwoRunsUnlessALabelDecides) {
   EXPECT_EQ(Match(query, "finetune-2-x2b9k", "an earlier finetune"), nullptr);
 }
 
-TEST(PatternOfPrefix, IsAnchored) {
-  const LogQuery query{{.ns = "team", .patterns = {PatternOfPrefix("orw-lora-")}}};
-  EXPECT_NE(Match(query, "orw-lora-0-trainer"), nullptr);
-  EXPECT_EQ(Match(query, "x-orw-lora-0"), nullptr);
-}
-
 }  // namespace
 }  // namespace runlens
