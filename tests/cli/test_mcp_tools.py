@@ -54,7 +54,7 @@ def test_a_past_run_leads_to_its_verdict_and_timeline(demo):
     (row,) = demo.call("history", lifecycle="failed", node="gpu-3", name="long-context-32k", since="1d")["runs"]
     assert "gpu-3" in row["nodes"]
     assert demo.call("why", run_id=row["uid"])["cause"] == "gpu_out_of_memory"
-    assert "failed" in [step["event"] for step in demo.call("run", run_id=row["uid"])["timeline"]]
+    assert demo.call("run", run_id=row["uid"])["timeline"][-1]["detail"] == "failed: gpu_out_of_memory"
 
 
 def test_a_week_of_hours_fits_and_adds_up(demo):

@@ -170,7 +170,8 @@ TEST(DecodeList, BoundsOneItem) {
       Contains(List("pods", Encoding::kProtobuf, Envelope("v1", "PodList", "\x12\xff\xff\xff\x7f")).error().message,
                "limit of 32 MiB"));
   const std::string many = Join(std::vector<std::string>(kMaxItemEntries + 1, "{}"), ",");
-  const std::string deep = std::string(100000, '[') + std::string(100000, ']');
+  // As deep as an API server lets an object be.
+  const std::string deep = std::string(9999, '[') + std::string(9999, ']');
   const DecodedList list = List("pods", Encoding::kJson,
                                 R"({"items":[{"metadata":{"name":"many"},"spec":{"volumes":[)" + many +
                                     R"(]}},{"unread":)" + deep + R"(,"metadata":{"name":"deep"}}]})")
