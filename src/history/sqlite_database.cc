@@ -81,6 +81,8 @@ class SqliteDatabase : public Database {
     sqlite3_db_config(handle_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
     RETURN_IF_ERROR(Run("PRAGMA journal_mode = WAL"));
     RETURN_IF_ERROR(Run("PRAGMA journal_size_limit = 16777216"));
+    // Room for the pages that one write of a large cluster touches, which would otherwise be written several times.
+    RETURN_IF_ERROR(Run("PRAGMA cache_size = -12000"));
     return Run("PRAGMA synchronous = NORMAL");
   }
 

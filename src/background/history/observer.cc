@@ -62,7 +62,7 @@ bool RunObserver::Look() {
   const std::vector<std::string> changed = ChangedRuns(snapshot);
   for (const std::string& id : std::exchange(first_, {})) Consider(id, false, snapshot, maker);
   for (const std::string& id : changed) Consider(id, changed.size() > kSightingsAtOnce, snapshot, maker);
-  for (std::size_t told = 0; !backlog_.empty() && told < kSightingsAtOnce && outbox_->size() < 4 * kSightingsAtOnce;
+  for (std::size_t told = 0; !backlog_.empty() && told < kSightingsAtOnce && outbox_->size() < 8 * kSightingsAtOnce;
        backlog_.pop_back()) {
     const auto known = known_.find(backlog_.back()->id);
     if (known == known_.end() || !known->second.is_due) continue;

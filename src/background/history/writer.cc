@@ -9,7 +9,7 @@
 namespace runlens {
 namespace {
 
-constexpr std::size_t kRunsInOneWrite = 200;
+constexpr std::size_t kRunsInOneWrite = 500;
 constexpr Duration kHeartbeatInterval = 3s;
 
 }  // namespace
