@@ -2,7 +2,6 @@
 
 import socket
 import subprocess
-from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Self
@@ -18,11 +17,14 @@ class Redis:
 
     def __init__(self, folder: Path, lab: Lab | None = None) -> None:
         self._folder = folder
-        self._network: Callable[[], AbstractContextManager[None]] = lab.network if lab else nullcontext
+        self._lab = lab
         self._process: Process | None = None
         with self._network(), socket.create_server(("127.0.0.1", 0)) as free:
             self.port: int = free.getsockname()[1]
         self.url = f"redis://127.0.0.1:{self.port}"
+
+    def _network(self) -> AbstractContextManager[None]:
+        return self._lab.network() if self._lab else nullcontext()
 
     def start(self) -> None:
         # The tests' own commands go through a socket file, which no lab hides.
