@@ -13,7 +13,7 @@ const NodeSurvey& Surroundings::SurveyFor(const PodSpecPtr& spec) {
   });
   if (known != surveys_.end()) return known->second;
   if (surveys_.size() == kSurveysKept) surveys_.pop_front();
-  return surveys_.emplace_back(spec, NodeSurvey(*spec, room())).second;
+  return surveys_.emplace_back(spec, NodeSurvey(*spec, *snapshot_)).second;
 }
 
 const LogReading* Inquiry::Read(const LogWish& wish) {

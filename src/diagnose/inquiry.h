@@ -20,7 +20,6 @@ class Surroundings {
 
   QueueOrder& order() { return order_; }
   QuotaTree& quota() { return quota_ ? *quota_ : quota_.emplace(*snapshot_); }
-  const NodeRoom& room() { return room_ ? *room_ : room_.emplace(*snapshot_); }
   // Lives until the next call. The runs of a sweep ask for the same, so the last few are kept.
   const NodeSurvey& SurveyFor(const PodSpecPtr& spec);
 
@@ -28,7 +27,6 @@ class Surroundings {
   const Snapshot* snapshot_;
   QueueOrder order_;
   std::optional<QuotaTree> quota_;
-  std::optional<NodeRoom> room_;
   std::deque<std::pair<PodSpecPtr, NodeSurvey>> surveys_;
 };
 

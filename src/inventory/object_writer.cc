@@ -76,7 +76,7 @@ class ObjectWriter {
     }
     for (const Key& node : changed_nodes_) {
       SumLoad(node);
-      CountGpusOn(node, view);
+      SumUpNode(node, view);
     }
     if (touch_all_) {
       for (const auto& [key, run] : state_.runs) touched_.insert(key);
@@ -204,12 +204,15 @@ class ObjectWriter {
     if (load.pods.empty()) state_.node_loads.erase(node);
   }
 
-  void CountGpusOn(const Key& key, const Snapshot& view) {
+  void SumUpNode(const Key& key, const Snapshot& view) {
+    const bool takes_pods = SystemOfNode(key) == System::kKubernetes;
     state_.gpus.Add(state_.node_gpus[key], -1);
     if (const auto* node = view.Find<Node>({}, key.id, SystemOfNode(key))) {
       state_.gpus.Add(state_.node_gpus[key] = GpusOfNode(*node, view).count);
+      if (takes_pods) state_.free_nodes.Set(*node, view.RequestedOn(*node));
     } else {
       state_.node_gpus.erase(key);
+      if (takes_pods) state_.free_nodes.Erase(key.id);
     }
   }
 

@@ -21,13 +21,18 @@ void NoteChange(InventoryState& state, const Run& run) {
   }
 }
 
+bool HasUnboundPods(const Run& run) { return std::ranges::count(run.pods, PodHealth::kUnbound, &RunPod::health) > 0; }
+
+void EraseFrom(OrderedRuns& runs, const RunPtr& run) { runs.erase(std::find(runs.lower_bound(run), runs.end(), run)); }
+
 void Drop(InventoryState& state, const Key& key) {
   const auto found = state.runs.find(key);
   if (found == state.runs.end()) return;
   const RunPtr run = found->second;
   state.runs.erase(found);
   state.rechecks.erase(key);
-  state.ordered_runs.erase(std::find(state.ordered_runs.lower_bound(run), state.ordered_runs.end(), run));
+  EraseFrom(state.ordered_runs, run);
+  if (HasUnboundPods(*run)) EraseFrom(state.runs_with_unbound_pods, run);
   std::vector<RunPtr>& namesakes = state.runs_by_name[run->name];
   if (std::erase(namesakes, run); namesakes.empty()) state.runs_by_name.erase(run->name);
   NoteChange(state, *run);
@@ -36,6 +41,7 @@ void Drop(InventoryState& state, const Key& key) {
 void Add(InventoryState& state, const Key& key, const BuiltRun& built) {
   state.runs[key] = built.run;
   state.ordered_runs.insert(built.run);
+  if (HasUnboundPods(*built.run)) state.runs_with_unbound_pods.insert(built.run);
   state.runs_by_name[built.run->name].push_back(built.run);
   if (IsSet(built.recheck_at)) state.rechecks[key] = built.recheck_at;
   NoteChange(state, *built.run);

@@ -85,6 +85,14 @@ void Snapshot::ForEachRun(const std::function<bool(const RunPtr&)>& visit,
   while (at != runs.end() && (!Shows(*at) || visit(*at))) ++at;
 }
 
+std::vector<const Run*> Snapshot::RunsWithUnboundPods() const {
+  std::vector<const Run*> runs;
+  for (const RunPtr& run : state_->runs_with_unbound_pods) {
+    if (Shows(run)) runs.push_back(run.get());
+  }
+  return runs;
+}
+
 std::vector<RunPtr> Snapshot::RunsNamed(std::string_view name) const {
   std::vector<RunPtr> runs = ValueOrEmpty(state_->runs_by_name, name);
   std::erase_if(runs, [&](const RunPtr& run) { return !Shows(run); });
@@ -137,6 +145,11 @@ std::span<const Pod* const> Snapshot::PodsOn(const Node& node) const {
 
 const Resources& Snapshot::RequestedOn(const Node& node) const {
   return ValueOrEmpty(state_->node_loads, NodeKey(node.system, node.name)).requested;
+}
+
+const FreeNodes& Snapshot::free_nodes() const {
+  static const FreeNodes kNone;
+  return sight_.SeesNodes() ? state_->free_nodes : kNone;
 }
 
 const GpuCount& Snapshot::gpus() const { return state_->gpus; }

@@ -21,6 +21,7 @@
 namespace runlens {
 
 class DeviceIndex;
+class FreeNodes;
 struct InventoryState;
 
 // A place in the order of runs: newest first, then by id.
@@ -81,6 +82,8 @@ class Snapshot {
 
   // Visits runs in order, from just past `after`, until `visit` returns false.
   void ForEachRun(const std::function<bool(const RunPtr&)>& visit, const std::optional<RunPosition>& after = {}) const;
+  // In the same order.
+  std::vector<const Run*> RunsWithUnboundPods() const;
   std::vector<RunPtr> RunsNamed(std::string_view name) const;
   RunPtr FindRunById(std::string_view id) const;
   // The run that a pod, an owner or a Workload belongs to. Null if there is none.
@@ -95,6 +98,8 @@ class Snapshot {
   std::span<const Pod* const> PodsOn(const Node& node) const;
   // By its unfinished pods; "pods" is their number.
   const Resources& RequestedOn(const Node& node) const;
+  // Empty where the nodes are hidden.
+  const FreeNodes& free_nodes() const;
   const DeviceIndex& devices() const;
   // Over all nodes. What is used and free is right only if the pods of all namespaces were read.
   const GpuCount& gpus() const;

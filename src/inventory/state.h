@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "inventory/device_index.h"
+#include "inventory/free_nodes.h"
 #include "inventory/key.h"
 #include "inventory/snapshot.h"
 
@@ -37,6 +38,8 @@ struct NewestFirst {
     return PlaceOf(a) < PlaceOf(b);
   }
 };
+
+using OrderedRuns = absl::btree_multiset<RunPtr, NewestFirst>;
 
 struct NodeLoad {
   std::vector<const Pod*> pods;
@@ -74,9 +77,11 @@ struct InventoryState {
   KeyMap<GpuCount> node_gpus;  // By NodeKey.
   GpuCount gpus;               // Their sum.
   NodeCount node_count;
+  FreeNodes free_nodes;
 
   KeyMap<RunPtr> runs;  // By the key of their root.
-  absl::btree_multiset<RunPtr, NewestFirst> ordered_runs;
+  OrderedRuns ordered_runs;
+  OrderedRuns runs_with_unbound_pods;
   TextMap<std::vector<RunPtr>> runs_by_name;
   KeyMap<Time> rechecks;  // Runs that time alone will change, and when.
 

@@ -85,16 +85,17 @@ std::optional<Outcome> WorstOwnerFate(const Tenant& tenant, const Snapshot& snap
 }
 
 std::string DescribeNoPlace(const PodSpec& spec, const NodeRoom& room) {
-  const auto suits = [&](const NodeRoom::Entry& entry) { return !UnmetRequirement(spec, *entry.node); };
-  const auto admits = [&](const NodeRoom::Entry& e) { return suits(e) && UntoleratedTaints(spec, *e.node).empty(); };
-  if (room.entries().empty()) return "there is no other node";
-  if (std::ranges::none_of(room.entries(), suits)) return "no other node suits its selector";
-  if (std::ranges::none_of(room.entries(), admits)) return "the other nodes that suit it are tainted or cordoned";
+  const std::vector<const NodeRoom::Entry*> nodes = room.entries();
+  const auto suits = [&](const NodeRoom::Entry* entry) { return !UnmetRequirement(spec, *entry->node); };
+  const auto admits = [&](const NodeRoom::Entry* e) { return suits(e) && UntoleratedTaints(spec, *e->node).empty(); };
+  if (nodes.empty()) return "there is no other node";
+  if (std::ranges::none_of(nodes, suits)) return "no other node suits its selector";
+  if (std::ranges::none_of(nodes, admits)) return "the other nodes that suit it are tainted or cordoned";
   for (const auto& request : spec.requests) {
-    const auto has_it = [&](const NodeRoom::Entry& e) {
-      return admits(e) && e.free.Get(request.first) >= request.second;
+    const auto has_it = [&](const NodeRoom::Entry* e) {
+      return admits(e) && e->free.Get(request.first) >= request.second;
     };
-    if (std::ranges::any_of(room.entries(), has_it)) continue;
+    if (std::ranges::any_of(nodes, has_it)) continue;
     return fmt::format("no other node has {} {} free", FormatAmount(request.first, request.second), request.first);
   }
   return "no other node has the room";

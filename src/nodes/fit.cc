@@ -69,44 +69,49 @@ std::int64_t CountThatFit(const Resources& requests, const Resources& room) {
   return std::max<std::int64_t>(count, 0);
 }
 
-NodeRoom::NodeRoom(const Snapshot& snapshot) {
-  for (const Node* node : snapshot.All<Node>()) {
-    if (node->system != System::kKubernetes) continue;
-    Entry& entry = entries_.emplace_back(Entry{node, {}});
-    const Resources& requested = snapshot.RequestedOn(*node);
-    for (const auto& [resource, amount] : node->allocatable) {
-      entry.free[resource] = SaturatingAdd(amount, -requested.Get(resource));
-    }
+std::vector<const NodeRoom::Entry*> NodeRoom::entries() const {
+  std::vector<const Entry*> entries;
+  for (const auto& [name, unchanged] : nodes_->by_name()) {
+    const auto changed = changed_.find(name);
+    const Entry& entry = changed == changed_.end() ? unchanged : changed->second;
+    if (entry.node != nullptr) entries.push_back(&entry);
   }
+  return entries;
+}
+
+NodeRoom::Entry* NodeRoom::Change(const Text& node) {
+  const auto unchanged = nodes_->by_name().find(node);
+  return unchanged == nodes_->by_name().end() ? nullptr : &changed_.try_emplace(node, unchanged->second).first->second;
 }
 
 void NodeRoom::Release(const Pod& pod) {
-  const auto entry = std::ranges::lower_bound(entries_, pod.node, {}, [](const Entry& e) { return e.node->name; });
-  if (pod.holds_resources() && entry != entries_.end() && entry->node->name == pod.node) {
-    Take(entry->free, pod.spec->requests, -1);
-  }
+  if (Entry* entry = pod.holds_resources() ? Change(pod.node) : nullptr) Take(entry->free, pod.spec->requests, -1);
 }
 
-void NodeRoom::Remove(const Text& node) {
-  std::erase_if(entries_, [&](const Entry& entry) { return entry.node->name == node; });
-}
+void NodeRoom::Remove(const Text& node) { changed_[node].node = nullptr; }
 
 std::int64_t NodeRoom::Place(const PodSpec& spec, std::int64_t count) {
-  std::vector<std::pair<Amount, Entry*>> candidates;
-  for (Entry& entry : entries_) {
-    if (CountThatFit(spec.requests, entry.free) > 0 && !UnmetRequirement(spec, *entry.node) &&
-        UntoleratedTaints(spec, *entry.node).empty()) {
-      candidates.emplace_back(CountGpus(entry.free), &entry);
-    }
+  const auto takes_it = [&](const Entry& entry) {
+    return entry.node != nullptr && CountThatFit(spec.requests, entry.free) > 0 &&
+           !UnmetRequirement(spec, *entry.node) && UntoleratedTaints(spec, *entry.node).empty();
+  };
+  std::vector<FreeNodes::Rank> candidates;
+  const auto& ranked = nodes_->fullest_first();
+  // Each takes at least one pod, so `count` of them are enough.
+  for (auto at = ranked.lower_bound({std::min<Amount>(CountGpus(spec.requests), 1), {}});
+       at != ranked.end() && std::ssize(candidates) < count; ++at) {
+    if (takes_it(*at->second) && !changed_.contains(at->first.second)) candidates.push_back(at->first);
   }
-  // Each takes at least one pod.
-  std::ranges::partial_sort(candidates,
-                            candidates.begin() + std::clamp<std::int64_t>(count, 0, std::ssize(candidates)));
+  for (const auto& [name, entry] : changed_) {
+    if (takes_it(entry)) candidates.emplace_back(CountGpus(entry.free), name);
+  }
+  std::ranges::sort(candidates);
   std::int64_t placed = 0;
-  for (const auto& [free_gpus, entry] : candidates) {
+  for (const auto& [free_gpus, name] : candidates) {
     if (placed >= count) break;
-    const std::int64_t here = std::min(CountThatFit(spec.requests, entry->free), count - placed);
-    Take(entry->free, spec.requests, here);
+    Resources& free = Change(name)->free;
+    const std::int64_t here = std::min(CountThatFit(spec.requests, free), count - placed);
+    Take(free, spec.requests, here);
     placed += here;
   }
   return placed;

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "inventory/free_nodes.h"
 #include "inventory/snapshot.h"
 
 // The scheduler's filters that need only a pod and a node. Affinity between pods, spread, ports, volumes and
@@ -22,17 +24,16 @@ std::vector<Taint> UntoleratedTaints(const PodSpec& spec, const Node& node);
 // How many pods that each request `requests` fit into `room`.
 std::int64_t CountThatFit(const Resources& requests, const Resources& room);
 
-// What is free on each Kubernetes node. A copy can be changed to ask "what if". Must not outlive its snapshot.
+// What is free on each Kubernetes node, which can be changed to ask "what if". It holds only those changes, so it is
+// cheap to make. Must not outlive its snapshot.
 class NodeRoom {
  public:
-  struct Entry {
-    const Node* node;
-    Resources free;
-  };
+  using Entry = FreeNode;
 
-  explicit NodeRoom(const Snapshot& snapshot);
+  explicit NodeRoom(const Snapshot& snapshot) : nodes_(&snapshot.free_nodes()) {}
 
-  std::span<const Entry> entries() const { return entries_; }  // By name.
+  // By name. They last until the next change, and those of an unchanged room as long as the snapshot.
+  std::vector<const Entry*> entries() const;
   // As if `pod` had ended.
   void Release(const Pod& pod);
   // As if `node` were gone.
@@ -41,7 +42,11 @@ class NodeRoom {
   std::int64_t Place(const PodSpec& spec, std::int64_t count);
 
  private:
-  std::vector<Entry> entries_;
+  // Null if there is no such node.
+  Entry* Change(const Text& node);
+
+  const FreeNodes* nodes_;
+  std::map<Text, Entry> changed_;  // With a null node where it was removed.
 };
 
 }  // namespace runlens

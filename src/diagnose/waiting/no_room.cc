@@ -125,7 +125,7 @@ void Forecast(const Inquiry& inquiry, const PodSpec& spec, const Shortage& short
   }
   PodSpec smaller = spec;
   const Amount each = smaller.requests[shortage.resource] = shortage.FreeOn(shortage.nodes.front());
-  if (each > 0 && NodeRoom(inquiry.surroundings.room()).Place(smaller, unbound) == unbound) {
+  if (each > 0 && NodeRoom(inquiry.snapshot).Place(smaller, unbound) == unbound) {
     verdict.next_steps.push_back(AboutNodes(MendOrResubmit(
         inquiry.run, fmt::format("with {} a pod, and it fits now", AmountInWords(shortage.resource, each)))));
   }

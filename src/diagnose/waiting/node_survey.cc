@@ -2,8 +2,8 @@
 
 namespace runlens {
 
-NodeSurvey::NodeSurvey(const PodSpec& spec, const NodeRoom& room) {
-  for (const NodeRoom::Entry& entry : room.entries()) {
+NodeSurvey::NodeSurvey(const PodSpec& spec, const Snapshot& snapshot) {
+  for (const auto& [name, entry] : snapshot.free_nodes().by_name()) {
     if (UnmetRequirement(spec, *entry.node)) {
       unselected.push_back(&entry);
     } else if (!UntoleratedTaints(spec, *entry.node).empty()) {

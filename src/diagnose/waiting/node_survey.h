@@ -7,7 +7,7 @@
 
 namespace runlens {
 
-// The nodes, sorted by the first thing that keeps one pod off each. Points into its NodeRoom.
+// The nodes, sorted by the first thing that keeps one pod off each. Must not outlive its snapshot.
 struct NodeSurvey {
   using Entries = std::vector<const NodeRoom::Entry*>;
 
@@ -16,7 +16,7 @@ struct NodeSurvey {
   Entries full;  // Selected and tolerated, but without the room.
   Entries fitting;
 
-  NodeSurvey(const PodSpec& spec, const NodeRoom& room);
+  NodeSurvey(const PodSpec& spec, const Snapshot& snapshot);
 };
 
 // Whether the pod would fit on the node if that were empty.

@@ -178,7 +178,7 @@ Verdict ExplainPod(Inquiry& inquiry, const Pod& pod, std::int64_t unbound) {
   const Condition* scheduled = pod.FindCondition("PodScheduled");
   const std::string_view message = scheduled == nullptr ? "" : scheduled->message.view();
   if (std::optional<Verdict> claim = ClaimIsUnavailable(inquiry, pod, message)) return *std::move(claim);
-  if (!snapshot.WasRead(Kind::kNode) || inquiry.surroundings.room().entries().empty())
+  if (!snapshot.WasRead(Kind::kNode) || snapshot.free_nodes().by_name().empty())
     return ByTheScheduler(inquiry, pod, message, false);
 
   const NodeSurvey& survey = inquiry.surroundings.SurveyFor(pod.spec);
@@ -190,8 +190,7 @@ Verdict ExplainPod(Inquiry& inquiry, const Pod& pod, std::int64_t unbound) {
        std::ranges::any_of(survey.full, [&](const auto* entry) { return IsLargeEnough(spec, *entry->node); }));
   // A gang scheduler places all of a run's pods or none.
   if (!survey.fitting.empty() && sees_all_pods && unbound > 1 && Contains(message, "Insufficient ")) {
-    NodeRoom room = inquiry.surroundings.room();
-    if (const std::int64_t placed = room.Place(spec, unbound); placed < unbound) {
+    if (const std::int64_t placed = NodeRoom(snapshot).Place(spec, unbound); placed < unbound) {
       const Phrase reason = Say("needs room for {}; the nodes have room for {}", Count(unbound, "more pod"),
                                 AboutNodes(std::to_string(placed), "fewer"));
       Verdict verdict = WaitVerdict(inquiry, Cause::kInsufficientResources, reason, kState, Say("it {}", reason));

@@ -21,7 +21,7 @@ const ResourceFlavor* FlavorWithTopology(const std::vector<Text>& flavors, const
 
 // How many of the pods each domain has room for, roomiest first. Without a required level, all nodes are one domain.
 std::vector<std::pair<std::int64_t, std::string>> RoomByDomain(const PodSpec& spec, const Text& level,
-                                                               const Topology* topology, const NodeRoom& room) {
+                                                               const Topology* topology, const FreeNodes& nodes) {
   // Two blocks can each have a "rack-1", so the levels above are part of a domain's name.
   std::vector<Text> levels;
   if (topology != nullptr && std::ranges::count(topology->levels, level) > 0) {
@@ -29,7 +29,8 @@ std::vector<std::pair<std::int64_t, std::string>> RoomByDomain(const PodSpec& sp
   }
   if (!level.empty()) levels.push_back(level);
   std::map<std::string, std::int64_t> by_name;
-  for (const auto& [node, free] : room.entries()) {
+  for (const auto& [name, entry] : nodes.by_name()) {
+    const auto& [node, free] = entry;
     std::vector<Text> values;
     for (const Text& label : levels) values.push_back(node->labels.Get(label));
     if (std::ranges::any_of(values, &Text::empty) || UnmetRequirement(spec, *node) ||
@@ -48,9 +49,8 @@ std::optional<Verdict> SetHasNoRoom(const Applicant& applicant, const PodSet& se
   const Snapshot& snapshot = applicant.inquiry.snapshot;
   const ResourceFlavor* flavor = FlavorWithTopology(flavors, snapshot);
   if (flavor == nullptr || !snapshot.WasRead(Kind::kNode)) return std::nullopt;
-  const auto domains =
-      RoomByDomain(WithFlavors(*set.spec, flavors, snapshot), set.required_topology,
-                   snapshot.Find<Topology>({}, flavor->topology), applicant.inquiry.surroundings.room());
+  const auto domains = RoomByDomain(WithFlavors(*set.spec, flavors, snapshot), set.required_topology,
+                                    snapshot.Find<Topology>({}, flavor->topology), snapshot.free_nodes());
   const std::int64_t wanted = PodsToAdmit(applicant.workload, set);
   const std::int64_t most = domains.empty() ? 0 : domains.front().first;
   if (most >= wanted) return std::nullopt;

@@ -19,7 +19,7 @@ bool BelongsTo(const Pod& pod, const Workload& workload, const Run& run) {
 
 // The nodes once `ending` have gone, and the pods that now wait for a node have taken what they can.
 NodeRoom RoomAfter(const WhatIf::Workloads& ending, const Inquiry& inquiry, std::vector<Phrase>& takers) {
-  NodeRoom room = inquiry.surroundings.room();
+  NodeRoom room(inquiry.snapshot);
   std::vector<const Run*> ended;
   for (const Workload* workload : ending) {
     const RunPtr run = inquiry.snapshot.RunOf(*workload);
@@ -29,9 +29,9 @@ NodeRoom RoomAfter(const WhatIf::Workloads& ending, const Inquiry& inquiry, std:
       if (BelongsTo(*member.pod, *workload, *run)) room.Release(*member.pod);
     }
   }
-  inquiry.snapshot.ForEachRun([&](const RunPtr& run) {
-    if (run->lifecycle > Lifecycle::kWaiting || run->uid == inquiry.run.uid || std::ranges::count(ended, run.get()) > 0)
-      return true;
+  for (const Run* run : inquiry.snapshot.RunsWithUnboundPods()) {
+    if (run->lifecycle > Lifecycle::kWaiting || run->uid == inquiry.run.uid || std::ranges::count(ended, run) > 0)
+      continue;
     std::int64_t placed = 0;
     for (const RunPod& member : run->pods) {
       const bool is_in_line =
@@ -39,8 +39,7 @@ NodeRoom RoomAfter(const WhatIf::Workloads& ending, const Inquiry& inquiry, std:
       if (is_in_line) placed += room.Place(*member.pod->spec, 1);
     }
     if (placed > 0) takers.push_back(NameRun(*run, inquiry.run));
-    return true;
-  });
+  }
   return room;
 }
 

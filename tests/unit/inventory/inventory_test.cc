@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <random>
 
+#include "inventory/free_nodes.h"
 #include "model/queue.h"
 #include "support/recording.h"
 
@@ -32,6 +33,11 @@ std::string Describe(const Snapshot& snapshot) {
     for (const auto& [of, amount] : snapshot.ChargedTo(queue->cluster_queue)) {
       text += fmt::format("{} {} {}\n", of.flavor, of.resource, amount);
     }
+  }
+  for (const Run* run : snapshot.RunsWithUnboundPods()) text += run->id + " has unbound pods\n";
+  for (const auto& [rank, entry] : snapshot.free_nodes().fullest_first()) {
+    text += fmt::format("{} {} GPUs:", entry->node->name, rank.first);
+    for (const auto& [resource, amount] : entry->free) text += fmt::format(" {}={}", resource, amount);
   }
   const NodeCount& nodes = snapshot.node_count();
   text += fmt::format("nodes {} {} {}\n", nodes.total, nodes.ready, nodes.cordoned);
