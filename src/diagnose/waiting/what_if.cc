@@ -76,7 +76,18 @@ std::vector<WhatIf::Admission> WhatIf::Admit(const Workloads& ending) const {
   return admitted;
 }
 
-bool WhatIf::GetsQuota(const Workloads& ending) const { return !Admit(ending).empty(); }
+bool WhatIf::GetsQuota(const Workloads& ending) const {
+  GivenBack given_back;
+  for (const Workload* workload : ending) {
+    for (const auto& [of, amount] : ChargeOf(*workload)) {
+      Amount& sum = given_back[workload->cluster_queue][of];
+      sum = SaturatingAdd(sum, amount);
+    }
+  }
+  const auto [known, is_new] = outcomes_.try_emplace(std::move(given_back));
+  if (is_new) known->second = !Admit(ending).empty();
+  return known->second;
+}
 
 bool WhatIf::SeesNodes() const {
   return inquiry_->snapshot.WasRead(Kind::kNode) && inquiry_->snapshot.WasRead(Kind::kPod);

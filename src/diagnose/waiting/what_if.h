@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -24,6 +25,8 @@ class WhatIf {
   std::optional<Phrase> FindNodeObstacle(const Workloads& ending) const;
 
  private:
+  using GivenBack = std::map<Text, QuotaAmounts>;  // By ClusterQueue.
+
   struct Admission {
     const Workload* workload;
     QuotaFit fit;
@@ -36,6 +39,7 @@ class WhatIf {
   const Workload* workload_;
   const QuotaNode* queue_;
   std::span<const QueueEntry> ahead_;
+  mutable std::map<GivenBack, bool> outcomes_;  // The runs of a sweep would each give back the same.
 };
 
 }  // namespace runlens
