@@ -63,13 +63,12 @@ bool RunObserver::Look() {
   for (const std::string& id : std::exchange(first_, {})) Consider(id, false, snapshot, maker);
   for (const std::string& id : changed) Consider(id, changed.size() > kSightingsAtOnce, snapshot, maker);
   for (std::size_t told = 0; !backlog_.empty() && told < kSightingsAtOnce && outbox_->size() < 8 * kSightingsAtOnce;
-       backlog_.pop_back()) {
-    const auto known = known_.find(backlog_.back()->id);
+       backlog_.erase(backlog_.begin())) {
+    const auto known = known_.find(backlog_.begin()->second->id);
     if (known == known_.end() || !known->second.is_due) continue;
     Tell(known->second, snapshot, maker);
     ++told;
   }
-  if (backlog_.empty()) backlog_.shrink_to_fit();
   KeepWatches(snapshot);
   return !backlog_.empty();
 }
@@ -120,7 +119,7 @@ void RunObserver::Consider(const std::string& run_id, bool may_put_off, const Sn
     return;
   }
   if (!known.is_due) known.absent_since = IsWatched(*run) ? now : Time();
-  if (may_put_off && !known.is_due) backlog_.push_back(run);
+  if (may_put_off && !known.is_due) backlog_.emplace(RowIdOf(run->uid), run);
   known.is_due = true;
   known.run = run;
   if (!may_put_off) Tell(known, snapshot, maker);

@@ -44,7 +44,8 @@ class RunObserver {
   Services* services_;
   Outbox* outbox_;
   std::map<std::string_view, Known> known_;  // By the id in its own run.
-  std::vector<RunPtr> backlog_;
+  // By row: a store that is filled in that order writes half as many pages.
+  std::multimap<std::int64_t, RunPtr> backlog_;
   std::set<std::string> first_;
   std::vector<WatchPeriod> watches_;  // Those that go on.
   std::uint64_t version_ = 0;
