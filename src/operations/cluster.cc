@@ -142,6 +142,7 @@ void Cluster::FetchFromEach(const std::function<SourceRequest(const Source&)>& r
 void Cluster::StartWatching(std::string_view ns, std::span<const Kind> kinds, bool consistent) {
   sources_unread_ = sources_.size();
   watching_ = true;
+  ShareFewHeaps();
   for (const std::unique_ptr<Source>& source : sources_) {
     SourceRequest request = RequestFor(*source, kinds, ScopeOf(ns));
     request.consistent = consistent;
