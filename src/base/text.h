@@ -68,7 +68,6 @@ class Text {
     const char* bytes() const { return reinterpret_cast<const char*>(this + 1); }
   };
 
-  Text(std::string_view text, std::uint32_t hash);
   void Release();
 
   Shared* shared_ = nullptr;

@@ -65,7 +65,8 @@ void ReadBytes(const Field& field, std::string_view bytes, void* target, Reading
   }
 }
 
-void ReadMessage(const Message& message, std::string_view bytes, void* target, Reading& reading) {
+// The hottest loop of a cold read.
+[[gnu::flatten]] void ReadMessage(const Message& message, std::string_view bytes, void* target, Reading& reading) {
   for (pbf_reader reader = ReaderOf(bytes); reader.next();) {
     const Field* field = message.Find(reader.tag());
     if (field == nullptr) {
