@@ -4,16 +4,21 @@
 
 namespace runlens {
 
+Time WaitingSince(const Workload& workload) {
+  Time since = workload.created_at;
+  for (const std::string_view type : {"Evicted", "Requeued"}) {
+    if (const Condition* condition = workload.TrueCondition(type)) since = std::max(since, condition->changed_at);
+  }
+  return since;
+}
+
 Time WaitingSince(const Run& run) {
   Time since = run.created_at;
   bool is_queued = false;
   for (const WorkloadPtr& workload : run.workloads) {
     if (workload->is_finished()) continue;
     is_queued = true;
-    since = std::max(since, workload->created_at);
-    for (const std::string_view type : {"Evicted", "Requeued"}) {
-      if (const Condition* condition = workload->TrueCondition(type)) since = std::max(since, condition->changed_at);
-    }
+    since = std::max(since, WaitingSince(*workload));
   }
   const Condition* suspended = is_queued || run.root == nullptr ? nullptr : run.root->TrueCondition("Suspended");
   if (suspended != nullptr) since = std::max(since, suspended->changed_at);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "inventory/waiting_since.h"
 #include "operations/reply.h"
 #include "queues/gpu_sums.h"
 #include "queues/queue_report.h"

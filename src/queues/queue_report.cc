@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "inventory/accelerators.h"
+#include "inventory/waiting_since.h"
 
 namespace runlens {
 namespace {
@@ -161,11 +162,6 @@ QueueReport ReportLocalQueue(const LocalQueue& queue, const Snapshot& snapshot) 
   }
   PutAcceleratorsFirst(report.quotas);
   return report;
-}
-
-Time WaitingSince(const Workload& workload) {
-  const Condition* evicted = workload.TrueCondition("Evicted");
-  return evicted == nullptr ? workload.created_at : evicted->changed_at;
 }
 
 }  // namespace runlens

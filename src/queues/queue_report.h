@@ -49,7 +49,4 @@ struct QueueReport {
 std::vector<QueueReport> ReportTree(const QuotaNode& root, const Snapshot& snapshot, QueueOrder& order);
 QueueReport ReportLocalQueue(const LocalQueue& queue, const Snapshot& snapshot);
 
-// Its creation, or its last eviction.
-Time WaitingSince(const Workload& workload);
-
 }  // namespace runlens

@@ -11,17 +11,17 @@
 #include "diagnose/waiting/refusals.h"
 #include "diagnose/waiting/scheduling.h"
 #include "diagnose/words.h"
+#include "inventory/waiting_since.h"
 
 namespace runlens {
 namespace {
 
 using Rule = std::optional<Verdict> (*)(Inquiry&);
 
-Time WaitingSince(const Run& run) {
+// A wait for admission and the wait for nodes after it are each timed by themselves. Not set if it is not known.
+Time StageBeganAt(const Run& run) {
   for (const WorkloadPtr& workload : run.workloads) {
-    const Condition* evicted = workload->TrueCondition("Evicted");
-    if (!workload->is_admitted() && !workload->is_finished())
-      return evicted == nullptr ? workload->created_at : evicted->changed_at;
+    if (!workload->is_admitted() && !workload->is_finished()) return WaitingSince(*workload);
   }
   Time since;
   for (const RunPod& member : run.pods) {
@@ -168,7 +168,7 @@ Verdict PodsAreMissing(const Inquiry& inquiry) {
   if (!inquiry.snapshot.WasRead(Kind::kEvent, run.ns)) {
     verdict.errors.emplace_back("events were not read, and only they would tell if its pods are being refused");
   } else if (run.pods.empty() && sees_pods && explanation.empty() &&
-             inquiry.snapshot.now() - WaitingSince(run) > 1min) {
+             inquiry.snapshot.now() - StageBeganAt(run) > 1min) {
     verdict.next_steps.push_back(
         Say("Nothing reports a refusal, so the controller of its kind ({}) may be down.", run.kind));
   }
@@ -185,7 +185,7 @@ Verdict WaitVerdict(const Inquiry& inquiry, Cause cause, Phrase reason, std::str
   Verdict verdict{.cause = cause, .reason = std::move(reason)};
   if (inquiry.is_brief()) return verdict;
   verdict.summary =
-      Say("{} is {}{}: {}.", inquiry.run.id, state, Since(WaitingSince(inquiry.run), inquiry.snapshot), detail);
+      Say("{} is {}{}: {}.", inquiry.run.id, state, Since(StageBeganAt(inquiry.run), inquiry.snapshot), detail);
   return verdict;
 }
 
