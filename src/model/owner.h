@@ -49,8 +49,7 @@ struct Owner : ObjectOf<Kind::kOwner> {
   std::int32_t updated = 0;
   std::int32_t available = 0;
   bool paused = false;
-  Text current_revision;  // StatefulSets.
-  Text update_revision;
+  Text update_revision;  // StatefulSets.
 };
 
 using OwnerPtr = std::shared_ptr<const Owner>;

@@ -53,9 +53,6 @@ struct ClusterQueue : ObjectOf<Kind::kClusterQueue> {
   Text strategy;                               // StrictFIFO, or BestEffortFIFO when empty.
   std::optional<Selector> namespace_selector;  // Absent matches no namespace.
   std::vector<Text> admission_checks;
-  Text preempts_within_queue;   // Never when empty.
-  Text reclaims_within_cohort;  // Never when empty.
-  Text admission_mode;          // Set under admission fair sharing.
 };
 
 struct LocalQueue : ObjectOf<Kind::kLocalQueue> {

@@ -7,7 +7,6 @@ namespace runlens {
 // A PersistentVolumeClaim.
 struct VolumeClaim : ObjectOf<Kind::kVolumeClaim> {
   Text phase;  // Pending, Bound or Lost.
-  Text storage_class;
   Text volume;
 };
 

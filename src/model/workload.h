@@ -36,7 +36,6 @@ struct PodSetRequests {
 
 struct EvictionCount {
   Text reason;
-  Text underlying_cause;
   std::int32_t count = 0;
 };
 
@@ -46,7 +45,6 @@ struct Workload : ObjectOf<Kind::kWorkload> {
   std::int32_t priority = 0;
   Text priority_class;
   bool active = true;
-  std::optional<std::int64_t> max_execution_seconds;
   std::vector<PodSet> pod_sets;
 
   Text cluster_queue;  // Set once quota is reserved, and kept when it finishes.
@@ -55,7 +53,6 @@ struct Workload : ObjectOf<Kind::kWorkload> {
   std::vector<PodSetCount> reclaimable;
   std::vector<PodSetRequests> requests;  // Kueue's own sum for a pending Workload.
   std::vector<EvictionCount> evictions;
-  std::int32_t requeue_count = 0;
   Time requeue_at;  // Can lie ahead.
   std::vector<Text> unhealthy_nodes;
   Text worker_cluster;  // Where MultiKueue runs it.

@@ -71,12 +71,11 @@ ObjectSchema ReplicaSetSchema() {
 
 ObjectSchema StatefulSetSchema() {
   const auto status = Fields<OwnerDraft>(Read<&Owner::observed_generation>("observedGeneration", 1),
-                                         Read<&Owner::active>("replicas", 2),                   //
-                                         Read<&Owner::ready>("readyReplicas", 3),               //
-                                         Read<&Owner::updated>("updatedReplicas", 5),           //
-                                         Read<&Owner::current_revision>("currentRevision", 6),  //
-                                         Read<&Owner::update_revision>("updateRevision", 7),    //
-                                         Conditions(10, kWithoutProbeTime),                     //
+                                         Read<&Owner::active>("replicas", 2),                 //
+                                         Read<&Owner::ready>("readyReplicas", 3),             //
+                                         Read<&Owner::updated>("updatedReplicas", 5),         //
+                                         Read<&Owner::update_revision>("updateRevision", 7),  //
+                                         Conditions(10, kWithoutProbeTime),                   //
                                          Read<&Owner::available>("availableReplicas", 11));
   return OwnerSchema<FinishMain>(Fields<OwnerDraft>(MainReplicas(1), MainTemplate("template", 3)), status);
 }

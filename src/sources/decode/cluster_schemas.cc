@@ -112,8 +112,7 @@ ObjectSchema NamespaceSchema() {
 }
 
 ObjectSchema VolumeClaimSchema() {
-  const auto spec = Fields<VolumeClaim>(Read<&VolumeClaim::volume>("volumeName", 3),
-                                        Read<&VolumeClaim::storage_class>("storageClassName", 5));
+  const auto spec = Fields<VolumeClaim>(Read<&VolumeClaim::volume>("volumeName", 3));
   const auto status = Fields<VolumeClaim>(Read<&VolumeClaim::phase>("phase", 1), Conditions(4));
   return SchemaOf<VolumeClaim>(Fields<VolumeClaim>(Metadata(), Nest("spec", 2, spec), Nest("status", 3, status)));
 }

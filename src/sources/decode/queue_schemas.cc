@@ -127,17 +127,13 @@ bool FinishCohort(CohortDraft& cohort, Reading& reading) {
 ObjectSchema ClusterQueueSchema() {
   using Queue = ClusterQueueDraft;
   const auto checks = Fields<Queue>(Nest<&Queue::admission_checks>("admissionChecks", NameFields()));
-  const auto preemption = Fields<Queue>(Read<&Queue::preempts_within_queue>("withinClusterQueue"),
-                                        Read<&Queue::reclaims_within_cohort>("reclaimWithinCohort"));
   const auto spec = Fields<Queue>(
       Read<&Queue::cohort>("cohortName"),
       Read<&Queue::cohort>("cohort"),  // v1beta1
       Nest<&Queue::groups>("resourceGroups", GroupFields()), Read<&Queue::strategy>("queueingStrategy"),
       Read<&Queue::status, &QueueState::stop_policy>("stopPolicy"),
       Nest<&Queue::namespace_selector>("namespaceSelector", SelectorFields()), Nest("admissionChecksStrategy", checks),
-      Read<&Queue::admission_checks>("admissionChecks"),  // v1beta1
-      Nest("preemption", preemption),
-      Nest<&Queue::admission_mode>("admissionScope", Fields<Text>(Read("admissionMode"))));
+      Read<&Queue::admission_checks>("admissionChecks"));  // v1beta1
   return SchemaOf<ClusterQueue, FinishClusterQueue>(
       Fields<Queue>(Metadata(), Nest("spec", spec), Nest("status", StatusFields<Queue>())));
 }

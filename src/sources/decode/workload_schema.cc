@@ -31,7 +31,6 @@ Table<WorkloadDraft> SpecFields() {
                                Nest<&Workload::priority_class>("priorityClassRef", NameFields()),
                                Read<&Workload::priority_class>("priorityClassName"),  // v1beta1
                                Read<&Workload::active>("active"),                     //
-                               Read<&Workload::max_execution_seconds>("maximumExecutionTimeSeconds"),
                                Nest<&WorkloadDraft::sets>("podSets", set));
 }
 
@@ -52,11 +51,9 @@ Table<Workload> WorkloadStatusFields() {
   const auto reclaimable = Fields<PodSetCount>(Read<&PodSetCount::name>("name"), Read<&PodSetCount::count>("count"));
   const auto requests =
       Fields<PodSetRequests>(Read<&PodSetRequests::name>("name"), Read<&PodSetRequests::total>("resources"));
-  const auto eviction = Fields<EvictionCount>(Read<&EvictionCount::reason>("reason"),
-                                              Read<&EvictionCount::underlying_cause>("underlyingCause"),
-                                              Read<&EvictionCount::count>("count"));
-  const auto requeue = Fields<Workload>(Read<&Workload::requeue_count>("count"),  //
-                                        Read<&Workload::requeue_at>("requeueAt").LiesAhead());
+  const auto eviction =
+      Fields<EvictionCount>(Read<&EvictionCount::reason>("reason"), Read<&EvictionCount::count>("count"));
+  const auto requeue = Fields<Workload>(Read<&Workload::requeue_at>("requeueAt").LiesAhead());
   return Fields<Workload>(Conditions(),                                                  //
                           Nest("admission", AdmissionFields()),                          //
                           Nest<&Workload::checks>("admissionChecks", check),             //

@@ -84,17 +84,17 @@ struct Printer {
     return FIELDS(o.group, o.type, o.suspended, o.managed_by, o.deadline_seconds, o.phase, o.result, o.reason,
                   o.message, o.started_at, o.completed_at, o.active, o.ready, o.succeeded, o.failed, o.completions,
                   o.backoff_limit, o.generation, o.observed_generation, o.updated, o.available, o.paused,
-                  o.current_revision, o.update_revision, o.pod_sets);
+                  o.update_revision, o.pod_sets);
   }
   static std::string Show(const PodSetAssignment& o) { return FIELDS(o.name, o.flavors, o.usage, o.count); }
   static std::string Show(const CheckState& o) { return FIELDS(o.name, o.state, o.message, o.changed_at); }
   static std::string Show(const PodSetCount& o) { return FIELDS(o.name, o.count); }
   static std::string Show(const PodSetRequests& o) { return FIELDS(o.name, o.total); }
-  static std::string Show(const EvictionCount& o) { return FIELDS(o.reason, o.underlying_cause, o.count); }
+  static std::string Show(const EvictionCount& o) { return FIELDS(o.reason, o.count); }
   static std::string Show(const Workload& o) {
-    return FIELDS(o.local_queue, o.priority, o.priority_class, o.active, o.max_execution_seconds, o.cluster_queue,
-                  o.assignments, o.checks, o.reclaimable, o.requests, o.evictions, o.requeue_count, o.requeue_at,
-                  o.unhealthy_nodes, o.worker_cluster, o.pod_sets);
+    return FIELDS(o.local_queue, o.priority, o.priority_class, o.active, o.cluster_queue, o.assignments, o.checks,
+                  o.reclaimable, o.requests, o.evictions, o.requeue_at, o.unhealthy_nodes, o.worker_cluster,
+                  o.pod_sets);
   }
   static std::string Show(const Event& o) {
     return FIELDS(o.subject_kind, o.subject_name, o.subject_uid, o.container, o.reason, o.message, o.count, o.first_at,
@@ -111,8 +111,7 @@ struct Printer {
     return FIELDS(o.stop_policy, o.pending, o.reserving, o.admitted, o.reservation, o.usage);
   }
   static std::string Show(const ClusterQueue& o) {
-    return FIELDS(o.state, o.cohort, o.resource_groups, o.strategy, o.namespace_selector, o.admission_checks,
-                  o.preempts_within_queue, o.reclaims_within_cohort, o.admission_mode);
+    return FIELDS(o.state, o.cohort, o.resource_groups, o.strategy, o.namespace_selector, o.admission_checks);
   }
   static std::string Show(const LocalQueue& o) { return FIELDS(o.state, o.cluster_queue); }
   static std::string Show(const Cohort& o) { return FIELDS(o.parent, o.resource_groups); }
@@ -121,7 +120,7 @@ struct Printer {
   }
   static std::string Show(const AdmissionCheck& o) { return FIELDS(o.controller); }
   static std::string Show(const Topology& o) { return FIELDS(o.levels); }
-  static std::string Show(const VolumeClaim& o) { return FIELDS(o.phase, o.storage_class, o.volume); }
+  static std::string Show(const VolumeClaim& o) { return FIELDS(o.phase, o.volume); }
   static std::string Show(const Device& o) { return FIELDS(o.name, o.type, o.product, o.uuid, o.parent_uuid, o.node); }
   static std::string Show(const DeviceSlice& o) {
     return FIELDS(o.driver, o.pool, o.pool_generation, o.node, o.devices);

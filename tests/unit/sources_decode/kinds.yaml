@@ -91,11 +91,11 @@ status:
   clusterName: east
 want:
   - >-
-    (local_queue=lq priority=-5 priority_class=low active=1 max_execution_seconds=60 cluster_queue=cq
+    (local_queue=lq priority=-5 priority_class=low active=1 cluster_queue=cq
     assignments=[(name=main flavors={cpu:f} usage={cpu:3000} count=3)]
     checks=[(name=c state=Retry message=m changed_at=00:01.0)] reclaimable=[(name=main count=1)]
-    requests=[(name=main total={cpu:4000})] evictions=[(reason=r underlying_cause=u count=2)]
-    requeue_count=3 requeue_at=00:02.0 unhealthy_nodes=[gpu-1] worker_cluster=east
+    requests=[(name=main total={cpu:4000})] evictions=[(reason=r count=2)]
+    requeue_at=00:02.0 unhealthy_nodes=[gpu-1] worker_cluster=east
     pod_sets=[(name=main count=4 min_count=2 required_topology=rack)])
 ---
 case: a v1beta1 ClusterQueue, with a zero limit and a selector that matches all
@@ -122,8 +122,7 @@ want:
     (state=(stop_policy=Hold pending=3 reserving=2 admitted=1 reservation=[(flavor=f total={cpu:2000})]
     usage=[(flavor=f total={cpu:1000})]) cohort=all
     resource_groups=[(covered=[cpu] flavors=[(flavor=f resources=[(resource=cpu nominal=2000 borrowing_limit=0)])])]
-    strategy=StrictFIFO namespace_selector=0 admission_checks=[budget] preempts_within_queue=LowerPriority
-    reclaims_within_cohort=Any admission_mode=Usage)
+    strategy=StrictFIFO namespace_selector=0 admission_checks=[budget])
 ---
 case: a LocalQueue
 apiVersion: kueue.x-k8s.io/v1beta2

@@ -75,7 +75,7 @@ TEST(DecodeList, BothEncodingsOfARealServerGiveEveryField) {
         "message=no such secret count=4 first_at=00:01.0 last_at=00:02.0)",
         "reason=FailedScheduling count=9 first_at=00:01.2 last_at=00:09.5)"}},
       {"namespaces", {"labels={kubernetes.io/metadata.name:wire}"}},
-      {"persistentvolumeclaims", {condition, "(phase=Bound storage_class=fast volume=pv-1)"}},
+      {"persistentvolumeclaims", {condition, "(phase=Bound volume=pv-1)"}},
       {"jobs",
        {condition,
         "(group=batch type=Job suspended=1 managed_by=kueue.x-k8s.io/multikueue deadline_seconds=600 "
@@ -90,7 +90,7 @@ TEST(DecodeList, BothEncodingsOfARealServerGiveEveryField) {
        {condition, "active=5 ready=3 generation=1 observed_generation=1 available=2 pod_sets=[(name=main count=6"}},
       {"statefulsets",
        {condition,
-        "active=5 ready=3 generation=1 observed_generation=1 updated=4 available=2 current_revision=db-old "
+        "active=5 ready=3 generation=1 observed_generation=1 updated=4 available=2 "
         "update_revision=db-new pod_sets=[(name=main count=6"}},
       {"daemonsets",
        {condition,
