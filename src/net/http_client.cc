@@ -21,7 +21,8 @@ using Moment = std::chrono::steady_clock::time_point;
 
 constexpr std::size_t kMostIdleConnections = 16;
 constexpr std::size_t kBulkBytes = 64 << 10;
-constexpr Duration kGatherTime = 8ms;
+constexpr Duration kShortestGather = 8ms;
+constexpr Duration kLongestGather = 64ms;
 constexpr std::size_t kMostHeaderBytes = std::size_t{1} << 20U;
 
 void SetUpProcess() {
@@ -159,10 +160,13 @@ class Exchange : public ByteStream {
   // Streams that someone waits on line by line are never packed.
   bool is_bulk() const { return is_packed_ && bytes_read_ > kBulkBytes; }
 
-  // A reader that outruns the server would wake, with cold caches, for every packet.
+  // A reader that outruns the server would wake, with cold caches, for every packet. The pause grows with the time
+  // already spent, so that the last one adds little to it.
   void LetBytesGather() {
     Advance();
-    if (!ended_ && received_.empty()) std::this_thread::sleep_for(kGatherTime);
+    if (ended_ || !received_.empty()) return;
+    const Duration spent = std::chrono::steady_clock::now() - started_;
+    std::this_thread::sleep_for(std::clamp(spent / 25, kShortestGather, kLongestGather));
   }
 
   void End(std::optional<Error> error) {
