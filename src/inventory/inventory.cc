@@ -27,6 +27,17 @@ bool Inventory::Apply(std::vector<Batch> batches, Time now) {
   return true;
 }
 
+void Inventory::MakeRoomForChurn() {
+  const std::scoped_lock turn(turnstile_);
+  const std::scoped_lock lock(mutex_);
+  // Abseil fills a table to 28/32, but reuses erased slots only up to 25/32. Between the two, churn doubles it.
+  const auto make_room = [](auto&... tables) { (tables.reserve((tables.size() * 28 / 25) + 1), ...); };
+  make_room(state_->by_uid, state_->children, state_->events, state_->runs, state_->runs_by_name);
+  for (auto& [kind, tables] : state_->objects) {
+    for (auto& [resource, table] : tables) make_room(table);
+  }
+}
+
 Snapshot Inventory::TakeSnapshot(Time now) const {
   const std::scoped_lock turn(turnstile_);
   return {*state_, std::shared_lock(mutex_), now};

@@ -21,6 +21,9 @@ class Inventory {
   // Readers see all of `batches` or none. With no batches it still updates the runs that time alone changes,
   // such as one whose node has now been unready for too long. Returns whether anything changed.
   bool Apply(std::vector<Batch> batches, Time now);
+  // Gives its tables the size that they would come to as objects come and go, so that a server's memory does not
+  // rise in steps long after its start.
+  void MakeRoomForChurn();
   Snapshot TakeSnapshot(Time now) const;
 
  private:

@@ -174,6 +174,7 @@ void Cluster::WatchSource(Source& source, SourceRequest request) {
   request.on_synced = [&] {
     const std::scoped_lock lock(mutex);
     Apply(std::exchange(first_lists, std::nullopt).value_or(std::vector<Batch>()));
+    inventory_.MakeRoomForChurn();
     const std::scoped_lock sync_lock(sync_mutex_);
     --sources_unread_;
     first_read_.notify_all();
