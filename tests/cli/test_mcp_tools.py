@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from harness import scenes
+from harness import scenes, wait_until
 from harness.mcp import HttpAgent, rpc, stdio_agent
 from harness.scenes import exited, printed, stage
 
@@ -54,7 +54,8 @@ def test_a_past_run_leads_to_its_verdict_and_timeline(demo):
     (row,) = demo.call("history", lifecycle="failed", node="gpu-3", name="long-context-32k", since="1d")["runs"]
     assert "gpu-3" in row["nodes"]
     assert demo.call("why", run_id=row["uid"])["cause"] == "gpu_out_of_memory"
-    assert demo.call("run", run_id=row["uid"])["timeline"][-1]["detail"] == "failed: gpu_out_of_memory"
+    # A live run has the cause that its exit code gives, until the server has read its logs.
+    wait_until(lambda: demo.call("run", run_id=row["uid"])["timeline"][-1]["detail"] == "failed: gpu_out_of_memory")
 
 
 def test_a_week_of_hours_fits_and_adds_up(demo):
