@@ -18,7 +18,9 @@ LINE = "2026-01-05 10:00:00,123 INFO trainer step %d loss 1.9843 lr 3.0e-4 grad_
 
 
 def printing_job(name: str, lines: int) -> dict[str, object]:
-    return job(name, f"""awk 'BEGIN {{ for (i = 0; i < {lines // PODS}; i++) printf "{LINE}\\n", i }}'""", pods=PODS)
+    printing = f"""awk 'BEGIN {{ for (i = 0; i < {lines // PODS}; i++) printf "{LINE}\\n", i }}'"""
+    # A busy containerd drops what it has not copied soon after the exit.
+    return job(name, f"{printing}; sleep 20", pods=PODS)
 
 
 def run(bench: Bench) -> Iterator[Ratio]:
