@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -8,5 +9,9 @@ namespace runlens {
 // Replaces what looks like a token, key or password with "***". For every log line that runlens quotes or stores.
 // Errs towards masking, but leaves counts such as "max_tokens=4096" alone.
 std::string MaskSecrets(std::string_view text);
+
+// The same for one container's lines, oldest first, and so for a private key that spans several. They can begin or
+// end in its middle.
+void MaskSecretsInLines(std::span<std::string> lines);
 
 }  // namespace runlens

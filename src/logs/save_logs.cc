@@ -27,23 +27,26 @@ struct Saving {
   bool is_saved = false;
 };
 
-// Masks lines one after another. A private key takes many, and only its first says what it is.
-class Masker {
- public:
-  std::string Mask(std::string_view line) {
-    const bool was_in_key = is_in_key_;
-    if (Contains(line, "PRIVATE KEY-----")) is_in_key_ = !Contains(line, "-----END");
-    const std::size_t last_word = line.size() - (line.rfind(' ') + 1);
-    if (was_in_key && is_in_key_ && (last_word >= 40 || !Contains(Trim(line), " "))) return "***";
-    std::vector<std::string> frames;
-    // An escape sequence in the middle of "token=..." would hide it from the mask.
-    for (const std::string_view frame : Split(line, '\r')) frames.push_back(MaskSecrets(CleanMessage(frame)));
-    return Join(frames, "\r");
-  }
+// An escape sequence in the middle of "token=..." would hide it from the mask.
+std::string WithCleanFrames(std::string_view line) {
+  std::vector<std::string> frames;
+  for (const std::string_view frame : Split(line, '\r')) frames.push_back(CleanMessage(frame));
+  return Join(frames, "\r");
+}
 
- private:
-  bool is_in_key_ = false;
-};
+std::string MaskedLog(const std::vector<TailLine>& tail) {
+  std::vector<Time> times;
+  std::vector<std::string> lines;
+  for (const TailLine& line : tail) {
+    if (line.text.empty()) lines.emplace_back();
+    for (const std::string_view part : Split(line.text, '\n')) lines.push_back(WithCleanFrames(part));
+    times.resize(lines.size(), line.time);
+  }
+  MaskSecretsInLines(lines);
+  std::string text;
+  for (std::size_t i = 0; i < lines.size(); ++i) text += fmt::format("{} {}\n", FormatRfc3339(times[i], 9), lines[i]);
+  return text;
+}
 
 void Save(const LogStore& store, const std::string& folder, Saving& saving) {
   const TailRequest& request = saving.request;
@@ -53,13 +56,7 @@ void Save(const LogStore& store, const std::string& folder, Saving& saving) {
     if (!request.previous || lines.error().code != Code::kNotFound) saving.problem = lines.error().message;
     return;
   }
-  std::string text;
-  Masker masker;
-  for (const TailLine& line : *lines) {
-    const std::string time = FormatRfc3339(line.time, 9);
-    if (line.text.empty()) text.append(time).append(" \n");
-    for (const std::string_view part : Split(line.text, '\n')) text += fmt::format("{} {}\n", time, masker.Mask(part));
-  }
+  const std::string text = MaskedLog(*lines);
   if (lines->size() == kMaxLines || text.size() >= kMaxBytes)
     saving.problem = fmt::format("{} holds only the log's end", *path);
   saving.written = WriteFile(folder + "/" + *path, text);

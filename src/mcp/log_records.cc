@@ -1,13 +1,12 @@
 #include "mcp/log_records.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
-#include <set>
+#include <map>
 #include <string>
+#include <vector>
 
 #include "base/safe_text.h"
-#include "base/strings.h"
+#include "base/secrets.h"
 
 namespace runlens {
 namespace {
@@ -19,29 +18,21 @@ void SetMember(Json& record, const std::string& key, Json value) {
   record = Json(std::move(members));
 }
 
-// PEM and OpenSSH fill each line but the last with 64 or 70 characters. A hexadecimal digest has only one case.
-bool IsLineOfKey(const std::string& word) {
-  static const LazyRE2 kUpper = {"[A-Z]"};
-  static const LazyRE2 kLower = {"[a-z]"};
-  return word.size() >= 64 && RE2::PartialMatch(word, *kUpper) && RE2::PartialMatch(word, *kLower);
-}
-
 }  // namespace
 
-void MaskKeyLines(Json::Array& records) {
-  static const LazyRE2 kEndsInBase64 = {R"((?s)(|.*\s)([A-Za-z0-9+/]+={0,2})\s*)"};
-  std::set<std::string> before_end;  // Containers whose next older line is a key's last.
-  for (Json& record : records) {
-    const std::string origin = fmt::format("{}/{}", record["pod"].string(), record["container"].string());
-    const std::string& message = record["message"].string();
-    const bool is_last_line = before_end.erase(origin) > 0;
-    if (Contains(message, "-----END") && Contains(message, "PRIVATE KEY")) before_end.insert(origin);
-    std::string prefix;
-    std::string word;
-    if (RE2::FullMatch(message, *kEndsInBase64, &prefix, &word) && (is_last_line || IsLineOfKey(word))) {
-      SetMember(record, "message", Json(prefix + "***"));
+Json::Array WithSecretsMasked(Json::Array records) {
+  std::map<std::string, std::vector<Json*>> by_container;
+  for (auto record = records.rbegin(); record != records.rend(); ++record)
+    by_container[fmt::format("{}/{}", (*record)["pod"].string(), (*record)["container"].string())].push_back(&*record);
+  for (const auto& [container, own] : by_container) {
+    std::vector<std::string> lines;
+    for (const Json* record : own) lines.push_back((*record)["message"].string());
+    MaskSecretsInLines(lines);
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      if (lines[i] != (*own[i])["message"].string()) SetMember(*own[i], "message", Json(std::move(lines[i])));
     }
   }
+  return records;
 }
 
 std::size_t CutLongMessages(Json::Array& records, std::size_t max_bytes) {

@@ -35,8 +35,7 @@ std::string CursorOfRow(std::string_view list, const Json::Array& rows, std::siz
 }
 
 // A line that is alone on its page is not cut.
-void MaskAndCutLines(Json::Array& lines, std::size_t line_bytes, std::vector<std::string>& notes) {
-  MaskKeyLines(lines);
+void CutLines(Json::Array& lines, std::size_t line_bytes, std::vector<std::string>& notes) {
   const std::size_t cut = lines.size() > 1 ? CutLongMessages(lines, line_bytes) : 0;
   if (cut == 0) return;
   notes.push_back(fmt::format("the end of {}: to read one, pass its pod, its timestamp as until, and limit 1",
@@ -57,7 +56,8 @@ Result<void> ToolPage::TakeRows(std::string_view cursor) {
   std::int64_t alike_before = ParseInteger(Before(decoded, " ")).value_or(0);
   bool has_begun = cursor.empty();
   for (const std::string_view list : tool_->lists) {
-    const Json::Array& rows = (*reply_)[list].items();
+    const Json::Array masked = list == "records" ? WithSecretsMasked((*reply_)[list].items()) : Json::Array();
+    const Json::Array& rows = masked.empty() ? (*reply_)[list].items() : masked;
     for (std::size_t index = 0; index < rows.size() && !has_more_; ++index) {
       if (!has_begun) {
         has_begun = PlaceOfRow(list, rows[index]) == After(decoded, " ") && alike_before-- == 0;
@@ -110,7 +110,7 @@ Json ToolPage::Document(std::size_t count, std::vector<std::string>& notes) cons
       rows.push_back(row.value);
       end = row.index + 1;
     }
-    if (list == kLogList) MaskAndCutLines(rows, max_bytes_ / 8, notes);
+    if (list == kLogList) CutLines(rows, max_bytes_ / 8, notes);
     const std::size_t total = (*reply_)[list].items().size();
     if (rows.size() < total && !tool_->has_own_cursor()) {
       const std::string shown = rows.empty() ? "none" : fmt::format("{} to {}", end - rows.size() + 1, end);

@@ -17,17 +17,9 @@ constexpr std::size_t kKeptLineBytes = 2000;
 
 std::vector<std::string> MaskedLines(const std::vector<PrintedLine>& printed) {
   std::vector<std::string> lines;
-  bool is_in_key = false;
-  for (const PrintedLine& line : printed) {
-    const std::string text = CleanMessage(line.text);
-    const bool is_edge_of_key = Contains(text, "PRIVATE KEY-----");
-    // A key spans lines, and the excerpt can begin in the middle of one.
-    if (is_edge_of_key && !is_in_key && !Contains(text, "-----BEGIN")) {
-      for (auto above = lines.rbegin(); above != lines.rend() && !Contains(*above, " "); ++above) *above = "***";
-    }
-    lines.push_back(is_in_key ? "***" : MaskSecrets(text));
-    if (is_edge_of_key) is_in_key = !Contains(text, "-----END");
-  }
+  lines.reserve(printed.size());
+  for (const PrintedLine& line : printed) lines.push_back(CleanMessage(line.text));
+  MaskSecretsInLines(lines);
   return lines;
 }
 

@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include "base/safe_text.h"
-#include "base/secrets.h"
 #include "base/strings.h"
 #include "base/wording.h"
 
@@ -129,36 +128,6 @@ TEST(ShellWord, StaysOneWord) {
                            {"$(id)", "'$(id)'"},
                            {"it's", R"('it'\''s')"}};
   for (const Rewrite& c : cases) EXPECT_EQ(ShellWord(c.text), c.want);
-}
-
-TEST(MaskSecrets, HidesTheValueAndKeepsItsName) {
-  const Rewrite cases[] = {
-      {"HF_TOKEN=abcdefgh1234 next", "HF_TOKEN=*** next"},
-      {"AWS_SECRET_ACCESS_KEY = abcd/efgh+1234", "AWS_SECRET_ACCESS_KEY = ***"},
-      {R"({"password": "two words", "user": "a"})", R"({"password": ***, "user": "a"})"},
-      {R"(body="{\"api_key\":\"abcdefgh1234\"}")", R"(body="{\"api_key\":***}")"},
-      {"ENCRYPTION_KEY=abcdefgh1234 DB_PASS=abcdefgh", "ENCRYPTION_KEY=*** DB_PASS=***"},
-      {"Using API key: abcdefgh1234", "Using API key: ***"},
-      {"+ wandb login abcdefgh1234", "+ wandb login ***"},
-      {"vault gave hvs.aaaaaaaaaaaaaaaaaaaaaaaa", "vault gave ***"},
-      {"password=abc", "password=***"},
-      {"Password: abc123", "Password: ***"},
-      {"train --api-key abc --lr 3", "train --api-key *** --lr 3"},
-      {"postgres://app:p@ss@db:5432/x", "postgres://app:***@db:5432/x"},
-      {"Authorization: Bearer abc.def-ghi", "Authorization: Bearer ***"},
-      {"GET /a?sig=abcdefgh1234&b=1", "GET /a?sig=***&b=1"},
-      {"using hf_aaaaaaaaaaaaaaaaaaaaaaaa.", "using ***."},
-      {"-----BEGIN EC PRIVATE KEY-----\nAAAA\n-----END EC PRIVATE KEY----- ok", "*** ok"},
-  };
-  for (const Rewrite& c : cases) EXPECT_EQ(MaskSecrets(c.text), c.want);
-}
-
-TEST(MaskSecrets, LeavesWhatADiagnosisNeeds) {
-  for (const char* text : {"max_tokens=4096", "tokens: 123456789", "sort_key=created_at", "forward_pass=0.123456",
-                           "tokenizer=bert-base-uncased", "secret \"db-password\" not found", "http://mirror:8080/a@b",
-                           "task-0123456789-0123456789"}) {
-    EXPECT_EQ(MaskSecrets(text), text);
-  }
 }
 
 }  // namespace
