@@ -72,9 +72,7 @@ Result<void> AddMember(std::string key, const Json& value, Arguments& layer) {
   if (setting == SettingTable().end() || key == "config") {
     std::vector<std::string_view> keys;
     for (const Setting& known : SettingTable()) keys.push_back(known.option.key);
-    const std::vector<std::string> near = NearNames(key, keys, 1);
-    return Fail(Code::kInvalid, "there is no setting \"{}\"{}", key,
-                near.empty() || key == "config" ? "" : "; did you mean " + near.front() + "?");
+    return Fail(Code::kInvalid, "there is no setting \"{}\"{}", key, key == "config" ? "" : DidYouMean(key, keys));
   }
   if (layer.Has(key)) return Fail(Code::kInvalid, "{} is set twice", key);
   const bool is_list = value.is_array() && setting->option.takes == Takes::kOneEach;

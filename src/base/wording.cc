@@ -70,4 +70,9 @@ std::vector<std::string> NearNames(std::string_view typed, const std::vector<std
   return nearest;
 }
 
+std::string DidYouMean(std::string_view typed, const std::vector<std::string_view>& names, std::size_t most) {
+  const std::vector<std::string> near = NearNames(typed, names, most);
+  return near.empty() ? "" : fmt::format("; did you mean {}?", Join(near, " or "));
+}
+
 }  // namespace runlens

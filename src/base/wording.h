@@ -17,5 +17,7 @@ std::string ListInWords(const std::vector<std::string>& items, std::size_t most 
 // Those of `names` that `typed` could be a slip for, nearest first and at most `most`.
 std::vector<std::string> NearNames(std::string_view typed, const std::vector<std::string_view>& names,
                                    std::size_t most = 3);
+// "; did you mean a or b?" of those, or nothing.
+std::string DidYouMean(std::string_view typed, const std::vector<std::string_view>& names, std::size_t most = 1);
 
 }  // namespace runlens

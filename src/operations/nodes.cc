@@ -38,9 +38,7 @@ Result<std::vector<const Node*>> ChooseNodes(const Snapshot& snapshot, std::stri
   std::ranges::transform(nodes, names.begin(), [](const Node* node) { return node->name.view(); });
   std::erase_if(nodes, [&](const Node* node) { return node->name != name; });
   if (!nodes.empty()) return nodes;
-  const std::vector<std::string> near = NearNames(name, names);
-  return Fail(Code::kNotFound, "no node \"{}\"{}", name,
-              near.empty() ? "" : "; did you mean " + Join(near, ", ") + "?");
+  return Fail(Code::kNotFound, "no node \"{}\"{}", name, DidYouMean(name, names, 3));
 }
 
 Result<Reply> ListNodes(Services& services, const Request& request) {

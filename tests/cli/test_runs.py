@@ -172,6 +172,9 @@ def test_a_bad_settings_file_is_named(runlens, tmp_path, text, message):
         ([pod("a")], ["check", "--ready"], 4, "the input holds no nodes"),
         ([pod("a")], ["runs", "--queue", "llm"], 0, "ClusterQueues were not read"),
         ([pod("a"), machine("gpu-1")], ["runs", "--node", "gpu1"], 0, "did you mean gpu-1?"),
+        ([pod("a")], ["runs", "--node", "gpu1"], 0, "did you mean gpu-1?"),
+        ([pod("a")], ["runs", "--kind", "pdo"], 0, "did you mean Pod?"),
+        ([pod("a")], ["runs", "-n", "taem"], 0, "did you mean team?"),
     ],
 )
 def test_an_empty_answer_says_what_the_input_lacks(runlens, tmp_path, objects, words, code, message):
