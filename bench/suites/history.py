@@ -54,6 +54,7 @@ def run(bench: Bench) -> Iterator[Ratio]:
         "one namespace": ({"namespace": "team-3"},) * 2,
         "one node": ({"node": "gpu-7"},) * 2,
         "one cause": ({"cause": "application_error"},) * 2,
+        "part of an id": ({"search": "job-1"},) * 2,
         "failed in one namespace": ({"namespace": "team-3", "lifecycle": "failed"},) * 2,
     }
     for name, (of_few, of_many) in pages.items():

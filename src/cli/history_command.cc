@@ -66,6 +66,8 @@ Result<Json> PrintHistoryTable(ByteStream& reply, bool is_wide, Output& out) {
   out.Write(fmt::format("{}{}{}.{}\n", runs.empty() ? "No runs" : Count(std::ssize(runs), "run"), InNamespaceOf(*rest),
                         deleted == 0 ? "" : fmt::format(", {} deleted", deleted),
                         (*rest)["next_cursor"].is_null() ? "" : " There are older ones: see --until and --limit."));
+  if (const Json& since = (*rest)["recorded_since"]; runs.empty() && !since.is_null())
+    out.Write(fmt::format("Those that were deleted before {} are not recorded.\n", PlainTime(since)));
   return rest;
 }
 
@@ -108,9 +110,10 @@ std::vector<Option> HistoryOptions() {
   std::vector<Option> options = RunListOptions();
   const std::vector<Parameter>& parameters = HistoryOperation().parameters;
   std::erase_if(options, [&](const Option& o) { return std::ranges::count(parameters, o.key, &Parameter::name) == 0; });
-  options.insert(options.begin(), {{"name", "", "NAME", "Only runs of this name."},
-                                   SinceOption("Only runs that were not over by this time, or this long ago (12h)."),
-                                   UntilOption()});
+  options.insert(options.begin(),
+                 {{"name", "", "NAME", "Only runs of exactly this name. --search takes a part of one."},
+                  SinceOption("Only runs that were not over by this time, or this long ago (12h)."),
+                  UntilOption()});
   options.push_back({"limit", "--limit", "N", "The most runs, or 0 for all. A table shows 200, other formats all."});
   return options;
 }

@@ -16,6 +16,16 @@ using Positions = std::set<HistoryPosition, std::greater<>>;
 std::int64_t NumberIn(std::string_view column) { return ParseInteger(column).value_or(0); }
 Time TimeIn(std::string_view column) { return NumberIn(column) == kNoEnd ? Time() : FromUnixSeconds(NumberIn(column)); }
 
+// For LIKE, with ! as its escape.
+std::string PatternOfTextsWith(std::string_view part) {
+  std::string pattern = "text:%";
+  for (const char letter : KeyText(part)) {
+    if (letter == '%' || letter == '_' || letter == '!') pattern += '!';
+    pattern += letter;
+  }
+  return pattern + '%';
+}
+
 // One walk down the index for each of `tags`, from `after` to the runs created at `oldest`.
 Result<void> Scan(Database& database, const HistoryQuery& query, const std::vector<std::string>& tags,
                   HistoryPosition after, std::int64_t oldest, Positions& found) {
@@ -34,6 +44,13 @@ Result<void> Scan(Database& database, const HistoryQuery& query, const std::vect
     sql +=
         fmt::format(" AND EXISTS (SELECT 1 FROM runlens_tags o WHERE o.tag IN ({}) AND o.at = t.at AND o.run = t.run)",
                     Join(places, ", "));
+  }
+  if (!query.search.empty()) {
+    // Its first condition is that of the index runlens_texts, word for word.
+    sql += fmt::format(
+        " AND EXISTS (SELECT 1 FROM runlens_tags s WHERE substr(s.tag, 1, 5) = 'text:' AND s.at = t.at"
+        " AND s.run = t.run AND lower(s.tag) LIKE lower({}) ESCAPE '!')",
+        bind(PatternOfTextsWith(query.search)));
   }
   if (IsSet(query.window.from)) {
     sql += fmt::format(" AND (t.at >= {0} OR (SELECT over_at FROM runlens_runs WHERE id = t.run) >= {0})",

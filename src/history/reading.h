@@ -25,7 +25,8 @@ struct HistoryPosition {
 struct HistoryQuery {
   // A run must have one tag of each of these. Put the one that fewest runs have first.
   std::vector<std::vector<std::string>> tags;
-  Period window;  // Runs that were going on at some time in it. Either end can be left open.
+  std::string search;  // A part of the run's id or name, in any case.
+  Period window;       // Runs that were going on at some time in it. Either end can be left open.
   HistoryPosition after;
   std::size_t limit = 0;
 };

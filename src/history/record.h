@@ -73,8 +73,9 @@ struct RunHead {
   std::string local_queue;
   std::string cluster_queue;
   std::vector<std::string> workloads;
-  bool is_whole = true;  // False once its owner is going, when its remains no longer say how it stood.
-  std::string row;       // Its row in a list of runs, as JSON, for the members that have no place here.
+  std::vector<std::string> aliases;  // Other names that it answers to.
+  bool is_whole = true;              // False once its owner is going, when its remains no longer say how it stood.
+  std::string row;                   // Its row in a list of runs, as JSON, for the members that have no place here.
 };
 
 // One sighting of a run, or all of them merged.

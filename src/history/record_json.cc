@@ -64,7 +64,7 @@ void Walk(Coder& code, RunHead& head) {
   Standing& standing = head.standing;
   code("lifecycle", standing.lifecycle)("cause", standing.cause)("reason", standing.reason)("final", standing.final);
   code("completed_at", head.completed_at)("local_queue", head.local_queue)("cluster_queue", head.cluster_queue);
-  code("workloads", head.workloads)("whole", head.is_whole)("row", head.row);
+  code("workloads", head.workloads)("aliases", head.aliases)("whole", head.is_whole)("row", head.row);
 }
 
 template <typename Coder>

@@ -13,6 +13,7 @@ CREATE TABLE runlens_runs (id {id} PRIMARY KEY, over_at BIGINT NOT NULL, record 
 CREATE TABLE runlens_logs (run {id} PRIMARY KEY, log TEXT NOT NULL);
 CREATE TABLE runlens_tags (tag TEXT NOT NULL, at BIGINT NOT NULL, run BIGINT NOT NULL,
   PRIMARY KEY (tag, at, run)) {clustered};
+CREATE INDEX runlens_texts ON runlens_tags (at, run, tag) WHERE substr(tag, 1, 5) = 'text:';
 CREATE TABLE runlens_spans (run BIGINT NOT NULL, id TEXT NOT NULL, uid TEXT NOT NULL, run_id TEXT NOT NULL,
   system TEXT NOT NULL, namespace TEXT NOT NULL, local_queue TEXT NOT NULL, cluster_queue TEXT NOT NULL,
   accelerator TEXT NOT NULL, gpus BIGINT NOT NULL, shared TEXT NOT NULL, began_at BIGINT NOT NULL,

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <set>
 
+#include "base/safe_text.h"
 #include "history/periods.h"
 #include "inventory/device_index.h"
 #include "inventory/gpus.h"
 #include "inventory/pod_health.h"
 #include "inventory/waiting_since.h"
 #include "model/nomad.h"
+#include "model/openrl.h"
 
 namespace runlens {
 namespace {
@@ -192,6 +194,7 @@ RunRecord SightingOf(const Run& run, const Snapshot& snapshot) {
   if (run.lifecycle == Lifecycle::kFailed && !run.final)
     AddMoment(record, FailureTimeOf(run, snapshot.now()), "failed", "", "");
   if (run.lifecycle == Lifecycle::kWaiting && head.is_whole) record.waiting_since = WholeSeconds(WaitingSince(run));
+  if (RecordOf(run) != nullptr) head.aliases = {TitleOf(run), std::string(CutAtCharacter(run.name, kShortUuidLength))};
   // Shared workers can be older than the run.
   if (record.is_of_openrl()) {
     for (PodRecord& pod : record.pods)

@@ -36,6 +36,11 @@ std::set<std::pair<std::string, std::int64_t>> TagsOf(const RunRecord& record) {
   add(kAnyRunTag);
   add(NamespaceTag(record.system, record.ns));
   add_named("name", record.name);
+  add_named("text", record.run_id);
+  for (const std::string& alias : record.head.aliases) {
+    add_named("name", alias);
+    add_named("text", alias);
+  }
   add_named("lifecycle", LifecycleName(standing.lifecycle));
   add_named("cause", CauseCode(standing.cause));
   add_named("queue", record.head.local_queue);

@@ -17,7 +17,8 @@ inline constexpr std::string_view kExistingTag = "existing";
 inline constexpr std::string_view kNotOverTag = "open";
 inline constexpr std::string_view kDeletedTag = "deleted";  // Its time is that of the deletion.
 
-// "node:gpu-1". The kinds are name (the run's own), member (a pod's or a Workload's), queue, node, lifecycle and cause.
+// "node:gpu-1". The kinds are name (the run's own), member (a pod's or a Workload's), queue, node, lifecycle, cause,
+// and text (what a search looks through).
 std::string MakeTag(std::string_view kind, std::string_view value);
 std::string NamespaceTag(System system, std::string_view ns);
 // Of the runs that are over, but that were going on as the day of `time` began.

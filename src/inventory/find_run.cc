@@ -54,10 +54,9 @@ class Search {
 
   // What a table shows of an OpenRL run: its title, or the start of its UUID.
   std::vector<FoundRun> ByTitle(std::string_view typed) const {
-    constexpr std::size_t kShortestStart = 8;
     std::vector<FoundRun> found;
     snapshot_.ForEachRun([&](const RunPtr& run) {
-      const bool is_start = typed.size() >= kShortestStart && run->name.view().starts_with(typed);
+      const bool is_start = typed.size() >= kShortUuidLength && run->name.view().starts_with(typed);
       if (RecordOf(*run) != nullptr && InScope(*run) && (is_start || TitleOf(*run) == typed)) found.push_back({run});
       return true;
     });

@@ -56,7 +56,8 @@ std::vector<Tool> ToolTable() {
        .title = "Search past runs",
        .guidance = "Use it for what ran or failed in some period or on some node, also after the cluster deleted it; "
                    "for the present, call `runs`. Rows are short: pass one's `uid` as `run_id` to `run` for its pods "
-                   "and timeline, or to `why` for the evidence. Runs that came and went within `gaps` are missing.",
+                   "and timeline, or to `why` for the evidence. Runs that came and went within `gaps`, or before "
+                   "`recorded_since`, are missing.",
        .lists = {"runs"},
        .dropped = {"runs.namespace", "runs.kind", "runs.name", "runs.pod_counts", "runs.workloads", "runs.pods",
                    "runs.timeline", "runs.why"},

@@ -31,7 +31,7 @@ bool IsDnsLabel(std::string_view text) {
 std::string OpenRlRecord::Title() const {
   if (!display_name.empty()) return display_name.str();
   const std::string_view model = base_model.empty() ? "Run" : base_model.view();
-  return fmt::format("{} · {}", model.substr(model.rfind('/') + 1), CutAtCharacter(name, 8));
+  return fmt::format("{} · {}", model.substr(model.rfind('/') + 1), CutAtCharacter(name, kShortUuidLength));
 }
 
 const OpenRlWorkload* AsOpenRlWorkload(const Object* object) {

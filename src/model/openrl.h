@@ -82,6 +82,8 @@ std::vector<const OpenRlWorkload*> OpenRlWorkloadsOf(const Run& run);
 const RunPod* PodOf(const OpenRlWorkload& workload, const Run& run);
 // What people call it: its name, or the title of its record.
 std::string TitleOf(const Run& run);
+// So much of a run's UUID names it.
+inline constexpr std::size_t kShortUuidLength = 8;
 // The system whose default namespace decides whether a list has `run`.
 inline System ListedUnder(const Run& run) { return RecordOf(run) != nullptr ? System::kOpenRl : run.system; }
 

@@ -138,11 +138,26 @@ def test_filters_and_pages(runlens, store, tmp_path):
         ({"node": "gpu-2", "lifecycle": "failed,waiting"}, "broken"),
         ({"cause": "application_error"}, "broken"),
         ({"name": ["long", "ancient"]}, "long ancient"),
+        ({"search": "EN"}, "broken endless ancient"),
+        ({"search": "speech/job/th"}, "theirs"),
+        ({"search": "en", "node": "gpu-2", "lifecycle": "failed"}, "broken"),
+        ({"search": "n", "since": at(-3.5)}, "endless long"),
+        *(({"search": sign}, "") for sign in ("%", "l_ng", "!", "\\", "text:", "'")),
         ({"since": at(-3.5)}, "queued theirs endless long"),
         ({"since": at(-95), "until": at(-85)}, "long"),
         ({"node": "x' OR '1'='1"}, ""),
     ]:
         assert " ".join(names(server.json("history", **query))) == want, query
+
+    for route in ("history", "usage"):
+        assert server.json(route, namespace="speech", queue="research")["errors"] == []
+        assert server.json(route, namespace="speach", queue="reserch")["errors"] == [
+            'no recorded run has the namespace "speach"; did you mean speech?',
+            'no recorded run has the queue "reserch"',
+        ]
+    assert server.json("history", until=at(-200))["recorded_since"] == unix(0)
+    output = runlens("history", "anci", "--remote", server.url)
+    assert "a search takes a part" in output.stderr and f"deleted before {at(0)} are not recorded" in output.stdout
 
     paged, cursor = [], ""
     while cursor is not None:

@@ -28,6 +28,7 @@ def test_a_history_of_version_1_opens_whole(runlens, store, tmp_path):
         "bad": ("gpu_out_of_memory", ["gpu-1"], 4),
         "done": (None, ["gpu-2"], 4),
     }
+    assert alone("history", "--search", "un", "-o", "name").stdout == "team/job/tune\n"
     assert "CUDA out of memory" in alone("why", "bad").stdout
     assert "CUDA out of memory" in alone("logs", "bad-0").stdout
     total = alone.json("usage", "--until", at(5))["total"]

@@ -381,3 +381,6 @@ def test_usage_divides_a_shared_gpu_and_history_outlasts_redis(runlens, redis, s
     redis.start()
     wait_until(lambda: by_uid(server.json("history"))[BORIS]["deleted_at"], "the record that went meanwhile")
     assert by_uid(server.json("history"))[ANNA]["deleted_at"] is None
+    for name in (BORIS, BORIS[:8], "boris-sft"):
+        assert server.json("run", run_id=name)["deleted_at"], name
+    assert list(by_uid(server.json("history", search="Boris"))) == [BORIS]

@@ -110,7 +110,7 @@ def test_the_csv_is_safe_in_a_spreadsheet(runlens, tmp_path):
     ("flags", "complaint"),
     [
         (["--by", "user"], "use one of queue, namespace, run, accelerator"),
-        (["--step", "1s"], "at most 2000 steps"),
+        (["--step", "1s"], "more than 2000 steps"),
         (["--step", "often"], "step"),
         (["--since", "2199-01-01"], "is in the future"),
     ],

@@ -41,6 +41,14 @@ def test_a_deleted_run_opens_from_the_history_with_its_timeline_and_log(browser,
     assert browser.texts("#injected") == []
 
 
+def test_a_search_for_part_of_a_name_leads_on_to_the_history(browser, past):
+    browser.open(f"{past}/#/runs?search=rai&lifecycle=failed")
+    browser.click("the history")
+    browser.see("deleted", ".runs")
+    browser.open(f"{past}/#/history?search=snow")
+    browser.see("are not recorded")
+
+
 def test_usage_is_charted_and_exported_with_no_formula(browser, past):
     browser.open(f"{past}/#/usage")
     browser.click("By accelerator")

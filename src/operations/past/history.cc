@@ -107,21 +107,24 @@ Result<Reply> ListHistory(Services& services, const Request& request) {
   RETURN_IF_ERROR(store);
   const std::int64_t limit = arguments.GetInteger("limit").value_or(kDefaultLimit);
   const Scope scope = cluster.ScopeOf(arguments.Get("namespace"));
-  const std::vector<std::string> errors = services.history.WithProblem(OpenRlGaps(cluster, request.sight));
+  std::vector<std::string> errors = services.history.WithProblem(OpenRlGaps(cluster, request.sight));
 
   std::unique_ptr<HistoryReply> reply;
   const Result<void> begun = (*store)->Read([&](Database& database) -> Result<void> {
-    HistoryQuery query{.window = {window->since, window->until}, .after = *after};
+    HistoryQuery query{
+        .search = std::string(arguments.Get("search")), .window = {window->since, window->until}, .after = *after};
     // The index is walked by the first, so they go from the one that fewest runs have.
     for (const std::string_view parameter : {"name", "node", "cause", "queue"}) AddTags(arguments, parameter, query);
     RETURN_IF_ERROR(NarrowToVisible(database, scope, request.sight, query));
     AddTags(arguments, "lifecycle", query);
     const Result<std::vector<WatchPeriod>> watches = LoadWatches(database);
     RETURN_IF_ERROR(watches);
+    RETURN_IF_ERROR(NoteUnrecordedNames(database, request, errors));
     JsonWriter json;
     BeginAnswer(json, cluster.Now(), errors);
     WriteGaps(json.FieldOrNull("namespace", NamespaceOf(cluster, scope)),
               GapsOfScope(query.window, *watches, scope, cluster));
+    WriteUnixTime(json, "recorded_since", RecordedSince(*watches, scope, cluster));
     json.Key("runs").BeginArray();
     reply = std::make_unique<HistoryReply>(*store, std::move(query), limit == 0 ? SIZE_MAX : limit, request.sight,
                                            std::move(json));
@@ -133,8 +136,7 @@ Result<Reply> ListHistory(Services& services, const Request& request) {
 
 std::vector<Parameter> HistoryParameters() {
   std::vector<Parameter> parameters = RunFilter::Parameters();
-  std::erase_if(parameters,
-                [](const Parameter& p) { return p.name == "kind" || p.name == "selector" || p.name == "search"; });
+  std::erase_if(parameters, [](const Parameter& p) { return p.name == "kind" || p.name == "selector"; });
   parameters.insert(
       parameters.end(),
       {{.name = "name", .help = "Only runs of exactly this name.", .repeated = true},
@@ -163,6 +165,7 @@ const Operation& HistoryOperation() {
           "observed_at": {"type": "string"}, "errors": {"$ref": "#/components/schemas/Errors"},
           "namespace": {"type": ["string", "null"], "description": "The one that the list covers. Null for all."},
           "gaps": {"$ref": "#/components/schemas/Gaps"},
+          "recorded_since": {"type": ["number", "null"], "description": "Runs that were deleted earlier are missing."},
           "runs": {"type": "array", "items": {"allOf": [{"$ref": "#/components/schemas/Run"}],
             "type": "object", "required": ["nodes", "pods", "deleted_at", "timeline", "why"],
             "properties": {"why": {"description": "Null if it never failed.",

@@ -38,8 +38,13 @@ Result<UsageQuestion> UsageQuestionOf(const Arguments& arguments, Time now) {
   const Result<Duration> step = ParseDuration(arguments.Get("step"));
   if (!step) return Wrap(step.error(), "step");
   question.step = std::chrono::floor<std::chrono::seconds>(*step);
-  if (question.step < 1s || (question.window.to - question.window.from) / question.step > kMostStepsInSeries)
-    return Fail(Code::kInvalid, "step must be 1s or more, and make at most {} steps of the window", kMostStepsInSeries);
+  if (question.step < 1s) return Fail(Code::kInvalid, "step must be 1s or more");
+  const Duration length = question.window.to - question.window.from;
+  if (length / question.step > kMostStepsInSeries) {
+    return Fail(Code::kInvalid,
+                "step {} cuts a window of {} into more than {} steps; give a longer step or a later since",
+                arguments.Get("step"), FormatAge(length), kMostStepsInSeries);
+  }
   return question;
 }
 
@@ -89,8 +94,12 @@ Result<Reply> GetUsage(Services& services, const Request& request) {
   const Result<std::shared_ptr<HistoryStore>> store = services.history.Open(services, request.stop);
   RETURN_IF_ERROR(store);
   Metered metered;
+  std::vector<std::string> errors = services.history.WithProblem(OpenRlGaps(cluster, request.sight));
   RETURN_IF_ERROR((*store)->Read([&](Database& database) {
-    return Meter(database, *question, request, cluster).map([&](Metered found) { metered = std::move(found); });
+    return Meter(database, *question, request, cluster).and_then([&](Metered found) {
+      metered = std::move(found);
+      return NoteUnrecordedNames(database, request, errors);
+    });
   }));
   std::vector<UsageRow>& rows = metered.report.rows;
   const auto limit = static_cast<std::size_t>(request.arguments.GetInteger("limit").value_or(kDefaultLimit));
@@ -98,7 +107,7 @@ Result<Reply> GetUsage(Services& services, const Request& request) {
   rows.resize(rows.size() - left_out);
 
   JsonWriter head;
-  BeginAnswer(head, cluster.Now(), services.history.WithProblem(OpenRlGaps(cluster, request.sight)));
+  BeginAnswer(head, cluster.Now(), errors);
   head.FieldOrNull("namespace", NamespaceOf(cluster, cluster.ScopeOf(request.arguments.Get("namespace"))));
   WriteGaps(head, metered.gaps);
   head.Field("since", ToUnixSeconds(question->window.from)).Field("until", ToUnixSeconds(question->window.to));

@@ -81,6 +81,9 @@ INSERT INTO public.runlens_tags VALUES ('lifecycle:ended', 1789982000, 576508235
 INSERT INTO public.runlens_tags VALUES ('member:tune-b', 1789982000, 5765082350434221085);
 INSERT INTO public.runlens_tags VALUES ('deleted', 1790014400, 7240283680875347995);
 INSERT INTO public.runlens_tags VALUES ('deleted', 1790014400, 9136233857276707498);
+INSERT INTO public.runlens_tags VALUES ('text:speech/job/done', 1789964000, 9136233857276707498);
+INSERT INTO public.runlens_tags VALUES ('text:team/job/bad', 1789989200, 7240283680875347995);
+INSERT INTO public.runlens_tags VALUES ('text:team/job/tune', 1789982000, 5765082350434221085);
 INSERT INTO public.runlens_watches VALUES ('kubernetes', '', 1790000000, 1790000000);
 INSERT INTO public.runlens_watches VALUES ('kubernetes', '', 1790003600, 1790003600);
 INSERT INTO public.runlens_watches VALUES ('kubernetes', '', 1790014400, 1790014400);
@@ -99,3 +102,4 @@ ALTER TABLE ONLY public.runlens_tags
 ALTER TABLE ONLY public.runlens_watches
     ADD CONSTRAINT runlens_watches_pkey PRIMARY KEY (system, namespace, began_at);
 CREATE INDEX runlens_spans_by_end ON public.runlens_spans USING btree (ended_at, began_at);
+CREATE INDEX runlens_texts ON public.runlens_tags USING btree (at, run, tag) WHERE (substr(tag, 1, 5) = 'text:'::text);

@@ -47,11 +47,15 @@ INSERT INTO "runlens_tags" VALUES('node:gpu-1',1789982000,5765082350434221085);
 INSERT INTO "runlens_tags" VALUES('node:gpu-1',1789989200,7240283680875347995);
 INSERT INTO "runlens_tags" VALUES('node:gpu-2',1789964000,9136233857276707498);
 INSERT INTO "runlens_tags" VALUES('queue:research',1789982000,5765082350434221085);
+INSERT INTO "runlens_tags" VALUES('text:speech/job/done',1789964000,9136233857276707498);
+INSERT INTO "runlens_tags" VALUES('text:team/job/bad',1789989200,7240283680875347995);
+INSERT INTO "runlens_tags" VALUES('text:team/job/tune',1789982000,5765082350434221085);
 CREATE TABLE runlens_watches (system TEXT NOT NULL, namespace TEXT NOT NULL, began_at BIGINT NOT NULL,
   ended_at BIGINT NOT NULL, PRIMARY KEY (system, namespace, began_at)) WITHOUT ROWID;
 INSERT INTO "runlens_watches" VALUES('kubernetes','',1790000000,1790000000);
 INSERT INTO "runlens_watches" VALUES('kubernetes','',1790003600,1790003600);
 INSERT INTO "runlens_watches" VALUES('kubernetes','',1790014400,1790014400);
+CREATE INDEX runlens_texts ON runlens_tags (at, run, tag) WHERE substr(tag, 1, 5) = 'text:';
 CREATE INDEX runlens_spans_by_end ON runlens_spans (ended_at, began_at);
 COMMIT;
 PRAGMA user_version = 1;

@@ -225,6 +225,6 @@ export interface Replies {
   logs: LogPage;
   queues: Queues;
   nodes: Observed & { gpus: Gpus; nodes: ClusterNode[]; next_cursor: string | null };
-  history: Recorded & { runs: RunRow[]; next_cursor: string | null };
+  history: Recorded & { recorded_since: number | null; runs: RunRow[]; next_cursor: string | null };
   usage: Usage;
 }

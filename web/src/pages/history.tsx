@@ -1,4 +1,5 @@
 import { useAnswer } from "../api/answer";
+import { dateAndTime } from "../lib/format";
 import { linkWith, useRoute } from "../lib/route";
 import { Chip, Picker, TextFilter } from "../parts/controls";
 import { PageHead } from "../parts/layout";
@@ -17,9 +18,9 @@ const PERIODS: [string, string][] = [
 ];
 
 export function HistoryPage() {
-  const { name, namespace, lifecycle, cause, queue, node, since, until, cursor } = useRoute().query;
+  const { search, namespace, lifecycle, cause, queue, node, since, until, cursor } = useRoute().query;
   const query = {
-    name: name?.trim(),
+    search: search?.trim(),
     namespace,
     lifecycle,
     cause,
@@ -38,7 +39,7 @@ export function HistoryPage() {
         aside={<span class="muted">Newest first, with runs that the cluster has deleted</span>}
       />
       <div class="toolbar">
-        <TextFilter name="name" label="A run's whole name" isSearch />
+        <TextFilter name="search" label="Search past runs" isSearch />
         <LifecycleTabs />
         <Picker name="since" label="Period" options={PERIODS} />
         <TextFilter name="namespace" label="Namespace" />
@@ -48,14 +49,17 @@ export function HistoryPage() {
         <Chip name="until" label="Until" />
       </div>
       <Answered answer={answer}>
-        {({ runs, gaps, next_cursor }, now) => (
+        {({ runs, gaps, recorded_since, next_cursor }, now) => (
           <>
             <RecordingGaps gaps={gaps} />
             <div class="card flush">
               {runs.length > 0 ? (
                 <RunTable runs={runs} now={now} />
               ) : (
-                <Empty title="No recorded run matches" icon="search" />
+                <Empty title="No recorded run matches" icon="search">
+                  {recorded_since !== null &&
+                    `Runs that were deleted before ${dateAndTime(recorded_since)} are not recorded.`}
+                </Empty>
               )}
               {(cursor ?? next_cursor) && (
                 <nav class="pager" aria-label="Pages" onClick={() => scrollTo(0, 0)}>

@@ -64,7 +64,7 @@ export function RunsPage() {
                 {isFiltered && <a href={link("runs")}>Clear the filters</a>}
                 {isFiltered && ", or look in "}
                 {!isFiltered && "Deleted runs are in "}
-                <a href={link("history", { name: filters.search, namespace })}>the history</a>.
+                <a href={link("history", { search: filters.search, namespace })}>the history</a>.
               </Empty>
             )}
             <Pager total={total} size={PAGE_SIZE} />
