@@ -20,12 +20,24 @@ Time FirstMoment(const Json& run, std::string_view event) {
   return {};
 }
 
-// From its first start to its end. Empty if it never started.
+// Null while one of them goes on.
+Json EndOfPods(const Json& run) {
+  Json last;
+  for (const Json& pod : run["pods"].items()) {
+    if (pod["ended_at"].is_null() && !pod["placed_at"].is_null()) return {};
+    if (pod["ended_at"].number() > last.number()) last = pod["ended_at"];
+  }
+  return last;
+}
+
+// From its first start to its end, or to that of its last pod. Empty if it never started.
 std::string ElapsedCell(const Json& run, Time now) {
   const Time started_at = FirstMoment(run, "started");
-  const Json& end = run["completed_at"].is_null() ? run["deleted_at"] : run["completed_at"];
   if (!IsSet(started_at)) return "";
-  return FormatAge((end.is_null() ? now : FromUnixSeconds(end.integer())) - started_at);
+  for (const char* end : {"completed_at", "pods_ended_at", "deleted_at"}) {
+    if (!run[end].is_null()) return FormatAge(FromUnixSeconds(run[end].integer()) - started_at);
+  }
+  return FormatAge(now - started_at);
 }
 
 Row HistoryRow(const Json& run, Time now, bool is_wide) {
@@ -55,6 +67,7 @@ Result<Json> PrintHistoryTable(ByteStream& reply, bool is_wide, Output& out) {
   Result<Json> rest = ReadRows(reply, "runs", [&](const Json& run) {
     Json::Object kept = run.members();
     std::erase_if(kept, [](const auto& member) { return member.first == "pods" || member.first == "why"; });
+    kept.emplace_back("pods_ended_at", EndOfPods(run));
     runs.emplace_back(std::move(kept));
   });
   RETURN_IF_ERROR(rest);

@@ -22,9 +22,13 @@ Result<void> WarnOfErrorsAndGaps(const Json& reply, Output& out) {
   std::int64_t seconds = 0;
   for (const Json& gap : gaps) seconds += gap["to"].integer() - gap["from"].integer();
   const std::string last = fmt::format("from {} to {}", PlainTime(gaps.back()["from"]), PlainTime(gaps.back()["to"]));
-  Warn(fmt::format("nothing was recording for {}, {}{}; runs that came and went meanwhile are missing",
+  const bool goes_on = gaps.back()["to"].integer() >= ToUnixSeconds(ObservedAt(reply)) &&
+                       !reply["recorded_since"].is_null() &&
+                       gaps.back()["from"].integer() >= reply["recorded_since"].integer();
+  Warn(fmt::format("nothing was recording for {}, {}{}; runs that came and went meanwhile are missing{}",
                    FormatAge(SecondsToDuration(seconds)),
-                   gaps.size() == 1 ? "" : fmt::format("in {}, the last ", Count(std::ssize(gaps), "gap")), last));
+                   gaps.size() == 1 ? "" : fmt::format("in {}, the last ", Count(std::ssize(gaps), "gap")), last,
+                   goes_on ? ", and the others are as they last were" : ""));
   return {};
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "history/hindsight.h"
 #include "history/periods.h"
 
 namespace runlens {
@@ -31,6 +32,7 @@ void Inherit(PodRecord& pod, PodRecord earlier, Time gone_at) {
   if (IsSet(earlier.began_at) && (!IsSet(pod.began_at) || earlier.began_at < pod.began_at))
     pod.began_at = earlier.began_at;
   if (IsSet(earlier.running_at)) pod.running_at = earlier.running_at;
+  if (IsSet(earlier.stopped_at)) pod.stopped_at = earlier.stopped_at;
   if (pod.devices.empty()) pod.devices = std::move(earlier.devices);
   if (pod.accelerator.empty()) pod.accelerator = std::move(earlier.accelerator);
   if (pod.node.empty()) pod.node = std::move(earlier.node);
@@ -39,6 +41,8 @@ void Inherit(PodRecord& pod, PodRecord earlier, Time gone_at) {
   const bool has_own_end = pod.is_finished && IsSet(pod.ended_at);
   if (!has_own_end && (pod.is_finished || pod.is_gone) && IsSet(earlier.ended_at)) pod.ended_at = earlier.ended_at;
   if (pod.is_finished && !earlier.is_finished) EndPod(pod, gone_at);
+  if (pod.may_end_later && IsSet(pod.began_at))
+    pod.ended_at = std::max(pod.ended_at, earlier.is_finished ? earlier.ended_at : gone_at);
 }
 
 void MergePods(RunRecord& record, std::vector<PodRecord> pods, Time gone_at) {
@@ -115,6 +119,15 @@ void MergeDeletion(RunRecord& record, const RunRecord& later, Time gone_at) {
   }
 }
 
+void MergeFailure(RunRecord& record, FailureRecord later) {
+  const std::optional<FailureRecord>& earlier = record.failure;
+  if (earlier && OutlastsVerdict(*earlier, later)) return;
+  // A deadline takes the pods away, and with them the sign of what held the run up.
+  if (earlier && earlier->verdict.culprit && later.final && !later.verdict.culprit)
+    later.verdict.evidence.push_back(EvidenceOfEarlierFailure(*earlier));
+  record.failure = std::move(later);
+}
+
 template <typename T>
 void KeepLast(std::vector<T>& items, std::size_t most) {
   if (items.size() > most) items.erase(items.begin(), items.end() - static_cast<std::ptrdiff_t>(most));
@@ -126,6 +139,7 @@ bool OutlastsVerdict(const FailureRecord& a, const FailureRecord& b) {
   const Cause cause = b.verdict.cause;
   const bool is_vague = cause == Cause::kUnknown || cause == Cause::kApplicationError || cause == Cause::kCrashLoop;
   if (a.verdict.cause == Cause::kUnknown && !b.log_pod.empty()) return false;
+  if (cause == Cause::kUnknown && b.log_pod.empty() && a.verdict.cause != Cause::kUnknown) return true;
   if (a.final) return !a.log_pod.empty() || (b.log_pod.empty() && a.verdict.cause != Cause::kUnknown);
   return !a.log_pod.empty() && b.log_pod.empty() && (is_vague || cause == a.verdict.cause);
 }
@@ -136,8 +150,7 @@ void MergeInto(RunRecord& record, RunRecord later) {
       (!later.head.standing.final || later.head.completed_at > record.failure->at)) {
     record.failure->final = false;
   }
-  if (later.failure && !(record.failure && OutlastsVerdict(*record.failure, *later.failure)))
-    record.failure = std::move(later.failure);
+  if (later.failure) MergeFailure(record, *std::move(later.failure));
   if (!later.has_head && !later.is_deleted()) return;
   // A replica that lags, or that catches up after an outage, must not bring a run back.
   if (record.is_deleted() && !later.is_deleted() && later.seen_at < record.deleted_at) return;

@@ -32,8 +32,11 @@ struct PodRecord {
   std::string accelerator;
   Time began_at;    // When it got its node.
   Time running_at;  // When its first main container started.
+  Time stopped_at;  // When it was first seen being deleted, if it had not ended by then.
   Time ended_at;
   Fate fate = Fate::kNone;  // By its own status. SpansOf adds what the rest of the run tells.
+
+  bool may_end_later = false;  // Of a sighting, and not stored: `ended_at` is only the last time that the pod tells.
 };
 
 struct Moment {

@@ -46,7 +46,8 @@ void Walk(Coder& code, PodRecord& pod) {
   code("uid", pod.uid)("name", pod.name)("node", pod.node)("role", pod.role)("rank", pod.rank)("phase", pod.phase);
   code("problem", pod.problem)("restarts", pod.restarts)("current", pod.is_current)("finished", pod.is_finished);
   code("gone", pod.is_gone)("gpus", pod.gpus)("devices", pod.devices)("accelerator", pod.accelerator);
-  code("began_at", pod.began_at)("running_at", pod.running_at)("ended_at", pod.ended_at)("fate", pod.fate);
+  code("began_at", pod.began_at)("running_at", pod.running_at)("stopped_at", pod.stopped_at)("ended_at", pod.ended_at)(
+      "fate", pod.fate);
 }
 
 template <typename Coder>

@@ -49,6 +49,15 @@ Time EndOf(const Pod& pod) {
   return WholeSeconds(last);
 }
 
+// A pod that is stopped before its first start, or while it waits to restart, has held its node since its last exit.
+bool MayEndLater(const Pod& pod) {
+  const auto may_have_waited = [](const ContainerStatus& status) {
+    return status.restarts > 0 || (status.state.is_terminated() && !IsSet(status.state.finished_at));
+  };
+  return pod.phase == Pod::Phase::kFailed &&
+         (!IsSet(pod.last_exit_at()) || std::ranges::any_of(pod.statuses, may_have_waited));
+}
+
 // What took the pod's place away, if something did on purpose.
 std::string_view DisplacementOf(const Pod& pod) {
   const Allocation* allocation = AsAllocation(&pod);
@@ -83,6 +92,7 @@ std::vector<std::string> DevicesClaimedBy(const Pod& pod, const Snapshot& snapsh
 
 PodRecord SightingOfPod(const RunPod& member, const Snapshot& snapshot) {
   const Pod& pod = *member.pod;
+  const bool is_being_stopped = pod.is_deleting() && !pod.is_finished() && pod.system == System::kKubernetes;
   PodRecord record{.uid = pod.uid.str(),
                    .name = pod.name.str(),
                    .node = pod.node.str(),
@@ -96,8 +106,10 @@ PodRecord SightingOfPod(const RunPod& member, const Snapshot& snapshot) {
                    .gpus = CountGpus(pod.spec->requests),
                    .began_at = BeginningOf(pod),
                    .running_at = FirstStartOf(pod),
+                   .stopped_at = is_being_stopped ? WholeSeconds(snapshot.now()) : Time(),
                    .ended_at = EndOf(pod),
-                   .fate = FateOf(member)};
+                   .fate = FateOf(member),
+                   .may_end_later = MayEndLater(pod)};
   // A finished pod's claim can since have been given other devices.
   if (pod.holds_resources()) record.devices = DevicesClaimedBy(pod, snapshot);
   const Node* node = record.gpus > 0 || !record.devices.empty() ? snapshot.NodeOf(pod) : nullptr;

@@ -4,6 +4,7 @@
 
 #include "base/safe_text.h"
 #include "base/wording.h"
+#include "history/hindsight.h"
 
 namespace runlens {
 namespace {
@@ -49,31 +50,14 @@ std::string WhenItWent(const RunRecord& record) {
                      FormatRfc3339(record.deleted_at));
 }
 
-// The stored words were spoken at the failure: "failed 2s ago" would now mislead.
-Phrase WithoutAge(const Phrase& summary, const RunRecord& record, Time failed_at) {
-  Phrase dated;
-  bool is_done = false;
-  for (const Phrase::Span& span : summary.spans()) {
-    std::string text = span.text;
-    const std::size_t ago = is_done || span.reference ? std::string::npos : text.find(" ago");
-    if (ago != std::string::npos && ago > 0) {
-      const std::size_t start = text.rfind(' ', ago - 1) + 1;
-      const Time completed_at = record.head.completed_at;
-      text.replace(start, ago + 4 - start, "at " + FormatRfc3339(IsSet(completed_at) ? completed_at : failed_at));
-      is_done = true;
-    }
-    dated += span.reference ? Phrase(text, *span.reference) : text;
-  }
-  return dated;
-}
-
 }  // namespace
 
 Standing StandingOf(const RunRecord& record) {
   Standing standing = record.head.standing;
   if (standing.lifecycle == Lifecycle::kFailed && record.failure) {
-    standing.cause = record.failure->verdict.cause;
-    standing.reason = record.failure->verdict.reason;
+    Verdict verdict = InHindsight(*record.failure, record);
+    standing.cause = verdict.cause;
+    standing.reason = std::move(verdict.reason);
   }
   if (!record.is_deleted()) return standing;
   standing.final = true;
@@ -113,13 +97,7 @@ Verdict LastVerdictOn(const RunRecord& record) {
   Verdict verdict{.cause = standing.cause, .reason = standing.reason};
   const bool has_failed = standing.lifecycle == Lifecycle::kFailed;
   if (has_failed && record.failure) {
-    verdict = record.failure->verdict;
-    verdict.summary = WithoutAge(verdict.summary, record, record.failure->at);
-    // What kubectl was to look at is gone, and the name can be another run's by now.
-    std::erase_if(verdict.next_steps, [](const Phrase& step) {
-      const std::string text = step.ToString();
-      return text.starts_with("kubectl ") || text.starts_with("nomad ") || text.starts_with("runlens ");
-    });
+    verdict = InHindsight(*record.failure, record);
     if (!record.failure->log_pod.empty())
       verdict.next_steps.push_back(
           Say("runlens logs {} --pod {}", ShellWord(record.uid), ShellWord(record.failure->log_pod)));
@@ -127,10 +105,7 @@ Verdict LastVerdictOn(const RunRecord& record) {
     verdict.summary = Say("{} {}: {}.", record.run_id, has_failed ? "failed" : "ended", standing.reason);
     if (has_failed) verdict.errors.emplace_back("it went before its logs could be read");
     if (!record.nodes.empty()) verdict.evidence.push_back({"pod", "Ran on", ListInWords(record.nodes)});
-    if (record.failure) {
-      verdict.evidence.push_back({"pod", "Failed before",
-                                  Say("at {}: {}", FormatRfc3339(record.failure->at), record.failure->verdict.reason)});
-    }
+    if (record.failure) verdict.evidence.push_back(EvidenceOfEarlierFailure(*record.failure));
   }
   if (record.is_deleted()) verdict.evidence.push_back({"owner", "Deleted", WhenItWent(record)});
   return verdict;

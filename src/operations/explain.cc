@@ -25,7 +25,8 @@ std::vector<PrintedLine> TerminationMessageOf(const LogWish& wish) {
   const ContainerStatus* status = wish.pod->FindStatus(wish.container);
   const ContainerState* exit = status == nullptr ? nullptr : LastExit(*status);
   std::vector<PrintedLine> lines;
-  if (exit == nullptr || wish.last_line_only) return lines;
+  // The message of a container that was lost, or never made, is the kubelet's.
+  if (exit == nullptr || wish.last_line_only || exit->reason == "ContainerStatusUnknown") return lines;
   for (const std::string_view line : Split(Trim(exit->message), '\n'))
     lines.push_back({exit->finished_at, std::string(line)});
   return lines;

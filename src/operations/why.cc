@@ -32,9 +32,12 @@ std::optional<RunRecord> RecordThatKnowsMore(Services& services, const Explained
   const bool is_going = run.root == nullptr || run.root->is_deleting();
   if (!explained.log.lines.empty() || (run.lifecycle != Lifecycle::kFailed && !is_going)) return std::nullopt;
   std::optional<RunRecord> record = RecordedPastOf(services, run);
-  const bool knows_more = record && record->failure && !record->failure->log_pod.empty() &&
-                          StandingOf(*record).lifecycle == Lifecycle::kFailed &&
-                          OutlastsVerdict(*record->failure, {.verdict = explained.verdict});
+  if (!record || !record->failure || StandingOf(*record).lifecycle != Lifecycle::kFailed) return std::nullopt;
+  const bool has_lines = !record->failure->log_pod.empty();
+  const bool has_culprit = run.pods.empty() && LastVerdictOn(*record).culprit && !explained.verdict.culprit;
+  const bool holds = OutlastsVerdict(*record->failure, {.verdict = explained.verdict});
+  const bool knows_more =
+      (has_lines && holds) || (has_culprit && (holds || explained.verdict.cause == Cause::kUnknown));
   return knows_more ? std::move(record) : std::nullopt;
 }
 

@@ -114,6 +114,7 @@ def test_an_end_that_nobody_saw_is_unknown_and_not_counted(past):
     assert (run["lifecycle"], run["cause"], run["gpus"]["held"]) == ("ended", "unknown", 0)
     assert output.json()["gaps"] == [{"from": unix(0), "to": unix(5)}]
     assert "nothing was recording for 5h" in output.stderr
+    assert " 60m " in runlens("history").stdout, "elapsed until the gap began"
     assert runlens.json("usage", "--until", at(9))["total"]["gpu_hours"] == 2
 
 

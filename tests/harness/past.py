@@ -65,6 +65,17 @@ def await_recorded(server: Server) -> None:
     wait_until(caught_up, "history to catch up")
 
 
+def recorded(server: Server, name: str, **wanted: object) -> Any:
+    """Waits until the newest record of that name has those members. `...` stands for anything but null."""
+
+    def found() -> Any:
+        runs = server.json("history", name=name)["runs"]
+        assert runs and all(runs[0][k] is not None if v is ... else runs[0][k] == v for k, v in wanted.items()), runs
+        return runs[0]
+
+    return wait_until(found, f"{name} in history")
+
+
 def take_in(runlens: Runlens, location: str, recording: Path, *flags: str) -> None:
     server = runlens.serve("--from", recording, "--history", location, *flags)
     await_recorded(server)

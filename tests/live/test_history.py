@@ -7,24 +7,14 @@ from datetime import datetime
 import pytest
 
 from harness import job, wait_until
+from harness.kubeconfig import write_kubeconfig
 from harness.nomad import Nomad, batch
-from harness.past import await_recorded
+from harness.past import await_recorded, recorded
 from harness.prometheus import values
 from harness.stores import PASSWORD, running_postgres
 
 OOM = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB."
 FAILS = f"echo 'password=hunter2hunter2'; sleep 2; echo '{OOM}'; exit 1"
-
-
-def recorded(server, name, **wanted):
-    """Waits until the newest record of that name has those members. `...` stands for anything but null."""
-
-    def found():
-        runs = server.json("history", name=name)["runs"]
-        assert runs and all(runs[0][k] is not None if v is ... else runs[0][k] == v for k, v in wanted.items()), runs
-        return runs[0]
-
-    return wait_until(found, f"{name} in history")
 
 
 def delete(namespace, *names):
@@ -135,7 +125,7 @@ def test_a_purged_nomad_job_stays_explained_and_apart_from_the_next(runlens, nom
     nomad.run("nomad", "job", "stop", "-purge", "-detach", "purged")
     assert recorded(server, "purged", deleted_at=...)["nodes"]
     assert OOM in str(server.json("why", run_id="purged")["evidence"])
-    assert OOM in runlens.inside(nomad)("logs", "purged").stdout
+    assert runlens.inside(nomad)("logs", "purged", "-o", "raw").stdout.splitlines().count(OOM) == 1
 
     Nomad(nomad).submit(batch("purged", "echo 'ValueError: nan'; exit 1"))
     assert "ValueError" in str(recorded(server, "purged", cause="application_error", why=...)["why"])
@@ -144,3 +134,20 @@ def test_a_purged_nomad_job_stays_explained_and_apart_from_the_next(runlens, nom
         "gpu_out_of_memory",
     ]
     nomad.run("nomad", "job", "stop", "-purge", "-detach", "purged")
+
+
+def test_a_purged_dispatch_is_found_by_its_name(runlens, nomad, tmp_path):
+    runlens = runlens.inside(nomad).with_env(RUNLENS_HISTORY=tmp_path / "history.db")
+    server = runlens.serve()
+    Nomad(nomad).submit(batch("parent", FAILS, ParameterizedJob={"Payload": "optional"}))
+    name = nomad.run("nomad", "job", "dispatch", "-detach", "parent").split()[4]
+    recorded(server, name, cause="gpu_out_of_memory", final=True)
+    for purged in (name, "parent"):
+        nomad.run("nomad", "job", "stop", "-purge", "-detach", purged)
+    recorded(server, name, deleted_at=...)
+    assert server.json("why", run_id=name)["cause"] == "gpu_out_of_memory"
+
+    # A cluster that cannot be read may hold a newer run of that name.
+    down = write_kubeconfig(tmp_path / "config", {"server": "https://127.0.0.1:1"})
+    assert runlens.json("why", name)["errors"] == []
+    assert "from history alone" in runlens.with_env(KUBECONFIG=down).json("why", name)["errors"][0]

@@ -60,6 +60,7 @@ bool RunObserver::Look() {
                 [&](const WatchPeriod& watch) { return watch.period.to + kLongestWatchSilence < snapshot.now(); });
   RowMaker maker(*services_, snapshot);
   const std::vector<std::string> changed = ChangedRuns(snapshot);
+  NoteRemains(changed, snapshot);
   for (const std::string& id : std::exchange(first_, {})) Consider(id, false, snapshot, maker);
   for (const std::string& id : changed) Consider(id, changed.size() > kSightingsAtOnce, snapshot, maker);
   for (std::size_t told = 0; !backlog_.empty() && told < kSightingsAtOnce && outbox_->size() < 8 * kSightingsAtOnce;
@@ -99,10 +100,26 @@ std::vector<std::string> RunObserver::ChangedRuns(const Snapshot& snapshot) {
   return ids;
 }
 
+void RunObserver::NoteRemains(const std::vector<std::string>& changed, const Snapshot& snapshot) {
+  std::erase_if(remains_, [&](const std::string& id) {
+    const RunPtr run = snapshot.FindRunById(id);
+    return run == nullptr || run->root != nullptr;
+  });
+  for (const std::string& id : changed) {
+    const auto known = known_.find(id);
+    if (known == known_.end()) continue;
+    for (const OwnerPtr& owner : known->second.run->owners) {
+      for (const RunPtr& run : snapshot.RunsNamed(owner->name)) {
+        if (run->uid == owner->uid && run->root == nullptr && run->id != id) remains_.insert(run->id);
+      }
+    }
+  }
+}
+
 void RunObserver::Consider(const std::string& run_id, bool may_put_off, const Snapshot& snapshot, RowMaker& maker) {
   const Time now = WholeSeconds(snapshot.now());
   RunPtr run = snapshot.FindRunById(run_id);
-  if (run != nullptr && !IsWorthRecording(*run)) run = nullptr;
+  if (run != nullptr && (!IsWorthRecording(*run) || remains_.contains(run_id))) run = nullptr;
   auto entry = known_.extract(run_id);
   Known known = entry.empty() ? Known() : std::move(entry.mapped());
   if (known.run != nullptr && (run == nullptr || run->uid != known.run->uid)) {

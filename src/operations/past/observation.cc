@@ -24,7 +24,8 @@ std::vector<std::string> MaskedLines(const std::vector<PrintedLine>& printed) {
 }
 
 // Long lines are cut alike until all fit, so that none of them is lost, least of all the telling one.
-std::string KeptLogOf(const LogExcerpt& excerpt) {
+// Nomad's lines have no time, and get that of the failure.
+std::string KeptLogOf(const LogExcerpt& excerpt, Time failed_at) {
   const std::vector<std::string> lines = MaskedLines(excerpt.lines);
   for (std::size_t line_bytes = kKeptLineBytes;; line_bytes /= 2) {
     std::string log;
@@ -32,7 +33,8 @@ std::string KeptLogOf(const LogExcerpt& excerpt) {
       std::string text(CutAtCharacter(lines[i], line_bytes));
       if (text.size() < lines[i].size()) text += "...";
       std::ranges::replace(text, '\n', ' ');
-      log += fmt::format("{} {}\n", FormatRfc3339(excerpt.lines[i].at, 9), text);
+      log +=
+          fmt::format("{} {}\n", FormatRfc3339(IsSet(excerpt.lines[i].at) ? excerpt.lines[i].at : failed_at, 9), text);
     }
     if (log.size() <= kKeptLogBytes || line_bytes == 0) return log;
   }
@@ -63,7 +65,7 @@ RunRecord NoteOfFailure(const Explained& explained) {
                   .verdict = explained.verdict,
                   .log_pod = explained.log.pod.str(),
                   .log_container = explained.log.container.str(),
-                  .log = KeptLogOf(explained.log)};
+                  .log = KeptLogOf(explained.log, WholeSeconds(explained.at))};
   return note;
 }
 

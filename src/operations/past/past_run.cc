@@ -15,6 +15,7 @@
 #include "history/tags.h"
 #include "inventory/find_run.h"
 #include "operations/past/stored_places.h"
+#include "operations/read_runs.h"
 #include "operations/services.h"
 
 namespace runlens {
@@ -24,17 +25,24 @@ constexpr std::size_t kMostNamesakes = 50;
 
 struct NameInHistory {
   std::string_view tag;  // "name" or "member".
+  std::string_view name;
   Scope scope;
   std::string_view kind;  // Empty for any.
 };
 
 // In the order in which FindRun tries them.
-std::vector<NameInHistory> ReadingsOf(const std::vector<std::string_view>& parts, const Scope& asked) {
+std::vector<NameInHistory> ReadingsOf(std::string_view wanted, const Scope& asked) {
+  const std::vector<std::string_view> parts = Split(wanted, '/');
+  if (parts.empty()) return {};
+  const std::string_view name = parts.size() > 2 ? After(After(wanted, "/"), "/") : parts.back();
   const Scope scope = parts.size() > 2 ? Scope(parts.front()) : asked;
   const std::string_view kind = parts.size() > 1 ? parts[parts.size() > 2 ? 1 : 0] : "";
-  std::vector<NameInHistory> readings = {{"name", scope, kind}};
-  if (kind.empty() || NamesKind(kind, "Pod") || NamesKind(kind, "Workload")) readings.push_back({"member", scope});
-  if (parts.size() == 2) readings.push_back({"name", Scope(parts.front())});
+  std::vector<NameInHistory> readings = {{"name", name, scope, kind}};
+  // A Nomad job that another has launched has a slash in its name.
+  if (parts.size() > 1) readings.insert(readings.begin(), {"name", wanted, asked});
+  if (kind.empty() || NamesKind(kind, "Pod") || NamesKind(kind, "Workload"))
+    readings.push_back({"member", name, scope});
+  if (parts.size() == 2) readings.push_back({"name", name, Scope(parts.front())});
   return readings;
 }
 
@@ -49,10 +57,8 @@ Result<std::vector<PastRun>> MatchesIn(Database& database, const Request& reques
   std::vector<PastRun> matches;
   if (const std::optional<RunRecord>& record = *by_uid; record && request.sight.SeesRuns(record->system, record->ns))
     matches.push_back({*record});
-  const std::vector<std::string_view> parts = Split(wanted, '/');
-  // A Nomad job that another has launched has a slash in its name.
-  const std::string_view name = parts.size() > 2 ? After(After(wanted, "/"), "/") : parts.back();
-  for (const NameInHistory& reading : ReadingsOf(parts, asked)) {
+  for (const NameInHistory& reading : ReadingsOf(wanted, asked)) {
+    const std::string_view name = reading.name;
     if (!matches.empty()) break;
     HistoryQuery query{.tags = {{MakeTag(reading.tag, name)}}, .limit = kMostNamesakes};
     RETURN_IF_ERROR(NarrowToVisible(database, reading.scope, request.sight, query));
@@ -107,7 +113,11 @@ Result<PastRun> FindPastRun(Services& services, const Request& request, const Er
 
   PastRun past = std::move(matches.front());
   RunRecord& record = past.record;
-  if (live_error.code == Code::kUnavailable) past.errors.push_back("this is from history alone: " + live_error.message);
+  // What could not be read may hold a newer run of that name.
+  std::vector<std::string> unread =
+      cluster.Gaps(cluster.TakeSnapshot(request.sight), kKindsThatMakeRuns, Scope(record.ns));
+  if (live_error.code == Code::kUnavailable) unread = {live_error.message};
+  if (!unread.empty()) past.errors.push_back("this is from history alone: " + unread.front());
   if (record.is_deleted()) return past;
   const Time last_known = std::max(LastRecorded(record.system, record.ns, watches), record.seen_at);
   if (IsKnownToBeGone(record, cluster)) {
