@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <string>
 #include <vector>
 
@@ -22,8 +23,8 @@ void SetMember(Json& record, const std::string& key, Json value) {
 
 Json::Array WithSecretsMasked(Json::Array records) {
   std::map<std::string, std::vector<Json*>> by_container;
-  for (auto record = records.rbegin(); record != records.rend(); ++record)
-    by_container[fmt::format("{}/{}", (*record)["pod"].string(), (*record)["container"].string())].push_back(&*record);
+  for (Json& record : records | std::views::reverse)
+    by_container[fmt::format("{}/{}", record["pod"].string(), record["container"].string())].push_back(&record);
   for (const auto& [container, own] : by_container) {
     std::vector<std::string> lines;
     for (const Json* record : own) lines.push_back((*record)["message"].string());

@@ -39,6 +39,22 @@ def test_changes_and_log_lines_arrive_without_a_reload(browser, runlens, cluster
     assert browser.run("return window.wasNotReloaded")
 
 
+def test_a_log_that_is_not_followed_gets_the_lines_of_a_failure(browser, runlens, cluster, namespace):
+    wait = "until [ -e /tmp/{} ]; do sleep 0.2; done".format
+    namespace.apply(job("train", f"echo first; {wait('a')}; echo second; {wait('b')}; echo ValueError: bad; exit 3"))
+    server = runlens.inside(cluster).serve("-n", namespace.name)
+    wait_until(lambda: server.json("run", run_id="train")["lifecycle"] == "active", "its start")
+    browser.open(f"{server.url}/#/run?id=train")
+    browser.see("first", ".line")
+    namespace.kubectl("exec", "job/train", "--", "touch", "/tmp/a")
+    wait_until(lambda: len(server.json("logs", run_id="train")["records"]) == 2, "the second line")
+    browser.click("Load newer lines")
+    browser.see("second", ".line")
+    namespace.kubectl("exec", "job/train", "--", "touch", "/tmp/b")
+    browser.see("ValueError: bad", ".line")
+    assert browser.texts(".line samp") == ["first", "second", "ValueError: bad"]
+
+
 def test_a_caller_sees_what_they_may_and_is_told_of_the_rest(browser, runlens, cluster, namespace):
     namespace.apply(pod("mine"))
     token = enrol(cluster, "reader", namespace.name, at_home=[RUNS])["Authorization"]

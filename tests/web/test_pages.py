@@ -9,6 +9,7 @@ import pytest
 
 from harness import scenes as s
 from harness import serving, wait_until
+from harness.past import ran
 
 TOKEN = "0123456789abcdef0123456789abcdef"
 MARKUP = "<img src=x onerror=alert(1)><i id=injected>"
@@ -72,6 +73,41 @@ def test_search_filters_and_order_are_kept_in_the_url(browser, demo):
     browser.open(f"{demo}/#/runs")
     browser.choose("Cause", "GPU fragmentation")
     expect_names(browser, ["vit-huge-finetune"])
+
+
+def test_back_returns_to_the_place_in_a_list(browser, demo):
+    browser.open(f"{demo}/#/runs")
+    browser.see("llama-8b-sft", ".runs")
+    link = browser.see("llama-8b-sft", ".runs a")
+    top = browser.run("arguments[0].scrollIntoView({block: 'center'}); return scrollY", link)
+    link.click()
+    browser.see("llama-8b-sft", "h1")
+    assert (browser.run("return scrollY"), top > 0) == (0, True)
+    browser.driver.back()
+    wait_until(lambda: browser.run("return scrollY") == top, "the list's position")
+
+
+def test_each_of_two_namesakes_opens_itself(browser, runlens, tmp_path):
+    old, new = ran("tick", 4, -3, None, uid="old"), ran("tick", 1, -1, None, uid="new")
+    browser.open(
+        runlens.serve("--from", s.stage(tmp_path, [s.with_metadata(old[1], name="tick-old"), *new])).url
+        + "/#/runs?sort=-gpus"
+    )
+    expect_names(browser, ["tick", "tick"])
+    browser.click("tick", ".runs a")
+    browser.see("4 held of 4", ".page-head")
+
+
+def test_nodes_are_found_by_a_run_without_gpus(browser, demo):
+    browser.open(f"{demo}/#/nodes?search=leaderboard")
+    wait_until(lambda: len(browser.texts(".nodes > li")) == 3, "its nodes")
+
+
+def test_lines_of_several_days_are_dated(browser, runlens, tmp_path):
+    log = b"".join(s.printed(f"{days} days ago", at=900 + days * 86400) for days in (2, 1, 1))
+    browser.open(runlens.serve("--from", s.stage(tmp_path, [s.pod("long")], {"long": log})).url + "/#/run?id=long")
+    browser.see("1 days ago", ".line")
+    assert len(set(browser.texts(".lines .day"))) == len(browser.texts(".lines .day")) == 2
 
 
 def test_a_rollout_shows_its_versions(browser, demo):
@@ -216,9 +252,18 @@ def test_what_is_missing_never_looks_calm(browser, runlens, demo, tmp_path):
         ("runs?lifecycle=asleep", "This request is not valid"),
         ("run?id=dpo-13b", "No lines"),
         ("constructor", "No such page"),
+        ("node?name=", "No such page"),
+        ("run?id=long-context-32k&at=2026-12-25T06:03:17Z&line=other", "The line of this link is not in this log"),
     ]:
         browser.open(f"{demo}/#/{page}")
         browser.see(words)
+
+    browser.open(
+        runlens.serve(
+            "--from", s.stage(tmp_path / "down", [s.machine("gpu-1", ready="Unknown"), s.pod("done", s.completed())])
+        ).url
+    )
+    browser.see("1 node is not ready", "h1")
 
     server = runlens.serve("--from", s.stage(tmp_path, [s.pod("fine")]))
     browser.open(server.url)
@@ -227,6 +272,7 @@ def test_what_is_missing_never_looks_calm(browser, runlens, demo, tmp_path):
     server.process.stop()
     browser.see("Reconnecting", "header")
     browser.see("The connection to the server is lost", "[role=alert]")
+    browser.see("This is how it was on", "[role=alert]")
     browser.click("Runs", "nav a")
     browser.see("No connection")
     runlens.serve("--demo", "--listen", server.url.removeprefix("http://"))

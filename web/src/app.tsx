@@ -3,6 +3,7 @@ import { useEffect, useErrorBoundary, useLayoutEffect, useRef } from "preact/hoo
 import { tokenWanted } from "./api/client";
 import { connection, reconnectNow } from "./api/live";
 import { link, useRoute } from "./lib/route";
+import { scrollToPlace } from "./lib/scroll";
 import { useStore } from "./lib/store";
 import { HistoryPage } from "./pages/history";
 import { NodePage } from "./pages/nodes/node";
@@ -70,7 +71,7 @@ export function App() {
   const isLost = useStore(connection) === "lost";
   const page = PAGES.get(name);
   const subject = page?.subject ? query[page.subject] : "";
-  const View = page && subject !== undefined ? page.view : NoSuchPage;
+  const View = page && (!page.subject || subject) ? page.view : NoSuchPage;
   const place = `${name} ${subject ?? ""}`;
 
   const main = useRef<HTMLElement>(null);
@@ -79,7 +80,7 @@ export function App() {
     if (lastPlace.current === place) return;
     lastPlace.current = place;
     main.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
+    return scrollToPlace();
   }, [place]);
   useEffect(() => {
     addEventListener("keydown", focusSearchOnSlash);

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { Query } from "../lib/route";
 import { ask, asRefusal, pause, type Refusal } from "./client";
-import { followChanges, liveSummary } from "./live";
+import { connection, followChanges, liveSummary } from "./live";
 import type { Replies } from "./types";
 
 export interface Answer<T> {
@@ -27,6 +27,8 @@ async function keepAsking(askOnce: () => Promise<boolean>, paceMs: number, signa
   while (!signal.aborted) {
     const changed = new AbortController();
     const unsubscribe = liveSummary.subscribe(() => changed.abort());
+    // So that the page says at once how old its answer is.
+    const unsubscribeFromLoss = connection.subscribe(() => connection.get() === "lost" && changed.abort());
     const start = performance.now();
     const shouldRetry = await askOnce();
     // Only now, so that the first answer has the server to itself.
@@ -38,6 +40,7 @@ async function keepAsking(askOnce: () => Promise<boolean>, paceMs: number, signa
     do await pause(shouldRetry ? RETRY_MS : QUIET_REFRESH_MS, woken);
     while (document.hidden && !woken.aborted);
     unsubscribe();
+    unsubscribeFromLoss();
   }
 }
 

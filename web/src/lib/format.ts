@@ -22,7 +22,9 @@ export function duration(seconds: number): string {
 // Times are in UTC throughout, as they are in verdicts and in the CLI.
 export const timeOfDay = (seconds: number): string => times.format(seconds * 1000);
 
-export const dateAndTime = (seconds: number): string => `${dates.format(seconds * 1000)}, ${timeOfDay(seconds)} UTC`;
+export const dayOf = (seconds: number): string => dates.format(seconds * 1000);
+
+export const dateAndTime = (seconds: number): string => `${dayOf(seconds)}, ${timeOfDay(seconds)} UTC`;
 
 export const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 

@@ -5,19 +5,26 @@ import { count, number } from "../lib/format";
 import { link, useTitle } from "../lib/route";
 import { Icon } from "../parts/icon";
 import { Card } from "../parts/layout";
-import { Age, Bar, Legend, nodeLink, runLink } from "../parts/marks";
+import { Age, Bar, Legend, nodeLink, pinOf, runLink } from "../parts/marks";
 import { Answered, Empty } from "../parts/states";
 import { QueuePressure } from "./queues/pressure";
 
 const EXAMPLES = 3;
 const NODES_SHOWN = 2;
 
-function headline({ runs, errors }: Summary): string {
+function nodesDown({ nodes }: Summary): string {
+  const down = nodes ? nodes.total - nodes.ready : 0;
+  return down > 0 ? `${count(down, "node")} ${down === 1 ? "is" : "are"} not ready` : "";
+}
+
+function headline(summary: Summary): string {
+  const { runs, errors } = summary;
   const failed = `${count(runs.failed, "run")} ${runs.failed === 1 ? "has" : "have"} failed`;
   const are = runs.waiting === 1 ? "is" : "are";
   if (runs.failed && runs.waiting) return `${failed}, and ${number(runs.waiting)} ${are} waiting`;
   if (runs.failed) return failed;
   if (runs.waiting) return `${count(runs.waiting, "run")} ${are} waiting`;
+  if (nodesDown(summary)) return nodesDown(summary);
   if (errors.length > 0) return "Not everything could be read";
   return runs.total === 0 ? "There are no runs" : "No run has failed or is waiting";
 }
@@ -136,9 +143,9 @@ function CauseGroup({ group: { cause, total, first, runs }, now }: { group: Grou
       </h3>
       <ul>
         {runs.map((run) => (
-          <li key={run.run_id}>
+          <li key={run.uid}>
             <div class="row">
-              <a href={runLink(run.run_id)}>{run.name}</a>
+              <a href={runLink(run.run_id, pinOf(run))}>{run.name}</a>
               <small>{run.namespace}</small>
               <small class="end">
                 <Age at={run.created_at} now={now} suffix=" old" />
@@ -167,6 +174,10 @@ function Attention({ summary, now }: { summary: Summary; now: number }) {
             <CauseGroup key={group.cause} group={group} now={now} />
           ))}
         </ul>
+      ) : nodesDown(summary) ? (
+        <Empty title={nodesDown(summary)} icon="warning">
+          <a href={link("nodes", { show: "problems" })}>See the nodes with problems</a>
+        </Empty>
       ) : summary.errors.length > 0 ? (
         <Empty title="Nothing, in the part that could be read" icon="warning" />
       ) : (

@@ -79,8 +79,15 @@ export function Chip({ name, label }: Control) {
   const value = useRoute().query[name];
   if (!value) return null;
   return (
-    <a class="button" href={linkWith({ ...FROM_THE_START, [name]: null })} aria-label={`Remove ${label}: ${value}`}>
-      {label}: {value} <Icon name="close" />
+    <a
+      class="button chip"
+      href={linkWith({ ...FROM_THE_START, [name]: null })}
+      aria-label={`Remove ${label}: ${value}`}
+    >
+      <span>
+        {label}: {value}
+      </span>
+      <Icon name="close" />
     </a>
   );
 }

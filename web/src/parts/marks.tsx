@@ -1,4 +1,4 @@
-import type { Lifecycle } from "../api/types";
+import type { Lifecycle, RunRow } from "../api/types";
 import { capitalized, dateAndTime, duration } from "../lib/format";
 import { link } from "../lib/route";
 import { Icon } from "./icon";
@@ -31,17 +31,21 @@ export function Age({ at, now, suffix = "" }: { at: number | null; now: number; 
   );
 }
 
-export const runLink = (id: string): string => link("run", { id });
+/** What tells a run from others of its name. One that exists and has no UID of its own has only its id. */
+export const pinOf = ({ uid, deleted_at }: RunRow): string | undefined =>
+  deleted_at || !/[/@]/.test(uid) ? uid : undefined;
+
+export const runLink = (id: string, uid?: string): string => link("run", { id, uid });
 export const nodeLink = (name: string): string => link("node", { name });
 export const clusterQueueLink = (name: string): string => link("queue", { name: `clusterqueue/${name}` });
 export const localQueueLink = (namespace: string, name: string): string =>
   link("queue", { name: `${namespace}/${name}` });
 
 /** A run's name over its namespace. */
-export function RunName({ id, name, below }: { id: string; name: string; below: string }) {
+export function RunName({ id, uid, name, below }: { id: string; uid?: string; name: string; below: string }) {
   return (
     <div class="run-name">
-      <a href={runLink(id)}>{name}</a>
+      <a href={runLink(id, uid)}>{name}</a>
       <small>{below}</small>
     </div>
   );

@@ -1,7 +1,7 @@
 import type { RunRow } from "../api/types";
 import { linkWith } from "../lib/route";
 import { Icon } from "./icon";
-import { Age, clusterQueueLink, LifecycleBadge, localQueueLink, RunName } from "./marks";
+import { Age, clusterQueueLink, LifecycleBadge, localQueueLink, pinOf, RunName } from "./marks";
 
 export function QueueOfRun({ run }: { run: RunRow }) {
   const { local, cluster } = run.queue ?? {};
@@ -52,8 +52,7 @@ function Row({ run, now }: { run: RunRow; now: number }) {
   return (
     <tr>
       <td>
-        {/* A deleted run's name may be another's by now. */}
-        <RunName id={run.deleted_at ? run.uid : run.run_id} name={run.name} below={`${run.namespace} · ${run.kind}`} />
+        <RunName id={run.run_id} uid={pinOf(run)} name={run.name} below={`${run.namespace} · ${run.kind}`} />
       </td>
       <td>
         <LifecycleBadge lifecycle={run.lifecycle} />

@@ -84,7 +84,8 @@ export function RecordingGaps({ gaps }: Pick<Recorded, "gaps">) {
   return (
     <Notice title={`No server was watching for ${length} of this period.`} icon="info">
       What the cluster deleted meanwhile is missing.{" "}
-      {gaps.length > 1 ? `The last of ${count(gaps.length, "gap")}` : "The gap"} ended on {dateAndTime(last.to)}.
+      {gaps.length > 1 ? `The last of ${count(gaps.length, "gap")}` : "The gap"} lasts from {dateAndTime(last.from)} to{" "}
+      {dateAndTime(last.to)}.
     </Notice>
   );
 }

@@ -1,6 +1,7 @@
 import { Component, type ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { LogRecord } from "../../api/types";
+import { dayOf, secondsOf } from "../../lib/format";
 import { linkWith } from "../../lib/route";
 import { around } from "./telling_line";
 
@@ -14,6 +15,7 @@ function withMatchesMarked(text: string, search: string): ComponentChildren {
 
 interface LineProps {
   record: LogRecord;
+  uid?: string;
   origin: string;
   search: string;
   isChosen: boolean;
@@ -24,10 +26,14 @@ class Line extends Component<LineProps> {
     return (Object.keys(next) as (keyof LineProps)[]).some((name) => next[name] !== this.props[name]);
   }
 
-  render({ record, origin, search, isChosen }: LineProps) {
+  render({ record, uid, origin, search, isChosen }: LineProps) {
     return (
       <div class="line" data-id={record.id} data-severity={record.severity} aria-current={isChosen || undefined}>
-        <a href={linkWith(around(record))} tabIndex={search ? 0 : -1} title={`${record.timestamp}: show in context`}>
+        <a
+          href={linkWith(around(record, uid))}
+          tabIndex={search ? 0 : -1}
+          title={`${record.timestamp}: show in context`}
+        >
           {record.timestamp.slice(11, 19)}
         </a>
         {origin && <span title={`${record.pod ?? ""} ${record.container ?? ""}`}>{origin}</span>}
@@ -57,30 +63,40 @@ interface Props {
   records: LogRecord[];
   search: string;
   chosen?: string;
+  /** Of the run, for links to a line. */
+  uid?: string;
   before: ComponentChildren;
   after: ComponentChildren;
 }
 
 const NEAR_END_PX = 40;
 
+function firstInSight(box: HTMLElement): { anchor: string; anchorTop: number } {
+  const line = [...box.querySelectorAll<HTMLElement>(".line")].find(({ offsetTop }) => offsetTop >= box.scrollTop);
+  return { anchor: line?.dataset.id ?? "", anchorTop: line?.offsetTop ?? 0 };
+}
+
+const dateIn = (record?: LogRecord) => record?.timestamp.slice(0, 10);
+
 /** Opens on the chosen line, or else stays at the end until the reader scrolls away. */
-export function Lines({ records, search, chosen, before, after }: Props) {
+export function Lines({ records, search, chosen, uid, before, after }: Props) {
   const box = useRef<HTMLDivElement>(null);
-  const view = useRef({ isAtEnd: !chosen, isMoved: false, first: "", firstTop: 0 });
+  const view = useRef({ isAtEnd: !chosen, isMoved: false, anchor: "", anchorTop: 0 });
   useLayoutEffect(() => {
     const element = box.current;
     if (!element) return;
     const topOf = (selector: string) => element.querySelector<HTMLElement>(selector)?.offsetTop;
-    const { isAtEnd, isMoved, first, firstTop } = view.current;
+    const { isAtEnd, isMoved, anchor, anchorTop } = view.current;
     const chosenTop = isMoved ? undefined : topOf("[aria-current]");
     if (chosenTop !== undefined) element.scrollTop = chosenTop - element.clientHeight / 2;
     else if (isAtEnd) element.scrollTop = element.scrollHeight;
-    // Older lines have come above: what was in sight stays where it is.
-    else element.scrollTop += (topOf(`[data-id="${CSS.escape(first)}"]`) ?? firstTop) - firstTop;
-    view.current.first = records[0]?.id ?? "";
-    view.current.firstTop = topOf(".line") ?? 0;
+    // Lines have come or gone above: what was in sight stays where it is.
+    else element.scrollTop += (topOf(`[data-id="${CSS.escape(anchor)}"]`) ?? anchorTop) - anchorTop;
+    Object.assign(view.current, firstInSight(element));
   }, [records]);
-  const onScroll = ({ currentTarget: { scrollHeight, scrollTop, clientHeight } }: { currentTarget: HTMLElement }) => {
+  const onScroll = ({ currentTarget }: { currentTarget: HTMLElement }) => {
+    const { scrollHeight, scrollTop, clientHeight } = currentTarget;
+    Object.assign(view.current, firstInSight(currentTarget));
     view.current.isAtEnd = !chosen && scrollHeight - scrollTop - clientHeight < NEAR_END_PX;
   };
   const onClick = () => (view.current.isMoved = true);
@@ -98,15 +114,21 @@ export function Lines({ records, search, chosen, before, after }: Props) {
       onClick={onClick}
     >
       {before}
-      {records.map((record) => (
+      {records.flatMap((record, i) => [
+        dateIn(record) !== dateIn(records[i - 1]) && (
+          <p key={`day ${record.id}`} class="day">
+            {dayOf(secondsOf(record.timestamp))}
+          </p>
+        ),
         <Line
           key={record.id}
           record={record}
+          uid={uid}
           origin={originOf(record)}
           search={search}
           isChosen={record.id === chosen}
-        />
-      ))}
+        />,
+      ])}
       {after}
     </div>
   );

@@ -1,12 +1,14 @@
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { asRefusal } from "../../api/client";
+import { liveSummary } from "../../api/live";
 import type { LogRecord, Run, Why } from "../../api/types";
 import { download } from "../../lib/download";
 import { asSentence } from "../../lib/format";
-import { change, linkWith, type Query, useRoute } from "../../lib/route";
+import { change, type Query, useRoute } from "../../lib/route";
 import { useStore } from "../../lib/store";
 import { Picker, TextFilter } from "../../parts/controls";
 import { Icon } from "../../parts/icon";
+import { pinOf } from "../../parts/marks";
 import { Empty, Lacks, Loading, Notice, Refused } from "../../parts/states";
 import { Lines } from "./lines";
 import { readStream } from "./reading";
@@ -71,23 +73,49 @@ function podOptions(run: Run): [string, string][] {
   return [["", "All pods"], ...pods, ["client", "The run's client"]];
 }
 
-function LogView({ filter, at, line, follows }: { filter: string; at?: string; line?: string; follows: boolean }) {
+interface ViewProps {
+  run: Run;
+  filter: string;
+  at?: string;
+  line?: string;
+  follows: boolean;
+  onGoToEnd: () => void;
+}
+
+function LogView({ run, filter, at, line, follows, onGoToEnd }: ViewProps) {
   const query = useMemo(() => JSON.parse(filter) as Record<string, string | undefined>, [filter]);
   const log = useMemo(() => new LogWindow(query, at, line), [query, at, line]);
   useEffect(() => () => log.close(), [log]);
+  // Following starts anew when the cluster is back, and so drops the errors of the outage.
+  const source = useStore(liveSummary);
+  const isSourceStale = !!source?.stale;
   useEffect(() => {
     const stop = new AbortController();
     if (follows) void log.follow(stop.signal);
     return () => stop.abort();
-  }, [log, follows]);
+  }, [log, follows, isSourceStale]);
+  // What a run printed as it failed or ended must not be missing beside its verdict.
+  const standing = `${run.lifecycle} ${run.final} ${run.pod_counts.restarts}`;
+  const readAt = useRef(standing);
+  useEffect(() => {
+    if (readAt.current !== standing && !follows && !run.deleted_at) void log.catchUp();
+    readAt.current = standing;
+  }, [log, standing, follows, run.deleted_at]);
   const { records, errors, isLoading, refusal, older, hasNewer, following } = useStore(log);
+  const status = FOLLOWING[isSourceStale && following === "on" ? "reconnecting" : following];
+  const mayGrow = !run.final && !run.deleted_at && !source?.recorded;
+  const loadNewer = !follows && (hasNewer || mayGrow) && (
+    <button disabled={isLoading} onClick={() => void log.loadNewer()}>
+      Load newer lines
+    </button>
+  );
 
   if (records.length === 0 && refusal) return <Refused refusal={refusal} onRetry={() => void log.loadOlder()} />;
   if (records.length === 0 && isLoading) return <Loading />;
   if (records.length === 0 && !older) {
     return (
       <Empty title={(query.q ?? query.severity) ? "No line matches" : "No lines"} icon="search">
-        {[...errors.map(asSentence), FOLLOWING[following]].join(" ").trim()}
+        {[...errors.map((error) => `${asSentence(error)}.`), status].join(" ").trim()} {loadNewer}
       </Empty>
     );
   }
@@ -104,22 +132,19 @@ function LogView({ filter, at, line, follows }: { filter: string; at?: string; l
   );
   const after = (
     <p class="edge" role="status">
-      {hasNewer && !follows && (
-        <>
-          <button disabled={isLoading} onClick={() => void log.loadNewer()}>
-            Load newer lines
-          </button>
-          <a href={linkWith({ at: null, line: null })}>Go to the end</a>
-        </>
-      )}
-      {follows && FOLLOWING[following]}
+      {loadNewer}
+      {hasNewer && !follows && <button onClick={onGoToEnd}>Go to the end</button>}
+      {follows && status}
     </p>
   );
   return (
     <>
       {refusal && <Notice title="More lines could not be read.">{asSentence(refusal.message)}</Notice>}
+      {line && !isLoading && !refusal && !records.some(({ id }) => id === line) && (
+        <Notice title="The line of this link is not in this log." icon="info" />
+      )}
       <Lacks errors={errors} />
-      <Lines records={records} search={query.q ?? ""} chosen={line} before={before} after={after} />
+      <Lines records={records} search={query.q ?? ""} chosen={line} uid={pinOf(run)} before={before} after={after} />
     </>
   );
 }
@@ -134,8 +159,13 @@ export function Logs({ id, run, why }: { id: string; run: Run; why?: Why }) {
   useEffect(() => {
     if (opensOnLine) scrollToLogs();
   }, [opensOnLine, hasVerdict]);
+  const [jumps, setJumps] = useState(0);
+  const goToEnd = () => {
+    change({ at: null, line: null });
+    setJumps(jumps + 1);
+  };
   // A run that has started since is read again.
-  const key = JSON.stringify([filter, at, line, run.nodes.length === 0 || run.lifecycle === "placed"]);
+  const key = JSON.stringify([filter, at, line, jumps, run.nodes.length === 0 || run.lifecycle === "placed"]);
   return (
     <section class="card logs" id="logs" tabIndex={-1}>
       <div class="card-head">
@@ -153,7 +183,15 @@ export function Logs({ id, run, why }: { id: string; run: Run; why?: Why }) {
         {why && quote && <TellingLineButton id={id} run={run} why={why} quote={quote} label="Telling line" />}
         <DownloadButton filter={filter} name={pod ?? run.name} />
       </div>
-      <LogView key={key} filter={JSON.stringify(filter)} at={at} line={line} follows={!!follow} />
+      <LogView
+        key={key}
+        run={run}
+        onGoToEnd={goToEnd}
+        filter={JSON.stringify(filter)}
+        at={at}
+        line={line}
+        follows={!!follow}
+      />
     </section>
   );
 }

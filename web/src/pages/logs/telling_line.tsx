@@ -4,6 +4,7 @@ import type { LogRecord, Run, Why } from "../../api/types";
 import { asSentence } from "../../lib/format";
 import { change, type Query } from "../../lib/route";
 import { Icon } from "../../parts/icon";
+import { pinOf } from "../../parts/marks";
 import { readPage } from "./reading";
 
 const NEEDLE_LENGTH = 160;
@@ -16,7 +17,8 @@ export function scrollToLogs(): void {
 }
 
 /** The view of one line among its neighbours. */
-export const around = (record: LogRecord): Query => ({
+export const around = (record: LogRecord, uid?: string): Query => ({
+  uid,
   at: record.timestamp,
   line: record.id,
   q: null,
@@ -69,7 +71,7 @@ export function TellingLineButton({ id, run, why, quote, label }: Props) {
     const record = inPod ?? (await findLast(query, leaving.signal));
     setNote(record ? "" : "The log store no longer has this line.");
     if (!record) return;
-    change({ ...around(record), pod: record.pod });
+    change({ ...around(record, pinOf(run)), pod: record.pod });
     scrollToLogs();
   };
   return (

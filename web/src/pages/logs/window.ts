@@ -73,6 +73,12 @@ export class LogWindow extends Store<LogState> {
     return this.load(() => this.readNewer(this.get().records.at(-1)?.timestamp));
   }
 
+  /** Adds what was printed since, unless the window is somewhere before the end. */
+  async catchUp(): Promise<void> {
+    await this.opened;
+    if (!this.get().hasNewer && !this.get().isLoading) await this.loadNewer();
+  }
+
   /** Adds new lines until `stop` fires or the run ends, and connects again when it must. */
   async follow(stop: AbortSignal): Promise<void> {
     await this.opened;
@@ -138,14 +144,15 @@ export class LogWindow extends Store<LogState> {
       }
       this.update({ records: [...this.get().records, ...fresh.slice(0, room)] }, errors);
       room -= fresh.length;
-      if (room < 0) return;
+      if (room < 0) break;
     }
-    this.update({ hasNewer: false });
+    this.update({ hasNewer: room < 0 });
   }
 
   /** The stream starts with the last page. Where that does not overlap the window, it replaces it. */
   private async readFollowing(signal: AbortSignal): Promise<void> {
     let isJoined = false;
+    let isFirst = true;
     for await (const batch of readStream({ ...this.filter, follow: true, tail: PAGE_LINES }, signal)) {
       let { records, older } = this.get();
       const [first] = batch.records;
@@ -158,6 +165,9 @@ export class LogWindow extends Store<LogState> {
       const all = [...records, ...batch.records];
       records = all.slice(-MOST_FOLLOWED_LINES);
       if (records[0] && records.length < all.length) older = before(records[0]);
+      // A new stream repeats the errors that still hold.
+      if (isFirst) this.update({ errors: [] });
+      isFirst = false;
       this.update({ records, older, following: "on", refusal: null, hasNewer: false }, batch.errors);
     }
   }

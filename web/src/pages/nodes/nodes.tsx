@@ -93,7 +93,9 @@ function NodeList({ all }: { all: ClusterNode[] }) {
 }
 
 export function NodesPage() {
-  const answer = useAnswer("nodes", { limit: 0, gpu_runs: true }, { paceMs: 2000 });
+  // Only a search needs the runs that hold no GPU.
+  const { search } = useRoute().query;
+  const answer = useAnswer("nodes", { limit: 0, gpu_runs: !search }, { paceMs: 2000 });
   const all = answer.reply?.nodes;
   const words = all && `${count(all.length, "node")}, ${number(all.filter(isTroubled).length)} with problems`;
   return (

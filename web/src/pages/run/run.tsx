@@ -94,11 +94,12 @@ function RunView({ id, run, now }: { id: string; run: Run; now: number }) {
 }
 
 export function RunPage() {
-  const { id = "" } = useRoute().query;
+  const { id: name = "", uid } = useRoute().query;
+  const id = uid ?? name;
   const answer = useAnswer("run", { run_id: id });
   return (
     <>
-      {!answer.reply && <PageHead title={id} />}
+      {!answer.reply && <PageHead title={name} />}
       <Answered answer={answer}>{(run, now) => <RunView id={id} run={run} now={now} />}</Answered>
     </>
   );

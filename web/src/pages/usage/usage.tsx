@@ -36,6 +36,13 @@ const TITLES: Record<Measure, string> = {
 
 const nameOf = (row: Usage["rows"][number], by: string) => row.key || `(no ${by})`;
 
+/** A link can name any period. */
+function stepFor(since: string): string {
+  const [, length, unit = ""] = /^(\d+)([smhd])$/.exec(since) ?? [];
+  const seconds = Number(length) * ({ s: 1, m: 60, h: 3600, d: 86_400 }[unit] ?? NaN);
+  return PERIODS.find((period) => period.seconds >= seconds)?.step ?? "1d";
+}
+
 /** A shorter period that holds all there is, as on a new server or in a recording. */
 function closerPeriod({ total, since, until, step }: Usage): string | undefined {
   const first = total.series.find((point) => point.gpu_hours + point.waiting_hours > 0);
@@ -139,7 +146,7 @@ export function UsagePage() {
   const { by = "queue", namespace, queue } = query;
   const [fitted, setFitted] = useState("7d");
   const since = query.since ?? fitted;
-  const step = PERIODS.find((period) => period.since === since)?.step ?? "1d";
+  const step = stepFor(since);
   const answer = useAnswer("usage", { by, since, step, namespace, queue, limit: MOST_ROWS }, { paceMs: 30_000 });
   const usage = answer.isOutdated ? undefined : answer.reply;
   const closer = usage && !query.since ? closerPeriod(usage) : undefined;
