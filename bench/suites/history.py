@@ -69,6 +69,9 @@ def run(bench: Bench) -> Iterator[Ratio]:
             partial(seconds, partial(few.get, "history", None, **of_few)),
         )
         yield Ratio.of_pairs(f"page of {RUNS * COPIES:,} runs, {name}", ours, theirs, "s", f"of {RUNS:,}", 2)
+    # It has to look at every id, so it has no target.
+    ours, theirs = in_pairs(3, *(partial(seconds, partial(one.get, "history", search="none")) for one in (many, few)))
+    yield Ratio.of_pairs("a search that finds nothing", ours, theirs, "s", f"of {RUNS:,}")
 
 
 def finished_job(number: int) -> list[dict[str, object]]:

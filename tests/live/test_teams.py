@@ -71,6 +71,7 @@ def candidates(*names):
         "node": ["gpu-1"],
         "pod": ["client", "dolphin", "finch"],
         "q": ["secret"],
+        "search": ["a"],
         "step": ["1h"],
     }
 
