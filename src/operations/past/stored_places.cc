@@ -51,8 +51,8 @@ Result<void> NoteUnrecordedNames(Database& database, const Request& request, std
       const auto found = FindRuns(database, query);
       RETURN_IF_ERROR(found);
       if (!found->empty()) continue;
-      errors.push_back(fmt::format("no recorded run has the {} \"{}\"{}", kind, name,
-                                   kind == "name" ? "; a search takes a part of one" : ""));
+      errors.push_back(kind == "name" ? "no recorded run has that whole name; a search takes a part of one"
+                                      : fmt::format("no recorded run has the {} \"{}\"", kind, name));
     }
   }
   return {};
