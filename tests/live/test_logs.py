@@ -51,11 +51,12 @@ def unreliable(lab, port):
 
 
 def test_a_job_is_merged_paged_and_saved(runlens, cluster, namespace, tmp_path):
+    # Each container rests before it exits, or a busy containerd may drop its last lines.
     script = """
     seq 1500 | sed "s/^/out $JOB_COMPLETION_INDEX /" & seq 1500 | sed "s/^/err $JOB_COMPLETION_INDEX /" >&2; wait
-    echo HF_TOKEN=abcdefgh12345678; printf '\\r1%%\\r2%%\\n'
+    echo HF_TOKEN=abcdefgh12345678; printf '\\r1%%\\r2%%\\n'; sleep 3
     """
-    setup = {"initContainers": [container("echo ready; head -c 300000 /dev/zero | tr '\\0' x", name="setup")]}
+    setup = {"initContainers": [container("echo ready; head -c 300000 /dev/zero | tr '\\0' x; sleep 2", name="setup")]}
     namespace.apply(job("train", script, pods=3, template=setup), job("train-1", "echo not mine"))
     await_job(namespace, "train")
     runlens = runlens.inside(cluster)
