@@ -31,7 +31,7 @@ class ContainerLogs {
   virtual bool IsRecording() const { return false; }
 
   // Lines in the form of `kubectl logs --timestamps`. One without a timestamp gets that of the line before it.
-  // kNotFound if there is no such log.
+  // kNotFound if there is no such log. The stream must not outlive this object.
   virtual Result<std::unique_ptr<ByteStream>> Open(const Pod& pod, std::string_view container,
                                                    const ContainerLogRequest& request) const = 0;
 };

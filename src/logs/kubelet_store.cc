@@ -1,3 +1,7 @@
+#include <functional>
+#include <utility>
+
+#include "base/strings.h"
 #include "clients/kubernetes/client.h"
 #include "logs/container_logs.h"
 #include "logs/stores.h"
@@ -7,6 +11,39 @@ namespace {
 
 // A silent connection may be a dead one. Opening it again loses nothing.
 constexpr Duration kFollowIdleTimeout = 2min;
+
+bool LacksTimestamp(std::string_view line) { return !line.empty() && (line.front() < '0' || line.front() > '9'); }
+
+// A runtime stores a long line in pieces, and `sinceTime` chooses among the pieces. So a reply can open with the rest
+// of an earlier line, without a timestamp. This skips it.
+class FromFirstWholeLine : public ByteStream {
+ public:
+  using Opener = std::function<Result<std::unique_ptr<ByteStream>>()>;
+
+  FromFirstWholeLine(std::unique_ptr<ByteStream> body, Opener open_uncut)
+      : body_(std::move(body)), open_uncut_(std::move(open_uncut)) {}
+
+  Result<std::string_view> Read() override {
+    Result<std::string_view> piece = body_->Read();
+    if (std::exchange(has_begun_, true) || !piece || !LacksTimestamp(*piece)) return piece;
+    while (piece && !piece->empty() && !Contains(*piece, "\n")) piece = body_->Read();
+    RETURN_IF_ERROR(piece);
+    if (piece->empty()) {
+      // With no newline it may be the kubelet's complaint instead, which the uncut log would repeat.
+      Result<std::unique_ptr<ByteStream>> uncut = open_uncut_();
+      RETURN_IF_ERROR(uncut);
+      body_ = std::move(*uncut);
+      return body_->Read();
+    }
+    const std::string_view rest = After(*piece, "\n");
+    return rest.empty() ? body_->Read() : rest;
+  }
+
+ private:
+  std::unique_ptr<ByteStream> body_;
+  Opener open_uncut_;
+  bool has_begun_ = false;
+};
 
 // The kubelet reports a failure that comes after its 200 as a last line, without a timestamp or a newline.
 class KubeletStream : public ByteStream {
@@ -19,8 +56,7 @@ class KubeletStream : public ByteStream {
     const std::size_t newline = piece->rfind('\n');
     if (newline != std::string_view::npos) unfinished_.clear();
     unfinished_ += piece->substr(newline + 1, kMostQuoted - unfinished_.size());
-    const bool is_complaint = !unfinished_.empty() && (unfinished_.front() < '0' || unfinished_.front() > '9');
-    if (!piece->empty() || !is_complaint) return piece;
+    if (!piece->empty() || !LacksTimestamp(unfinished_)) return piece;
     return Fail(unfinished_.starts_with("unable to retrieve container logs") ? Code::kNotFound : Code::kUnavailable,
                 "the kubelet says: {}", unfinished_);
   }
@@ -32,10 +68,10 @@ class KubeletStream : public ByteStream {
   std::string unfinished_;  // The start of the last line.
 };
 
-Failure Explain(const Error& error, const Pod& pod) {
+Failure Explain(const Error& error, std::string_view ns) {
   switch (error.code) {
     case Code::kForbidden:
-      return Fail(error.code, "{}; ask for a role with `get` on pods/log in namespace {}", error.message, pod.ns);
+      return Fail(error.code, "{}; ask for a role with `get` on pods/log in namespace {}", error.message, ns);
     // A 400 says that the container has not started, has no earlier run, or was cleaned up.
     case Code::kInvalid:
       return Fail(Code::kNotFound, "{}", error.message);
@@ -60,18 +96,32 @@ class KubeletLogs : public ContainerLogs {
                    .open_ended = request.follow,
                    .stop = request.stop};
     if (request.previous) get.query.emplace_back("previous", "true");
-    if (request.since >= Time(1s)) get.query.emplace_back("sinceTime", FormatRfc3339(request.since));
     if (request.tail_lines) get.query.emplace_back("tailLines", std::to_string(*request.tail_lines));
     if (request.follow) {
       get.query.emplace_back("follow", "true");
       get.idle_timeout = kFollowIdleTimeout;
     }
-    Result<HttpResponse> response = client_->Get(get);
-    if (!response) return Explain(response.error(), pod);
-    return std::make_unique<KubeletStream>(std::move(response->body));
+    Result<std::unique_ptr<ByteStream>> body =
+        request.since >= Time(1s) ? FetchSince(get, pod.ns, request.since) : Fetch(get, pod.ns);
+    RETURN_IF_ERROR(body);
+    return std::make_unique<KubeletStream>(std::move(*body));
   }
 
  private:
+  Result<std::unique_ptr<ByteStream>> Fetch(const ApiRequest& get, const Text& ns) const {
+    Result<HttpResponse> response = client_->Get(get);
+    if (!response) return Explain(response.error(), ns);
+    return std::move(response->body);
+  }
+
+  Result<std::unique_ptr<ByteStream>> FetchSince(const ApiRequest& uncut, const Text& ns, Time since) const {
+    ApiRequest cut = uncut;
+    cut.query.emplace_back("sinceTime", FormatRfc3339(since));
+    Result<std::unique_ptr<ByteStream>> body = Fetch(cut, ns);
+    RETURN_IF_ERROR(body);
+    return std::make_unique<FromFirstWholeLine>(std::move(*body), [this, uncut, ns] { return Fetch(uncut, ns); });
+  }
+
   std::shared_ptr<const KubernetesClient> client_;
 };
 

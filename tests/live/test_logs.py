@@ -7,6 +7,7 @@ import socketserver
 import threading
 import time
 from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -78,6 +79,40 @@ def test_a_job_is_merged_paged_and_saved(runlens, cluster, namespace, tmp_path):
     assert saved == [{**line, "message": line["message"].replace("abcdefgh12345678", "***")} for line in lines]
     runlens("snapshot", tmp_path / "bare", "-n", namespace.name, "--no-logs")
     assert not (tmp_path / "bare/logs").exists()
+
+
+def test_a_time_within_a_long_line_leaves_that_line_out(runlens, cluster, namespace):
+    """A progress bar is such a line. The kubelet sends what is left of it without a timestamp."""
+    bar = "head -c 40000 /dev/zero | tr '\\0' {0}; sleep 3; head -c 40000 /dev/zero | tr '\\0' {0}".format
+    scripts = {
+        "open": f"{bar('x')}; sleep 1",
+        "closed": f"{bar('x')}; echo; echo after; sleep 1",
+        "open-digits": f"{bar('7')}; sleep 1",
+        "closed-digits": f"{bar('7')}; echo; echo after; sleep 1",
+    }
+    namespace.apply(*(job(name, script) for name, script in scripts.items()))
+    server = runlens.inside(cluster).serve("-n", namespace.name)
+    for name in scripts:
+        await_job(namespace, name)
+        wait_until(lambda name=name: server.json("run", run_id=name)["final"], "its end")
+        *later, long_line = all_pages([server], lambda: 1, run_id=name)
+        assert [line["message"] for line in later] == ["after"] * name.startswith("closed")
+        since = (datetime.fromisoformat(long_line["timestamp"]) + timedelta(seconds=1.5)).isoformat()
+        assert all_pages([server], lambda: 1, run_id=name, since=since) == later
+        for flags in ([], ["--follow"]):
+            output = runlens.inside(cluster)("logs", name, "-n", namespace.name, "-o", "json", "--since", since, *flags)
+            assert records(output) == later
+            assert output.stderr.strip() in ("", "runlens: no line matches")
+
+
+def test_a_log_that_the_kubelet_cannot_open_is_not_an_empty_one(runlens, cluster, namespace):
+    namespace.apply(job("train", "echo first"))
+    await_job(namespace, "train")
+    cluster.control("enter", "sh", "-c", f"rm /var/log/pods-*/{namespace.name}_train-*/main/0.log")
+    for flags in ([], ["--since", "1h"]):
+        output = runlens.inside(cluster)("logs", "train", "-n", namespace.name, *flags, code=None)
+        assert (output.returncode != 0, output.stdout) == (True, "")
+        assert "the kubelet says: failed to" in output.stderr
 
 
 def test_a_restart_shows_both_runs_once(runlens, cluster, namespace):
