@@ -55,6 +55,19 @@ def test_a_log_that_is_not_followed_gets_the_lines_of_a_failure(browser, runlens
     assert browser.texts(".line samp") == ["first", "second", "ValueError: bad"]
 
 
+def test_the_lines_on_the_page_can_be_saved_after_their_pod_has_gone(browser, runlens, cluster, namespace):
+    namespace.apply(job("train", "echo first; echo second; sleep 600"))
+    server = runlens.inside(cluster).serve("-n", namespace.name)
+    wait_until(lambda: len(server.json("logs", run_id="train").get("records", [])) == 2, "both lines")
+    browser.open(f"{server.url}/#/run?id=train")
+    browser.see("second", ".line")
+    namespace.kubectl("delete", "job", "train", "--cascade=foreground")
+    browser.see("This run was deleted")
+    browser.click("Download")
+    assert [line.split(" ", 2)[2] for line in browser.downloaded("train.log").splitlines()] == ["first", "second"]
+    browser.see("only the 2 lines on this page", ".logs [role=alert]")
+
+
 def test_a_caller_sees_what_they_may_and_is_told_of_the_rest(browser, runlens, cluster, namespace):
     namespace.apply(pod("mine"))
     token = enrol(cluster, "reader", namespace.name, at_home=[RUNS])["Authorization"]

@@ -1,17 +1,15 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import { asRefusal } from "../../api/client";
 import { liveSummary } from "../../api/live";
-import type { LogRecord, Run, Why } from "../../api/types";
-import { download } from "../../lib/download";
+import type { Run, Why } from "../../api/types";
 import { asSentence } from "../../lib/format";
-import { change, type Query, useRoute } from "../../lib/route";
+import { change, useRoute } from "../../lib/route";
 import { useStore } from "../../lib/store";
 import { Picker, TextFilter } from "../../parts/controls";
 import { Icon } from "../../parts/icon";
 import { pinOf } from "../../parts/marks";
 import { Empty, Lacks, Loading, Notice, Refused } from "../../parts/states";
+import { DownloadButton } from "./download_button";
 import { Lines } from "./lines";
-import { readStream } from "./reading";
 import { scrollToLogs, TellingLineButton } from "./telling_line";
 import { type LogState, LogWindow } from "./window";
 
@@ -29,42 +27,6 @@ const FOLLOWING: Record<LogState["following"], string> = {
   ended: "No more lines will come.",
 };
 
-const asText = ({ timestamp, pod, container, message, message_truncated }: LogRecord) =>
-  `${timestamp} ${pod ?? ""}/${container ?? ""} ${message}${message_truncated ? " [truncated]" : ""}\n`;
-
-/** Saves all lines that match, not only those in sight. */
-function DownloadButton({ filter, name }: { filter: Query; name: string }) {
-  const [note, setNote] = useState("");
-  const [saving, setSaving] = useState<AbortController | null>(null);
-  useEffect(() => () => saving?.abort(), [saving]);
-  const save = async (controller: AbortController) => {
-    setSaving(controller);
-    setNote("");
-    const parts: Blob[] = [];
-    const errors: string[] = [];
-    try {
-      for await (const batch of readStream(filter, controller.signal)) {
-        parts.push(new Blob(batch.records.map(asText)));
-        errors.push(...batch.errors);
-      }
-      download(`${name}.log`, "text/plain", parts);
-      if (errors.length > 0) setNote(`The file is incomplete: ${errors.join("; ")}`);
-    } catch (error) {
-      if (!controller.signal.aborted) setNote(`Nothing was saved: ${asRefusal(error).message}`);
-    }
-    setSaving(null);
-  };
-  return (
-    <>
-      <button onClick={() => (saving ? saving.abort() : void save(new AbortController()))}>
-        <Icon name={saving ? "close" : "download"} />
-        {saving ? "Stop downloading" : "Download"}
-      </button>
-      {note && <small role="alert">{note}</small>}
-    </>
-  );
-}
-
 function podOptions(run: Run): [string, string][] {
   const pods = run.pods.map(({ name, rank }): [string, string] => [
     name,
@@ -80,12 +42,16 @@ interface ViewProps {
   line?: string;
   follows: boolean;
   onGoToEnd: () => void;
+  onOpen: (log: LogWindow) => void;
 }
 
-function LogView({ run, filter, at, line, follows, onGoToEnd }: ViewProps) {
+function LogView({ run, filter, at, line, follows, onGoToEnd, onOpen }: ViewProps) {
   const query = useMemo(() => JSON.parse(filter) as Record<string, string | undefined>, [filter]);
   const log = useMemo(() => new LogWindow(query, at, line), [query, at, line]);
-  useEffect(() => () => log.close(), [log]);
+  useEffect(() => {
+    onOpen(log);
+    return () => log.close();
+  }, [log, onOpen]);
   // Following starts anew when the cluster is back, and so drops the errors of the outage.
   const source = useStore(liveSummary);
   const isSourceStale = !!source?.stale;
@@ -159,6 +125,7 @@ export function Logs({ id, run, why }: { id: string; run: Run; why?: Why }) {
   useEffect(() => {
     if (opensOnLine) scrollToLogs();
   }, [opensOnLine, hasVerdict]);
+  const [openLog, setOpenLog] = useState<LogWindow>();
   const [jumps, setJumps] = useState(0);
   const goToEnd = () => {
     change({ at: null, line: null });
@@ -181,12 +148,13 @@ export function Logs({ id, run, why }: { id: string; run: Run; why?: Why }) {
           Follow
         </button>
         {why && quote && <TellingLineButton id={id} run={run} why={why} quote={quote} label="Telling line" />}
-        <DownloadButton filter={filter} name={pod ?? run.name} />
+        <DownloadButton filter={filter} name={pod ?? run.name} loadedLines={() => openLog?.get().records ?? []} />
       </div>
       <LogView
         key={key}
         run={run}
         onGoToEnd={goToEnd}
+        onOpen={setOpenLog}
         filter={JSON.stringify(filter)}
         at={at}
         line={line}
