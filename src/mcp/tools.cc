@@ -50,7 +50,8 @@ std::vector<Tool> ToolTable() {
        .guidance = "Use it for which machines are unhealthy (`problems`), where GPUs are free, and whether a node is "
                    "safe to drain (`name`).",
        .lists = {"nodes"},
-       .dropped = {"nodes.runs.namespace", "nodes.runs.name", "nodes.drain.runs.namespace", "nodes.drain.runs.name"},
+       .dropped = {"nodes.runs.uid", "nodes.runs.namespace", "nodes.runs.name", "nodes.drain.runs.uid",
+                   "nodes.drain.runs.namespace", "nodes.drain.runs.name"},
        .for_the_rest = "`runs` with `node` pages through a node's runs"},
       {.name = "history",
        .title = "Search past runs",

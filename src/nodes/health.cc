@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "base/strings.h"
 #include "inventory/pod_health.h"
@@ -54,14 +55,15 @@ bool IsFailedResult(std::string_view value) {
 }
 
 std::vector<Tenant> TenantsOf(const Node& node, const Snapshot& snapshot) {
-  std::map<std::string_view, Tenant> by_id;
+  // The pods of a deleted run can still be stopping when a new run has taken its name.
+  std::map<std::pair<std::string_view, std::string_view>, Tenant> by_id_and_uid;
   for (const Pod* pod : snapshot.PodsOn(node)) {
     if (!pod->holds_resources()) continue;
     for (const RunPtr& run : snapshot.RunsOf(*pod))
-      by_id.try_emplace(run->id, Tenant{run, {}}).first->second.pods.push_back(pod);
+      by_id_and_uid.try_emplace({run->id, run->uid.view()}, Tenant{run, {}}).first->second.pods.push_back(pod);
   }
   std::vector<Tenant> tenants;
-  for (auto& [id, tenant] : by_id) {
+  for (auto& [key, tenant] : by_id_and_uid) {
     std::ranges::sort(tenant.pods, {}, &Pod::name);
     tenants.push_back(std::move(tenant));
   }

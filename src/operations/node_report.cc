@@ -34,7 +34,7 @@ void AddConditionProblems(const Node& node, std::vector<std::string>& problems) 
 
 void WriteTenant(JsonWriter& json, const Tenant& tenant, const Snapshot& snapshot) {
   const Run& run = *tenant.run;
-  json.Field("run_id", run.id).Field("namespace", run.ns).Field("name", run.name);
+  json.Field("run_id", run.id).Field("uid", run.uid).Field("namespace", run.ns).Field("name", run.name);
   json.Field("lifecycle", LifecycleName(run.lifecycle)).Field("pods", tenant.pods.size());
   json.Field("gpus", GpusOfPods(tenant.pods, snapshot));
 }

@@ -90,6 +90,15 @@ def test_budgets_block_or_slow_a_drain(drain, budgets, gpus, blocked_by, slowed_
     assert (forecast["blocked"], run["blocked_by"], run["slowed_by"]) == (bool(blocked_by), blocked_by, slowed_by)
 
 
+def test_two_runs_of_one_name_are_two_tenants(runlens, tmp_path):
+    left_behind = owned("train-old", "Job", gpus=4, owner="train")
+    left_behind["metadata"]["ownerReferences"][0]["uid"] = "uid-old"
+    record(tmp_path, [node("a", gpus=8), left_behind, *job_with_pod("train")])
+    [row] = runlens.json("nodes", "a", "--from", tmp_path)["nodes"]
+    assert [(run["uid"], run["pods"], run["gpus"]) for run in row["runs"]] == [("uid-old", 1, 4), ("uid-train", 1, 0)]
+    assert {run["uid"]: run["outcome"] for run in row["drain"]["runs"]} == {"uid-old": "unknown", "uid-train": "fail"}
+
+
 @pytest.fixture
 def troubled(tmp_path):
     short = node("short", {"aiinfra/gpu-healthcheck-result": "fail"}, gpus=8, conditions={"KernelReady": "False"})

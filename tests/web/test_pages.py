@@ -89,13 +89,17 @@ def test_back_returns_to_the_place_in_a_list(browser, demo):
 
 def test_each_of_two_namesakes_opens_itself(browser, runlens, tmp_path):
     old, new = ran("tick", 4, -3, None, uid="old"), ran("tick", 1, -1, None, uid="new")
-    browser.open(
-        runlens.serve("--from", s.stage(tmp_path, [s.with_metadata(old[1], name="tick-old"), *new])).url
-        + "/#/runs?sort=-gpus"
-    )
+    objects = [s.machine("gpu-1"), s.with_metadata(old[1], name="tick-old"), *new]
+    url = runlens.serve("--from", s.stage(tmp_path, objects)).url
+    browser.open(f"{url}/#/runs?sort=-gpus")
     expect_names(browser, ["tick", "tick"])
     browser.click("tick", ".runs a")
     browser.see("4 held of 4", ".page-head")
+
+    for gpus in (1, 4):
+        browser.open(f"{url}/#/nodes")
+        browser.see(str(gpus), ".tenants li").find_element("tag name", "a").click()
+        browser.see(f"{gpus} held of {gpus}", ".page-head")
 
 
 def test_nodes_are_found_by_a_run_without_gpus(browser, demo):

@@ -165,6 +165,7 @@ export interface Queues extends Observed {
 
 export interface Tenant {
   run_id: string;
+  uid: string;
   namespace: string;
   name: string;
   lifecycle: Lifecycle;

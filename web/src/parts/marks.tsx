@@ -32,7 +32,7 @@ export function Age({ at, now, suffix = "" }: { at: number | null; now: number; 
 }
 
 /** What tells a run from others of its name. One that exists and has no UID of its own has only its id. */
-export const pinOf = ({ uid, deleted_at }: RunRow): string | undefined =>
+export const pinOf = ({ uid, deleted_at }: Pick<RunRow, "uid" | "deleted_at">): string | undefined =>
   deleted_at || !/[/@]/.test(uid) ? uid : undefined;
 
 export const runLink = (id: string, uid?: string): string => link("run", { id, uid });

@@ -40,7 +40,7 @@ export function groupsOf(node: ClusterNode, colouring: Colouring, colours: RunCo
   left -= idle;
   for (const run of node.runs.filter(({ gpus }) => gpus > 0)) {
     if (run.lifecycle === "failed") add(run.gpus, "failing", "bad", run);
-    else add(run.gpus, "used", colouring === "run" ? colours.of(run.run_id) : inUse, run);
+    else add(run.gpus, "used", colouring === "run" ? colours.of(run.uid) : inUse, run);
   }
   if (node.gpu_used === null) add(left, "unknown", "line");
   else add(left, "used", colouring === "run" ? "muted" : inUse);

@@ -3,7 +3,7 @@ import { useAnswer } from "../../api/answer";
 import type { ClusterNode } from "../../api/types";
 import { link, useRoute } from "../../lib/route";
 import { Card, Facts, PageHead, Table } from "../../parts/layout";
-import { Age, LifecycleBadge, RunName, WarningBadge } from "../../parts/marks";
+import { Age, LifecycleBadge, pinOf, RunName, WarningBadge } from "../../parts/marks";
 import { Answered } from "../../parts/states";
 import { gpusInWords, groupsOf, RunColours } from "./gpu_cells";
 import { Gpus, NodeBadges } from "./node_card";
@@ -25,9 +25,9 @@ function Tenants({ node: { name, drain } }: { node: ClusterNode }) {
       {drain?.runs.length ? (
         <Table label="Runs" columns={["Run", "State", "#GPUs", "If the node is drained"]}>
           {drain.runs.map((run) => (
-            <tr key={run.run_id}>
+            <tr key={run.uid}>
               <td>
-                <RunName id={run.run_id} name={run.name} below={run.namespace} />
+                <RunName id={run.run_id} uid={pinOf(run)} name={run.name} below={run.namespace} />
               </td>
               <td>
                 <LifecycleBadge lifecycle={run.lifecycle} />

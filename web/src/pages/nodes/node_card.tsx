@@ -1,5 +1,5 @@
 import type { ClusterNode } from "../../api/types";
-import { nodeLink, runLink, WarningBadge } from "../../parts/marks";
+import { nodeLink, pinOf, runLink, WarningBadge } from "../../parts/marks";
 import { type GpuGroup, gpusInWords } from "./gpu_cells";
 
 // Time-sliced devices can count in hundreds.
@@ -27,9 +27,9 @@ export function Gpus({ node, groups }: { node: ClusterNode; groups: GpuGroup[] }
         {groups.map(
           (group) =>
             group.tenant && (
-              <li key={group.tenant.run_id}>
+              <li key={group.tenant.uid}>
                 <i class={`swatch fill-${group.fill}`} style={painted(group)} />
-                <a href={runLink(group.tenant.run_id)}>{group.tenant.name}</a>
+                <a href={runLink(group.tenant.run_id, pinOf(group.tenant))}>{group.tenant.name}</a>
                 {group.fill === "failing" && <small>failed</small>}
                 <small class="end">{group.tenant.gpus}</small>
               </li>
