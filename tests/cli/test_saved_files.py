@@ -148,7 +148,8 @@ def test_a_token_file_in_each_form_sends_the_token(runlens, tmp_path):
 def zipped():
     with io.BytesIO() as packed:
         with zipfile.ZipFile(packed, "w") as archive:
-            archive.writestr("saved", "{}")
+            # A bare name would get the time of day, and with it each worker another name for the test.
+            archive.writestr(zipfile.ZipInfo("saved"), "{}")
         return packed.getvalue()
 
 
