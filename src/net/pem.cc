@@ -2,6 +2,7 @@
 
 #include <openssl/err.h>
 #include <openssl/pem.h>
+#include <openssl/x509v3.h>
 
 namespace runlens {
 namespace {
@@ -23,6 +24,8 @@ Bundle ReadUntilDamage(std::string_view pem) {
   Bundle read;
   while (X509* certificate = input ? PEM_read_bio_X509(input.get(), nullptr, NoPassphrase, nullptr) : nullptr) {
     read.whole.emplace_back(certificate, X509_free);
+    // Decodes its extensions now. OpenSSL would do so at their first use, when handshakes on many threads share it.
+    X509_check_purpose(certificate, -1, 0);
   }
   read.reached_end = ERR_GET_REASON(ERR_peek_last_error()) == PEM_R_NO_START_LINE;
   ERR_clear_error();
