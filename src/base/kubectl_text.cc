@@ -57,7 +57,7 @@ bool ChatterFilter::Drops(std::string_view line) {
 
 std::string KubectlErrorIn(std::string_view line) {
   if (IsFromPowerShell(line)) line = After(line, " : ");
-  return IsError(line) ? fmt::format("kubectl said: {}", CutAtCharacter(Trim(line), 500)) : "";
+  return IsError(line) ? fmt::format("kubectl said: {}", CutInMiddle(Trim(line), 500)) : "";
 }
 
 bool IsKubectlTable(std::string_view line) {

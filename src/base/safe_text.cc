@@ -41,6 +41,30 @@ std::size_t ColumnsOf(const Character& character) {
   return character.code < 0 ? 1 : static_cast<std::size_t>(utf8proc_charwidth(character.code));
 }
 
+// `total` and `most` are in the unit of `size_of`.
+template <typename SizeOf>
+std::string KeepEnds(std::string_view text, std::size_t total, std::size_t most, SizeOf size_of) {
+  if (total <= most) return std::string(text);
+  const std::string_view mark = std::string_view("...").substr(0, most);
+  const std::size_t room = most - mark.size();
+  std::size_t at = 0;
+  std::size_t head = 0;
+  for (Character next = FirstCharacter(text); head + size_of(next) <= (room + 1) / 2;) {
+    head += size_of(next);
+    at += next.length;
+    next = FirstCharacter(text.substr(at));
+  }
+  const std::string_view start = text.substr(0, at);
+  for (std::size_t rest = total - head; at < text.size();) {
+    const Character next = FirstCharacter(text.substr(at));
+    // An accent goes with its letter.
+    if (head + rest <= room && size_of(next) > 0) break;
+    rest -= size_of(next);
+    at += next.length;
+  }
+  return std::string(start).append(mark).append(text.substr(at));
+}
+
 }  // namespace
 
 bool IsPlainAscii(std::string_view text) {
@@ -82,16 +106,11 @@ std::size_t DisplayWidth(std::string_view text) {
 }
 
 std::string FitToWidth(std::string_view text, std::size_t columns) {
-  if (DisplayWidth(text) <= columns) return std::string(text);
-  const std::string_view mark = std::string_view("...").substr(0, columns);
-  std::size_t end = 0;
-  for (std::size_t used = mark.size(); end < text.size();) {
-    const Character character = FirstCharacter(text.substr(end));
-    used += ColumnsOf(character);
-    if (used > columns) break;
-    end += character.length;
-  }
-  return std::string(text.substr(0, end)).append(mark);
+  return KeepEnds(text, DisplayWidth(text), columns, ColumnsOf);
+}
+
+std::string CutInMiddle(std::string_view text, std::size_t bytes) {
+  return KeepEnds(text, text.size(), bytes, [](const Character& character) { return character.length; });
 }
 
 std::string_view CutAtCharacter(std::string_view text, std::size_t bytes) {

@@ -15,8 +15,10 @@ bool IsPlainAscii(std::string_view text);
 
 // Terminal columns that printable `text` takes.
 std::size_t DisplayWidth(std::string_view text);
-// Printable `text` in at most `columns`, ending in "..." where it was cut.
+// Printable `text` in at most `columns`. "..." stands for its middle, because an error ends in its cause.
 std::string FitToWidth(std::string_view text, std::size_t columns);
+// The same for any text, in at most `bytes`. Mask it first: a cut can part a secret from what marks it as one.
+std::string CutInMiddle(std::string_view text, std::size_t bytes);
 // The longest start of `text` of at most `bytes` that does not split a character.
 std::string_view CutAtCharacter(std::string_view text, std::size_t bytes);
 

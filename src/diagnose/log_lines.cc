@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/safe_text.h"
+#include "base/secrets.h"
 #include "base/strings.h"
 
 namespace runlens {
@@ -115,7 +116,8 @@ class Cleaner {
   }
 
   void Keep(std::string_view text, CleanLine line) {
-    line.text = CutAtCharacter(Trim(text), kLongestLine);
+    const std::string_view trimmed = Trim(text);
+    line.text = trimmed.size() > kLongestLine ? CutInMiddle(MaskSecrets(trimmed), kLongestLine) : std::string(trimmed);
     if (line.text.empty()) return;
     line.indent = text.find_first_not_of(' ');
     if (line.level == Level::kNone) line.level = FindLevel(line.text);

@@ -51,7 +51,7 @@ Result<std::string> EvaluationIdIn(std::string_view output) {
                 "Nomad registered a periodic or parameterized job, and nothing runs yet; pipe in the output of "
                 "`nomad job periodic force -detach` or `nomad job dispatch -detach`");
   }
-  const std::string first_line = MaskSecrets(Printable(CutAtCharacter(Trim(Before(Trim(output), "\n")), 1024)));
+  const std::string first_line = MaskSecrets(Printable(Trim(Before(Trim(output), "\n"))));
   return Fail(Code::kInvalid, "standard input is not the output of `nomad job run -detach`: it begins \"{}\"",
               FitToWidth(first_line, 120));
 }

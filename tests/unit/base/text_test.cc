@@ -108,9 +108,12 @@ TEST(Printable, LeavesNothingThatATerminalWouldObey) {
 TEST(FitToWidth, CountsColumnsAndNotBytes) {
   EXPECT_EQ(DisplayWidth("训练e\u0301"), 5);
   EXPECT_EQ(FitToWidth("abcdef", 6), "abcdef");
-  EXPECT_EQ(FitToWidth("abcdef", 5), "ab...");
+  EXPECT_EQ(FitToWidth("abcdef", 5), "a...f");
   EXPECT_EQ(FitToWidth("abcdef", 2), "..");
-  EXPECT_EQ(FitToWidth("训练训练", 6), "训...");
+  EXPECT_EQ(FitToWidth("训练训练", 7), "训...练");
+  EXPECT_EQ(FitToWidth("abcde\u0301fgh", 5), "a...h");
+  EXPECT_EQ(CutInMiddle("训练训练", 12), "训练训练");
+  EXPECT_EQ(CutInMiddle("训练训练", 11), "训...练");
   EXPECT_EQ(CutAtCharacter("a训练", 5), "a训");
 }
 

@@ -26,9 +26,9 @@ export const around = (record: LogRecord, uid?: string): Query => ({
   follow: null,
 });
 
-/** A quote has its secrets masked and may be cut short, so only a piece of it is sure to be in the log. */
+/** A quote has its secrets masked and may lack its middle, so only a piece of it is sure to be in the log. */
 function needleOf(quote: string): string {
-  const pieces = quote.split(/\*\*\*|\.\.\.$|…$|\n/).map((piece) => piece.trim());
+  const pieces = quote.split(/\*\*\*|\.\.\.|…$|\n/).map((piece) => piece.trim());
   const longest = pieces.reduce((a, b) => (b.length > a.length ? b : a));
   return Array.from(longest).slice(0, NEEDLE_LENGTH).join("");
 }
