@@ -66,6 +66,13 @@ Snapshot Cluster::TakeSnapshot(const Sight& sight) const {
   return snapshot;
 }
 
+Duration Cluster::ClockOffset() const {
+  for (const std::unique_ptr<Source>& source : sources_) {
+    if (const std::optional<Duration> offset = source->ClockOffset()) return *offset;
+  }
+  return Duration::zero();
+}
+
 SourceRequest Cluster::RequestFor(const Source& source, std::span<const Kind> kinds, const Scope& scope) const {
   SourceRequest request;
   // OpenRL's records are in no namespace.
@@ -184,6 +191,9 @@ void Cluster::WatchSource(Source& source, SourceRequest request) {
 
 void Cluster::Apply(std::vector<Batch> batches) {
   const bool has_list = std::ranges::any_of(batches, WasListed, &Batch::coverage);
+  for (Batch& batch : batches) {
+    if (IsSet(batch.coverage.since)) batch.coverage.since += ClockOffset();
+  }
   inventory_.Apply(std::move(batches), Now());
   if (has_list) any_read_ = true;
   const std::scoped_lock lock(listeners_mutex_);

@@ -40,7 +40,8 @@ class Cluster {
   std::span<const std::unique_ptr<Source>> sources() const { return sources_; }
   // Whether it is a recording, which never changes.
   bool IsRecorded() const { return recorded_at_.has_value(); }
-  Time Now() const { return recorded_at_ ? *recorded_at_ : SystemNow(); }
+  // By the cluster's clock, once a server of it has answered: this machine's can be far off.
+  Time Now() const { return recorded_at_ ? *recorded_at_ : SystemNow() + ClockOffset(); }
   Snapshot TakeSnapshot() const { return inventory_.TakeSnapshot(Now()); }
   // With only what a caller may see.
   Snapshot TakeSnapshot(const Sight& sight) const;
@@ -66,6 +67,7 @@ class Cluster {
   std::vector<std::string> Gaps(const Snapshot& snapshot, std::span<const Kind> kinds, const Scope& scope) const;
 
  private:
+  Duration ClockOffset() const;
   SourceRequest RequestFor(const Source& source, std::span<const Kind> kinds, const Scope& scope) const;
   void FetchFromEach(const std::function<SourceRequest(const Source&)>& request_for, const std::stop_token& stop);
   std::vector<Need> TakeUnfetched(const Source& source, std::vector<Need> needs);

@@ -12,11 +12,12 @@ from contextlib import contextmanager
 import pytest
 
 from harness import wait_until
+from harness.builders import pod
 from harness.fault_proxy import Fault
 from harness.fault_subjects import KubernetesSubject, NomadSubject
 
 SUBJECTS = {"kubernetes": KubernetesSubject, "nomad": NomadSubject}
-# The API server goes on answering from its cache without etcd, and nothing can change meanwhile.
+# etcd restarts too quickly to be sure of being missed.
 OUTAGES = {"restart the API server", "restart Nomad"}
 
 
@@ -140,6 +141,32 @@ def test_each_fault_once(runlens, lab, tmp_path, system):
     steps += [step for step in steps if "CRD" in str(step)]
     chance.shuffle(steps)
     run_sequence(runlens, lab, tmp_path, subject, steps)
+
+
+@contextmanager
+def etcd_frozen(lab):
+    pid = (lab.folder / "etcd.pid").read_text().strip()
+    lab.control("enter", "kill", "-STOP", pid)
+    try:
+        yield
+    finally:
+        lab.control("enter", "kill", "-CONT", pid)
+
+
+def test_a_server_is_stale_while_etcd_is_down(runlens, lab):
+    lab.apply(pod("kept"), namespace="default")
+    server = runlens.inside(lab).serve(env={"RUNLENS_HISTORY": "off"})
+    assert server.json("summary")["stale"] is False
+    with etcd_frozen(lab):
+        wait_until(lambda: server.json("summary")["stale"], "the server to be stale", timeout=60)
+        listed = server.json("runs")
+        assert "etcd is down" in str(listed["errors"])
+        assert "kept" in [run["name"] for run in listed["runs"]]
+        once = runlens.inside(lab)("runs", "--request-timeout", "5s")
+        assert "etcd is down" in once.stderr
+        assert "kept" in once.stdout
+    wait_until(lambda: server.json("runs")["errors"] == [], "the server to be current again", timeout=60)
+    assert server.json("summary")["stale"] is False
 
 
 @pytest.mark.soak

@@ -8,12 +8,15 @@
 #include "clients/kubernetes/api_errors.h"
 #include "clients/kubernetes/authenticator.h"
 #include "clients/kubernetes/find_access.h"
+#include "net/server_clock.h"
 
 namespace runlens {
 namespace {
 
 constexpr int kMostRetries = 10;
 constexpr Duration kMostWaitForRetries = 10s;
+constexpr Duration kMostWaitForStorage = 10s;
+constexpr std::size_t kMostHealthBytes = std::size_t{64} << 10U;
 
 std::optional<Duration> RetryAfter(const HttpResponse& response) {
   if (response.status != 429 && response.status < 500) return std::nullopt;
@@ -53,18 +56,41 @@ class ApiClient : public KubernetesClient {
     return Failure(ErrorOfResponse(access_.server, *response));
   }
 
+  StorageHealth CheckStorage(const std::stop_token& stop) const override {
+    const Result<HttpResponse> ready =
+        SendAuthenticated(Prepare({.path = "/readyz", .idle_timeout = kMostWaitForStorage, .stop = stop}));
+    if (!ready) return StorageHealth::kUnknown;
+    // A server that is not ready lists its checks, with a minus before each that fails.
+    if (Contains(ReadAtLeast(*ready->body, kMostHealthBytes).value_or(""), "[-]etcd")) return StorageHealth::kDown;
+    return ready->status == 403 ? CheckStorageByReading(stop) : StorageHealth::kUp;
+  }
+
+  std::optional<Duration> ClockOffset() const override { return clock_.offset(); }
   std::string Describe() const override { return access_.description; }
   std::string Address() const override { return access_.server; }
   std::string DefaultNamespace() const override { return access_.ns; }
 
  private:
+  // A list with no resource version needs etcd, and one that selects a name reads a single key.
+  StorageHealth CheckStorageByReading(const std::stop_token& stop) const {
+    const Result<HttpResponse> listed =
+        SendAuthenticated(Prepare({.path = fmt::format("/api/v1/namespaces/{}/pods", EscapeUrl(access_.ns)),
+                                   .query = {{"fieldSelector", "metadata.name=runlens"}},
+                                   .idle_timeout = kMostWaitForStorage,
+                                   .stop = stop}));
+    if (stop.stop_requested()) return StorageHealth::kUnknown;
+    return !listed || listed->status >= 500 ? StorageHealth::kDown : StorageHealth::kUp;
+  }
+
   Result<HttpResponse> SendAuthenticated(const HttpRequest& request) const {
     LoginPtr rejected;
     for (int attempt = 0; attempt < 2; ++attempt) {
       const Result<LoginPtr> login = authenticator_.Get(request.stop, rejected);
       RETURN_IF_ERROR(login);
       if (rejected && rejected->credential == (*login)->credential) break;
+      const Time sent_at = SystemNow();
       Result<HttpResponse> response = (*login)->http.Send(WithCredential(request, (*login)->credential));
+      if (response) clock_.Observe(response->headers, sent_at, SystemNow());
       // A proxy in front of the server can refuse a certificate in the handshake.
       if (response ? response->status != 401 : response.error().code != Code::kUnauthenticated) {
         if (response || response.error().code == Code::kCancelled) return response;
@@ -99,6 +125,7 @@ class ApiClient : public KubernetesClient {
   ClusterAccess access_;
   Duration request_timeout_;
   mutable Authenticator authenticator_;
+  mutable ServerClock clock_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -39,6 +40,8 @@ struct ReviewRequest {
   std::stop_token stop;
 };
 
+enum class StorageHealth : std::uint8_t { kUp, kDown, kUnknown };
+
 // Authenticated, read-only requests to one API server. Thread-safe.
 class KubernetesClient {
  public:
@@ -55,6 +58,10 @@ class KubernetesClient {
   virtual Result<HttpResponse> Review(const ReviewRequest& /*request*/) const {
     return Fail(Code::kUnavailable, "{} takes no reviews", Describe());
   }
+  // Whether the API server can reach its etcd. Unknown if it cannot be reached itself.
+  virtual StorageHealth CheckStorage(const std::stop_token& /*stop*/) const { return StorageHealth::kUnknown; }
+  // What to add to this machine's time to get the API server's. Nothing until it has answered.
+  virtual std::optional<Duration> ClockOffset() const { return std::nullopt; }
 
   // `cluster "east"`
   virtual std::string Describe() const = 0;

@@ -57,7 +57,9 @@ Result<HttpResponse> NomadClient::Get(const NomadRequest& request) const {
   if (!access_.basic_auth.empty()) {
     http.headers.emplace_back("Authorization", "Basic " + EncodeBase64(access_.basic_auth));
   }
+  const Time sent_at = SystemNow();
   Result<HttpResponse> response = http_.Send(http);
+  if (response) clock_.Observe(response->headers, sent_at, SystemNow());
   if (response && response->status != 200) return Failure(ErrorOf(*response));
   return response;
 }

@@ -8,6 +8,7 @@
 
 #include "base/json.h"
 #include "clients/nomad/access.h"
+#include "net/server_clock.h"
 
 namespace runlens {
 
@@ -35,6 +36,7 @@ class NomadClient {
   std::string Describe() const { return "Nomad at " + access_.shown_address; }
   // Empty for all.
   const std::string& DefaultNamespace() const { return access_.ns; }
+  const ServerClock& clock() const { return clock_; }
 
  private:
   Error ErrorOf(HttpResponse& response) const;
@@ -42,6 +44,7 @@ class NomadClient {
   NomadAccess access_;
   Duration request_timeout_;
   HttpClient http_;
+  mutable ServerClock clock_;
 };
 
 using NomadClientPtr = std::shared_ptr<const NomadClient>;

@@ -46,6 +46,9 @@ class Source {
   // For recorded data, the moment that stands for "now". A recording hands over all that it has,
   // whatever is needed, and never changes.
   virtual std::optional<Time> RecordedAt() const { return std::nullopt; }
+  // What to add to this machine's time to get that of the system's server. Nothing until that has answered.
+  // The times in a source's coverage are this machine's.
+  virtual std::optional<Duration> ClockOffset() const { return std::nullopt; }
 
   // Reports each collection of the needed kinds once.
   virtual void Read(const SourceRequest& request) = 0;

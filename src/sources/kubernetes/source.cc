@@ -1,5 +1,6 @@
 #include "sources/kubernetes/source.h"
 
+#include <atomic>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -7,12 +8,18 @@
 #include "sources/kubernetes/discovery.h"
 #include "sources/kubernetes/follower.h"
 #include "sources/kubernetes/read_pass.h"
+#include "sources/kubernetes/storage_monitor.h"
 
 namespace runlens {
 namespace {
 
 // Enough to keep the server busy while Workloads and pods arrive. Each one more costs a TLS handshake.
 constexpr std::size_t kConnections = 4;
+
+SourceRequest Through(StorageMonitor& storage, SourceRequest request) {
+  request.on_batch = [&storage](Batch batch) { storage.PassOn(std::move(batch)); };
+  return request;
+}
 
 class KubernetesSource : public Source {
  public:
@@ -22,24 +29,31 @@ class KubernetesSource : public Source {
   System system() const override { return System::kKubernetes; }
   std::string Describe() const override { return client_->Describe(); }
   std::string DefaultNamespace() const override { return client_->DefaultNamespace(); }
+  std::optional<Duration> ClockOffset() const override { return client_->ClockOffset(); }
 
   void Read(const SourceRequest& request) override {
     const ListOptions list{.json_only = options_.json_only,
                            .consistent = request.consistent,
                            .stop = request.stop,
                            .on_progress = request.on_progress};
-    ReadEachOnce(request, discovery_, kConnections,
+    StorageMonitor storage(*client_, request.on_batch);
+    ReadEachOnce(Through(storage, request), discovery_, kConnections,
                  [&](const Endpoint& endpoint) { return List(*client_, endpoint, list); });
+    // A consistent list has needed etcd itself, and one warning is enough for a command that reads in stages.
+    if (!request.consistent && !has_checked_storage_.exchange(true)) storage.Check(request.stop);
   }
 
   void Watch(const SourceRequest& request) override {
+    StorageMonitor storage(*client_, request.on_batch);
+    const SourceRequest monitored = Through(storage, request);
     FirstReports first_reports(request.on_synced);
-    const Following shared{client_.get(), &discovery_, &options_, &request, &first_reports};
+    const Following shared{client_.get(), &discovery_, &options_, &monitored, &first_reports};
     std::vector<std::jthread> followers;
     first_reports.Expect();
     for (const Target& target : TargetsOf(request)) followers.push_back(StartFollower(shared, target));
     first_reports.Arrive();
-    while (SleepFor(1h, request.stop)) {
+    for (Duration pause = options_.storage_interval; SleepFor(pause, request.stop);) {
+      pause = storage.Check(request.stop) ? options_.longest_backoff : options_.storage_interval;
     }
     for (std::jthread& follower : followers) follower.request_stop();
   }
@@ -48,6 +62,7 @@ class KubernetesSource : public Source {
   std::shared_ptr<KubernetesClient> client_;
   KubernetesSourceOptions options_;
   Discovery discovery_;
+  std::atomic<bool> has_checked_storage_ = false;
 };
 
 }  // namespace

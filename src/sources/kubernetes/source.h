@@ -20,6 +20,8 @@ struct KubernetesSourceOptions {
   Duration longest_backoff = 5s;
   // How often a kind that is forbidden or not installed is tried again.
   Duration recheck_interval = 15s;
+  // How often a watcher asks whether etcd is up. While it is down, that is `longest_backoff`.
+  Duration storage_interval = 10s;
 };
 
 std::unique_ptr<Source> MakeKubernetesSource(std::shared_ptr<KubernetesClient> client,
