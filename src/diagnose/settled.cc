@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "base/wording.h"
 #include "diagnose/progress.h"
 #include "diagnose/waiting/volumes.h"
 #include "diagnose/words.h"
@@ -79,8 +80,18 @@ Verdict ExplainDeactivated(const Inquiry& inquiry) {
   return verdict;
 }
 
+Verdict ExplainLeftover(const Inquiry& inquiry) {
+  const Run& run = inquiry.run;
+  const std::int64_t pods = std::ranges::count_if(run.pods, [](const RunPod& p) { return p.pod->holds_resources(); });
+  Verdict verdict{.cause = Cause::kStopped, .reason = Say("stopping: {} left", Count(pods, "deleted pod"))};
+  if (run.gpus_held > 0) verdict.reason += ", with " + Count(run.gpus_held, "GPU");
+  verdict.summary = Say("{} is {}.", run.id, verdict.reason);
+  return verdict;
+}
+
 Verdict ExplainStopped(const Inquiry& inquiry) {
   const Run& run = inquiry.run;
+  if (run.is_leftover()) return ExplainLeftover(inquiry);
   const bool scales = run.kind == "Deployment" || run.kind == "StatefulSet" || run.kind == "ReplicaSet" ||
                       run.kind == "LeaderWorkerSet";
   const std::string_view how = scales ? "scaled to zero" : run.kind == "DaemonSet" ? "wanted on no node" : "stopped";
@@ -88,7 +99,7 @@ Verdict ExplainStopped(const Inquiry& inquiry) {
   verdict.summary = Say("{} is {}.", run.id, how);
   if (scales)
     verdict.next_steps = {"It can be resumed in place.",
-                          Kubectl("scale", run.kind, run.name, run.ns) + " --replicas 1"};
+                          Kubectl("scale", run.typed_kind(), run.name, run.ns) + " --replicas 1"};
   return verdict;
 }
 

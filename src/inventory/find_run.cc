@@ -1,6 +1,7 @@
 #include "inventory/find_run.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "base/strings.h"
 #include "base/wording.h"
@@ -27,14 +28,16 @@ class Search {
   std::vector<FoundRun> ByName(std::string_view kind, std::string_view name) const {
     std::vector<FoundRun> found;
     for (const RunPtr& run : snapshot_.RunsNamed(name)) {
-      if (InScope(*run) && (kind.empty() || NamesKind(kind, run->kind))) found.push_back({run});
+      if (InScope(*run) && (kind.empty() || NamesKind(kind, run->kind, run->group))) found.push_back({run});
     }
     return found;
   }
 
   std::vector<FoundRun> ByMember(std::string_view kind, std::string_view name) const {
     const auto is_named = [&](const Object& member, std::string_view member_kind) {
-      return member.name == name && (kind.empty() || NamesKind(kind, member_kind));
+      const Owner* owner = As<Owner>(&member);
+      return member.name == name && (kind.empty() || (owner != nullptr ? NamesKind(kind, member_kind, owner->group)
+                                                                       : NamesKind(kind, member_kind)));
     };
     std::vector<FoundRun> found;
     snapshot_.ForEachRun([&](const RunPtr& run) {
@@ -102,6 +105,15 @@ bool NamesKind(std::string_view typed, std::string_view kind) {
   typed = Before(typed, ".");
   if (EqualsIgnoringCase(typed, kind) || EqualsIgnoringCase(typed, std::string(kind) + "s")) return true;
   return std::ranges::any_of(kShortNames, [&](const ShortName& row) { return row.typed == typed && row.kind == kind; });
+}
+
+bool NamesKind(std::string_view typed, std::string_view kind, std::string_view group) {
+  std::string_view typed_group = After(typed, ".");
+  if (const std::string_view version = Before(typed_group, ".");
+      version.size() > 1 && version[0] == 'v' && std::isdigit(static_cast<unsigned char>(version[1])) != 0) {
+    typed_group = After(typed_group, ".");
+  }
+  return NamesKind(typed, kind) && (typed_group.empty() || EqualsIgnoringCase(typed_group, group));
 }
 
 Result<FoundRun> FindRun(const Snapshot& snapshot, std::string_view wanted, const Scope& scope) {

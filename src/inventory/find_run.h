@@ -20,5 +20,7 @@ Result<FoundRun> FindRun(const Snapshot& snapshot, std::string_view wanted, cons
 
 // Whether `typed` names `kind` as kubectl would take it: "job", "Jobs", "deploy", "job.batch".
 bool NamesKind(std::string_view typed, std::string_view kind);
+// The same, but a group in `typed`, as in "job.batch" or "jobs.v1.batch", must be `group`.
+bool NamesKind(std::string_view typed, std::string_view kind, std::string_view group);
 
 }  // namespace runlens

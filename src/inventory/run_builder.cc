@@ -12,10 +12,13 @@
 #include "inventory/pod_health.h"
 #include "inventory/ranks.h"
 #include "inventory/run_kinds.h"
+#include "model/api_groups.h"
 #include "model/openrl.h"
 
 namespace runlens {
 namespace {
+
+constexpr std::string_view kKueueApiGroup = "kueue.x-k8s.io";
 
 void SortMembersIn(const Family& family, Run& run) {
   run.pods.reserve(std::ranges::count(family.members, Kind::kPod, &Object::kind));
@@ -43,11 +46,13 @@ bool NameAfterRoot(const ObjectPtr& root, Run& run) {
   run.created_at = root->created_at;
   if (const auto* owner = As<Owner>(root.get())) {
     run.kind = owner->type;
+    run.group = owner->group;
     run.is_background = owner->type == "DaemonSet";
     return FindRunKind(*owner) != nullptr || RecordOf(run) != nullptr || !run.pods.empty() || HasOpenWorkload(run);
   }
   const bool is_pod = root->kind == Kind::kPod;
   run.kind = is_pod ? kPod : "Workload";
+  if (!is_pod) run.group = kKueueApiGroup;
   run.is_background = is_pod && (root->annotations.Has("kubernetes.io/config.mirror") ||
                                  (root->owner() != nullptr && root->owner()->kind == "Node"));
   return is_pod || HasOpenWorkload(run);
@@ -74,15 +79,18 @@ bool NameAfterReference(const Family& family, Run& run) {
   const Object& child = *family.members.front();
   const auto reference = std::ranges::find(child.owners, family.key.id, &OwnerRef::uid);
   run.kind = reference == child.owners.end() ? Text("Workload") : reference->kind;
+  run.group = reference == child.owners.end() ? kKueueApiGroup : reference->group();
   run.name = reference == child.owners.end() ? child.name : reference->name;
   run.uid = family.key.id;
   run.is_background = run.kind == "DaemonSet";
-  // Pods that outlive a deleted owner for a moment are no run.
   const bool has_pods = std::ranges::any_of(run.pods, [](const RunPod& p) { return !p.pod->is_deleting(); });
   const bool has_owners = std::ranges::any_of(run.owners, [](const OwnerPtr& o) {
     return !o->is_deleting() && o->type != "ReplicaSet" && FindRunKind(*o) != nullptr;
   });
-  return has_pods || has_owners || HasOpenWorkload(run);
+  if (has_pods || has_owners || HasOpenWorkload(run)) return true;
+  // Pods that outlive a deleted owner hold their GPUs for all of their grace period.
+  run.outcome = Run::Outcome::kStopped;
+  return std::ranges::any_of(run.pods, [](const RunPod& p) { return p.pod->holds_resources(); });
 }
 
 // Returns whether the family is a run at all.
@@ -128,12 +136,18 @@ void CountGpusOf(Run& run, const Snapshot& snapshot) {
 
 }  // namespace
 
+std::string RunIdOf(const Run& run, bool has_twin) {
+  const std::string kind = has_twin && !run.group.empty() ? fmt::format("{}.{}", ToLower(run.kind), run.group)
+                                                          : KindAsTyped(run.kind, run.group);
+  return fmt::format("{}/{}/{}", run.ns, kind, run.name);
+}
+
 BuiltRun BuildRun(const Family& family, const Snapshot& snapshot) {
   if (family.members.empty()) return {};
   auto run = std::make_shared<Run>();
   SortMembersIn(family, *run);
   if (!Name(family, snapshot, *run)) return {};
-  run->id = fmt::format("{}/{}/{}", run->ns, ToLower(run->kind), run->name);
+  run->id = RunIdOf(*run);
   run->local_queue =
       run->workloads.empty() ? run->labels().Get("kueue.x-k8s.io/queue-name") : run->workloads.front()->local_queue;
 
@@ -150,7 +164,7 @@ BuiltRun BuildRun(const Family& family, const Snapshot& snapshot) {
     SettleOpenRlRun(*run, snapshot);
     return {std::move(run), recheck_at};
   }
-  ReadOutcome(*run);
+  if (!run->is_leftover()) ReadOutcome(*run);
   run->pods_wanted = PodsWanted(*run);
   MarkCurrentPods(*run);
   DecideLifecycle(*run, snapshot);

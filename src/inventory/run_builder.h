@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "inventory/key.h"
@@ -20,5 +21,9 @@ struct BuiltRun {
 };
 
 BuiltRun BuildRun(const Family& family, const Snapshot& snapshot);
+
+// With `has_twin`, a run of another API group has the same namespace, kind and name, so the id names the group even if
+// the kind has no usual one.
+std::string RunIdOf(const Run& run, bool has_twin = false);
 
 }  // namespace runlens

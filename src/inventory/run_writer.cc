@@ -6,6 +6,7 @@
 #include "inventory/openrl_join.h"
 #include "inventory/ownership.h"
 #include "inventory/run_builder.h"
+#include "model/api_groups.h"
 
 namespace runlens {
 namespace {
@@ -25,10 +26,11 @@ bool HasUnboundPods(const Run& run) { return std::ranges::count(run.pods, PodHea
 
 void EraseFrom(OrderedRuns& runs, const RunPtr& run) { runs.erase(std::find(runs.lower_bound(run), runs.end(), run)); }
 
-void Drop(InventoryState& state, const Key& key) {
+// Returns the run that was there, if any.
+RunPtr Drop(InventoryState& state, const Key& key) {
   const auto found = state.runs.find(key);
-  if (found == state.runs.end()) return;
-  const RunPtr run = found->second;
+  if (found == state.runs.end()) return nullptr;
+  RunPtr run = found->second;
   state.runs.erase(found);
   state.rechecks.erase(key);
   EraseFrom(state.ordered_runs, run);
@@ -36,6 +38,7 @@ void Drop(InventoryState& state, const Key& key) {
   std::vector<RunPtr>& namesakes = state.runs_by_name[run->name];
   if (std::erase(namesakes, run); namesakes.empty()) state.runs_by_name.erase(run->name);
   NoteChange(state, *run);
+  return run;
 }
 
 void Add(InventoryState& state, const Key& key, const BuiltRun& built) {
@@ -45,6 +48,23 @@ void Add(InventoryState& state, const Key& key, const BuiltRun& built) {
   state.runs_by_name[built.run->name].push_back(built.run);
   if (IsSet(built.recheck_at)) state.rechecks[key] = built.recheck_at;
   NoteChange(state, *built.run);
+}
+
+// A kind that has no usual group is named with its group only while another group's run would share its id.
+void TellTwinsApart(InventoryState& state, const RunPtr& changed) {
+  if (changed == nullptr || changed->group.empty() || UsualGroupOf(changed->kind)) return;
+  std::vector<RunPtr> twins = ValueOrEmpty(state.runs_by_name, changed->name);
+  std::erase_if(twins, [&](const RunPtr& run) { return run->ns != changed->ns || run->kind != changed->kind; });
+  for (const RunPtr& run : twins) {
+    std::string id = RunIdOf(*run, std::ranges::any_of(twins, [&](const RunPtr& r) { return r->group != run->group; }));
+    const Key key{run->ns, run->uid};
+    if (id == run->id || ValueOrEmpty(state.runs, key) != run) continue;
+    auto renamed = std::make_shared<Run>(*run);
+    renamed->id = std::move(id);
+    const Time recheck_at = ValueOrEmpty(state.rechecks, key);
+    Drop(state, key);
+    Add(state, key, {std::move(renamed), recheck_at});
+  }
 }
 
 // The Workloads of the groups that a controller's pods are in, which hang under the groups.
@@ -110,15 +130,16 @@ void WriteRuns(InventoryState& state, const Snapshot& view, const KeySet& touche
   KeySet roots;
   for (const Key& key : touched) {
     Key root = state.RootOf(key);
-    if (root != key) Drop(state, key);
+    if (root != key) TellTwinsApart(state, Drop(state, key));
     roots.insert(std::move(root));
   }
   SpreadToOpenRlRuns(state, roots);
   for (const Key* next : InOrderOfMemory(roots)) {
     const Key& root = *next;
-    Drop(state, root);
+    const RunPtr before = Drop(state, root);
     const BuiltRun built = BuildRun(FamilyAt(state, root), view);
     if (built.run != nullptr) Add(state, root, built);
+    TellTwinsApart(state, built.run != nullptr ? built.run : before);
   }
 }
 

@@ -2,7 +2,11 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
+
 namespace runlens {
+
+std::string_view Run::typed_kind() const { return Before(After(id, "/"), "/"); }
 
 const Labels& Run::labels() const {
   static const Labels kNone;

@@ -46,10 +46,12 @@ struct Run {
   // Why a run is over, or does not count as running.
   enum class Outcome : std::uint8_t { kOpen, kSucceeded, kFailed, kStopped, kDeactivated };
 
-  std::string id;  // "<namespace>/<kind in lower case>/<name>"
+  // "<namespace>/<kind in lower case>/<name>". The kind has its group where the name alone would mean another.
+  std::string id;
   System system = System::kKubernetes;
   Text ns;
   Text kind;
+  Text group;  // The API group of its kind. Empty for the core group, and for a group of pods.
   Text name;
   Text uid;
   // The object that names it: an Owner, a bare Pod or a Workload. Null for an owner that was not read,
@@ -71,6 +73,10 @@ struct Run {
   Amount gpus_held = 0;
   Text local_queue;
 
+  // The middle of its id, as kubectl takes it: "job", "job.batch.volcano.sh".
+  std::string_view typed_kind() const;
+  // Whether its owner is gone, and all that is left of it is pods that were told to stop.
+  bool is_leftover() const { return root == nullptr && outcome == Outcome::kStopped; }
   // Those of its root, or else of its first pod.
   const Labels& labels() const;
   // An annotation or label of its root, its owners or its pods, in that order.

@@ -66,7 +66,7 @@ Result<RunFilter> RunFilter::From(const Arguments& arguments, const Cluster& clu
 
 bool RunFilter::MayMatch(const Run& run) const {
   if (!scope_.Contains(ListedUnder(run), run.ns) || !Allows(lifecycles_, LifecycleName(run.lifecycle))) return false;
-  const auto names_its_kind = [&](const std::string& typed) { return NamesKind(typed, run.kind); };
+  const auto names_its_kind = [&](const std::string& typed) { return NamesKind(typed, run.kind, run.group); };
   if (kinds_.empty() ? run.is_background : std::ranges::none_of(kinds_, names_its_kind)) return false;
   const auto is_on_node = [&](const RunPod& member) { return Allows(nodes_, member.pod->node); };
   if (!nodes_.empty() && std::ranges::none_of(run.pods, is_on_node)) return false;

@@ -21,14 +21,16 @@ def truth_of(folder):
 
 
 def run_id(run):
-    return f"{run['namespace']}/{run['kind'].lower()}/{run['name']}"
+    kind = run["id"].split("/")[1] if "id" in run else run["kind"].lower()
+    return f"{run['namespace']}/{kind}/{run['name']}"
 
 
 def check(runlens, folder):
     truth = truth_of(folder)
     server = runlens.serve("--from", folder)
     inventory = server.json("inventory")
-    assert inventory["errors"] == []
+    no_nodes = ["GPUs are not counted, because the nodes were not read"]
+    assert inventory["errors"] == ([] if '"Node"' in (folder / "cluster.json").read_text() else no_nodes)
     assert {run["run_id"]: run["lifecycle"] for run in inventory["runs"]} == {
         run_id(run): run["lifecycle"] for run in truth["runs"]
     }

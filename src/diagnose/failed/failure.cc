@@ -160,7 +160,7 @@ void AddWhatItStillDoes(const Inquiry& inquiry, Verdict& verdict) {
     verdict.reason += "; " + serving;
     verdict.evidence.push_back({"pod", "Meanwhile", serving + "."});
     if (run.kind == "Deployment" || run.kind == "StatefulSet") {
-      verdict.next_steps.emplace_back(Kubectl("rollout undo", run.kind, run.name, run.ns));
+      verdict.next_steps.emplace_back(Kubectl("rollout undo", run.typed_kind(), run.name, run.ns));
     }
     if (run.kind == "StatefulSet")
       verdict.next_steps.emplace_back("Then delete the failing pod: a StatefulSet waits for it otherwise.");
