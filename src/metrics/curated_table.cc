@@ -124,11 +124,26 @@ constexpr CuratedMetric kCurated[] = {
     {"kueue_local_queue_status", "local_queue.status", kGauge, "", "name namespace active",
      "1 for one of True, False and Unknown."},
 
-    // Those that Datadog's integration leaves out, named in its manner.
+    // Workloads that are not admitted.
     {"kueue_unadmitted_workloads", "unadmitted_workloads", kGauge, "workload", "cluster_queue reason underlying_cause",
      "Not admitted, by reason."},
     {"kueue_local_queue_unadmitted_workloads", "local_queue.unadmitted_workloads", kGauge, "workload",
      "name namespace cluster_queue reason underlying_cause", "Not admitted, by reason."},
+
+    // Those that Datadog's integration leaves out, named in its manner.
+    {"kueue_execution_time_seconds", "execution_time.seconds", kHistogram, "second", "cluster_queue priority_class",
+     "From a Workload's first admission until it finishes."},
+    {"kueue_local_queue_execution_time_seconds", "local_queue.execution_time.seconds", kHistogram, "second",
+     "name namespace priority_class", "From a Workload's first admission until it finishes."},
+    {"kueue_workload_recovery_wait_time_seconds", "workload.recovery_wait_time.seconds", kHistogram, "second",
+     "cluster_queue priority_class", "From pods that stop being ready until they are ready again."},
+    {"kueue_local_queue_workload_recovery_wait_time_seconds", "local_queue.workload.recovery_wait_time.seconds",
+     kHistogram, "second", "name namespace priority_class",
+     "From pods that stop being ready until they are ready again."},
+    {"kueue_pending_scheduling_hashes", "pending_scheduling_hashes", kGauge, "", "cluster_queue status",
+     "Groups of pending Workloads that the scheduler treats alike."},
+    {"kueue_preemption_target_recomputations_total", "preemption_target_recomputations", kCounter, "attempt",
+     "cluster_queue result", "Victims chosen again, as another Workload had chosen the same."},
     {"kueue_local_queue_admission_fair_sharing_usage", "local_queue.admission_fair_sharing.usage", kGauge, "",
      "name namespace cluster_queue", "Weighted usage under admission fair sharing."},
     {"kueue_pod_scheduling_gate_removal_seconds", "pod_scheduling_gate_removal.seconds", kHistogram, "second",
