@@ -41,7 +41,7 @@ Result<Url> ParseUrl(const std::string& address) {
 Failure Refusal(HttpResponse& response, std::string_view token) {
   const std::string body = ReadAtLeast(*response.body, kMaxQuotedBytes).value_or("");
   const bool repeats_token = !token.empty() && Contains(body, token.substr(0, kMaxQuotedBytes / 10));
-  const std::string said = repeats_token ? "" : MaskSecrets(Printable(CutAtCharacter(Trim(body), kMaxQuotedBytes)));
+  const std::string said(repeats_token ? "" : CutAtCharacter(MaskSecrets(Printable(Trim(body))), kMaxQuotedBytes));
   std::string_view advice;
   if (response.status == 401)
     advice = token.empty() ? "; give a token with --kueue-token-file" : "; the token was refused";
