@@ -9,7 +9,8 @@ namespace runlens {
 
 bool ChangeFeed::Refresh(const Snapshot& snapshot, RowMaker& maker) {
   const std::scoped_lock lock(mutex_);
-  std::vector<std::string> ids = std::exchange(touched_, {});
+  std::vector<std::string> ids(touched_.begin(), touched_.end());
+  touched_.clear();
   if (const auto changed = version_ == 0 ? std::nullopt : snapshot.RunsChangedSince(version_)) {
     ids.insert(ids.end(), changed->begin(), changed->end());
   } else {
@@ -55,7 +56,7 @@ void ChangeFeed::ContinueSweep(std::size_t most, const Snapshot& snapshot, RowMa
 
 void ChangeFeed::Touch(const std::string& run_id) {
   const std::scoped_lock lock(mutex_);
-  if (entries_.contains(run_id) && std::ranges::count(touched_, run_id) == 0) touched_.push_back(run_id);
+  if (entries_.contains(run_id)) touched_.insert(run_id);
 }
 
 void ChangeFeed::Revisit(const std::string& run_id, const Snapshot& snapshot, RowMaker& maker) {

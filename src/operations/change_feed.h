@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 
 #include "operations/run_row.h"
@@ -69,7 +70,7 @@ class ChangeFeed {
   std::map<std::uint64_t, std::string> removals_;
   std::map<std::pair<System, Text>, RunCounts> counts_;  // By namespace.
   std::vector<std::size_t> free_slots_;
-  std::vector<std::string> touched_;
+  std::set<std::string> touched_;
   std::uint64_t last_change_ = 0;
   std::uint64_t forgotten_through_ = 0;
   std::uint64_t version_ = 0;

@@ -98,7 +98,7 @@ void AddQueues(const Question& question, const Snapshot& snapshot, QueuesAnswer&
     return local.ns == question.queue->ns && local.name == question.queue->local_queue;
   };
   for (const LocalQueue* local : snapshot.All<LocalQueue>()) {
-    if (is_wanted(*local)) answer.local_queues.push_back(ReportLocalQueue(*local, snapshot));
+    if (is_wanted(*local)) answer.local_queues.push_back(ReportLocalQueue(*local, snapshot, order));
   }
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "inventory/snapshot.h"
@@ -21,7 +22,7 @@ class QueueOrder {
   Text ClusterQueueOf(const Workload& workload) const;
   // As far as namespaces can be read. Leaves out what Kueue keeps from the queue: see IsKeptOutOfQueue.
   std::span<const QueueEntry> Pending(const Text& cluster_queue);
-  // Its size and its first, which may be null. These and PositionOf do not have to put the whole line together.
+  // Its size and its first, which may be null. These and PositionOf put the line together only when often asked.
   std::size_t CountPending(const Text& cluster_queue);
   const Workload* HeadOf(const Text& cluster_queue);
   // From 0. Nothing if it does not wait in a queue, or if others may wait there unseen.
@@ -29,6 +30,8 @@ class QueueOrder {
   // Whether the Workloads of every namespace that feeds `cluster_queue` were read.
   bool SeesAllOf(const Text& cluster_queue);
   std::span<const LocalQueue* const> LocalQueuesOf(const Text& cluster_queue);
+  // Its Workloads that hold quota in its ClusterQueue, and are not admitted yet.
+  std::span<const Workload* const> ReservedIn(const LocalQueue& queue);
 
  private:
   // What one LocalQueue adds to its ClusterQueue's line.
@@ -37,12 +40,22 @@ class QueueOrder {
     std::vector<QueueEntry> kept_out;  // Those of them that do not count.
   };
 
-  const std::vector<Feeder>& FeedersOf(const Text& cluster_queue);
+  struct Line {
+    std::vector<Feeder> feeders;
+    std::size_t size = 0;
+    const QueueEntry* head = nullptr;
+    std::size_t searches = 0;  // Of a feeder, so far.
+    std::optional<std::vector<QueueEntry>> merged;
+  };
+
+  using ByLocalQueue = std::map<std::pair<Text, Text>, std::vector<const Workload*>>;
+
+  Line& LineOf(const Text& cluster_queue);
 
   const Snapshot* snapshot_;
   std::optional<std::map<Text, std::vector<const LocalQueue*>>> local_queues_;
-  std::map<Text, std::vector<QueueEntry>> pending_;
-  std::map<Text, std::vector<Feeder>> feeders_;
+  std::map<Text, Line> lines_;
+  std::map<Text, ByLocalQueue> reserved_;
   std::map<Text, bool> sees_all_;
 };
 

@@ -1,6 +1,7 @@
 #include "queues/queue_report.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -35,20 +36,17 @@ void AddPending(const LocalQueue& queue, const Snapshot& snapshot, QueueLoad& lo
   }
 }
 
-void AddReserved(const Text& cluster_queue, const LocalQueue* only, const Snapshot& snapshot, QueueLoad& load) {
-  for (const QueueEntry& holder : snapshot.QuotaHolders(cluster_queue)) {
-    const Workload& workload = *holder.workload;
-    if (only != nullptr && (workload.ns != only->ns || workload.local_queue != only->name)) continue;
-    if (workload.is_admitted()) continue;
-    ++load.reserved;
-    load.oldest_wait = Earlier(load.oldest_wait, WaitingSince(workload));
-  }
+void AddReserved(const Workload& workload, QueueLoad& load) {
+  ++load.reserved;
+  load.oldest_wait = Earlier(load.oldest_wait, WaitingSince(workload));
 }
 
 QueueLoad LoadOf(const ClusterQueue& queue, const Snapshot& snapshot, QueueOrder& order) {
   if (!order.SeesAllOf(queue.name)) return LoadInStatus(queue.state);
   QueueLoad load{.running = std::ssize(snapshot.AdmittedByClusterQueue(queue.name))};
-  AddReserved(queue.name, nullptr, snapshot, load);
+  for (const QueueEntry& holder : snapshot.QuotaHolders(queue.name)) {
+    if (!holder.workload->is_admitted()) AddReserved(*holder.workload, load);
+  }
   for (const LocalQueue* local : order.LocalQueuesOf(queue.name)) AddPending(*local, snapshot, load);
   return load;
 }
@@ -65,16 +63,22 @@ Amount IdleAndLendable(const QuotaNode& node, const FlavorResource& of) {
 // What each member of `cohort` lends. The cohort's own quota, and what it borrows, are used up first.
 std::vector<QuotaAmounts> ShareOutLoans(const QuotaNode& cohort, const QuotaAmounts& lent_by_cohort) {
   std::vector<QuotaAmounts> loans(cohort.children().size());
-  for (const auto& [of, unused] : cohort.subtree()) {
-    Amount taken = At(lent_by_cohort, of);
+  // A cohort can have a flavor for each member, so each is looked for only where it is.
+  std::map<FlavorResource, Amount> borrowed;
+  std::map<FlavorResource, std::vector<std::size_t>> owners;
+  for (std::size_t i = 0; i < loans.size(); ++i) {
+    const QuotaNode& member = *cohort.children()[i];
+    for (const auto& [of, unused] : member.used()) borrowed[of] = SaturatingAdd(borrowed[of], member.Borrowed(of));
+    for (const auto& [of, unused] : member.subtree()) owners[of].push_back(i);
+  }
+  for (const auto& [of, members] : owners) {
+    Amount taken = SaturatingAdd(At(lent_by_cohort, of), borrowed[of]);
     Amount idle = 0;
-    for (const QuotaNode* member : cohort.children()) {
-      taken = SaturatingAdd(taken, member->Borrowed(of));
-      idle = SaturatingAdd(idle, IdleAndLendable(*member, of));
-    }
+    for (const std::size_t i : members) idle = SaturatingAdd(idle, IdleAndLendable(*cohort.children()[i], of));
     taken = std::min(SaturatingAdd(taken, -SaturatingAdd(cohort.QuotaOf(of).nominal, cohort.Borrowed(of))), idle);
     // Each share comes out of what is left, so that the rounded shares still add up.
-    for (std::size_t i = 0; i < loans.size() && taken > 0 && idle > 0; ++i) {
+    for (const std::size_t i : members) {
+      if (taken <= 0 || idle <= 0) break;
       const Amount its_idle = std::min(IdleAndLendable(*cohort.children()[i], of), idle);
       const auto share = static_cast<Amount>(static_cast<__int128_t>(taken) * its_idle / idle);
       loans[i][of] = share;
@@ -104,14 +108,19 @@ std::vector<QuotaReport> OwnQuotas(const QuotaNode& node, const QuotaAmounts& le
   return quotas;
 }
 
+// OwnQuotas gives them in this order.
+std::pair<bool, FlavorResource> PlaceOfQuota(const QuotaReport& quota) {
+  return {!IsAccelerator(quota.of.resource), quota.of};
+}
+
 void AddMember(const QueueReport& member, QueueReport& cohort) {
   cohort.load.running += member.load.running;
   cohort.load.reserved += member.load.reserved;
   cohort.load.pending += member.load.pending;
   cohort.load.oldest_wait = Earlier(cohort.load.oldest_wait, member.load.oldest_wait);
   for (const QuotaReport& quota : member.quotas) {
-    const auto total = std::ranges::find(cohort.quotas, quota.of, &QuotaReport::of);
-    if (total == cohort.quotas.end()) continue;
+    const auto total = std::ranges::lower_bound(cohort.quotas, PlaceOfQuota(quota), {}, PlaceOfQuota);
+    if (total == cohort.quotas.end() || total->of != quota.of) continue;
     total->nominal = SaturatingAdd(total->nominal, quota.nominal);
     total->used = SaturatingAdd(total->used, quota.used);
   }
@@ -144,7 +153,7 @@ std::vector<QueueReport> ReportTree(const QuotaNode& root, const Snapshot& snaps
   return reports;
 }
 
-QueueReport ReportLocalQueue(const LocalQueue& queue, const Snapshot& snapshot) {
+QueueReport ReportLocalQueue(const LocalQueue& queue, const Snapshot& snapshot, QueueOrder& order) {
   QueueReport report{.ns = queue.ns, .name = queue.name, .parent = queue.cluster_queue};
   SetState(queue, queue.state, report);
   report.load = LoadInStatus(queue.state);
@@ -153,7 +162,9 @@ QueueReport ReportLocalQueue(const LocalQueue& queue, const Snapshot& snapshot) 
     report.load.pending = 0;
     AddPending(queue, snapshot, report.load);
     // Holders are not indexed by LocalQueue, so they are searched only where the status shows a reason to.
-    if (std::exchange(report.load.reserved, 0) > 0) AddReserved(queue.cluster_queue, &queue, snapshot, report.load);
+    if (std::exchange(report.load.reserved, 0) > 0) {
+      for (const Workload* workload : order.ReservedIn(queue)) AddReserved(*workload, report.load);
+    }
   }
   for (const FlavorUsage& flavor : queue.state.reservation) {
     for (const auto& [resource, amount] : flavor.total) {

@@ -47,6 +47,6 @@ struct QueueReport {
 
 // `root` and all below it, each cohort before its members.
 std::vector<QueueReport> ReportTree(const QuotaNode& root, const Snapshot& snapshot, QueueOrder& order);
-QueueReport ReportLocalQueue(const LocalQueue& queue, const Snapshot& snapshot);
+QueueReport ReportLocalQueue(const LocalQueue& queue, const Snapshot& snapshot, QueueOrder& order);
 
 }  // namespace runlens

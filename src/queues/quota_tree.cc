@@ -121,11 +121,13 @@ void QuotaTree::Sum(QuotaNode& node) {
   node.is_summed_ = true;
   if (node.queue_ != nullptr) {
     node.quotas_ = QuotasOf(node.queue_->resource_groups);
+    node.queue_count_ = 1;
     node.used_ = ReservedIn(*node.queue_, *snapshot_);
   }
   for (const auto& [of, quota] : node.quotas_) node.subtree_[of] = std::max<Amount>(quota.nominal, 0);
   for (QuotaNode* child : node.children_) {
     Sum(*child);
+    node.queue_count_ += child->queue_count_;
     for (const auto& [of, amount] : child->subtree_) AddTo(node.subtree_, of, amount - child->Kept(of));
     for (const auto& [of, amount] : child->used_) AddTo(node.used_, of, Excess(amount, child->Kept(of)));
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <vector>
 
@@ -18,6 +19,7 @@ class QuotaNode {
   const QuotaNode& root() const { return parent_ == nullptr ? *this : parent_->root(); }
   // The ClusterQueues at or below it.
   std::vector<const QuotaNode*> Queues() const;
+  std::size_t queue_count() const { return queue_count_; }
 
   // Its own quota and limits; all zero and absent where it declares none.
   const ResourceQuota& QuotaOf(const FlavorResource& of) const;
@@ -25,6 +27,7 @@ class QuotaNode {
   const QuotaAmounts& subtree() const { return subtree_; }
   // Reserved by a queue's Workloads; for a cohort, what its children take beyond what they keep to themselves.
   Amount Used(const FlavorResource& of) const;
+  const QuotaAmounts& used() const { return used_; }
   Amount Borrowed(const FlavorResource& of) const;
   // What it could take right now, borrowing included. Never negative.
   Amount Available(const FlavorResource& of) const;
@@ -45,6 +48,7 @@ class QuotaNode {
   std::map<FlavorResource, ResourceQuota> quotas_;
   QuotaAmounts subtree_;
   QuotaAmounts used_;
+  std::size_t queue_count_ = 0;
   bool is_summed_ = false;
 };
 

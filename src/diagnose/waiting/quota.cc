@@ -191,7 +191,7 @@ Verdict ExplainQuota(const Applicant& applicant) {
   if (fit.outcome == Outcome::kNoFlavor) return NoFlavor(applicant, fit);
   if (fit.outcome == Outcome::kNeverFits) {
     // A file can hold one queue without the rest of its cohort, from which Kueue knows that it can borrow.
-    const bool may_lack_lenders = queue.parent() != nullptr && queue.root().Queues().size() == 1 &&
+    const bool may_lack_lenders = queue.parent() != nullptr && queue.root().queue_count() == 1 &&
                                   Contains(applicant.refusal().message, "insufficient unused quota");
     return may_lack_lenders ? ExplainFromMessage(applicant) : NeverFits(applicant, queue, fit);
   }
