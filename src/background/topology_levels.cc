@@ -1,9 +1,9 @@
 #include "background/topology_levels.h"
 
-#include <algorithm>
 #include <map>
 #include <span>
 
+#include "inventory/node_index.h"
 #include "model/queue.h"
 
 namespace runlens {
@@ -11,17 +11,19 @@ namespace {
 
 constexpr std::string_view kTopologyResource = "nvidia.com/gpu";
 
-bool IsInTopology(const Node& node, const ResourceFlavor& flavor, const Topology& topology) {
-  const auto has_label = [&](const Labels::Entry& label) {
-    return node.labels.Has(label.first) && node.labels.Get(label.first) == label.second;
-  };
-  return node.system == System::kKubernetes && std::ranges::all_of(flavor.node_labels, has_label) &&
-         std::ranges::all_of(topology.levels, [&](const Text& level) { return node.labels.Has(level); });
+std::vector<const FreeNode*> NodesInTopology(const ResourceFlavor& flavor, const Topology& topology,
+                                             const NodeIndex& index) {
+  NodeSet nodes = index.all();
+  for (const auto& [key, value] : flavor.node_labels) nodes = index.labels().Meeting({key, "In", {value}}, nodes);
+  for (const Text& level : topology.levels) nodes = index.labels().Meeting({level, "Exists", {}}, nodes);
+  return index.List(nodes);
 }
 
-TopologyLevel CountDomains(const Snapshot& snapshot, std::span<const Node* const> nodes, std::span<const Text> levels) {
+TopologyLevel CountDomains(const Snapshot& snapshot, std::span<const FreeNode* const> nodes,
+                           std::span<const Text> levels) {
   std::map<std::vector<Text>, GpuCount> domains;
-  for (const Node* node : nodes) {
+  for (const FreeNode* entry : nodes) {
+    const Node* node = entry->node;
     std::vector<Text> path;
     for (const Text& level : levels) path.push_back(node->labels.Get(level));
     GpuCount& gpus = domains[path];
@@ -43,8 +45,7 @@ std::vector<TopologyLevel> TopologyLevels(const Snapshot& snapshot) {
   for (const ResourceFlavor* flavor : snapshot.All<ResourceFlavor>()) {
     const auto* topology = snapshot.Find<Topology>({}, flavor->topology);
     if (topology == nullptr) continue;
-    std::vector<const Node*> nodes = snapshot.All<Node>();
-    std::erase_if(nodes, [&](const Node* node) { return !IsInTopology(*node, *flavor, *topology); });
+    const std::vector<const FreeNode*> nodes = NodesInTopology(*flavor, *topology, NodeIndex::Of(snapshot));
     for (std::size_t depth = 1; depth <= topology->levels.size(); ++depth) {
       levels.push_back(CountDomains(snapshot, nodes, std::span(topology->levels).first(depth)));
       levels.back().flavor = flavor->name;

@@ -1,19 +1,17 @@
 #include "diagnose/inquiry.h"
 
-#include <algorithm>
-
 namespace runlens {
 
-const NodeSurvey& Surroundings::SurveyFor(const PodSpecPtr& spec) {
-  constexpr std::size_t kSurveysKept = 32;
-  const auto known = std::ranges::find_if(surveys_, [&](const auto& entry) {
-    const PodSpec& other = *entry.first;
-    return other.requests == spec->requests && other.node_selector == spec->node_selector &&
-           other.node_affinity == spec->node_affinity && other.tolerations == spec->tolerations;
-  });
-  if (known != surveys_.end()) return known->second;
-  if (surveys_.size() == kSurveysKept) surveys_.pop_front();
-  return surveys_.emplace_back(spec, NodeSurvey(*spec, *snapshot_)).second;
+TopologyRoom& Surroundings::RoomIn(const std::vector<Text>& labels) {
+  return rooms_.try_emplace(labels, labels, *snapshot_).first->second;
+}
+
+const std::vector<std::string_view>& Surroundings::LocalQueuesIn(const Text& ns) {
+  if (!local_queues_) {
+    local_queues_.emplace();
+    for (const LocalQueue* queue : snapshot_->All<LocalQueue>()) (*local_queues_)[queue->ns].push_back(queue->name);
+  }
+  return (*local_queues_)[ns];
 }
 
 const LogReading* Inquiry::Read(const LogWish& wish) {

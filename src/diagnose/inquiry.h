@@ -1,11 +1,12 @@
 #pragma once
 
-#include <deque>
+#include <map>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "diagnose/logs_wanted.h"
-#include "diagnose/waiting/node_survey.h"
+#include "diagnose/waiting/topology_room.h"
 #include "model/verdict.h"
 #include "nodes/fit.h"
 #include "queues/queue_order.h"
@@ -20,14 +21,17 @@ class Surroundings {
 
   QueueOrder& order() { return order_; }
   QuotaTree& quota() { return quota_ ? *quota_ : quota_.emplace(*snapshot_); }
-  // Lives until the next call. The runs of a sweep ask for the same, so the last few are kept.
-  const NodeSurvey& SurveyFor(const PodSpecPtr& spec);
+  // For the domains that these node labels make.
+  TopologyRoom& RoomIn(const std::vector<Text>& labels);
+  // In order.
+  const std::vector<std::string_view>& LocalQueuesIn(const Text& ns);
 
  private:
   const Snapshot* snapshot_;
   QueueOrder order_;
   std::optional<QuotaTree> quota_;
-  std::deque<std::pair<PodSpecPtr, NodeSurvey>> surveys_;
+  std::map<std::vector<Text>, TopologyRoom> rooms_;
+  std::optional<std::map<Text, std::vector<std::string_view>>> local_queues_;
 };
 
 // What a rule is given.

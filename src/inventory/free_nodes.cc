@@ -1,19 +1,18 @@
 #include "inventory/free_nodes.h"
 
-#include "inventory/accelerators.h"
-
 namespace runlens {
 
 void FreeNodes::Set(const Node& node, const Resources& requested) {
-  Erase(node.name);
   FreeNode& entry = by_name_[node.name] = {&node, node.allocatable};
   for (const auto& [resource, amount] : node.allocatable)
     entry.free[resource] = SaturatingAdd(amount, -requested.Get(resource));
-  fullest_first_[{CountGpus(entry.free), node.name}] = &entry;
+  if (cache_.index != nullptr) cache_.changed.insert(node.name);
 }
 
 void FreeNodes::Erase(const Text& name) {
-  if (const auto old = by_name_.extract(name)) fullest_first_.erase({CountGpus(old.mapped().free), name});
+  if (by_name_.erase(name) == 0) return;
+  cache_.index.reset();
+  cache_.changed.clear();
 }
 
 }  // namespace runlens

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "inventory/accelerators.h"
-
 namespace runlens {
 namespace {
 
@@ -16,12 +14,6 @@ const Requirement* FirstUnmet(const NodeSelectorTerm& term, const Node& node) {
     if (!requirement.Accepts(&node.name)) return &requirement;
   }
   return nullptr;
-}
-
-// Each pod also takes one of the node's places for pods.
-void Take(Resources& free, const Resources& requests, Amount pods) {
-  AddResources(free, requests, -pods);
-  if (free.Has("pods")) free["pods"] = SaturatingAdd(free.Get("pods"), -pods);
 }
 
 }  // namespace
@@ -47,12 +39,7 @@ std::vector<Taint> UntoleratedTaints(std::span<const Toleration> tolerations, st
 }
 
 std::vector<Taint> UntoleratedTaints(const PodSpec& spec, const Node& node) {
-  if (node.is_usable()) return UntoleratedTaints(spec.tolerations, node.taints);
-  std::vector<Taint> taints;
-  if (!node.is_ready()) taints.push_back({"node.kubernetes.io/not-ready", {}, "NoSchedule"});
-  if (node.cordoned) taints.push_back({"node.kubernetes.io/unschedulable", {}, "NoSchedule"});
-  taints.insert(taints.end(), node.taints.begin(), node.taints.end());
-  return UntoleratedTaints(spec.tolerations, taints);
+  return UntoleratedTaints(spec.tolerations, RepellingTaints(node));
 }
 
 std::int64_t CountThatFit(const Resources& requests, const Resources& room) {
@@ -69,50 +56,58 @@ std::int64_t CountThatFit(const Resources& requests, const Resources& room) {
   return std::max<std::int64_t>(count, 0);
 }
 
+std::int64_t CountThatFindNodes(const PodSpec& spec, std::int64_t count, const NodeIndex& index) {
+  std::int64_t found = 0;
+  const NodeSet nodes = index.free().Fitting(spec.requests, index.Admitting(spec));
+  for (const std::size_t node : nodes) {
+    found += std::min(CountThatFit(spec.requests, index[node].free), count - found);
+    if (found == count) break;
+  }
+  return found;
+}
+
+const NodeRoom::Entry& NodeRoom::EntryAt(std::size_t node) const {
+  const auto changed = changed_.find(node);
+  return changed == changed_.end() ? (*index_)[node] : changed->second;
+}
+
 std::vector<const NodeRoom::Entry*> NodeRoom::entries() const {
   std::vector<const Entry*> entries;
-  for (const auto& [name, unchanged] : nodes_->by_name()) {
-    const auto changed = changed_.find(name);
-    const Entry& entry = changed == changed_.end() ? unchanged : changed->second;
-    if (entry.node != nullptr) entries.push_back(&entry);
-  }
+  entries.reserve(present_.size());
+  for (const std::size_t node : present_) entries.push_back(&EntryAt(node));
   return entries;
 }
 
-NodeRoom::Entry* NodeRoom::Change(const Text& node) {
-  const auto unchanged = nodes_->by_name().find(node);
-  return unchanged == nodes_->by_name().end() ? nullptr : &changed_.try_emplace(node, unchanged->second).first->second;
+void NodeRoom::Take(std::size_t node, const Resources& requests, Amount pods) {
+  Resources& free = changed_.try_emplace(node, (*index_)[node]).first->second.free;
+  AddResources(free, requests, -pods);
+  if (free.Has("pods")) free["pods"] = SaturatingAdd(free.Get("pods"), -pods);
+  if (!free_) free_ = index_->free();
+  free_->Set(node, free);
 }
 
 void NodeRoom::Release(const Pod& pod) {
-  if (Entry* entry = pod.holds_resources() ? Change(pod.node) : nullptr) Take(entry->free, pod.spec->requests, -1);
+  const std::optional<std::size_t> node = index_->PositionOf(pod.node);
+  if (node && pod.holds_resources()) Take(*node, pod.spec->requests, -1);
 }
 
-void NodeRoom::Remove(const Text& node) { changed_[node].node = nullptr; }
+void NodeRoom::Remove(const Text& node) {
+  if (const std::optional<std::size_t> position = index_->PositionOf(node)) present_.Remove(*position);
+}
 
 std::int64_t NodeRoom::Place(const PodSpec& spec, std::int64_t count) {
-  const auto takes_it = [&](const Entry& entry) {
-    return entry.node != nullptr && CountThatFit(spec.requests, entry.free) > 0 &&
-           !UnmetRequirement(spec, *entry.node) && UntoleratedTaints(spec, *entry.node).empty();
-  };
-  std::vector<FreeNodes::Rank> candidates;
-  const auto& ranked = nodes_->fullest_first();
-  // Each takes at least one pod, so `count` of them are enough.
-  for (auto at = ranked.lower_bound({std::min<Amount>(CountGpus(spec.requests), 1), {}});
-       at != ranked.end() && std::ssize(candidates) < count; ++at) {
-    if (takes_it(*at->second) && !changed_.contains(at->first.second)) candidates.push_back(at->first);
-  }
-  for (const auto& [name, entry] : changed_) {
-    if (takes_it(entry)) candidates.emplace_back(CountGpus(entry.free), name);
-  }
-  std::ranges::sort(candidates);
+  const auto free = [&]() -> const NodeResources& { return free_ ? *free_ : index_->free(); };
+  NodeSet candidates = free().Fitting(spec.requests, index_->Admitting(spec) & present_);
   std::int64_t placed = 0;
-  for (const auto& [free_gpus, name] : candidates) {
-    if (placed >= count) break;
-    Resources& free = Change(name)->free;
-    const std::int64_t here = std::min(CountThatFit(spec.requests, free), count - placed);
-    Take(free, spec.requests, here);
-    placed += here;
+  while (placed < count && !candidates.empty()) {
+    const NodeSet fullest = free().Fullest(candidates);
+    candidates -= fullest;
+    for (const std::size_t node : fullest) {
+      const std::int64_t here = std::min(CountThatFit(spec.requests, EntryAt(node).free), count - placed);
+      Take(node, spec.requests, here);
+      placed += here;
+      if (placed == count) break;
+    }
   }
   return placed;
 }

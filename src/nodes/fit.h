@@ -1,12 +1,13 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "inventory/free_nodes.h"
+#include "inventory/node_index.h"
 #include "inventory/snapshot.h"
 
 // The scheduler's filters that need only a pod and a node. Affinity between pods, spread, ports, volumes and
@@ -24,13 +25,15 @@ std::vector<Taint> UntoleratedTaints(const PodSpec& spec, const Node& node);
 // How many pods that each request `requests` fit into `room`.
 std::int64_t CountThatFit(const Resources& requests, const Resources& room);
 
-// What is free on each Kubernetes node, which can be changed to ask "what if". It holds only those changes, so it is
-// cheap to make. Must not outlive its snapshot.
+// How many of `count` such pods the nodes have room for.
+std::int64_t CountThatFindNodes(const PodSpec& spec, std::int64_t count, const NodeIndex& index);
+
+// What is free on each Kubernetes node, which can be changed to ask "what if". Must not outlive its snapshot.
 class NodeRoom {
  public:
   using Entry = FreeNode;
 
-  explicit NodeRoom(const Snapshot& snapshot) : nodes_(&snapshot.free_nodes()) {}
+  explicit NodeRoom(const Snapshot& snapshot) : index_(&NodeIndex::Of(snapshot)), present_(index_->all()) {}
 
   // By name. They last until the next change, and those of an unchanged room as long as the snapshot.
   std::vector<const Entry*> entries() const;
@@ -42,11 +45,14 @@ class NodeRoom {
   std::int64_t Place(const PodSpec& spec, std::int64_t count);
 
  private:
-  // Null if there is no such node.
-  Entry* Change(const Text& node);
+  // Each pod also takes one of the node's places for pods. A negative count gives back.
+  void Take(std::size_t node, const Resources& requests, Amount pods);
+  const Entry& EntryAt(std::size_t node) const;
 
-  const FreeNodes* nodes_;
-  std::map<Text, Entry> changed_;  // With a null node where it was removed.
+  const NodeIndex* index_;
+  NodeSet present_;
+  std::map<std::size_t, Entry> changed_;
+  std::optional<NodeResources> free_;  // The index's, copied at the first change.
 };
 
 }  // namespace runlens

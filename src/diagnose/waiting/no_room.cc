@@ -1,10 +1,11 @@
 #include "diagnose/waiting/no_room.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <set>
 #include <utility>
 
-#include "base/strings.h"
 #include "base/wording.h"
 #include "diagnose/asides.h"
 #include "diagnose/waiting/waiting.h"
@@ -19,37 +20,29 @@ constexpr std::string_view kAwaitsNode = "waiting for a node";
 struct Shortage {
   Text resource;
   Amount need = 0;
-  NodeSurvey::Entries nodes;  // Those that have all that was weighed before it, most free first.
+  NodeSet nodes;  // Those that have all that was weighed before it.
 
   Amount FreeOn(const NodeRoom::Entry* entry) const { return std::max<Amount>(entry->free.Get(resource), 0); }
 };
 
+using FreestFirst = std::vector<const NodeRoom::Entry*>;
+
 // Accelerators first: CPU is to blame only on nodes that have the GPUs.
-Shortage FindShortage(const PodSpec& spec, NodeSurvey::Entries nodes) {
-  std::vector<Resources::Entry> requests(spec.requests.begin(), spec.requests.end());
-  std::ranges::stable_partition(requests, [](const Resources::Entry& request) { return IsAccelerator(request.first); });
-  Shortage shortage{"pods", 1};
-  for (const auto& [resource, need] : requests) {
-    const auto lacks_it = [&](const NodeRoom::Entry* entry) { return need > 0 && entry->free.Get(resource) < need; };
-    if (need > 0 && std::ranges::all_of(nodes, lacks_it)) {
-      shortage = {resource, need};
-      break;
+Shortage FindShortage(const PodSpec& spec, NodeSet nodes, const NodeIndex& index) {
+  for (const bool accelerators : {true, false}) {
+    for (const auto& [resource, need] : spec.requests) {
+      if (need <= 0 || IsAccelerator(resource) != accelerators) continue;
+      NodeSet having = index.free().Of(resource).AtLeast(need, nodes);
+      if (having.empty()) return {resource, need, std::move(nodes)};
+      nodes = std::move(having);
     }
-    std::erase_if(nodes, lacks_it);
   }
-  shortage.nodes = std::move(nodes);
-  std::ranges::stable_sort(shortage.nodes, std::greater(), [&](const auto* entry) { return shortage.FreeOn(entry); });
-  return shortage;
+  return {"pods", 1, std::move(nodes)};
 }
 
 // GPUs that are there but not allocatable can come back, so they do not make a request impossible.
-Amount Largest(const NodeSurvey::Entries& nodes, const Text& resource) {
-  Amount largest = 0;
-  for (const NodeRoom::Entry* entry : nodes) {
-    const Node& node = *entry->node;
-    largest = std::max(largest, (IsAccelerator(resource) ? node.capacity : node.allocatable).Get(resource));
-  }
-  return largest;
+Amount Largest(const NodeSet& nodes, const Text& resource, const NodeIndex& index) {
+  return (IsAccelerator(resource) ? index.capacity() : index.allocatable()).Of(resource).Most(nodes);
 }
 
 Verdict NeverFits(const Inquiry& inquiry, const Shortage& shortage, Amount largest) {
@@ -60,7 +53,7 @@ Verdict NeverFits(const Inquiry& inquiry, const Shortage& shortage, Amount large
   Verdict verdict = WaitVerdict(inquiry, Cause::kInsufficientResources, reason, kAwaitsNode, Say("it {}", reason));
   if (inquiry.is_brief()) return verdict;
   std::set<std::string> offered;
-  for (const NodeRoom::Entry* entry : shortage.nodes) {
+  for (const NodeRoom::Entry* entry : NodeIndex::Of(inquiry.snapshot).List(shortage.nodes)) {
     for (const auto& [resource, amount] : entry->node->allocatable) {
       if (amount > 0 && IsAccelerator(resource) && IsAccelerator(shortage.resource) && largest == 0)
         offered.insert(resource.str());
@@ -100,11 +93,12 @@ std::vector<const Pod*> WhoMustLeave(const Inquiry& inquiry, const PodSpec& spec
   return {};
 }
 
-void Forecast(const Inquiry& inquiry, const PodSpec& spec, const Shortage& shortage, Verdict& verdict) {
+void Forecast(const Inquiry& inquiry, const PodSpec& spec, const Shortage& shortage, const FreestFirst& entries,
+              Verdict& verdict) {
   constexpr std::size_t kNodesTried = 50;
   std::vector<Phrase> fewest;
   Text where;
-  for (const NodeRoom::Entry* entry : std::span(shortage.nodes).first(std::min(shortage.nodes.size(), kNodesTried))) {
+  for (const NodeRoom::Entry* entry : std::span(entries).first(std::min(entries.size(), kNodesTried))) {
     std::vector<Phrase> names;
     for (const Pod* pod : WhoMustLeave(inquiry, spec, shortage, *entry)) {
       Phrase name = NameRunOf(*pod, inquiry.run, inquiry.snapshot);
@@ -124,16 +118,16 @@ void Forecast(const Inquiry& inquiry, const PodSpec& spec, const Shortage& short
                                      ListRunNames(fewest, inquiry.run), fewest.size() == 1 ? "ends" : "end"));
   }
   PodSpec smaller = spec;
-  const Amount each = smaller.requests[shortage.resource] = shortage.FreeOn(shortage.nodes.front());
-  if (each > 0 && NodeRoom(inquiry.snapshot).Place(smaller, unbound) == unbound) {
+  const Amount each = smaller.requests[shortage.resource] = shortage.FreeOn(entries.front());
+  if (each > 0 && CountThatFindNodes(smaller, unbound, NodeIndex::Of(inquiry.snapshot)) == unbound) {
     verdict.next_steps.push_back(AboutNodes(MendOrResubmit(
         inquiry.run, fmt::format("with {} a pod, and it fits now", AmountInWords(shortage.resource, each)))));
   }
 }
 
-void DescribeNodes(const Shortage& shortage, Verdict& verdict) {
+void DescribeNodes(const Shortage& shortage, const FreestFirst& entries, Verdict& verdict) {
   std::vector<Phrase> nodes;
-  for (const NodeRoom::Entry* entry : shortage.nodes) {
+  for (const NodeRoom::Entry* entry : entries) {
     const Amount allocatable = entry->node->allocatable.Get(shortage.resource);
     const Amount broken =
         IsAccelerator(shortage.resource) ? entry->node->capacity.Get(shortage.resource) - allocatable : 0;
@@ -147,47 +141,57 @@ void DescribeNodes(const Shortage& shortage, Verdict& verdict) {
   const auto offers_none = [&](const NodeRoom::Entry* entry) {
     return entry->node->allocatable.Get(shortage.resource) == 0;
   };
-  if (IsAccelerator(shortage.resource) && std::ranges::all_of(shortage.nodes, offers_none)) {
+  if (IsAccelerator(shortage.resource) && std::ranges::all_of(entries, offers_none)) {
     verdict.evidence.push_back({"node", "", "None is allocatable, so the device plugin is probably down."});
   }
 }
 
 }  // namespace
 
+Phrase SayScattered(std::string_view need, const NodeAmounts& free, const NodeSet& nodes) {
+  constexpr std::size_t kMostPieces = 4;
+  std::string spread = fmt::format("at most {} a node", free.Most(nodes));
+  if (const NodeSet with_some = free.AtLeast(1, nodes); with_some.size() <= kMostPieces) {
+    std::vector<Amount> pieces;
+    for (const std::size_t node : with_some) pieces.push_back(free.Get(node).value_or(0));
+    std::ranges::sort(pieces, std::greater());
+    spread = fmt::format("{}", fmt::join(pieces, " + "));
+  }
+  return Say("needs {} on one node; {}", need,
+             AboutNodes(fmt::format("the {} free are {}", free.Sum(nodes), spread), "those free are on several"));
+}
+
 Verdict ExplainNoRoom(const Inquiry& inquiry, const PodSpec& spec, const NodeSurvey& survey) {
-  const Shortage shortage = FindShortage(spec, survey.full.empty() ? survey.tainted : survey.full);
-  if (const Amount largest = Largest(shortage.nodes, shortage.resource); largest < shortage.need)
+  const NodeIndex& index = survey.index;
+  const Shortage shortage = FindShortage(spec, survey.full.empty() ? survey.tainted : survey.full, index);
+  if (const Amount largest = Largest(shortage.nodes, shortage.resource, index); largest < shortage.need)
     return NeverFits(inquiry, shortage, largest);
   // Waiting for what is short now is no use if another request can never be met.
   for (const auto& [resource, amount] : spec.requests) {
-    const Amount largest = Largest(shortage.nodes, resource);
+    const Amount largest = Largest(shortage.nodes, resource, index);
     if (largest > 0 && largest < amount) return NeverFits(inquiry, {resource, amount, shortage.nodes}, largest);
   }
-  Amount free_in_all = 0;
-  std::vector<std::string> pieces;
-  for (const NodeRoom::Entry* entry : shortage.nodes) {
-    free_in_all = SaturatingAdd(free_in_all, shortage.FreeOn(entry));
-    if (shortage.FreeOn(entry) > 0) pieces.push_back(std::to_string(shortage.FreeOn(entry)));
-  }
 
+  const NodeAmounts& free = index.free().Of(shortage.resource);
+  const Amount most = free.Most(shortage.nodes);
   const std::string need = AmountInWords(shortage.resource, shortage.need);
-  const std::string most = FormatAmount(shortage.resource, shortage.FreeOn(shortage.nodes.front()));
-  const bool is_fragmented = IsAccelerator(shortage.resource) && free_in_all >= shortage.need;
-  constexpr std::string_view kNoRoom = "no node has that much free";
-  Phrase reason =
-      Say("needs {}; {}", need,
-          AboutNodes(pieces.empty() ? "no node has any free" : "the most free on a node is " + most, kNoRoom));
-  if (shortage.resource == "pods") reason = "needs a place; the nodes are at their limit of pods";
+  const bool is_fragmented =
+      IsAccelerator(shortage.resource) && free.Sum(shortage.nodes, shortage.need) >= shortage.need;
+  Phrase reason = "needs a place; the nodes are at their limit of pods";
   if (is_fragmented) {
-    const std::string spread = pieces.size() <= 4 ? Join(pieces, " + ") : "at most " + most + " a node";
-    reason = Say("needs {} on one node; {}", need,
-                 AboutNodes(fmt::format("the {} free are {}", free_in_all, spread), "those free are on several"));
+    reason = SayScattered(need, free, shortage.nodes);
+  } else if (shortage.resource != "pods") {
+    std::string room =
+        most == 0 ? "no node has any free" : "the most free on a node is " + FormatAmount(shortage.resource, most);
+    reason = Say("needs {}; {}", need, AboutNodes(std::move(room), "no node has that much free"));
   }
   Verdict verdict = WaitVerdict(inquiry, is_fragmented ? Cause::kGpuFragmentation : Cause::kInsufficientResources,
                                 reason, kAwaitsNode, Say("it {}", reason));
   if (inquiry.is_brief()) return verdict;
-  DescribeNodes(shortage, verdict);
-  Forecast(inquiry, spec, shortage, verdict);
+  FreestFirst entries = index.List(shortage.nodes);
+  std::ranges::stable_sort(entries, std::greater(), [&](const auto* entry) { return shortage.FreeOn(entry); });
+  DescribeNodes(shortage, entries, verdict);
+  Forecast(inquiry, spec, shortage, entries, verdict);
   return verdict;
 }
 

@@ -100,11 +100,7 @@ std::optional<Verdict> LocalQueueIsMissing(const Inquiry& inquiry, const Text& n
   if (snapshot.Find<LocalQueue>(run.ns, name) != nullptr) return std::nullopt;
   if (!snapshot.IsComplete(Kind::kLocalQueue, run.ns) && !KueueSays(workload, "LocalQueue ", "doesn't exist"))
     return std::nullopt;
-  std::vector<std::string_view> others;
-  snapshot.ForEachObject(Kind::kLocalQueue, [&](const Object& queue) {
-    if (queue.ns == run.ns) others.push_back(queue.name);
-  });
-  std::ranges::sort(others);
+  const std::vector<std::string_view>& others = inquiry.surroundings.LocalQueuesIn(run.ns);
   const std::vector<std::string> near = NearNames(name, others, 1);
   std::string hint = near.empty() ? "" : fmt::format("; did you mean \"{}\"?", near.front());
   if (KueueIsAbsent(snapshot)) hint = "; Kueue is not installed";
@@ -113,6 +109,7 @@ std::optional<Verdict> LocalQueueIsMissing(const Inquiry& inquiry, const Text& n
                                 Say("namespace {} has no LocalQueue \"{}\"{}", run.ns, name,
                                     near.empty() ? hint : fmt::format(", but it has \"{}\"", near.front())));
   verdict.culprit = Reference{"LocalQueue", run.ns, name};
+  if (inquiry.is_brief()) return verdict;
   if (!others.empty())
     verdict.evidence.push_back({"queue", "Its queues", ListInWords({others.begin(), others.end()}, 8)});
   // Kueue lets the queue's name change only while a job is suspended.

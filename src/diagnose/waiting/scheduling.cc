@@ -12,7 +12,7 @@
 #include "diagnose/waiting/volumes.h"
 #include "diagnose/waiting/waiting.h"
 #include "diagnose/words.h"
-#include "inventory/gpus.h"
+#include "inventory/accelerators.h"
 
 namespace runlens {
 namespace {
@@ -22,26 +22,24 @@ constexpr std::string_view kState = "waiting for a node";
 // The clause that rules out the nodes which would otherwise do, or else any node.
 Verdict NoNodeIsSelected(const Inquiry& inquiry, const PodSpec& spec, const NodeSurvey& survey,
                          bool some_are_selected) {
-  const auto large =
-      std::ranges::find_if(survey.unselected, [&](const auto* entry) { return IsLargeEnough(spec, *entry->node); });
-  Requirement unmet =
-      *UnmetRequirement(spec, *(large == survey.unselected.end() ? survey.unselected.front() : *large)->node);
+  const NodeIndex& index = survey.index;
+  const NodeSet large = index.allocatable().Fitting(spec.requests, survey.unselected);
+  Requirement unmet = *UnmetRequirement(spec, *index[(large.empty() ? survey.unselected : large).front()].node);
   const auto is_met_somewhere = [&](const Requirement& clause) {
-    return some_are_selected || std::ranges::any_of(survey.unselected, [&](const auto* entry) {
-             return clause.Accepts(entry->node->labels.Find(clause.key));
-           });
+    return some_are_selected || !index.labels().Meeting(clause, survey.unselected).empty();
   };
   for (const auto& [key, value] : spec.node_selector) {
     if (const Requirement clause{key, "In", {value}}; is_met_somewhere(unmet) && !is_met_somewhere(clause))
       unmet = clause;
   }
-  std::set<std::string> values;
-  for (const NodeRoom::Entry* entry : survey.unselected) {
-    if (const Text* value = entry->node->labels.Find(unmet.key)) values.insert(value->str());
-  }
   const Phrase reason =
       Say(is_met_somewhere(unmet) ? "no node that suits it otherwise has {}" : "no node has {}", unmet.ToString());
   Verdict verdict = WaitVerdict(inquiry, Cause::kNodeSelectorUnmatched, reason, kState, reason);
+  if (inquiry.is_brief()) return verdict;
+  std::set<std::string> values;
+  for (const std::size_t node : survey.unselected) {
+    if (const Text* value = index[node].node->labels.Find(unmet.key)) values.insert(value->str());
+  }
   verdict.evidence.push_back({"node", "Nodes",
                               values.empty() ? Say(some_are_selected ? "Those with the label {} have no accelerator."
                                                                      : "None has the label {}.",
@@ -52,52 +50,46 @@ Verdict NoNodeIsSelected(const Inquiry& inquiry, const PodSpec& spec, const Node
   return verdict;
 }
 
-bool IsTemporary(const Taint& taint) { return taint.key.view().starts_with("node.kubernetes.io/"); }
+constexpr std::string_view kTemporaryTaints = "node.kubernetes.io";
+
+bool IsTemporary(const Taint& taint) { return Before(taint.key, "/") == kTemporaryTaints; }
 
 // Tainted nodes that the pod was plausibly meant for. A control plane with room to spare is not among them.
-NodeSurvey::Entries TaintedThatWouldSuit(const PodSpec& spec, const NodeSurvey& survey) {
-  const bool has_other_home =
-      std::ranges::any_of(survey.full, [&](const auto* entry) { return IsLargeEnough(spec, *entry->node); });
-  NodeSurvey::Entries suiting;
-  NodeSurvey::Entries control_plane;
-  for (const NodeRoom::Entry* entry : survey.tainted) {
-    if (has_other_home ? CountThatFit(spec.requests, entry->free) == 0 : !IsLargeEnough(spec, *entry->node)) continue;
-    const std::vector<Taint> taints = UntoleratedTaints(spec, *entry->node);
-    const auto marks_control_plane = [](const Taint& taint) {
-      return taint.key.view().starts_with("node-role.kubernetes.io/");
-    };
-    if (std::ranges::any_of(taints, marks_control_plane)) {
-      control_plane.push_back(entry);
-    } else if (!has_other_home || CountGpus(spec.requests) > 0 || std::ranges::all_of(taints, IsTemporary)) {
-      suiting.push_back(entry);
-    }
-  }
+NodeSet TaintedThatWouldSuit(const PodSpec& spec, const NodeSurvey& survey) {
+  if (survey.tainted.empty()) return survey.tainted;
+  const NodeIndex& index = survey.index;
+  const bool has_other_home = !index.allocatable().Fitting(spec.requests, survey.full).empty();
+  NodeSet suiting = (has_other_home ? index.free() : index.allocatable()).Fitting(spec.requests, survey.tainted);
+  if (suiting.empty()) return suiting;
+  const NodeSet control_plane = index.taints().RepellingWith("node-role.kubernetes.io", spec.tolerations, suiting);
+  suiting -= control_plane;
+  if (has_other_home && CountGpus(spec.requests) == 0)
+    suiting -= index.taints().RepellingWithout(kTemporaryTaints, spec.tolerations, suiting);
   return suiting.empty() && survey.full.empty() ? control_plane : suiting;
 }
 
-Verdict NodesAreTainted(const Inquiry& inquiry, const PodSpec& spec, const NodeSurvey::Entries& nodes) {
-  const Node& node = *nodes.front()->node;
+Verdict NodesAreTainted(const Inquiry& inquiry, const PodSpec& spec, const NodeSet& nodes, const NodeIndex& index) {
+  const Node& node = *index[nodes.front()].node;
+  const std::size_t count = nodes.size();
   const Taint taint = UntoleratedTaints(spec, node).front();
   const bool is_cordon = taint.key == "node.kubernetes.io/unschedulable";
   std::string state = is_cordon ? "cordoned" : "tainted " + taint.ToString();
   if (!node.is_ready()) state = "not ready";
-  const bool all_alike = std::ranges::all_of(
-      nodes, [&](const auto* entry) { return UntoleratedTaints(spec, *entry->node).front().key == taint.key; });
-  const Phrase reason =
-      AboutNodes(nodes.size() == 1 ? fmt::format("{}, the node that would suit it, is {}", node.name, state)
-                                   : fmt::format("the {} nodes that would suit it are {}", nodes.size(),
-                                                 all_alike ? state : "tainted or cordoned"),
-                 "the nodes that would suit it are tainted or out of service");
+  const bool all_alike = index.taints().RepellingFirstBy(taint.key, spec.tolerations, nodes) == nodes;
+  const Phrase reason = AboutNodes(count == 1 ? fmt::format("{}, the node that would suit it, is {}", node.name, state)
+                                              : fmt::format("the {} nodes that would suit it are {}", count,
+                                                            all_alike ? state : "tainted or cordoned"),
+                                   "the nodes that would suit it are tainted or out of service");
   Verdict verdict = WaitVerdict(inquiry, Cause::kUntoleratedTaint, reason, kState, reason);
-  if (nodes.size() == 1) verdict.culprit = ReferToNode(node.name);
+  if (count == 1) verdict.culprit = ReferToNode(node.name);
   if (inquiry.is_brief()) return verdict;
   std::vector<Phrase> names;
-  for (const NodeRoom::Entry* entry : nodes) {
+  for (const NodeRoom::Entry* entry : index.List(nodes)) {
     names.push_back(
         Say("{} ({})", NameNode(entry->node->name), UntoleratedTaints(spec, *entry->node).front().ToString()));
   }
   verdict.evidence.push_back({"node", "Nodes", Phrase::List(names, 2)});
-  if (std::ranges::none_of(nodes, [&](const auto* entry) { return CountThatFit(spec.requests, entry->free) > 0; })) {
+  if (index.free().Fitting(spec.requests, nodes).empty()) {
     verdict.evidence.push_back({"node", "", "They are also full, so it would still have to wait for room."});
   }
   if (!IsTemporary(taint)) {
@@ -172,6 +164,18 @@ Verdict ByTheScheduler(const Inquiry& inquiry, const Pod& pod, std::string_view 
   return verdict;
 }
 
+// If the selected nodes have no accelerator at all and others have the right one, the selector is wrong.
+bool SelectsWrongNodes(const PodSpec& spec, const NodeSurvey& survey) {
+  const NodeIndex& index = survey.index;
+  if (CountGpus(spec.requests) == 0 || !(index.with_accelerators() - survey.unselected).empty()) return false;
+  NodeSet with_its_gpus = survey.unselected;
+  for (const auto& [resource, amount] : spec.requests) {
+    if (amount > 0 && IsAccelerator(resource))
+      with_its_gpus = index.capacity().Of(resource).AtLeast(1, std::move(with_its_gpus));
+  }
+  return !with_its_gpus.empty();
+}
+
 Verdict ExplainPod(Inquiry& inquiry, const Pod& pod, std::int64_t unbound) {
   const Snapshot& snapshot = inquiry.snapshot;
   const PodSpec& spec = *pod.spec;
@@ -181,16 +185,16 @@ Verdict ExplainPod(Inquiry& inquiry, const Pod& pod, std::int64_t unbound) {
   if (!snapshot.WasRead(Kind::kNode) || snapshot.free_nodes().by_name().empty())
     return ByTheScheduler(inquiry, pod, message, false);
 
-  const NodeSurvey& survey = inquiry.surroundings.SurveyFor(pod.spec);
+  const NodeSurvey survey(spec, snapshot);
   // With some pods unread the nodes look emptier than they are, so only "no room" can be believed.
   const bool sees_all_pods = snapshot.WasRead(Kind::kPod);
-  const bool is_judged_by_message =
-      !survey.fitting.empty() || (Contains(message, "cannot allocate all claims") && CountGpus(spec.requests) > 0) ||
-      (!sees_all_pods && Contains(message, "Insufficient ") &&
-       std::ranges::any_of(survey.full, [&](const auto* entry) { return IsLargeEnough(spec, *entry->node); }));
+  const bool is_judged_by_message = !survey.fitting.empty() ||
+                                    (Contains(message, "cannot allocate all claims") && CountGpus(spec.requests) > 0) ||
+                                    (!sees_all_pods && Contains(message, "Insufficient ") &&
+                                     !survey.index.allocatable().Fitting(spec.requests, survey.full).empty());
   // A gang scheduler places all of a run's pods or none.
   if (!survey.fitting.empty() && sees_all_pods && unbound > 1 && Contains(message, "Insufficient ")) {
-    if (const std::int64_t placed = NodeRoom(snapshot).Place(spec, unbound); placed < unbound) {
+    if (const std::int64_t placed = CountThatFindNodes(spec, unbound, survey.index); placed < unbound) {
       const Phrase reason = Say("needs room for {}; the nodes have room for {}", Count(unbound, "more pod"),
                                 AboutNodes(std::to_string(placed), "fewer"));
       Verdict verdict = WaitVerdict(inquiry, Cause::kInsufficientResources, reason, kState, Say("it {}", reason));
@@ -199,23 +203,11 @@ Verdict ExplainPod(Inquiry& inquiry, const Pod& pod, std::int64_t unbound) {
     }
   }
   if (is_judged_by_message) return ByTheScheduler(inquiry, pod, message, sees_all_pods);
-  if (const NodeSurvey::Entries suiting = TaintedThatWouldSuit(spec, survey); !suiting.empty())
-    return NodesAreTainted(inquiry, spec, suiting);
-
-  // If the selected nodes have no accelerator at all and others have the right one, the selector is wrong.
-  const auto has_its_gpus = [&](const NodeRoom::Entry* entry) {
-    return std::ranges::all_of(spec.requests, [&](const Resources::Entry& request) {
-      return request.second <= 0 || !IsAccelerator(request.first) || entry->node->capacity.Get(request.first) > 0;
-    });
-  };
+  if (const NodeSet suiting = TaintedThatWouldSuit(spec, survey); !suiting.empty())
+    return NodesAreTainted(inquiry, spec, suiting, survey.index);
   const bool some_are_selected = !survey.full.empty() || !survey.tainted.empty();
-  const auto has_any_gpus = [&](const NodeRoom::Entry* entry) {
-    return !GpusOfNode(*entry->node, snapshot).accelerator.empty();
-  };
-  const bool selects_wrong_nodes = CountGpus(spec.requests) > 0 && std::ranges::none_of(survey.full, has_any_gpus) &&
-                                   std::ranges::none_of(survey.tainted, has_any_gpus) &&
-                                   std::ranges::any_of(survey.unselected, has_its_gpus);
-  if (!some_are_selected || selects_wrong_nodes) return NoNodeIsSelected(inquiry, spec, survey, some_are_selected);
+  if (!some_are_selected || SelectsWrongNodes(spec, survey))
+    return NoNodeIsSelected(inquiry, spec, survey, some_are_selected);
   return ExplainNoRoom(inquiry, spec, survey);
 }
 

@@ -1,7 +1,6 @@
 #include "diagnose/waiting/topology.h"
 
 #include <algorithm>
-#include <map>
 
 #include "base/strings.h"
 #include "base/wording.h"
@@ -19,40 +18,26 @@ const ResourceFlavor* FlavorWithTopology(const std::vector<Text>& flavors, const
   return nullptr;
 }
 
-// How many of the pods each domain has room for, roomiest first. Without a required level, all nodes are one domain.
-std::vector<std::pair<std::int64_t, std::string>> RoomByDomain(const PodSpec& spec, const Text& level,
-                                                               const Topology* topology, const FreeNodes& nodes) {
+// The node labels whose values name a domain. Without a required level there are none.
+std::vector<Text> LabelsOfDomain(const Text& level, const Topology* topology) {
   // Two blocks can each have a "rack-1", so the levels above are part of a domain's name.
   std::vector<Text> levels;
   if (topology != nullptr && std::ranges::count(topology->levels, level) > 0) {
     levels.assign(topology->levels.begin(), std::ranges::find(topology->levels, level));
   }
   if (!level.empty()) levels.push_back(level);
-  std::map<std::string, std::int64_t> by_name;
-  for (const auto& [name, entry] : nodes.by_name()) {
-    const auto& [node, free] = entry;
-    std::vector<Text> values;
-    for (const Text& label : levels) values.push_back(node->labels.Get(label));
-    if (std::ranges::any_of(values, &Text::empty) || UnmetRequirement(spec, *node) ||
-        !UntoleratedTaints(spec, *node).empty())
-      continue;
-    by_name[Join(values, "/")] += CountThatFit(spec.requests, free);
-  }
-  std::vector<std::pair<std::int64_t, std::string>> domains;
-  domains.reserve(by_name.size());
-  for (const auto& [name, count] : by_name) domains.emplace_back(count, name);
-  std::ranges::stable_sort(domains, std::greater(), &std::pair<std::int64_t, std::string>::first);
-  return domains;
+  return levels;
 }
 
 std::optional<Verdict> SetHasNoRoom(const Applicant& applicant, const PodSet& set, const std::vector<Text>& flavors) {
   const Snapshot& snapshot = applicant.inquiry.snapshot;
   const ResourceFlavor* flavor = FlavorWithTopology(flavors, snapshot);
   if (flavor == nullptr || !snapshot.WasRead(Kind::kNode)) return std::nullopt;
-  const auto domains = RoomByDomain(WithFlavors(*set.spec, flavors, snapshot), set.required_topology,
-                                    snapshot.Find<Topology>({}, flavor->topology), snapshot.free_nodes());
+  TopologyRoom& domains = applicant.inquiry.surroundings.RoomIn(
+      LabelsOfDomain(set.required_topology, snapshot.Find<Topology>({}, flavor->topology)));
+  const PodSpec spec = WithFlavors(*set.spec, flavors, snapshot);
   const std::int64_t wanted = PodsToAdmit(applicant.workload, set);
-  const std::int64_t most = domains.empty() ? 0 : domains.front().first;
+  const std::int64_t most = domains.Most(spec, wanted);
   if (most >= wanted) return std::nullopt;
 
   const std::string_view label = set.required_topology;
@@ -64,8 +49,9 @@ std::optional<Verdict> SetHasNoRoom(const Applicant& applicant, const PodSet& se
                             : Say("needs {} in one {}; the best has room for {}", Count(wanted, "pod"), level, room);
   Verdict verdict = applicant.Blame(Cause::kTopologyUnsatisfied, reason, "waiting for room",
                                     Say("queue {} has the quota, but it {}", applicant.cluster_queue_name, reason));
+  if (applicant.inquiry.is_brief()) return verdict;
   std::vector<Phrase> rooms;
-  for (const auto& [count, name] : domains) rooms.push_back(Say("{} for {}", name, count));
+  for (const auto& [count, name] : domains.ByDomain(spec)) rooms.push_back(Say("{} for {}", name, count));
   if (!level.empty())
     verdict.evidence.push_back(
         {"node", "Room", rooms.empty() ? Say("No suitable node has the label {}.", label) : Phrase::List(rooms, 4)});

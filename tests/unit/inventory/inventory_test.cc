@@ -35,9 +35,9 @@ std::string Describe(const Snapshot& snapshot) {
     }
   }
   for (const Run* run : snapshot.RunsWithUnboundPods()) text += run->id + " has unbound pods\n";
-  for (const auto& [rank, entry] : snapshot.free_nodes().fullest_first()) {
-    text += fmt::format("{} {} GPUs:", entry->node->name, rank.first);
-    for (const auto& [resource, amount] : entry->free) text += fmt::format(" {}={}", resource, amount);
+  for (const auto& [name, entry] : snapshot.free_nodes().by_name()) {
+    text += fmt::format("{}:", entry.node->name);
+    for (const auto& [resource, amount] : entry.free) text += fmt::format(" {}={}", resource, amount);
   }
   const NodeCount& nodes = snapshot.node_count();
   text += fmt::format("nodes {} {} {}\n", nodes.total, nodes.ready, nodes.cordoned);
