@@ -29,7 +29,8 @@ def main() -> int:
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in known]:
         parser.error(f"no benchmark named {', '.join(unknown)}; there are: {', '.join(known)}")
-    if reason := why_no_lab():
+    needs_lab = any(getattr(known[name], "NEEDS_LAB", True) for name in options.names or usual)
+    if needs_lab and (reason := why_no_lab()):
         parser.error(reason)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that servers end too.
