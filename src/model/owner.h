@@ -10,6 +10,16 @@
 
 namespace runlens {
 
+// An object that an owner makes, as far as that tells the names of its pods after both are gone.
+struct ChildTemplate {
+  Text group;
+  Text type;
+  Text name;
+  Text generate_name;  // In place of a name.
+  std::vector<Text> roles;
+  bool is_indexed = false;
+};
+
 // Anything that owns pods, directly or not: a Job, a JobSet, a Deployment, a ReplicaSet.
 // A field that its kind lacks stays empty.
 struct Owner : ObjectOf<Kind::kOwner> {
@@ -19,6 +29,7 @@ struct Owner : ObjectOf<Kind::kOwner> {
   // The pods that it runs at once when all is well. For a Job that is the lesser of parallelism and
   // completions, for a DaemonSet its desired number. Empty where it does not say (a Workflow).
   std::vector<PodSet> pod_sets;
+  SharedList<ChildTemplate> children;  // An AppWrapper's components, and a TrainJob's JobSet once it reports on it.
   bool suspended = false;
   Text managed_by;                               // Another controller runs it, as on a MultiKueue manager.
   std::optional<std::int64_t> deadline_seconds;  // activeDeadlineSeconds; a Deployment's progress deadline.

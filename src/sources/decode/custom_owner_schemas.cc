@@ -60,6 +60,10 @@ bool FinishTrainJob(OwnerDraft& job, Reading& reading) {
     nodes.pod.spec.containers.push_back(std::move(trainer));
     job.roles.push_back(nodes);
   }
+  if (!job.counts.empty()) {
+    ChildTemplate& set = job.children.emplace_back() = {.group = "jobset.x-k8s.io", .type = "JobSet", .name = job.name};
+    for (const RoleCounts& counts : job.counts) set.roles.push_back(counts.name);
+  }
   return FinishCountedRoles(job, reading);
 }
 
@@ -122,7 +126,10 @@ bool FinishLeaderWorkerSet(OwnerDraft& set, Reading& reading) {
 
 // An object that an AppWrapper wraps, of any kind whose pods are described here.
 struct Component {
+  Text api_version;
   Text api_kind;
+  Text name;
+  Text generate_name;
   OwnerDraft wrapped;
   std::vector<std::optional<std::int32_t>> declared_counts;
 };
@@ -141,8 +148,10 @@ Table<Component> ComponentFields() {
   const auto any_spec = Fields<OwnerDraft>(Enter("containers", 0, container, open_container).List()) + JobSpecFields() +
                         JobSetSpecFields() + KubeflowSpecFields() + RayClusterSpecFields() + RayJobSpecFields() +
                         LeaderWorkerSpecFields();
+  const auto names = Fields<Component>(Read<&Component::name>("name"), Read<&Component::generate_name>("generateName"));
   const auto wrapped =
-      Fields<Component>(Read<&Component::api_kind>("kind"), Nest<&Component::wrapped>("spec", any_spec));
+      Fields<Component>(Read<&Component::api_version>("apiVersion"), Read<&Component::api_kind>("kind"),
+                        Nest("metadata", names), Nest<&Component::wrapped>("spec", any_spec));
   const auto open_count = [](Component& component, const FieldValue&, Reading&) -> Component& {
     component.declared_counts.emplace_back();
     return component;
@@ -166,7 +175,13 @@ bool FinishAppWrapper(AppWrapperDraft& wrapper, Reading& reading) {
     if (wrapped.pod_sets.size() == 1 && component.declared_counts.size() == 1) {
       wrapped.pod_sets[0].count = component.declared_counts[0].value_or(wrapped.pod_sets[0].count);
     }
+    ChildTemplate& child = wrapper.children.emplace_back() = {.group = GroupOfApiVersion(component.api_version),
+                                                              .type = component.api_kind,
+                                                              .name = component.name,
+                                                              .generate_name = component.generate_name,
+                                                              .is_indexed = wrapped.completion_mode == "Indexed"};
     for (PodSet& set : wrapped.pod_sets) {
+      child.roles.push_back(set.name);
       set.name = fmt::format("{}-{}", wrapper.name, wrapper.pod_sets.size());  // As Kueue names them.
       wrapper.pod_sets.push_back(std::move(set));
     }
