@@ -15,11 +15,12 @@ struct Subprocess {
   std::vector<std::string> arguments;
   std::vector<std::pair<std::string, std::string>> environment;  // Added to our own. The last of a name wins.
   bool inherits_input = false;
+  bool is_quiet = false;  // Its standard error is dropped.
   Duration timeout;
 };
 
-// Runs `process` to its end and returns its standard output. Its standard error is ours, so that prompts show.
-// An error gives the cause alone, and is kNotFound if there is no such program.
+// Runs `process` to its end and returns its standard output. Unless it is quiet, its standard error is ours, so that
+// prompts show. An error gives the cause alone, and is kNotFound if there is no such program.
 Result<std::string> RunForOutput(const Subprocess& process, const std::stop_token& stop);
 
 }  // namespace runlens

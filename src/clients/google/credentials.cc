@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/strings.h"
+#include "base/subprocess.h"
 #include "clients/google/exchange.h"
 #include "clients/google/token_flows.h"
 
@@ -24,6 +25,7 @@ Result<GoogleIdentity> FromFile(const std::string& path, const std::string& text
   if (!identity) return Wrap(identity.error(), "Google credentials {}", path);
   identity->project = (*file)["project_id"].string();
   identity->quota_project = (*file)["quota_project_id"].string();
+  identity->is_user = (*file)["type"].string() == "authorized_user";
   return identity;
 }
 
@@ -49,23 +51,39 @@ Result<GoogleIdentity> FromMetadataServer(const TokenRequest& request) {
   return identity;
 }
 
-Result<GoogleIdentity> FindIdentity(const TokenRequest& request) {
-  std::string path = Environment("GOOGLE_APPLICATION_CREDENTIALS");
-  const bool is_named = !path.empty();
-  if (!is_named) {
-    const std::string config = Environment("CLOUDSDK_CONFIG");
-    path =
-        (config.empty() ? Environment("HOME") + "/.config/gcloud" : config) + "/application_default_credentials.json";
-  }
+// Empty if there is no gcloud, or it has no project.
+std::string ProjectOfGcloud(const std::stop_token& stop) {
+  const Subprocess gcloud{
+      .command = "gcloud", .arguments = {"config", "get", "project"}, .is_quiet = true, .timeout = 30s};
+  std::string project(Trim(RunForOutput(gcloud, stop).value_or("")));
+  // It goes into a header. An old project's id can start with a domain: "example.com:lab".
+  return project.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-.:") == std::string::npos ? project : "";
+}
+
+Result<GoogleIdentity> FindIdentity(const TokenRequest& request, bool needs_project) {
+  const std::string config = Environment("CLOUDSDK_CONFIG");
+  const std::string gclouds_path =
+      (config.empty() ? Environment("HOME") + "/.config/gcloud" : config) + "/application_default_credentials.json";
+  const std::string named_path = Environment("GOOGLE_APPLICATION_CREDENTIALS");
+  const bool is_named = !named_path.empty();
+  const std::string& path = is_named ? named_path : gclouds_path;
   const Result<std::string> text = ReadTextFile(path);
   if (std::error_code ignored; !text && (is_named || std::filesystem::exists(path, ignored))) {
     return Fail(Code::kUnauthenticated, "read Google credentials {}: {}", path, text.error().message);
   }
   Result<GoogleIdentity> identity = text ? FromFile(path, *text, request) : FromMetadataServer(request);
   RETURN_IF_ERROR(identity);
-  if (std::string project = Environment("GOOGLE_CLOUD_PROJECT"); !project.empty()) identity->project = project;
+  for (const char* variable : {"GCLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT"}) {
+    if (std::string project = Environment(variable); !project.empty()) identity->project = project;
+  }
   if (std::string project = Environment("GOOGLE_CLOUD_QUOTA_PROJECT"); !project.empty())
     identity->quota_project = project;
+  needs_project = needs_project || (identity->is_user && identity->quota_project.empty());
+  if (needs_project && identity->project.empty() && text && path == gclouds_path) {
+    identity->project = ProjectOfGcloud(request.stop);
+    // Otherwise the lack of a project would be kept for as long as the token.
+    if (request.stop.stop_requested()) return Fail(Code::kCancelled, "cancelled");
+  }
   return identity;
 }
 
@@ -77,7 +95,7 @@ Result<GoogleIdentity> GoogleCredentials::Get(const std::stop_token& stop, const
         if (!last) return age < kFailureIsKept;
         return last->token != rejected_token && SystemNow() + kRenewBefore < last->expires_at;
       },
-      [&] { return FindIdentity({scope_, stop}); }, stop);
+      [&] { return FindIdentity({scope_, stop, &renewed_}, needs_project_); }, stop);
 }
 
 }  // namespace runlens

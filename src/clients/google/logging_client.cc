@@ -1,6 +1,8 @@
 #include "clients/google/logging_client.h"
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
 #include "base/json_writer.h"
 #include "base/strings.h"
@@ -16,6 +18,9 @@ constexpr Duration kShortWait = 5s;
 constexpr Duration kLongWait = 2min;
 constexpr std::string_view kQuotaAdvice =
     "a project allows all its readers 60 reads a minute; try again in a minute, or narrow the search with --since";
+constexpr std::string_view kSharedQuotaAdvice =
+    "this login has no quota project, so it shares one quota with all of gcloud's users; run `gcloud auth "
+    "application-default set-quota-project PROJECT` for one where you have roles/serviceusage.serviceUsageConsumer";
 
 bool IsResourceName(std::string_view name) {
   constexpr std::string_view kParents[] = {"projects", "folders", "organizations", "billingAccounts"};
@@ -25,7 +30,19 @@ bool IsResourceName(std::string_view name) {
          std::ranges::none_of(parts, &std::string_view::empty);
 }
 
-Failure Explain(const Error& error, const EntriesRequest& request, std::string_view resource) {
+// The projects that a read can be charged to, the best first. For a person who has named none they are guesses, since
+// it takes a right to charge one. The last is then none, with which the read counts against gcloud's own quota.
+std::vector<std::string> PayersOf(const GoogleIdentity& identity, std::string_view resource) {
+  if (!identity.is_user || !identity.quota_project.empty()) return {identity.quota_project};
+  std::vector<std::string> payers;
+  if (!identity.project.empty()) payers.push_back(identity.project);
+  const std::vector<std::string_view> parts = Split(resource, '/');
+  if (parts[0] == "projects" && parts[1] != identity.project) payers.emplace_back(parts[1]);
+  payers.emplace_back();
+  return payers;
+}
+
+Failure Explain(const Error& error, const EntriesRequest& request, std::string_view resource, bool shares_quota) {
   Code code = error.code;
   std::string advice;
   if (code == Code::kForbidden && Contains(error.message, "serviceusage")) {
@@ -33,7 +50,7 @@ Failure Explain(const Error& error, const EntriesRequest& request, std::string_v
   } else if (code == Code::kForbidden) {
     advice = Contains(resource, "/views/") ? "; grant roles/logging.viewAccessor" : "; grant roles/logging.viewer";
   } else if (code == Code::kRateLimited) {
-    advice = fmt::format("; {}", kQuotaAdvice);
+    advice = fmt::format("; {}", shares_quota ? kSharedQuotaAdvice : kQuotaAdvice);
   } else if (code == Code::kNotFound) {
     advice = "; check the resource in --log-store";
     code = Code::kUnavailable;
@@ -65,7 +82,7 @@ Result<std::unique_ptr<CloudLoggingClient>> CloudLoggingClient::Create(std::stri
 CloudLoggingClient::CloudLoggingClient(std::string resource, std::string url)
     : resource_(std::move(resource)),
       url_(std::move(url)),
-      credentials_("https://www.googleapis.com/auth/logging.read"),
+      credentials_("https://www.googleapis.com/auth/logging.read", resource_.empty()),
       quota_(kCallsPerMinute) {}
 
 Result<Json> CloudLoggingClient::List(const EntriesRequest& request) const {
@@ -73,25 +90,37 @@ Result<Json> CloudLoggingClient::List(const EntriesRequest& request) const {
   RETURN_IF_ERROR(identity);
   if (resource_.empty() && identity->project.empty()) {
     return Fail(Code::kUnavailable,
-                "the Google credentials name no project; use --log-store cloud-logging:projects/PROJECT, or set "
-                "GOOGLE_CLOUD_PROJECT");
+                "the Google credentials name no project; use --log-store cloud-logging:projects/PROJECT, set "
+                "GOOGLE_CLOUD_PROJECT, or run `gcloud config set project PROJECT`");
   }
   const std::string resource = resource_.empty() ? "projects/" + identity->project : resource_;
-  Result<Json> reply = Send(request, *identity, resource);
-  if (!reply && reply.error().code == Code::kUnauthenticated) {
-    identity = credentials_.Get(request.stop, identity->token);
-    RETURN_IF_ERROR(identity);
-    reply = Send(request, *identity, resource);
+  const std::vector<std::string> payers = PayersOf(*identity, resource);
+  bool has_new_token = false;
+  for (std::size_t payer = std::min(first_payer_.load(), payers.size() - 1);;) {
+    const std::optional<Duration> wait = quota_.Book(SystemNow(), request.can_wait ? kLongWait : kShortWait);
+    if (!wait) return Explain({Code::kRateLimited, "the read quota is used up"}, request, resource, false);
+    if (!SleepFor(*wait, request.stop)) return Fail(Code::kCancelled, "cancelled");
+    Result<Json> reply = Send(request, identity->token, resource, payers[payer]);
+    if (reply) {
+      first_payer_ = payer;
+      return reply;
+    }
+    const Code code = reply.error().code;
+    // A project that is gone is a 400. One that may not be charged, or has this API turned off, is a 403.
+    const bool may_be_the_payer = code == Code::kForbidden || (code == Code::kInvalid && request.page_token.empty());
+    if (code == Code::kUnauthenticated && !std::exchange(has_new_token, true)) {
+      identity = credentials_.Get(request.stop, identity->token);
+      RETURN_IF_ERROR(identity);
+    } else if (may_be_the_payer && payer + 1 < payers.size()) {
+      ++payer;
+    } else {
+      return Explain(reply.error(), request, resource, identity->is_user && payers[payer].empty());
+    }
   }
-  return reply ? reply : Explain(reply.error(), request, resource);
 }
 
-Result<Json> CloudLoggingClient::Send(const EntriesRequest& request, const GoogleIdentity& identity,
-                                      const std::string& resource) const {
-  const std::optional<Duration> wait = quota_.Book(SystemNow(), request.can_wait ? kLongWait : kShortWait);
-  if (!wait) return Fail(Code::kRateLimited, "the read quota is used up");
-  if (!SleepFor(*wait, request.stop)) return Fail(Code::kCancelled, "cancelled");
-
+Result<Json> CloudLoggingClient::Send(const EntriesRequest& request, const std::string& token,
+                                      const std::string& resource, const std::string& payer) const {
   JsonWriter body;
   body.BeginObject().Key("resourceNames").BeginArray().Value(resource).EndArray();
   body.Field("filter", request.filter).Field("pageSize", request.page_size);
@@ -99,10 +128,10 @@ Result<Json> CloudLoggingClient::Send(const EntriesRequest& request, const Googl
   if (!request.page_token.empty()) body.Field("pageToken", request.page_token);
   HttpRequest post{.method = "POST",
                    .url = url_,
-                   .headers = {{"Content-Type", "application/json"}, {"Authorization", "Bearer " + identity.token}},
+                   .headers = {{"Content-Type", "application/json"}, {"Authorization", "Bearer " + token}},
                    .body = body.EndObject().Take(),
                    .stop = request.stop};
-  if (!identity.quota_project.empty()) post.headers.emplace_back("X-Goog-User-Project", identity.quota_project);
+  if (!payer.empty()) post.headers.emplace_back("X-Goog-User-Project", payer);
   return ExchangeForJson(http_, post);
 }
 

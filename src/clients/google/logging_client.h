@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <stop_token>
@@ -33,13 +34,16 @@ class CloudLoggingClient {
   Result<Json> List(const EntriesRequest& request) const;
 
  private:
-  Result<Json> Send(const EntriesRequest& request, const GoogleIdentity& identity, const std::string& resource) const;
+  // `payer` is the project that the read is charged to, or empty for the credentials' own.
+  Result<Json> Send(const EntriesRequest& request, const std::string& token, const std::string& resource,
+                    const std::string& payer) const;
 
   std::string resource_;
   std::string url_;
   GoogleCredentials credentials_;
   HttpClient http_;
   mutable ReadQuota quota_;
+  mutable std::atomic<std::size_t> first_payer_ = 0;  // Those before it refused to be charged.
 };
 
 }  // namespace runlens

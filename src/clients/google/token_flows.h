@@ -11,6 +11,7 @@ namespace runlens {
 struct TokenRequest {
   std::string scope;
   std::stop_token stop;
+  RenewedTokens* renewed = nullptr;  // Must be set.
 };
 
 // Gets a token in the way that the `type` of a credentials file calls for. Leaves the projects empty.
