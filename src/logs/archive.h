@@ -19,6 +19,7 @@ struct ArchiveEntry {
   LogOrigin origin;          // Without a role or a rank.
   std::string job_uid;       // If it is labelled with one.
   std::string client_id;
+  std::string cluster;  // If it is labelled with one.
   Severity severity = Severity::kUnknown;
   bool is_graded = false;  // By the program that printed it. Otherwise `severity` counts only if the text has none.
   std::string text;
@@ -26,8 +27,9 @@ struct ArchiveEntry {
 
 struct ArchiveScan {
   const LogQuery* query = nullptr;
-  std::string pod_regex;  // RE2, of the whole name: at least the wanted pods. Empty if there are none.
-  Time since;             // Inclusive, and both set.
+  std::string pod_regex;        // RE2, of the whole name: at least the wanted pods. Empty if there are none.
+  std::string short_pod_regex;  // For a store that refuses the above as too long. It can match more pods.
+  Time since;                   // Inclusive, and both set.
   Time until;
   bool newest_first = true;
   std::size_t wanted = 0;  // How many entries will probably be taken. Zero: all.
@@ -47,8 +49,9 @@ using EntrySink = std::function<bool(ArchiveEntry)>;
 class LogArchive {
  public:
   struct Pace {
-    Duration poll;   // Between two looks for new lines.
-    Duration delay;  // How late a line can arrive.
+    Duration poll;                     // Between two looks for new lines.
+    Duration delay;                    // How late most lines arrive.
+    std::size_t lines_read_again = 0;  // How many can be read once more, now and then, to find those that came later.
   };
 
   virtual ~LogArchive() = default;

@@ -1,6 +1,7 @@
 #include "logs/archive_reader.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/backoff.h"
@@ -12,6 +13,9 @@ namespace {
 constexpr Duration kLongestPause = 2s;
 // A quota's window is a minute.
 constexpr Duration kPatience = 90s;
+// One node's shipper can fall behind the others'. So some rounds, and the last, start much earlier.
+constexpr int kRoundsBetweenLongOnes = 15;
+constexpr Duration kLongestDelay = 10min;
 
 class ArchiveReader : public LogReader {
  public:
@@ -47,13 +51,15 @@ class ArchiveReader : public LogReader {
       if (!state.selector.pods.empty() || !state.ended) query_.selector = std::move(state.selector);
       if (!state.ended) ended_at_ = {};
       if (state.ended && !IsSet(ended_at_))
-        ended_at_ = std::min(IsSet(state.ended_at) ? state.ended_at : Time::max(), SystemNow());
-      is_last_round_ = state.ended && SystemNow() >= ended_at_ + archive_->pace().delay;
+        ended_at_ = std::min(IsSet(state.ended_at) ? state.ended_at : Time::max(), query_.Now());
+      is_last_round_ = state.ended && query_.Now() >= ended_at_ + archive_->pace().delay;
     }
     matcher_.emplace(query_);
     scan_ = matcher_->NewScan(false);
     if (!scan_) return;
-    scan_->since = std::clamp(horizon_, scan_->since, scan_->until);
+    const bool is_long = ++rounds_ % kRoundsBetweenLongOnes == 0 || is_last_round_;
+    const Time start = is_long && IsSet(horizon_) ? std::max(seen_since_, horizon_ - kLongestDelay) : horizon_;
+    scan_->since = std::clamp(start, scan_->since, scan_->until);
     scan_->can_wait = true;
   }
 
@@ -61,15 +67,16 @@ class ArchiveReader : public LogReader {
     Time reached;
     Result<ArchiveStep> step = archive_->Step(*scan_, [&](const ArchiveEntry& entry) {
       reached = entry.time;
-      std::optional<LogRecord> record = matcher_->RecordOf(entry);
-      if (record && (!follow_ || seen_.emplace(record->time, record->Id()).second)) {
-        batch.records.push_back(std::move(*record));
+      if (!follow_) {
+        Give(entry, batch);
+      } else if (bool& was_given = seen_[{entry.time, entry.serial}]; !was_given) {
+        was_given = Give(entry, batch);
       }
-      horizon_ = std::max(horizon_, std::min(entry.time, SystemNow()) - archive_->pace().delay * 2);
+      horizon_ = std::max(horizon_, std::min(entry.time, query_.Now()) - archive_->pace().delay * 2);
       return true;
     });
     RETURN_IF_ERROR(step);
-    seen_.erase(seen_.begin(), seen_.lower_bound({std::min(horizon_, reached), 0}));
+    Forget(std::min(horizon_, reached));
     batch.problems = std::move(step->problems);
     std::ranges::move(matcher_->TakeProblems(), std::back_inserter(batch.problems));
     last_success_at_ = SystemNow();
@@ -77,6 +84,23 @@ class ArchiveReader : public LogReader {
     scan_->position = std::move(step->next);
     if (scan_->position.empty()) scan_.reset();
     return {};
+  }
+
+  bool Give(const ArchiveEntry& entry, LogBatch& batch) {
+    std::optional<LogRecord> record = matcher_->RecordOf(entry);
+    if (record) batch.records.push_back(std::move(*record));
+    return record.has_value();
+  }
+
+  // Of the lines that are older than `before`, keeps only as many as a long round may read again.
+  void Forget(Time before) {
+    while (!seen_.empty()) {
+      const Time oldest = seen_.begin()->first.first;
+      const bool is_surplus = seen_.size() > archive_->pace().lines_read_again || oldest < horizon_ - kLongestDelay;
+      if (oldest >= before || !is_surplus) return;
+      seen_since_ = std::max(seen_since_, oldest + 1ns);
+      seen_.erase(seen_.begin());
+    }
   }
 
   // A store that has answered before gets time to come back.
@@ -100,8 +124,10 @@ class ArchiveReader : public LogReader {
   bool is_last_round_ = false;
   bool is_over_ = false;
 
-  Time horizon_;                                   // The next round starts here.
-  std::set<std::pair<Time, std::uint64_t>> seen_;  // The lines since then.
+  std::int64_t rounds_ = 0;
+  Time horizon_;     // The next round starts here, unless it is a long one.
+  Time seen_since_;  // From here on, `seen_` has all lines that were read, and whether each was given.
+  std::map<std::pair<Time, std::uint64_t>, bool> seen_;
   std::set<std::string> reported_;
   Time resume_at_;
   Time last_success_at_;

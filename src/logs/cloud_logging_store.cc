@@ -3,8 +3,8 @@
 #include "base/safe_text.h"
 #include "base/strings.h"
 #include "clients/google/logging_client.h"
-#include "clients/kubernetes/client.h"
 #include "logs/archive.h"
+#include "logs/gke_cluster.h"
 #include "logs/pod_names.h"
 #include "logs/position.h"
 #include "logs/severity.h"
@@ -50,15 +50,15 @@ Severity SeverityOf(const Json& entry) {
 
 ArchiveEntry EntryOf(const Json& entry, Time time) {
   const Json& place = entry["resource"]["labels"];
-  ArchiveEntry converted{
-      .time = time,
-      .serial = StableHash(entry["insertId"].string(), StableHash(entry["logName"].string())),
-      .origin = {place["namespace_name"].string(), place["pod_name"].string(), place["container_name"].string(),
-                 entry["labels"]["compute.googleapis.com/resource_name"].string()},
-      .job_uid = FirstLabel(entry, kJobUidLabels),
-      .client_id = FirstLabel(entry, kClientLabels),
-      .severity = SeverityOf(entry),
-      .text = entry["textPayload"].string()};
+  ArchiveEntry converted{.time = time,
+                         .serial = StableHash(entry["insertId"].string(), StableHash(entry["logName"].string())),
+                         .origin = {place["namespace_name"].string(), place["pod_name"].string(),
+                                    place["container_name"].string(), entry["labels"][kGkeNodeLabel].string()},
+                         .job_uid = FirstLabel(entry, kJobUidLabels),
+                         .client_id = FirstLabel(entry, kClientLabels),
+                         .cluster = GkeClusterOf(entry).Describe(),
+                         .severity = SeverityOf(entry),
+                         .text = entry["textPayload"].string()};
   if (entry["jsonPayload"].is_object()) converted.text = TextOfPayload(entry["jsonPayload"]);
   if (entry["protoPayload"].is_object()) converted.text = entry["protoPayload"].Dump();
   // Only a text line that GKE filed as INFO or ERROR has a level that nobody chose.
@@ -120,15 +120,16 @@ struct TokenPosition {
 
 class CloudLoggingArchive : public LogArchive {
  public:
-  CloudLoggingArchive(std::unique_ptr<CloudLoggingClient> client, std::string name, std::string cluster)
-      : client_(std::move(client)), name_(std::move(name)), cluster_(std::move(cluster)) {}
+  CloudLoggingArchive(std::unique_ptr<CloudLoggingClient> client, const LogStoreOptions& options)
+      : client_(std::move(client)), name_(Trim(options.store)), cluster_(options) {}
 
   std::string Name() const override { return name_; }
-  Pace pace() const override { return {.poll = 4s, .delay = 20s}; }
+  Pace pace() const override { return {.poll = 4s, .delay = 20s, .lines_read_again = 2 * kMaxPageSize}; }
 
   Result<ArchiveStep> Step(const ArchiveScan& scan, const EntrySink& sink) const override {
     Result<TokenPosition> position = TokenPosition::Of(scan);
     RETURN_IF_ERROR(position);
+    RETURN_IF_ERROR(cluster_.Learn(*client_, scan));
     if (position->filter_hash != StableHash(Filter(scan, *position))) position->DropToken(scan.newest_first);
     Result<Json> reply = List(scan, *position);
     if (!reply && reply.error().code == Code::kExpired) {
@@ -167,14 +168,14 @@ class CloudLoggingArchive : public LogArchive {
 
   // OR binds tighter than AND in this language, but every OR is in brackets all the same.
   std::string Filter(const ArchiveScan& scan, const TokenPosition& position) const {
-    const auto& [selector, filter, stop] = *scan.query;
+    const auto& [selector, filter, stop, clock] = *scan.query;
     std::vector<std::string> terms;
     const auto require = [&](std::string_view field, std::string_view op, std::string_view value) {
       terms.push_back(fmt::format("{}{}{}", field, op, QuoteForQuery(value)));
     };
     if (selector.client_id.empty()) {
       require("resource.type", "=", "k8s_container");
-      if (!cluster_.empty()) require("resource.labels.cluster_name", "=", cluster_);
+      std::ranges::move(cluster_.Get().Terms(), std::back_inserter(terms));
       require("resource.labels.pod_name", "=~", "^(?:" + scan.pod_regex + ")$");
     } else {
       terms.push_back(fmt::format(R"((labels."{0}"={2} OR labels."{1}"={2}))", kClientLabels[0], kClientLabels[1],
@@ -194,26 +195,15 @@ class CloudLoggingArchive : public LogArchive {
 
   std::unique_ptr<CloudLoggingClient> client_;
   std::string name_;
-  std::string cluster_;
+  GkeClusterFinder cluster_;
 };
-
-// gcloud names a context "gke_<project>_<location>_<cluster>".
-std::string ClusterOfContext(const KubernetesClient* kubernetes) {
-  const std::string description = kubernetes == nullptr ? "" : kubernetes->Describe();
-  const std::vector<std::string_view> parts = Split(Before(After(description, "\""), "\""), '_');
-  return parts.size() == 4 && parts[0] == "gke" ? std::string(parts[3]) : "";
-}
 
 }  // namespace
 
 Result<LogStorePtr> OpenCloudLoggingStore(std::string_view argument, const LogStoreOptions& options) {
   auto client = CloudLoggingClient::Create(argument, options.cloud_logging_endpoint);
   RETURN_IF_ERROR(client);
-  const std::string& cluster = options.cloud_logging_cluster;
-  return StoreOfArchive(
-      std::make_unique<CloudLoggingArchive>(std::move(*client), std::string(Trim(options.store)),
-                                            cluster.empty() ? ClusterOfContext(options.kubernetes.get()) : cluster),
-      KubeletIfAny(options));
+  return StoreOfArchive(std::make_unique<CloudLoggingArchive>(std::move(*client), options), KubeletIfAny(options));
 }
 
 }  // namespace runlens

@@ -137,11 +137,11 @@ class ContainerFollower : public LogReader {
     if (!state.ended) {
       ended_at_ = {};
     } else if (!IsSet(ended_at_)) {
-      ended_at_ = IsSet(state.ended_at) ? std::min(state.ended_at, SystemNow()) : SystemNow();
+      ended_at_ = IsSet(state.ended_at) ? std::min(state.ended_at, query_.Now()) : query_.Now();
       // However long ago it ended, the passes that just began get a moment.
-      ended_at_ = std::max(ended_at_, SystemNow() - kGraceAfterEnd + kLongestSilence);
+      ended_at_ = std::max(ended_at_, query_.Now() - kGraceAfterEnd + kLongestSilence);
     }
-    const bool has_waited = SystemNow() > std::max(ended_at_ + kGraceAfterEnd, last_line_at_ + kLongestSilence);
+    const bool has_waited = query_.Now() > std::max(ended_at_ + kGraceAfterEnd, last_line_at_ + kLongestSilence);
     is_over_ = state.ended && (!has_work || has_waited);
     return {};
   }
@@ -194,7 +194,7 @@ class ContainerFollower : public LogReader {
   // Lets out the lines of the round before, and those of this one that are no later.
   void Release(std::vector<LogRecord> fresh, LogBatch& batch) {
     // Old lines that are still on their way put off the end. A client that goes on printing does not.
-    if (!fresh.empty() && fresh.back().time <= ended_at_ + kGraceAfterEnd) last_line_at_ = SystemNow();
+    if (!fresh.empty() && fresh.back().time <= ended_at_ + kGraceAfterEnd) last_line_at_ = query_.Now();
     const Time due = held_.empty() ? Time{} : held_.back().time;
     std::ranges::move(fresh, std::back_inserter(held_));
     std::ranges::stable_sort(held_, {}, &LogRecord::time);

@@ -3,7 +3,9 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "logs/archive.h"
@@ -26,20 +28,32 @@ class EntryMatcher {
   // Null unless `entry` is from a wanted container and time.
   LogOriginPtr OriginOf(const ArchiveEntry& entry);
   std::optional<LogRecord> RecordOf(const ArchiveEntry& entry);
-  // About pods that were left out because they could be another run's.
+  // About lines that could be another run's.
   std::vector<std::string> TakeProblems() { return std::exchange(problems_, {}); }
 
  private:
   struct Patterns;
+  // What is known of one container, whatever the time.
+  struct Source {
+    LogOriginPtr origin;  // Null if it is not wanted.
+    // For a pod that is known only by the form of its name: the pattern, and those of other runs that fit as well.
+    const PodNamePattern* pattern = nullptr;
+    std::vector<const PodNamePattern*> rivals;
+  };
 
   const RunPod* FindPod(const LogOrigin& origin) const;
-  std::optional<LogOrigin> Identify(const ArchiveEntry& entry);
+  std::optional<LogOrigin> Identify(const ArchiveEntry& entry, Source& source) const;
+  bool IdentifyByName(LogOrigin& origin, Source& source) const;
+  bool IsBeyondDoubt(const Source& source, const ArchiveEntry& entry);
+  void Report(std::string problem);
   bool IsOfPreviousRun(const ArchiveEntry& entry) const;
-  std::string PodRegex() const;
+  std::vector<std::string> PodRegexes() const;
 
   const LogQuery* query_;
   std::unique_ptr<Patterns> patterns_;
-  std::map<std::string, LogOriginPtr> origins_;  // Null for one that is not wanted.
+  std::map<std::string, Source> sources_;
+  std::string cluster_;  // Of the first line that names one.
+  std::set<std::string> reported_;
   std::vector<std::string> problems_;
 };
 

@@ -143,7 +143,7 @@ class TaskFileReader : public LogReader {
   }
 
   void EndLine(Place& place, std::string_view end, LogBatch& batch) const {
-    const Time time = place.is_backlog ? NominalTime(*place.file.allocation, place.file.stream) : SystemNow();
+    const Time time = place.is_backlog ? NominalTime(*place.file.allocation, place.file.stream) : query_.Now();
     LogRecord record{.time = time, .origin = place.origin, .serial = place.lines++};
     if (FillRecord(record, place.unfinished.append(end), query_.filter)) batch.records.push_back(std::move(record));
     place.unfinished.clear();

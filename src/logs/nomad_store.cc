@@ -17,7 +17,7 @@ std::vector<std::string> Caveats(const LogQuery& query) {
   const LogFilter& filter = query.filter;
   const bool cuts_a_log = std::ranges::any_of(query.selector.pods, [&](const RunPod& member) {
     const Pod& pod = *member.pod;
-    const Time end = pod.is_finished() ? pod.last_exit_at() : SystemNow() - 1min;
+    const Time end = pod.is_finished() ? pod.last_exit_at() : query.Now() - 1min;
     return filter.since > pod.created_at || (IsSet(filter.until) && filter.until < end);
   });
   if (cuts_a_log) caveats.emplace_back("Nomad keeps no times in logs, so these are the lines of all times");

@@ -19,8 +19,14 @@ namespace runlens {
 
 // The names that a controller gives its pods, for finding those that no longer exist.
 struct PodNamePattern {
-  std::string regex;  // RE2, of the whole name. A capturing group, if there is one, holds the rank.
+  std::string regex;  // RE2, of the whole name. A capturing group, if there is one, holds an index.
   std::string role;
+  std::int64_t first_rank = 0;  // That of index 0.
+  Time since;                   // When such pods can have printed, where that is bounded.
+  Time until;
+
+  bool has_rank() const { return regex.find("([") != std::string::npos; }
+  bool Covers(Time time) const { return time >= since && (!IsSet(until) || time <= until); }
 };
 
 // Whose lines to read. It comes from the inventory and never from a caller: it is all that a query can reach.
@@ -61,6 +67,9 @@ struct LogQuery {
   LogSelector selector;
   LogFilter filter;
   std::stop_token stop;
+  Clock clock;  // The cluster's, which stamps the lines. Empty: there is only this machine's, which can be far off.
+
+  Time Now() const { return clock ? clock() : SystemNow(); }
 };
 
 struct LogBatch {

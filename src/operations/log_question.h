@@ -22,9 +22,12 @@ struct LogQuestion {
   std::vector<std::string> gaps;  // Why pods may be missing.
   // Set where there is nothing to ask the store. An error says that lines exist, but cannot be had.
   std::optional<Result<std::string>> why_no_lines;
+  // The same, for when the store has been asked and has no line.
+  std::optional<Result<std::string>> why_none_found;
+  std::vector<RunPod> remembered_pods;  // Those that history has seen.
 };
 
-// `request` must have passed CheckArguments.
+// `request` must have passed CheckArguments. The question must not outlive `services`.
 Result<LogQuestion> ResolveLogQuestion(Services& services, const Request& request);
 
 // The question's lines, oldest first, honouring the arguments `tail` and `follow`. Must not outlive `services`.

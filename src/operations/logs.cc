@@ -51,10 +51,12 @@ class LogLines : public ByteStream {
 };
 
 Result<LogPage> ReadPage(const LogQuestion& question, std::size_t limit, std::string_view position) {
-  if (!question.why_no_lines) return question.store->Page(question.query, limit, position);
-  RETURN_IF_ERROR(*question.why_no_lines);
-  LogPage page;
-  page.problems.push_back(**question.why_no_lines);
+  Result<LogPage> page = question.why_no_lines ? LogPage() : question.store->Page(question.query, limit, position);
+  const auto& why = question.why_no_lines ? question.why_no_lines : question.why_none_found;
+  const bool has_none = page && page->records.empty() && page->next.empty() && position.empty();
+  if (!why || !(has_none || question.why_no_lines)) return page;
+  RETURN_IF_ERROR(*why);
+  page->problems.push_back(**why);
   return page;
 }
 
@@ -64,7 +66,7 @@ Result<Reply> GetPage(Services& services, LogQuestion question, const Arguments&
       fmt::format("{} {} {} {}", question.run->id, question.run->uid, question.is_about_client, question.store->Name());
   // Its page tokens are tied to the window.
   if (question.store->OutlivesPods() && !IsSet(filter.until)) {
-    filter.until = std::chrono::ceil<std::chrono::microseconds>(std::max(services.cluster.Now(), SystemNow()));
+    filter.until = std::chrono::ceil<std::chrono::microseconds>(std::max(services.cluster.Now(), question.query.Now()));
   }
   LogCursor cursor{filter.since, filter.until};
   if (arguments.Has("cursor")) {
@@ -84,7 +86,7 @@ Result<Reply> GetPage(Services& services, LogQuestion question, const Arguments&
   if (!IsSet(cursor.until)) {
     // A node's clock can be ahead, and a recording's logs are read after its objects.
     const Time newest =
-        std::max(services.cluster.Now(), found.records.empty() ? SystemNow() : found.records.front().time);
+        std::max(services.cluster.Now(), found.records.empty() ? question.query.Now() : found.records.front().time);
     cursor.until = std::chrono::ceil<std::chrono::microseconds>(newest);
   }
   cursor.position = found.next;

@@ -11,7 +11,7 @@ import pytest
 
 from harness import DATA, serving
 from harness.fake_google import FakeGoogle, gke_entry
-from harness.fake_loki import Entry, FakeLoki
+from harness.fake_loki import TOO_LARGE, Entry, FakeLoki
 from harness.recordings import NAMESPACE, SECOND, all_pages, record, records, rfc3339, running_job
 
 START = (int(time.time()) - 3600) * SECOND
@@ -60,7 +60,7 @@ def loki(tmp_path):
 def google(tmp_path, runlens):
     fake = FakeGoogle(tmp_path)
     with serving(fake.handler()) as fake.url:
-        runlens.env = {"GCE_METADATA_HOST": fake.url.removeprefix("http://"), "OPEN_RL_LOG_STORE": "cloud-logging"}
+        runlens.env = {**fake.environment(), "OPEN_RL_LOG_STORE": "cloud-logging"}
         yield Store("google", fake, ["--from", record(tmp_path, OBJECTS), "--cloud-logging-endpoint", fake.url])
 
 
@@ -208,6 +208,64 @@ def test_lokis_limits_lose_no_line_silently(runlens, loki, tmp_path):
     assert "rate of queries" in runlens("logs", "finetune", *loki.flags, code=4).stderr
 
 
+def check_each_line_comes_once(runlens, loki):
+    want = sorted(entry.line for entry in loki.fake.entries)
+    output = runlens("logs", "finetune", *loki.flags, "-o", "raw")
+    assert (sorted(output.stdout.splitlines()), output.stderr) == (want, "")
+    assert sorted(messages(runlens, loki, "--tail", "1000")) == sorted(e.line for e in loki.fake.entries[-1000:])
+    paged = all_pages([runlens.serve(*loki.flags)], lambda: 1000, run_id="finetune")
+    assert sorted(line["message"] for line in paged) == want
+
+
+@pytest.mark.parametrize("refusal", TOO_LARGE, ids=["receiver", "sender", "querier", "older querier"])
+def test_a_reply_too_large_for_loki_is_asked_for_in_pieces(runlens, loki, refusal):
+    loki.fake.too_large, loki.fake.max_message_bytes, loki.fake.shuffle = refusal, 100_000, random.Random(1)
+    for number in range(4000):
+        loki.add(START + number // 4, PODS[number % 2], f"line {number} " + "x" * (9000 if 100 < number < 160 else 1))
+    messages(runlens, loki)
+    # Ten at a time, as the long lines need, would take 400.
+    assert len(loki.fake.queries) < 80
+    check_each_line_comes_once(runlens, loki)
+
+
+def test_a_range_with_too_many_bytes_for_loki_is_read_in_pieces(runlens, loki, tmp_path):
+    long_ago = START - 20 * 86400 * SECOND
+    record(tmp_path, running_job("finetune", PODS, long_ago))
+    loki.fake.max_bytes_read = 20_000
+    loki.add(long_ago + 1, PODS[0], "first")
+    for number in range(2000):
+        loki.add(long_ago + 86400 * SECOND + number * SECOND // 10, PODS[number % 2], f"line {number} " + "x" * 90)
+    loki.add(START, PODS[0], "last")
+    assert messages(runlens, loki, "--grep", "line 1999") == ["line 1999 " + "x" * 90]
+    # The quiet weeks are not read in the short pieces that the burst needs.
+    assert len(loki.fake.queries) < 150
+    check_each_line_comes_once(runlens, loki)
+    loki.add(START, PODS[0], "x" * 20_001)
+    assert "too many bytes" in runlens("logs", "finetune", *loki.flags, code=4).stderr
+
+
+def test_a_query_too_long_for_an_older_loki_is_shortened(runlens, loki, tmp_path):
+    pods = [f"finetune-adopted-by-hand-{number}" for number in range(250)]
+    record(tmp_path, running_job("finetune", pods, START))
+    loki.fake.max_query_bytes = 5120
+    for number, pod in enumerate([*pods, "finetune-zzzzz"]):
+        loki.add(START + number, pod, f"line {number}")
+    check_each_line_comes_once(runlens, loki)
+    assert max(map(len, loki.fake.queries)) > 5120
+    loki.add(START, "finetune-2-zzzzz", "another run's")
+    assert len(messages(runlens, loki)) == 251
+
+
+def test_the_lines_of_another_cluster_are_left_out_or_told_of(runlens, loki, google):
+    loki.add(START + 1, PODS[0], "mine", cluster="east")
+    loki.add(START + 2, "finetune-zzzzz", "mine, deleted", cluster="east")
+    loki.add(START + 3, "finetune-xxxxx", "a namesake's", cluster="west")
+    assert messages(runlens, loki) == ["mine", "mine, deleted"]
+    google.add(START + 1, PODS[0], "mine")
+    google.fake.entries.append(gke_entry(START + 2, NAMESPACE, "finetune-xxxxx", "a namesake's", "lab/us-west1/west"))
+    assert "several clusters" in runlens("logs", "finetune", *google.flags).stderr
+
+
 def test_gke_lines_are_regraded_and_json_is_searched(runlens, google):
     lines = [
         ("INFO:root:loaded", "ERROR", "INFO"),
@@ -270,6 +328,8 @@ def credentials(fake, kind):
         "subject_token_type": "t",
         "token_url": f"{fake.url}/token",
     }
+    workforce = {"type": "external_account_authorized_user", "client_id": "1", "client_secret": "hush"}
+    workforce |= {"refresh_token": "workforce", "token_url": f"{fake.url}/v1/oauthtoken"}
     acting = {"service_account_impersonation_url": f"{fake.url}/impersonate"}
     (fake.folder / "subject").write_text("subject\n")
     by_url = {"url": f"{fake.url}/subject", "headers": {"Metadata": "True"}}
@@ -278,6 +338,7 @@ def credentials(fake, kind):
     return {
         "service account": fake.service_account,
         "user": lambda: user,
+        "workforce user": lambda: workforce,
         "external file": lambda: {**external, "credential_source": {"file": str(fake.folder / "subject")}},
         "external url": lambda: {**external, **acting, "credential_source": by_url},
         "external program": lambda: {**external, "credential_source": by_program},
@@ -285,14 +346,18 @@ def credentials(fake, kind):
     }[kind]()
 
 
+def log_in(runlens, google, kind, **changes):
+    path = runlens.home / ".config/gcloud/application_default_credentials.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(credentials(google.fake, kind) | changes))
+
+
 @pytest.mark.parametrize(
     "kind", ["service account", "user", "external file", "external url", "external program", "impersonation"]
 )
 def test_kinds_of_google_credentials(runlens, google, kind):
     google.add(START + 1, PODS[0], "mine")
-    path = runlens.home / ".config/gcloud/application_default_credentials.json"
-    path.parent.mkdir(parents=True)
-    path.write_text(json.dumps(credentials(google.fake, kind)))
+    log_in(runlens, google, kind)
     runlens.env = {**runlens.env, "GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES": "1"}
     if kind != "service account":
         assert "name no project" in runlens("logs", "finetune", *google.flags, code=4).stderr
@@ -306,6 +371,7 @@ def test_kinds_of_google_credentials(runlens, google, kind):
     ("kind", "change", "says"),
     [
         ("user", {"refresh_token": "revoked-secret"}, "invalid_grant"),
+        ("workforce user", {"refresh_token": "revoked-secret"}, "application-default login"),
         ("user", {"client_id": None}, "client_id is missing"),
         ("user", {"type": "gdch_service_account"}, '"gdch_service_account" is not supported'),
         ("service account", {"private_key": "broken-secret"}, "not an RSA key"),
@@ -318,3 +384,52 @@ def test_bad_google_credentials_are_final_and_never_quoted(runlens, google, tmp_
     path.write_text(json.dumps({**credentials(google.fake, kind), **change}))
     error = runlens("logs", "finetune", *google.flags, env={"GOOGLE_APPLICATION_CREDENTIALS": path}, code=4).stderr
     assert (says in error, str(path) in error, "-secret" in error) == (True, True, False), error
+
+
+@pytest.mark.parametrize(
+    ("gclouds", "env"),
+    [
+        ("lab", {}),
+        ("other", {"GCLOUD_PROJECT": "lab"}),
+        ("other", {"GCLOUD_PROJECT": "other", "GOOGLE_CLOUD_PROJECT": "lab"}),
+    ],
+)
+def test_a_persons_login_reads_and_charges_their_project(runlens, google, gclouds, env):
+    google.add(START + 1, PODS[0], "mine")
+    google.fake.has_shared_quota = False
+    log_in(runlens, google, "user", quota_project_id=None)
+    output = runlens("logs", "finetune", *google.flags, "-o", "raw", env=google.fake.environment(gclouds) | env)
+    assert (output.stdout, output.stderr) == ("mine\n", "")
+    assert google.fake.requests[-1][1]["X-Goog-User-Project"] == "lab"
+
+
+@pytest.mark.parametrize(("chargeable", "payer"), [({"home", "lab"}, "home"), ({"lab"}, "lab"), (set(), None)])
+def test_a_project_that_may_not_be_charged_is_tried_only_once(runlens, google, chargeable, payer):
+    google.add(START + 1, PODS[0], "mine")
+    google.fake.chargeable = chargeable
+    log_in(runlens, google, "user", quota_project_id=None)
+    server = runlens.serve(*google.flags, "--log-store", "cloud-logging:lab", env=google.fake.environment("home"))
+    assert len(server.json("logs", run_id="finetune")["records"]) == 1
+    google.fake.requests.clear()
+    assert len(server.json("logs", run_id="finetune")["records"]) == 1
+    assert [headers.get("X-Goog-User-Project") for _, headers, _ in google.fake.requests] == [payer]
+
+
+def test_the_advice_on_a_429_names_the_quota_that_ran_out(runlens, google):
+    log_in(runlens, google, "user", quota_project_id=None)
+    runlens.env = runlens.env | google.fake.environment("lab")
+    google.fake.reads_left = 0
+    assert "60 reads a minute" in runlens("logs", "finetune", *google.flags, code=4).stderr
+    google.fake.chargeable, google.fake.has_shared_quota = set(), False
+    error = runlens("logs", "finetune", *google.flags, code=4).stderr
+    assert ("set-quota-project" in error, "60 reads" in error) == (True, False), error
+
+
+def test_a_workforce_login_goes_on_with_its_new_refresh_token(runlens, google):
+    google.add(START + 1, PODS[0], "mine")
+    log_in(runlens, google, "workforce user")
+    server = runlens.serve(*google.flags, env=google.fake.environment("lab"))
+    for _ in range(3):
+        assert len(server.json("logs", run_id="finetune")["records"]) == 1
+        google.fake.scopes.clear()
+    assert google.fake.workforce_token == "workforce+++"

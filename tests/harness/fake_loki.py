@@ -12,6 +12,17 @@ from typing import Any
 STRING = r'"(?:[^"\\\n]|\\["\\nt]|\\u[0-9a-f]{4})*"'
 MATCHER = rf"\s*([a-zA-Z_]\w*)\s*(=~|!~|!=|=)\s*({STRING})\s*"
 MAX_RANGE = 721 * 3600 * 10**9
+# A reply that does not fit a message: as gRPC's receiver and sender say it, and as a querier does.
+TOO_LARGE = [
+    (500, "rpc error: code = ResourceExhausted desc = grpc: received message larger than max ({} vs. {})"),
+    (500, "rpc error: code = ResourceExhausted desc = trying to send message larger than max ({} vs. {})"),
+    (413, "response larger than the max message size ({} vs {})"),
+    (413, "response larger than the max ({} vs {})"),
+]
+TOO_MANY_BYTES = (
+    "the query would read too many bytes (query: {} B, limit: {} B); "
+    "consider adding more specific stream selectors or reduce the time range of the query"
+)
 
 
 @dataclass(frozen=True)
@@ -35,14 +46,14 @@ def _test(operator: str, literal: str) -> Callable[[str], bool]:
     return lambda value: bool(value == wanted) == (operator == "=")
 
 
-def parse(query: str) -> Callable[[Entry], bool]:
+def parse(query: str, streams_only: bool = False) -> Callable[[Entry], bool]:
     head = re.match(rf"\{{((?:{MATCHER},)*{MATCHER})\}}", query)
     if not head:
         raise RefusedError(400, "parse error: syntax error")
     on_labels = [(name, _test(op, text)) for name, op, text in re.findall(MATCHER, head[1])]
     if all(test("") for _, test in on_labels):
         raise RefusedError(400, "parse error : queries require at least one regexp or equality matcher")
-    on_fields, on_line, rest = [], [], query[head.end() :]
+    on_fields, on_line, rest = [], [], "" if streams_only else query[head.end() :]
     while rest.strip():
         if stage := re.match(rf"\s*\|([=~])\s*({STRING})", rest):
             text = json.loads(stage[2])
@@ -69,12 +80,18 @@ class FakeLoki:
     tenant: str | None = None
     authorization: str | None = None
     max_entries: int = 5000
+    max_query_bytes: int = 131072  # 5120 before Loki 3.0.
+    max_bytes_read: int = 0  # max_query_bytes_read, which is off by default.
+    max_message_bytes: int = 4 << 20  # Of gRPC.
+    too_large: tuple[int, str] = TOO_LARGE[0]
     shuffle: random.Random | None = None  # Loki promises no order among lines of one timestamp.
     failures: list[int] = field(default_factory=list)  # Statuses for the next requests.
     queries: list[str] = field(default_factory=list)
 
     def query_range(self, form: Mapping[str, str], categorize: bool) -> Any:
         self.queries.append(form["query"])
+        if (size := len(form["query"].encode())) >= self.max_query_bytes:
+            raise RefusedError(400, f"parse error : input size too long ({size} > {self.max_query_bytes})")
         matches = parse(form["query"])
         start, end, limit = _nanoseconds(form["start"]), _nanoseconds(form["end"]), int(form.get("limit", 100))
         if limit <= 0 or end < start:
@@ -84,12 +101,21 @@ class FakeLoki:
             raise RefusedError(400, f"max entries limit per query exceeded, {detail}")
         if end - start > MAX_RANGE:
             raise RefusedError(400, "the query time range exceeds the limit")
-        found = [entry for entry in self.entries if start <= entry.time < end and matches(entry)]
+        in_range = [entry for entry in self.entries if start <= entry.time < end]
+        if self.max_bytes_read:
+            # Loki asks its index, which knows neither the limit on lines nor the filters.
+            size = sum(len(entry.line) for entry in filter(parse(form["query"], streams_only=True), in_range))
+            if size > self.max_bytes_read:
+                raise RefusedError(400, TOO_MANY_BYTES.format(size, self.max_bytes_read))
+        found = [entry for entry in in_range if matches(entry)]
         if self.shuffle:
             self.shuffle.shuffle(found)
         found.sort(key=lambda entry: entry.time)
+        found = (found if form.get("direction") == "forward" else found[::-1])[:limit]
+        if (size := sum(len(entry.line) + 16 for entry in found)) > self.max_message_bytes:
+            raise RefusedError(self.too_large[0], self.too_large[1].format(size, self.max_message_bytes))
         streams: dict[str, Any] = {}
-        for entry in (found if form.get("direction") == "forward" else found[::-1])[:limit]:
+        for entry in found:
             labels = dict(entry.labels) if categorize else {**entry.labels, **entry.metadata}
             stream = streams.setdefault(json.dumps(labels, sort_keys=True), {"stream": labels, "values": []})
             extra = [{"structuredMetadata": entry.metadata} if entry.metadata else {}] if categorize else []

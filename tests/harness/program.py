@@ -1,5 +1,6 @@
 """Runs the runlens binary as a user would, but with none of the user's own settings."""
 
+import glob
 import http.client
 import json
 import os
@@ -90,6 +91,11 @@ class Runlens:
 
     def with_env(self, **env: str | Path | None) -> "Runlens":
         return replace(self, env={**self.env, **env})
+
+    def with_clock(self, offset: str) -> "Runlens":
+        """The same, on a machine whose clock is off by `offset`, such as "+3h"."""
+        (library,) = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
+        return self.with_env(LD_PRELOAD=library, FAKETIME=offset, FAKETIME_DONT_FAKE_MONOTONIC="1")
 
     def environment(self, extra: Environment | None = None) -> dict[str, str]:
         merged: dict[str, object] = {**clean_environment(self.home), **self.env, **(extra or {})}

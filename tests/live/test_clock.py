@@ -1,6 +1,5 @@
 """Ages and GPU-hours go by the cluster's clock, whatever this machine's says."""
 
-import glob
 import time
 from datetime import datetime
 
@@ -10,11 +9,6 @@ from harness import wait_until
 from harness.builders import job
 
 
-def with_clock(runlens, offset):
-    (library,) = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
-    return runlens.with_env(LD_PRELOAD=library, FAKETIME=offset, FAKETIME_DONT_FAKE_MONOTONIC="1")
-
-
 def seconds_off(reply):
     return abs(datetime.fromisoformat(reply["observed_at"]).timestamp() - time.time())
 
@@ -22,7 +16,7 @@ def seconds_off(reply):
 def test_a_fast_clock_does_not_age_a_fresh_job(runlens, namespace):
     began = time.time()
     namespace.apply(job("fresh", gpus=4))
-    skewed = with_clock(runlens.inside(namespace.lab), "+3h")
+    skewed = runlens.inside(namespace.lab).with_clock("+3h")
     wait_until(lambda: skewed.json("why", "fresh", "-n", namespace.name)["lifecycle"] == "active", "the Job to run")
     why = skewed.json("why", "fresh", "-n", namespace.name)
     assert seconds_off(why) < 60
@@ -39,4 +33,4 @@ def test_a_fast_clock_does_not_age_a_fresh_job(runlens, namespace):
 
 @pytest.mark.parametrize("offset", ["+3h", "-3h"])
 def test_nomad_has_the_time_too(runlens, nomad, offset):
-    assert seconds_off(with_clock(runlens.inside(nomad), offset).json("runs")) < 60
+    assert seconds_off(runlens.inside(nomad).with_clock(offset).json("runs")) < 60

@@ -50,7 +50,7 @@ Result<std::vector<LokiEntry>> ParseEntries(std::string_view body, bool newest_f
 }
 
 Failure Refusal(int status, std::string_view body) {
-  const std::string said = MaskSecrets(Printable(CutAtCharacter(Trim(body), kMaxQuotedBytes)));
+  const std::string said(CutAtCharacter(MaskSecrets(Printable(Trim(body))), kMaxQuotedBytes));
   std::string_view advice;
   if (status == 401 || status == 403) advice = "; check --loki-tenant, and --loki-user or --loki-token-file";
   if (Contains(said, "no org id")) advice = "; name a tenant with --loki-tenant";
