@@ -74,7 +74,7 @@ Result<ServerOptions> WireServer(const Arguments& settings, const Services& serv
                         .opens_browser = settings.Has("open"),
                         .authority = *std::move(authority),
                         .mcp_max_bytes = *mcp_max_bytes};
-  // Without --auth there is one caller, the machine's own user, and nobody to protect from them.
+  // Without --auth there is one caller, the server's owner, and nobody to protect from them.
   if (options.authority) {
     options.caller_limits = kDefaultCallerLimits;
     options.access_log = "stderr";

@@ -63,7 +63,8 @@ std::span<const Setting> SettingTable() {
        {"serve"}},
 
       {{"listen", "--listen", "ADDRESS", "Where to listen. The default is 127.0.0.1:7878."}, {"serve"}},
-      {{"auth", "--auth", "METHOD", "none (loopback only), kubernetes (each caller's RBAC) or token:FILE."}, {"serve"}},
+      {{"auth", "--auth", "METHOD", "none (only you and root), kubernetes (each caller's RBAC) or token:FILE."},
+       {"serve"}},
       {{"open", "--open", "", "Show the dashboard in a browser.", kSwitch}, {"serve"}},
       {{"tls-cert", "--tls-cert", "FILE", "Serve HTTPS with this PEM certificate, reloaded on change."}, {"serve"}},
       {{"tls-key", "--tls-key", "FILE", "The PEM key of --tls-cert."}, {"serve"}},

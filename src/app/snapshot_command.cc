@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 #include <optional>
 #include <set>
 #include <utility>
@@ -16,7 +17,9 @@
 #include "logs/save_logs.h"
 #include "model/openrl.h"
 #include "operations/read_runs.h"
+#include "sources/files/manifest.h"
 #include "sources/files/recorder.h"
+#include "sources/files/snapshot_draft.h"
 #include "sources/files/snapshot_writer.h"
 #include "sources/files/source.h"
 #include "sources/kubernetes/raw_lists.h"
@@ -38,11 +41,16 @@ class BorrowedStream : public ByteStream {
 
 struct Taken {
   Recording recording;
-  std::string source;           // For messages.
-  std::string ns;               // The one that the user asks about; empty for all.
-  std::vector<PodPtr> pods;     // Of the runs that the user asks about.
-  std::optional<Batch> openrl;  // Its records.
+  std::string source;            // For messages.
+  std::string ns;                // The one that the user asks about; empty for all.
+  std::vector<PodPtr> pods;      // Of the runs that the user asks about.
+  std::optional<Batch> openrl;   // Its records.
+  std::vector<Coverage> failed;  // What could not be read just now, though the user may read it.
 };
+
+bool HasFailed(const Coverage& coverage) {
+  return coverage.state == Coverage::State::kUnread && coverage.error.code != Code::kForbidden;
+}
 
 Result<Taken> TakeFromCluster(Invocation& invocation) {
   const Result<Services*> services = invocation.services();
@@ -67,9 +75,13 @@ Result<Taken> TakeFromCluster(Invocation& invocation) {
                                .on_list = add_list};
   std::vector<Coverage> coverage = ReadRawLists(*(*services)->kubernetes, request);
   ClearProgress();
-  recorder.AddManifest({SystemNow(), std::move(coverage)});
-  return std::move(recorder).Finish().map(
-      [&](Recording&& all) { return Taken{std::move(all), source.Describe(), ns}; });
+  std::vector<Coverage> failed;
+  std::ranges::copy_if(coverage, std::back_inserter(failed), HasFailed);
+  const Time now = SystemNow() + (*services)->kubernetes->ClockOffset().value_or(Duration::zero());
+  recorder.AddManifest({now, std::move(coverage)});
+  return std::move(recorder).Finish().map([&](Recording&& all) {
+    return Taken{.recording = std::move(all), .source = source.Describe(), .ns = ns, .failed = std::move(failed)};
+  });
 }
 
 Result<Taken> Take(Invocation& invocation) {
@@ -87,6 +99,8 @@ Result<void> TakeOpenRl(const Arguments& settings, Taken& taken) {
   RETURN_IF_ERROR(source);
   if (*source == nullptr) return {};
   (*source)->Read({.needs = {{Kind::kOwner}}, .on_batch = [&](Batch batch) { taken.openrl = std::move(batch); }});
+  const bool is_live = !settings.Get("openrl").empty();
+  if (is_live && taken.openrl && HasFailed(taken.openrl->coverage)) taken.failed.push_back(taken.openrl->coverage);
   return {};
 }
 
@@ -107,13 +121,10 @@ void KeepPartsOf(const std::vector<RunPtr>& runs, Taken& taken) {
   if (taken.openrl) taken.openrl->upserts = std::move(records);
 }
 
-// Those of an earlier snapshot must not stay.
-Result<void> ReplaceOpenRl(const std::optional<Batch>& records, const std::string& folder) {
-  const std::string path = std::filesystem::path(folder) / kOpenRlFile;
-  std::error_code error;
-  if (!records) std::filesystem::remove(path, error);
-  if (error) return Fail(Code::kInvalid, "remove {}: {}", path, error.message());
-  const Result<void> written = records ? WriteFile(path, FormatOpenRlRecords(*records)) : Result<void>();
+Result<void> WriteOpenRl(const std::optional<Batch>& records, const std::filesystem::path& folder) {
+  if (!records) return {};
+  const std::string path = folder / kOpenRlFile;
+  const Result<void> written = WriteFile(path, FormatOpenRlRecords(*records));
   if (!written) return Fail(Code::kInvalid, "write {}: {}", path, written.error().message);
   return {};
 }
@@ -149,8 +160,7 @@ Result<void> Narrow(Taken& taken, const std::vector<std::string_view>& wanted_ru
   return {};
 }
 
-// Returns the number of logs saved.
-Result<std::size_t> ReplaceLogs(Invocation& invocation, std::vector<PodPtr> pods, const std::string& folder) {
+Result<SavedLogs> WriteLogs(Invocation& invocation, std::vector<PodPtr> pods, const std::string& folder) {
   const Arguments& settings = invocation.settings();
   // A recording is not opened a second time: it may have come from standard input.
   const Result<LogStorePtr> store = settings.Has("demo") || settings.Has("from")
@@ -159,11 +169,19 @@ Result<std::size_t> ReplaceLogs(Invocation& invocation, std::vector<PodPtr> pods
   RETURN_IF_ERROR(store);
   if (invocation.arguments().GetBoolean("no-logs")) pods.clear();
   ShowProgress("reading the logs of " + Count(std::ssize(pods), "pod"));
-  const Result<SavedLogs> saved = SaveLogs(**store, pods, folder);
+  Result<SavedLogs> saved = SaveLogs(**store, pods, folder);
   ClearProgress();
   RETURN_IF_ERROR(saved);
   for (const std::string& problem : saved->problems) Warn(problem);
-  return saved->files;
+  return saved;
+}
+
+// Empty if nothing failed.
+std::string DescribeFailed(const std::vector<Coverage>& failed) {
+  if (failed.empty()) return "";
+  const std::string others = failed.size() > 1 ? " and " + Count(std::ssize(failed) - 1, "other list") : "";
+  return fmt::format("could not read {}{}: {}", failed.front().collection.resource, others,
+                     failed.front().error.message);
 }
 
 Result<ExitCode> SaveSnapshot(Invocation& invocation) {
@@ -173,16 +191,39 @@ Result<ExitCode> SaveSnapshot(Invocation& invocation) {
   Result<Taken> taken = Take(invocation);
   RETURN_IF_ERROR(taken);
   RETURN_IF_ERROR(TakeOpenRl(invocation.settings(), *taken));
+  std::string failure = DescribeFailed(taken->failed);
+  const auto is_pods = [](const Coverage& coverage) { return coverage.collection.kind == Kind::kPod; };
+  if (std::ranges::any_of(taken->failed, is_pods)) {
+    return Fail(Code::kUnavailable, "{}: {}; nothing was saved", taken->source, failure);
+  }
   RETURN_IF_ERROR(Narrow(*taken, wanted_runs));
-  const Result<std::size_t> written = WriteSnapshot(folder, taken->recording);
+
+  // During an outage, what can still be read is worth keeping, but not in the place of an earlier snapshot.
+  const auto keep_earlier = [&]() -> Result<void> {
+    std::error_code ignored;
+    if (failure.empty() || !std::filesystem::exists(std::filesystem::path(folder) / kManifestFile, ignored)) return {};
+    return Fail(Code::kUnavailable, "{}; the snapshot in {} stays as it was. To save the rest, name a new folder",
+                failure, folder);
+  };
+  RETURN_IF_ERROR(keep_earlier());
+  const Result<std::unique_ptr<SnapshotDraft>> draft = SnapshotDraft::Begin(folder);
+  RETURN_IF_ERROR(draft);
+  const Result<std::size_t> written = WriteSnapshot((*draft)->path(), taken->recording);
   RETURN_IF_ERROR(written);
-  RETURN_IF_ERROR(ReplaceOpenRl(taken->openrl, folder));
-  const Result<std::size_t> logs = ReplaceLogs(invocation, std::move(taken->pods), folder);
+  RETURN_IF_ERROR(WriteOpenRl(taken->openrl, (*draft)->path()));
+  const Result<SavedLogs> logs = WriteLogs(invocation, std::move(taken->pods), (*draft)->path());
   RETURN_IF_ERROR(logs);
+  if (failure.empty() && logs->failed_reads > 0) {
+    failure = "could not read " + Count(static_cast<std::int64_t>(logs->failed_reads), "log");
+  }
+  RETURN_IF_ERROR(keep_earlier());
+  RETURN_IF_ERROR((*draft)->Commit({kObjectsFile, kOpenRlFile, "logs", kManifestFile}));
+
   const bool is_one_namespace = wanted_runs.empty() && !taken->ns.empty();
   Notice(fmt::format("saved {}{}{} in {}; read them with --from", Count(static_cast<std::int64_t>(*written), "object"),
-                     *logs == 0 ? "" : " and " + Count(static_cast<std::int64_t>(*logs), "log"),
+                     logs->files == 0 ? "" : " and " + Count(static_cast<std::int64_t>(logs->files), "log"),
                      is_one_namespace ? fmt::format(" for namespace {} (-A saves all)", taken->ns) : "", folder));
+  if (!failure.empty()) return Fail(Code::kUnavailable, "the snapshot is not whole: {}", failure);
   return ExitCode::kAnswered;
 }
 

@@ -1,7 +1,5 @@
 #include "logs/save_logs.h"
 
-#include <filesystem>
-
 #include "base/files.h"
 #include "base/parallel.h"
 #include "base/secrets.h"
@@ -25,6 +23,7 @@ struct Saving {
   Result<void> written;
   std::string problem;
   bool is_saved = false;
+  bool has_failed = false;
 };
 
 // An escape sequence in the middle of "token=..." would hide it from the mask.
@@ -53,7 +52,9 @@ void Save(const LogStore& store, const std::string& folder, Saving& saving) {
   const Result<std::string> path = RecordedLogPath(*request.pod, request.container, request.previous);
   const Result<std::vector<TailLine>> lines = path ? store.Tail(request) : Failure(path.error());
   if (!lines) {
-    if (!request.previous || lines.error().code != Code::kNotFound) saving.problem = lines.error().message;
+    const Code code = lines.error().code;
+    if (!request.previous || code != Code::kNotFound) saving.problem = lines.error().message;
+    saving.has_failed = code != Code::kNotFound && code != Code::kForbidden;
     return;
   }
   const std::string text = MaskedLog(*lines);
@@ -75,16 +76,13 @@ Result<SavedLogs> SaveLogs(const LogStore& store, const std::vector<PodPtr>& pod
       if (container.has_restarted()) savings.push_back({{pod, declared.name.str(), true, kMaxLines, kMaxBytes}});
     }
   }
-  // The store may be reading the very logs that these replace.
-  const std::string draft = folder + "/.draft";
-  std::error_code error;
-  std::filesystem::remove_all(draft, error);
-  ForEachInParallel(savings.size(), kParallelSaves, [&](std::size_t i) { Save(store, draft, savings[i]); });
+  ForEachInParallel(savings.size(), kParallelSaves, [&](std::size_t i) { Save(store, folder, savings[i]); });
   SavedLogs saved;
   std::int64_t unnamed = 0;
   for (Saving& saving : savings) {
     RETURN_IF_ERROR(saving.written);
     saved.files += saving.is_saved ? 1 : 0;
+    saved.failed_reads += saving.has_failed ? 1 : 0;
     if (saving.problem.empty()) continue;
     if (saved.problems.size() < kMostNamed) {
       saved.problems.push_back(std::move(saving.problem));
@@ -93,10 +91,6 @@ Result<SavedLogs> SaveLogs(const LogStore& store, const std::vector<PodPtr>& pod
     }
   }
   if (unnamed > 0) saved.problems.push_back(fmt::format("and {} could not be saved whole", Count(unnamed, "more log")));
-  std::filesystem::remove_all(folder + "/logs", error);
-  if (!error && saved.files > 0) std::filesystem::rename(draft + "/logs", folder + "/logs", error);
-  if (!error) std::filesystem::remove(draft, error);
-  if (error) return Fail(Code::kInvalid, "replace {}/logs: {}", folder, error.message());
   return saved;
 }
 

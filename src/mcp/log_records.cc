@@ -41,7 +41,7 @@ std::size_t CutLongMessages(Json::Array& records, std::size_t max_bytes) {
   for (Json& record : records) {
     const std::string& message = record["message"].string();
     if (message.size() <= max_bytes) continue;
-    SetMember(record, "message", Json(std::string(CutAtCharacter(message, max_bytes))));
+    SetMember(record, "message", Json(CutInMiddle(message, max_bytes)));
     SetMember(record, "message_truncated", Json(true));
     ++cut;
   }

@@ -1,6 +1,7 @@
 #include "mcp/page.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "base/strings.h"
@@ -27,18 +28,34 @@ std::string PlaceOfRow(std::string_view list, const Json& row) {
   return place;
 }
 
-// Rows of a timeline can be alike, so a cursor also says which of them it is.
-std::string CursorOfRow(std::string_view list, const Json::Array& rows, std::size_t index) {
+// Of the rows before that one, in any order.
+std::string DigestBefore(const Tool& tool, const Json& reply, std::string_view last_list, std::size_t index) {
+  std::size_t sum = 0;
+  for (const std::string_view list : tool.lists) {
+    const std::span<const Json> rows = reply[list].items();
+    for (const Json& row : list == last_list ? rows.first(index) : rows) {
+      sum += std::hash<std::string>()(PlaceOfRow(list, row));
+    }
+    if (list == last_list) break;
+  }
+  return fmt::format("{:08x}", sum & 0xffffffffU);
+}
+
+// Rows of a timeline can be alike, so a cursor also says which of them it is. Its digest shows whether a row has
+// moved to a page that was read already.
+std::string CursorOfRow(const Tool& tool, const Json& reply, std::string_view list, std::size_t index) {
+  const Json::Array& rows = reply[list].items();
   const std::string place = PlaceOfRow(list, rows[index]);
   const auto is_alike = [&](const Json& row) { return PlaceOfRow(list, row) == place; };
-  return EncodeBase64Url(fmt::format("{} {}", std::ranges::count_if(std::span(rows).first(index), is_alike), place));
+  return EncodeBase64Url(fmt::format("{}:{} {}", std::ranges::count_if(std::span(rows).first(index), is_alike),
+                                     DigestBefore(tool, reply, list, index), place));
 }
 
 // A line that is alone on its page is not cut.
 void CutLines(Json::Array& lines, std::size_t line_bytes, std::vector<std::string>& notes) {
   const std::size_t cut = lines.size() > 1 ? CutLongMessages(lines, line_bytes) : 0;
   if (cut == 0) return;
-  notes.push_back(fmt::format("the end of {}: to read one, pass its pod, its timestamp as until, and limit 1",
+  notes.push_back(fmt::format("the middle of {}: to read one, pass its pod, its timestamp as until, and limit 1",
                               Count(static_cast<std::int64_t>(cut), "long line")));
 }
 
@@ -53,7 +70,7 @@ Result<ToolPage> ToolPage::Of(const Tool& tool, const Json& reply, std::string_v
 
 Result<void> ToolPage::TakeRows(std::string_view cursor) {
   const std::string decoded = DecodeBase64(cursor).value_or("");
-  std::int64_t alike_before = ParseInteger(Before(decoded, " ")).value_or(0);
+  std::int64_t alike_before = ParseInteger(Before(decoded, ":")).value_or(0);
   bool has_begun = cursor.empty();
   for (const std::string_view list : tool_->lists) {
     const Json::Array masked = list == "records" ? WithSecretsMasked((*reply_)[list].items()) : Json::Array();
@@ -61,6 +78,8 @@ Result<void> ToolPage::TakeRows(std::string_view cursor) {
     for (std::size_t index = 0; index < rows.size() && !has_more_; ++index) {
       if (!has_begun) {
         has_begun = PlaceOfRow(list, rows[index]) == After(decoded, " ") && alike_before-- == 0;
+        if (has_begun)
+          earlier_changed_ = DigestBefore(*tool_, *reply_, list, index) != Before(After(decoded, ":"), " ");
       } else if (rows_.size() > max_bytes_ / kShortestRowBytes) {
         has_more_ = true;
       } else {
@@ -95,7 +114,7 @@ std::string ToolPage::CursorAfter(std::size_t count) const {
   }
   if (!HasRowsAfter(count)) return "";
   const Row& last = rows_[count - 1];
-  return CursorOfRow(last.list, (*reply_)[last.list].items(), last.index);
+  return CursorOfRow(*tool_, *reply_, last.list, last.index);
 }
 
 Json ToolPage::Document(std::size_t count, std::vector<std::string>& notes) const {
@@ -122,6 +141,7 @@ Json ToolPage::Document(std::size_t count, std::vector<std::string>& notes) cons
   if ((*reply_)["queue"]["truncated"].boolean())
     notes.emplace_back("workloads past limit: raise it, or pass 0 for all");
   if ((*reply_)["rows_left_out"].integer() > 0) notes.emplace_back("rows past limit: raise it, or pass 0 for all");
+  if (earlier_changed_) notes.emplace_back("the rows of earlier pages have changed: to see them, call without cursor");
   const std::string cursor = CursorAfter(count);
   if (!cursor.empty()) notes.emplace_back("more rows: call again with the same arguments, and next_cursor as cursor");
   if (!tool_->lists.empty()) document.emplace_back("next_cursor", cursor.empty() ? Json() : Json(cursor));

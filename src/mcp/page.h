@@ -48,7 +48,8 @@ class ToolPage {
   Json head_;
   std::vector<std::string> head_cuts_;
   std::vector<Row> rows_;
-  bool has_more_ = false;  // Rows after those.
+  bool earlier_changed_ = false;  // Rows before those, since the cursor was made.
+  bool has_more_ = false;         // Rows after those.
 };
 
 }  // namespace runlens

@@ -57,9 +57,9 @@ class Cutter {
       Note(path, "entries", members.size(), value.members().size());
       return Json(std::move(members));
     }
-    const std::string_view kept = CutAtCharacter(value.string(), kShortestText + (items_ * kTextBytesForEachItem));
+    const std::string kept = CutInMiddle(value.string(), kShortestText + (items_ * kTextBytesForEachItem));
     Note(path, "bytes", kept.size(), value.string().size());
-    return kept.size() < value.string().size() ? Json(fmt::format("{}...", kept)) : value;
+    return kept.size() < value.string().size() ? Json(kept) : value;
   }
 
   std::size_t items_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -29,6 +30,8 @@ struct ServerRequest {
   std::stop_token stop;
   // Asks for the reply's EventSource to be polled. Does not block. For any thread, while that source lives.
   std::function<void()> wake;
+  // The uid of the client's socket, if the server was told to find it and the kernel knows.
+  std::optional<std::uint32_t> peer_user;
 };
 
 // An open-ended body of server-sent events, which needs no thread while it has nothing to say.
@@ -89,6 +92,7 @@ struct HttpServerOptions {
   std::string certificate_path;
   std::string key_path;
   ServerLimits limits;
+  bool finds_peer_users = false;
 };
 
 // HTTP/1.1 on one I/O thread, with workers for whatever can block.

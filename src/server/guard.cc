@@ -1,5 +1,7 @@
 #include "server/guard.h"
 
+#include <unistd.h>
+
 #include <functional>
 #include <memory>
 #include <utility>
@@ -53,6 +55,15 @@ Result<void> CheckLocal(const ServerRequest& request) {
   }
   const Result<void> own = CheckSameOrigin(request);
   return own ? own : Fail(Code::kForbidden, "without --auth {}", own.error().message);
+}
+
+Result<void> CheckOwner(const ServerRequest& request) {
+  if (request.peer_user == geteuid() || request.peer_user == 0U) return {};
+  return Fail(Code::kForbidden,
+              "this server answers only the user who started it, and root, {}; to share it, start it with "
+              "--auth kubernetes or --auth token:FILE",
+              request.peer_user ? fmt::format("not uid {}", *request.peer_user)
+                                : "and the kernel does not say whose connection this is");
 }
 
 Result<void> CheckSameOrigin(const ServerRequest& request) {

@@ -12,6 +12,8 @@ namespace runlens {
 // A web page can make its visitor's browser call loopback, under its own origin or under a name of its own that
 // resolves there. This refuses both.
 Result<void> CheckLocal(const ServerRequest& request);
+// Loopback is open to every user of the machine. This refuses all but the server's own and root.
+Result<void> CheckOwner(const ServerRequest& request);
 // Refuses a request that a page from another origin made.
 Result<void> CheckSameOrigin(const ServerRequest& request);
 

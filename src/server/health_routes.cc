@@ -14,11 +14,13 @@ std::vector<Route> HealthRoutes(Services& services, const ServerOptions& /*optio
       {.path = "/healthz",
        .answer = alive,
        .is_public = true,
+       .is_probe = true,
        .help = "Whether the server runs.",
        .content_type = kType},
       {.path = "/readyz",
        .answer = ready,
        .is_public = true,
+       .is_probe = true,
        .help = "Whether the cluster has been read. 503 until then.",
        .content_type = kType},
   };

@@ -1,3 +1,5 @@
+#include <optional>
+#include <string>
 #include <utility>
 
 #include "base/strings.h"
@@ -8,6 +10,15 @@
 
 namespace runlens {
 namespace {
+
+// A header that is repeated is a list, and so equals nothing in the body.
+std::optional<std::string> WholeHeader(const Fields& headers, std::string_view wanted) {
+  std::optional<std::string> whole;
+  for (const auto& [name, value] : headers) {
+    if (EqualsIgnoringCase(name, wanted)) whole = whole ? fmt::format("{}, {}", *whole, value) : value;
+  }
+  return whole;
+}
 
 // Streamable HTTP in its simplest form: no session, and each answer is one JSON document.
 Result<ServerResponse> PostToMcp(Services& services, std::size_t max_bytes, const Call& call) {
@@ -20,11 +31,13 @@ Result<ServerResponse> PostToMcp(Services& services, std::size_t max_bytes, cons
     return Invoke(operation, services,
                   {.caller = call.caller, .arguments = std::move(arguments), .stop = call.http.stop});
   };
-  McpAnswer answer =
-      AnswerMcp(Json::Parse(call.http.body), {ask, max_bytes, FindHeader(call.http.headers, "MCP-Protocol-Version")});
+  const McpHeaders headers{.version = std::string(FindHeader(call.http.headers, "MCP-Protocol-Version")),
+                           .method = WholeHeader(call.http.headers, "Mcp-Method"),
+                           .name = WholeHeader(call.http.headers, "Mcp-Name")};
+  McpAnswer answer = AnswerMcp(Json::Parse(call.http.body), {ask, max_bytes, headers});
   if (answer.json.empty()) return ServerResponse{.status = 202};
   ServerResponse response = MakeResponse(kJsonType, std::move(answer.json));
-  if (answer.is_malformed) response.status = 400;
+  response.status = answer.http_status;
   return response;
 }
 

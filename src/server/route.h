@@ -39,6 +39,8 @@ struct Route {
   std::function<std::vector<Right>(const Call&)> rights = RightsToEverything;
   // Answers anyone, and even when all workers are busy. So `answer` must not block, nor show anything of the cluster.
   bool is_public = false;
+  // Public even to the machine's other users, whom a server without --auth refuses all else.
+  bool is_probe = false;
 
   // For /openapi.json, which has every route.
   std::string_view help;

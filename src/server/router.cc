@@ -53,11 +53,13 @@ Router::Router(std::vector<Route> routes, std::shared_ptr<Authority> authority, 
     : routes_(std::move(routes)), authority_(std::move(authority)), limiter_(limits), observer_(std::move(observer)) {}
 
 std::optional<ServerResponse> Router::AnswerAtOnce(const ServerRequest& request) const {
-  if (!authority_) {
-    if (const Result<void> local = CheckLocal(request); !local) return Refuse(request, local.error());
-  }
   Call call{.http = request};
   const Route* route = Find(call);
+  if (!authority_) {
+    Result<void> allowed = CheckLocal(request);
+    if (allowed && (route == nullptr || !route->is_probe)) allowed = CheckOwner(request);
+    if (!allowed) return Refuse(request, allowed.error());
+  }
   if (route == nullptr || !route->is_public) return std::nullopt;
   return Follow(*route, call);
 }

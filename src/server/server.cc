@@ -31,7 +31,8 @@ Result<HttpServerOptions> CheckOptions(const ServerOptions& options) {
   return HttpServerOptions{.address = *address,
                            .certificate_path = options.tls_certificate_path,
                            .key_path = options.tls_key_path,
-                           .limits = options.limits};
+                           .limits = options.limits,
+                           .finds_peer_users = !options.authority};
 }
 
 }  // namespace

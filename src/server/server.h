@@ -23,7 +23,7 @@ struct ServerOptions {
   std::string tls_certificate_path;
   std::string tls_key_path;
   bool opens_browser = false;
-  std::shared_ptr<Authority> authority;  // Null: whoever can reach loopback is answered, and nobody else.
+  std::shared_ptr<Authority> authority;  // Null: only this process's user and root are answered, on loopback.
   std::size_t mcp_max_bytes = 0;         // Of a tool's reply.
   std::function<std::string()> metrics;  // The body of /metrics.
   ServerLimits limits;

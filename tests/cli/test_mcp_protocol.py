@@ -15,6 +15,7 @@ from harness.needs import need_program
 from harness.paths import BINARY
 
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+META = {VERSION_KEY: "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +84,43 @@ def test_the_revision_without_a_handshake(agent):
     assert (mismatched.status, mismatched.json()["error"]["code"]) == (400, -32020)
     unknown = agent.post(rpc("tools/list"), MCP_Protocol_Version="2099-01-01")
     assert (unknown.status, "2025-11-25" in unknown.json()["error"]["data"]["supported"]) == (400, True)
+
+
+CALL = rpc("tools/call", name="queues", _meta=META)
+EARLIER = {"MCP_Protocol_Version": "2025-11-25"}
+HEADERS = {"MCP_Protocol_Version": "2026-07-28", "Mcp_Method": "tools/call", "Mcp_Name": "queues"}
+MIRRORED = {
+    "all agree": (CALL, {}, 200, None),
+    "an encoded name": (CALL, {"Mcp_Name": "=?base64?cXVldWVz?="}, 200, None),
+    "another name": (CALL, {"Mcp_Name": "runs"}, 400, -32020),
+    "another encoded name": (CALL, {"Mcp_Name": "=?base64?cnVucw==?="}, 400, -32020),
+    "a broken encoding": (CALL, {"Mcp_Name": "=?base64?="}, 400, -32020),
+    "a second name": (CALL, {"mcp_name": "runs"}, 400, -32020),
+    "no name": (CALL, {"Mcp_Name": None}, 400, -32020),
+    "another method": (CALL, {"Mcp_Method": "tools/list"}, 400, -32020),
+    "another case": (CALL, {"Mcp_Method": "Tools/Call"}, 400, -32020),
+    "no method": (CALL, {"Mcp_Method": None}, 400, -32020),
+    "no _meta": (rpc("tools/call", name="queues"), {}, 400, -32602),
+    "no capabilities": (rpc("tools/call", name="queues", _meta={VERSION_KEY: "2026-07-28"}), {}, 400, -32602),
+    "a batch": ([CALL], {}, 400, -32600),
+    "an unknown tool": (rpc("tools/call", name="drop", _meta=META), {"Mcp_Name": "drop"}, 200, -32602),
+    "an unknown method": (rpc("prompts/list", _meta=META), {"Mcp_Method": "prompts/list"}, 404, -32601),
+    "earlier: no mirrors": (rpc("tools/call", name="queues"), dict.fromkeys(HEADERS) | EARLIER, 200, None),
+    "earlier: another name": (rpc("tools/call", name="runs"), EARLIER, 400, -32020),
+    "earlier: an unknown method": (rpc("prompts/list"), dict.fromkeys(HEADERS) | EARLIER, 200, -32601),
+}
+
+
+@pytest.mark.parametrize(("message", "changes", "status", "code"), MIRRORED.values(), ids=MIRRORED)
+def test_headers_and_body_must_agree(agent, message, changes, status, code):
+    reply = agent.post(message, **{name: value for name, value in (HEADERS | changes).items() if value})
+    assert (reply.status, reply.json().get("error", {}).get("code")) == (status, code)
+
+
+def test_stdio_wants_all_of_the_meta_that_a_request_has_begun(runlens):
+    with stdio_agent(runlens, "--demo") as agent:
+        assert agent.exchange(CALL)["result"]["resultType"] == "complete"
+        assert agent.exchange(rpc("tools/list", _meta={VERSION_KEY: "2026-07-28"}))["error"]["code"] == -32602
 
 
 BAD_MESSAGES = [

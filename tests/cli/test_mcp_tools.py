@@ -198,5 +198,6 @@ def test_each_call_reads_afresh_and_a_changing_list_loses_no_row(runlens, tmp_pa
         stage(tmp_path, [owner, *pods[5:]])
         rest = agent.rows("run", "pods", run_id="wide", cursor=first["next_cursor"])
         assert [pod["rank"] for pod in first["pods"] + rest] == list(range(150))
+        assert "earlier pages" in "".join(agent.call("run", run_id="wide", cursor=first["next_cursor"])["left_out"])
         stage(tmp_path, [owner, pods[-1]])
         assert agent.refusal("run", run_id="wide", cursor=first["next_cursor"])["code"] == "expired"

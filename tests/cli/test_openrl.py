@@ -343,8 +343,10 @@ def test_a_snapshot_answers_without_redis(runlens, redis, site, tmp_path):
     assert "from driver-1" in runlens("logs", ANNA, "--pod", "client", "--from", tmp_path / "all").stdout
     assert not any(re.search(f"private|{REDIS_PASSWORD}", f.read_text()) for f in tmp_path.glob("all/*.json"))
 
-    assert "connection refused" in runlens("snapshot", tmp_path / "all", *site).stderr
-    assert "connection refused" in runlens.json("inventory", "--from", tmp_path / "all")["errors"][0]
+    assert "connection refused" in runlens("snapshot", tmp_path / "all", *site, code=4).stderr
+    assert runlens.json("inventory", "--from", tmp_path / "all") == want
+    runlens("snapshot", tmp_path / "rest", *site, code=4)
+    assert "connection refused" in runlens.json("inventory", "--from", tmp_path / "rest")["errors"][0]
     runlens("snapshot", tmp_path / "all", "--demo")
     assert not (tmp_path / "all/openrl.json").exists()
 

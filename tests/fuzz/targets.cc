@@ -11,19 +11,11 @@ namespace runlens::fuzz {
 
 std::span<const Target> Targets() {
   static constexpr Target kTargets[] = {
-      {"cursors", Cursors},
-      {"json_list", JsonList},
-      {"list_splitting", ListSplitting},
-      {"log_lines", LogLines},
-      {"metrics_text", MetricsText},
-      {"protobuf_list", ProtobufList},
-      {"quantities", Quantities},
-      {"saved_objects", SavedObjects},
-      {"saved_text", SavedText},
-      {"selectors", Selectors},
-      {"times", Times},
-      {"watch_frames", WatchFrames},
-      {"yaml_text", YamlText},
+      {"cursors", Cursors},          {"json_list", JsonList},         {"list_splitting", ListSplitting},
+      {"log_lines", LogLines},       {"metrics_text", MetricsText},   {"protobuf_list", ProtobufList},
+      {"quantities", Quantities},    {"saved_objects", SavedObjects}, {"saved_text", SavedText},
+      {"secrets", Secrets},          {"selectors", Selectors},        {"times", Times},
+      {"watch_frames", WatchFrames}, {"yaml_text", YamlText},
   };
   return kTargets;
 }

@@ -37,6 +37,7 @@ void MetricsText(std::string_view input);
 void Quantities(std::string_view input);
 void Times(std::string_view input);
 void Selectors(std::string_view input);
+void Secrets(std::string_view input);
 // log_targets.cc
 void Cursors(std::string_view input);
 void LogLines(std::string_view input);

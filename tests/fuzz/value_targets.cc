@@ -1,8 +1,11 @@
 // Small values from objects, flags and query strings.
 #include <cmath>
+#include <string>
 
 #include "base/quantity.h"
+#include "base/secrets.h"
 #include "base/time.h"
+#include "base/utf8.h"
 #include "fuzz/targets.h"
 #include "model/selector.h"
 
@@ -18,6 +21,12 @@ void Quantities(std::string_view input) {
     const auto exact = static_cast<double>(*amount);
     Require(std::abs(static_cast<double>(*printed) - exact) <= std::abs(exact) / 10);
   }
+}
+
+void Secrets(std::string_view input) {
+  const std::string masked = MaskSecrets(input);
+  RequireSame(MaskSecrets(masked), masked);
+  if (ValidUtf8(input) == input) RequireSame(ValidUtf8(masked), masked);
 }
 
 void Times(std::string_view input) {

@@ -107,6 +107,7 @@ void Connection::Parse() {
     Enter(State::kReceiving, context_->limits.request_time);
     exchange_ = std::make_unique<Exchange>();
     exchange_->request.peer_address = peer_address_;
+    exchange_->request.peer_user = transport_->peer_user();
     exchange_->parser = RequestParser::Create(exchange_->request, context_->limits);
   }
   RequestParser::Progress progress = exchange_->parser->Feed(input_);

@@ -33,6 +33,7 @@ class Transport {
   // A reset tells the peer that what it got is not all.
   virtual void Close(bool reset) = 0;
   virtual std::string PeerAddress() const = 0;
+  virtual std::optional<std::uint32_t> peer_user() const = 0;
   virtual std::vector<std::string> PeerChain() const = 0;
 };
 

@@ -12,6 +12,7 @@
 #include "base/strings.h"
 #include "net/descriptor_limit.h"
 #include "net/http_server.h"
+#include "net/peer_user.h"
 #include "net/server/connection.h"
 #include "net/server/tls_context.h"
 
@@ -34,7 +35,8 @@ struct Completion {
 class AsioTransport final : public Transport {
  public:
   // Takes over `session`, which is null without TLS.
-  AsioTransport(Socket socket, SSL* session) : socket_(std::move(socket)), session_(session) {
+  AsioTransport(Socket socket, SSL* session, std::optional<std::uint32_t> peer_user)
+      : socket_(std::move(socket)), session_(session), peer_user_(peer_user) {
     error_code ignored;
     std::ignore = socket_.set_option(tcp::no_delay(true), ignored);
     std::ignore = socket_.set_option(Socket::keep_alive(true), ignored);
@@ -75,6 +77,8 @@ class AsioTransport final : public Transport {
     return socket_.remote_endpoint(ignored).address().to_string();
   }
 
+  std::optional<std::uint32_t> peer_user() const override { return peer_user_; }
+
   std::vector<std::string> PeerChain() const override {
     return tls_ ? PeerCertificates(session_) : std::vector<std::string>();
   }
@@ -84,15 +88,17 @@ class AsioTransport final : public Transport {
 
   Socket socket_;
   SSL* session_;
+  std::optional<std::uint32_t> peer_user_;
   std::unique_ptr<TlsStream> tls_;
 };
 
 class Listener final : public HttpServer {
  public:
-  Listener(const ServerLimits& limits, const HttpHandler& handler, std::optional<TlsContext> tls)
+  Listener(const HttpServerOptions& options, const HttpHandler& handler, std::optional<TlsContext> tls)
       : tls_(std::move(tls)),
+        finds_peer_users_(options.finds_peer_users),
         context_{.handler = handler,
-                 .limits = limits,
+                 .limits = options.limits,
                  .post = [this](std::function<void()> task) { asio::post(io_, std::move(task)); },
                  .on_closed = [this](const Connection* connection) { Forget(connection); }} {}
 
@@ -155,7 +161,8 @@ class Listener final : public HttpServer {
     SSL* session = tls_ ? tls_->NewSession() : nullptr;
     if (tls_ && session == nullptr) return;
     fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
-    auto transport = std::make_unique<AsioTransport>(std::move(socket), session);
+    const std::optional<std::uint32_t> user = finds_peer_users_ ? PeerUser(socket.native_handle()) : std::nullopt;
+    auto transport = std::make_unique<AsioTransport>(std::move(socket), session, user);
     connections_.emplace_back(std::make_shared<Connection>(context_, std::move(transport)))->Start();
   }
 
@@ -188,6 +195,7 @@ class Listener final : public HttpServer {
   asio::basic_socket_acceptor<tcp, Executor> acceptor_{io_};
   asio::steady_timer timer_{io_};
   std::optional<TlsContext> tls_;
+  bool finds_peer_users_;
   ConnectionContext context_;
   ListenAddress address_;
   std::vector<std::shared_ptr<Connection>> connections_;
@@ -205,7 +213,7 @@ Result<std::unique_ptr<HttpServer>> HttpServer::Listen(const HttpServerOptions& 
     RETURN_IF_ERROR(loaded);
     tls = *std::move(loaded);
   }
-  auto listener = std::make_unique<Listener>(options.limits, handler, std::move(tls));
+  auto listener = std::make_unique<Listener>(options, handler, std::move(tls));
   RETURN_IF_ERROR(listener->Bind(options.address));
   return listener;
 }

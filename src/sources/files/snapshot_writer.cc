@@ -3,7 +3,9 @@
 #include <filesystem>
 
 #include "base/files.h"
+#include "base/secrets.h"
 #include "sources/files/manifest.h"
+#include "sources/files/snapshot_draft.h"
 
 namespace runlens {
 namespace {
@@ -31,7 +33,12 @@ Result<std::size_t> WriteFiles(const fs::path& folder, const Recording& recordin
   RETURN_IF_ERROR(objects);
   Result<std::size_t> written = WriteObjects(**objects, recording);
   RETURN_IF_ERROR(written);
-  RETURN_IF_ERROR(WriteFile(folder / kManifestFile, FormatManifest({recording.recorded_at, recording.coverage})));
+  Manifest manifest{recording.recorded_at, recording.coverage};
+  for (Coverage& coverage : manifest.coverage) {
+    coverage.error.message = MaskSecrets(coverage.error.message);
+    for (std::string& line : coverage.skipped) line = MaskSecrets(line);
+  }
+  RETURN_IF_ERROR(WriteFile(folder / kManifestFile, FormatManifest(manifest)));
   RETURN_IF_ERROR((*objects)->Commit());
   return written;
 }
@@ -43,7 +50,9 @@ Result<void> CheckSnapshotFolder(const std::string& folder) {
   std::error_code ignored;
   if (!fs::exists(folder, ignored)) return {};
   if (!fs::is_directory(folder, ignored)) return Fail(Code::kInvalid, "{} is a file; name a new folder", folder);
-  if (fs::is_empty(folder, ignored)) return {};
+  fs::directory_iterator entry(folder, ignored);
+  if (entry != fs::directory_iterator() && entry->path().filename() == kDraftFolder) entry.increment(ignored);
+  if (entry == fs::directory_iterator()) return {};
   if (!fs::exists(fs::path(folder) / kManifestFile, ignored)) {
     return Fail(Code::kInvalid, "{} has other files and is no snapshot; name a new or empty folder", folder);
   }

@@ -76,11 +76,19 @@ TEST(Router, FindsTheRoute) {
       {{"GET", "/stale"}, 503, R"("code":"unavailable")"},
   };
   for (const auto& c : cases) {
-    const ServerResponse response = Ask(router, c.request);
+    ServerRequest request = c.request;
+    request.peer_user = 0;
+    const ServerResponse response = Ask(router, request);
     EXPECT_EQ(response.status, c.status) << c.request.path;
     EXPECT_TRUE(Contains(response.body, c.says)) << response.body;
     EXPECT_EQ(FindHeader(response.headers, "X-Content-Type-Options"), "nosniff") << c.request.path;
   }
+}
+
+TEST(Router, WithoutAnAuthorityRefusesAPeerOfUnknownUser) {
+  const ServerResponse response = Ask(Router(Routes(), nullptr), {"GET", "/plain"});
+  EXPECT_EQ(response.status, 403);
+  EXPECT_TRUE(Contains(response.body, "--auth")) << response.body;
 }
 
 TEST(Router, TellsAStrangerNothingButPublicRoutes) {
