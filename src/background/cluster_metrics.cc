@@ -74,7 +74,9 @@ void WriteGpus(const Cluster& cluster, const Snapshot& snapshot, PrometheusWrite
     const NodeGpus gpus = GpusOfNode(*As<Node>(&node), snapshot);
     if (gpus.count.capacity > 0 || gpus.count.used > 0) by_accelerator[gpus.accelerator].Add(gpus.count);
   });
-  const bool knows_use = GpuTotals::Of(cluster, snapshot).knows_pods;
+  // A sample cannot say what it rests on.
+  const GpuTotals totals = GpuTotals::Of(cluster, snapshot);
+  const bool knows_use = totals.knows_gpu_use() && !totals.counted_namespaces;
   for (const auto& [accelerator, count] : by_accelerator) {
     out.Add("runlens_gpu_capacity", {accelerator}, static_cast<double>(count.capacity));
     if (!knows_use) continue;

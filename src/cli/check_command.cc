@@ -18,6 +18,9 @@ constexpr std::string_view kDefaultTimeout = "15m";
 
 Result<void> ReadRules(const Arguments& arguments, std::string_view flag, std::vector<LabelRule>& rules) {
   for (const std::string_view text : arguments.GetAll(flag)) {
+    // Without filters all nodes are checked, so that hides no failure.
+    if (text == kNoWords && flag == "filter") continue;
+    if (text == kNoWords || text.empty()) return Fail(Code::kInvalid, "--{} is empty: expected LABEL=REGEX", flag);
     Result<LabelRule> rule = LabelRule::Parse(text);
     if (!rule) return Wrap(rule.error(), "--{} \"{}\"", flag, text);
     rules.push_back(*std::move(rule));

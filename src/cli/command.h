@@ -25,6 +25,9 @@ enum class ExitCode : std::uint8_t {
 
 ExitCode ExitCodeOf(const Error& error);
 
+// The value of a flag that takes several words, and was given none.
+inline constexpr std::string_view kNoWords = "\n";
+
 struct Option {
   enum class Takes : std::uint8_t {
     kNothing,  // A switch, whose value is "true".

@@ -31,13 +31,14 @@ CLI::Option* Declare(CLI::App& app, const Option& option) {
   declared->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->required(option.required);
   if (option.takes == Takes::kSeveral)
     declared->expected(option.required || option.flags.empty() ? 1 : 0, -1)->allow_extra_args();
+  if (option.takes == Takes::kSeveral && !option.flags.empty()) declared->default_str(std::string(kNoWords));
   return declared;
 }
 
 void Collect(const Option& option, const CLI::Option& parsed, Arguments& into) {
   const std::vector<std::string>& values = parsed.results();
   for (const std::string& value : values) {
-    if (option.takes == Takes::kSeveral && value.empty()) continue;
+    if (option.takes == Takes::kSeveral && option.flags.empty() && value.empty()) continue;
     if (option.takes == Takes::kOneEach || option.takes == Takes::kSeveral || &value == &values.back()) {
       into.Add(option.key, value);
     }

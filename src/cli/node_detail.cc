@@ -6,6 +6,7 @@
 #include "base/strings.h"
 #include "base/wording.h"
 #include "cli/replies.h"
+#include "cli/run_list.h"
 #include "cli/table.h"
 
 namespace runlens {
@@ -28,7 +29,12 @@ std::vector<std::string> DescribeDevices(const Json& node) {
   if (!node["gpu_used"].is_null()) {
     line += fmt::format(": {} used, {} free", node["gpu_used"].integer(), node["gpu_free"].integer());
   }
-  if (const std::int64_t missing = node["gpu_missing"].integer()) line += fmt::format(", {} missing", missing);
+  const std::int64_t missing = node["gpu_missing"].integer();
+  if (const std::int64_t unusable = node["gpu_unusable"].integer(); unusable > missing)
+    line += fmt::format(", {} unusable", unusable - missing);
+  if (missing > 0) line += fmt::format(", {} missing", missing);
+  if (const std::int64_t slices = node["gpu_slices"].integer())
+    line += fmt::format("; {} of a card", Count(slices, "slice"));
   return {line};
 }
 
@@ -46,19 +52,28 @@ std::string DescribeResource(const Json& resource) {
                      resource["allocatable"].string());
 }
 
-void PrintDrain(const Json& drain, Output& out) {
+std::string DrainVerb(const std::string& outcome) {
+  if (outcome == "stay") return "leave it";
+  if (outcome == "wait") return "wait for it";
+  return outcome == "unknown" ? outcome : outcome + " it";
+}
+
+void PrintDrain(const Json& drain, const Json& cluster_gpus, Output& out) {
+  const std::string basis = DescribeCountedPods(cluster_gpus);
   const Json& blocked = drain["blocked"];
   if (drain["runs"].items().empty()) {
-    return out.Write(blocked.is_null() ? "\nNo run was seen on it.\n" : "\nA drain would disturb no run.\n");
+    return out.Write(blocked.is_null() || !basis.empty() ? fmt::format("\nNo run was seen on it.{}\n", basis)
+                                                         : "\nA drain would disturb no run.\n");
   }
   Table table({"RUN", "PODS", "GPUS", "A DRAIN WOULD", "BECAUSE"});
   std::vector<std::string> budgets;
+  std::vector<std::string> losing_data;
   for (const Json& run : drain["runs"].items()) {
     const std::string& outcome = run["outcome"].string();
-    const bool is_harmless = outcome == "move" || outcome == "stay";
-    const std::string verb = outcome == "stay" ? "leave it" : outcome + (outcome == "unknown" ? "" : " it");
+    const bool is_harmless = outcome == "move" || outcome == "stay" || outcome == "wait";
     table.Add({run["run_id"].string(), PlainText(run["pods"]), PlainText(run["gpus"]),
-               Cell(verb, is_harmless ? Colour::kNone : Colour::kRed), run["reason"].string()});
+               Cell(DrainVerb(outcome), is_harmless ? Colour::kNone : Colour::kRed), run["reason"].string()});
+    if (run["loses_data"].boolean()) losing_data.push_back(run["run_id"].string());
     for (const auto& [key, effect] : {std::pair("blocked_by", "block"), std::pair("slowed_by", "slow")}) {
       if (run[key].items().empty()) continue;
       budgets.push_back(fmt::format("PodDisruptionBudget {} would {} the eviction of {}.",
@@ -69,6 +84,11 @@ void PrintDrain(const Json& drain, Output& out) {
   table.Print(out);
   if (blocked.is_null()) budgets.emplace_back("Whether a PodDisruptionBudget would block it could not be read.");
   if (budgets.empty()) budgets.emplace_back("No PodDisruptionBudget would block it.");
+  budgets.back() += basis;
+  if (const std::vector<std::string> flags = StringsOf(drain["flags"]); !flags.empty())
+    out.Write(Printable(fmt::format("kubectl drain would refuse without {}.", ListInWords(flags))) + "\n");
+  if (!losing_data.empty())
+    out.Write(Printable(fmt::format("The emptyDir data of {} would be lost.", ListInWords(losing_data))) + "\n");
   for (const std::string& line : budgets) out.Write(Printable(line) + "\n");
 }
 
@@ -85,7 +105,7 @@ std::vector<std::string> PairsOf(const Json& object) {
   return pairs;
 }
 
-void PrintNodeDetail(const Json& node, Time now, Output& out) {
+void PrintNodeDetail(const Json& node, const Json& cluster_gpus, Time now, Output& out) {
   const std::vector<std::string> problems = StringsOf(node["problems"]);
   out.Write(Printable(fmt::format("{} is {}, with {}.", node["name"].string(), NodeStatus(node),
                                   problems.empty() ? "no known problem" : Count(std::ssize(problems), "problem"))));
@@ -106,7 +126,7 @@ void PrintNodeDetail(const Json& node, Time now, Output& out) {
   PrintSection("Warnings", Lines(node["events"], describe_event), out);
   PrintSection("Taints", StringsOf(node["taints"]), out);
   PrintSection("Labels", PairsOf(node["labels"]), out);
-  PrintDrain(node["drain"], out);
+  PrintDrain(node["drain"], cluster_gpus, out);
 }
 
 }  // namespace runlens

@@ -15,6 +15,6 @@ std::string NodeStatus(const Json& node);
 // "key=value" for each member.
 std::vector<std::string> PairsOf(const Json& object);
 
-void PrintNodeDetail(const Json& node, Time now, Output& out);
+void PrintNodeDetail(const Json& node, const Json& cluster_gpus, Time now, Output& out);
 
 }  // namespace runlens

@@ -7,6 +7,7 @@
 #include "cli/invocation.h"
 #include "cli/node_detail.h"
 #include "cli/replies.h"
+#include "cli/run_list.h"
 #include "cli/table.h"
 #include "operations/table.h"
 
@@ -17,17 +18,20 @@ constexpr std::size_t kMostRunsNamed = 3;
 constexpr std::string_view kPlainColumns[] = {"name",         "ready",    "schedulable", "accelerator",
                                               "gpu_capacity", "gpu_used", "gpu_free",    "gpu_missing"};
 
-std::vector<std::string> RunsOf(const Json& node, std::string_view key) {
+std::vector<std::string> RunsOf(const Json& node, std::string_view key, bool marks_stopping = true) {
   std::vector<std::string> runs;
-  for (const Json& run : node["runs"].items()) runs.push_back(run[key].string());
+  for (const Json& run : node["runs"].items()) {
+    runs.push_back(run[key].string() + (marks_stopping && run["stopping"].boolean() ? " (stopping)" : ""));
+  }
   return runs;
 }
 
 std::string CsvRow(const Json& node) {
   std::vector<std::string> fields;
   for (const std::string_view column : kPlainColumns) fields.push_back(PlainText(node[column]));
-  for (const std::vector<std::string>& list : {StringsOf(node["problems"]), StringsOf(node["taints"]),
-                                               PairsOf(node["health_labels"]), RunsOf(node, "run_id")}) {
+  for (const std::vector<std::string>& list :
+       {StringsOf(node["problems"]), StringsOf(node["taints"]), PairsOf(node["health_labels"]),
+        RunsOf(node, "run_id", /*marks_stopping=*/false)}) {
     fields.push_back(Join(list, "; "));
   }
   return CsvLine(fields);
@@ -85,6 +89,7 @@ Result<Json> PrintTable(ByteStream& reply, bool is_wide, Output& out) {
   if (const Json& gpus = (*rest)["gpus"]; gpus["capacity"].integer() > 0 && !gpus["used"].is_null()) {
     out.Write(fmt::format(" The cluster's GPUs: {} of {} used, {} free, {} unusable.", gpus["used"].integer(),
                           gpus["capacity"].integer(), gpus["free"].integer(), gpus["unusable"].integer()));
+    out.Write(QualifyGpus(gpus));
   }
   out.Write("\n");
   return rest;
@@ -105,7 +110,7 @@ Result<Json> PrintNodes(ByteStream& reply, Invocation& invocation) {
   Result<Json> whole = ReadReply(reply);
   RETURN_IF_ERROR(whole);
   const Time now = ObservedAt(*whole);
-  for (const Json& node : (*whole)["nodes"].items()) PrintNodeDetail(node, now, out);
+  for (const Json& node : (*whole)["nodes"].items()) PrintNodeDetail(node, (*whole)["gpus"], now, out);
   return whole;
 }
 

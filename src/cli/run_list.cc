@@ -73,11 +73,27 @@ void WarnIfNarrower(const Json& reply, const Arguments& settings) {
   if (settings.Has("all-namespaces") && !ns.empty()) Warn(fmt::format("that server reads only namespace {}", ns));
 }
 
+std::string DescribeCountedPods(const Json& gpus) {
+  if (gpus["counted_namespaces"].is_null()) return "";
+  const std::vector<std::string> names = StringsOf(gpus["counted_namespaces"]);
+  if (names.empty()) return " This counts no pods.";
+  return Printable(
+      fmt::format(" This counts only the pods of namespace{} {}.", names.size() == 1 ? "" : "s", ListInWords(names)));
+}
+
+std::string QualifyGpus(const Json& gpus) {
+  const std::int64_t slices = gpus["slices"].integer();
+  const std::string about_slices = fmt::format(" {} of the {} {} of a card.", slices, gpus["capacity"].integer(),
+                                               slices == 1 ? "is a slice" : "are slices");
+  return (slices == 0 ? "" : about_slices) + DescribeCountedPods(gpus);
+}
+
 std::string DescribeGpus(const Json& gpus) {
   if (gpus["used"].is_null() || gpus["capacity"].integer() == 0) return "";
   const std::int64_t unusable = gpus["unusable"].integer();
-  return fmt::format("GPUs: {} of {} used, {} free{}.", gpus["used"].integer(), gpus["capacity"].integer(),
-                     gpus["free"].integer(), unusable == 0 ? "" : fmt::format(", {} unusable", unusable));
+  return fmt::format("GPUs: {} of {} used, {} free{}.{}", gpus["used"].integer(), gpus["capacity"].integer(),
+                     gpus["free"].integer(), unusable == 0 ? "" : fmt::format(", {} unusable", unusable),
+                     QualifyGpus(gpus));
 }
 
 RunList::RunList(std::string_view format, Output& out) : format_(format), out_(&out) {
@@ -105,7 +121,7 @@ RunList::Entry RunList::MakeEntry(const Json& run) const {
   return {IndexOfLifecycle(lifecycle),
           run["namespace"].string(),
           run["name"].string(),
-          run["kind"].string(),
+          std::string(Before(After(run["run_id"].string(), "/"), "/")),
           FromUnixSeconds(run["created_at"].integer()),
           std::move(cells)};
 }
@@ -125,7 +141,7 @@ void RunList::Add(const Json& run) {
 
 Row RunList::RowOf(Entry entry, Time now, bool has_namesake) const {
   if (IsSet(entry.created_at)) entry.cells[kAgeCell] = FormatAge(now - entry.created_at);
-  const std::string name = has_namesake ? fmt::format("{}/{}", ToLower(entry.kind), entry.name) : entry.name;
+  const std::string name = has_namesake ? fmt::format("{}/{}", entry.kind, entry.name) : entry.name;
   entry.cells.insert(entry.cells.begin(), {entry.ns, name});
   return std::move(entry.cells);
 }

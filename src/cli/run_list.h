@@ -66,5 +66,9 @@ void WarnIfNarrower(const Json& reply, const Arguments& settings);
 
 // "GPUs: 20 of 24 used, 4 free." Empty if that is not known, or there are none.
 std::string DescribeGpus(const Json& gpus);
+// Sentences to follow such totals, each after a space: on slices among them, and on whose pods they rest on.
+std::string QualifyGpus(const Json& gpus);
+// Only the latter. Empty if they rest on all pods.
+std::string DescribeCountedPods(const Json& gpus);
 
 }  // namespace runlens

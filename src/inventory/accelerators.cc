@@ -2,25 +2,28 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
+
 namespace runlens {
 namespace {
 
 struct Accelerator {
   std::string_view resource;  // A trailing "*" matches any ending.
   std::string_view noun;      // Empty: its own name says it best.
+  bool is_slice = false;
 };
 
 constexpr std::string_view kOlderNeuronDevices = "aws.amazon.com/neurondevice";
 
 constexpr Accelerator kAccelerators[] = {
     {"nvidia.com/gpu", "GPU"},
-    {"nvidia.com/gpu.shared", "shared GPU"},
-    {"nvidia.com/mig-*", ""},
+    {"nvidia.com/gpu.shared", "shared GPU", true},
+    {"nvidia.com/mig-*", "", true},
     {"amd.com/gpu", "GPU"},
     {"amd.com/spx_*", ""},
-    {"amd.com/dpx_*", ""},
-    {"amd.com/qpx_*", ""},
-    {"amd.com/cpx_*", ""},
+    {"amd.com/dpx_*", "", true},
+    {"amd.com/qpx_*", "", true},
+    {"amd.com/cpx_*", "", true},
     {"google.com/tpu", "TPU chip"},
     {"habana.ai/gaudi", "Gaudi card"},
     {kNeuronDevices, "Neuron device"},
@@ -47,6 +50,16 @@ const Accelerator* FindAccelerator(std::string_view resource) {
   return found == std::end(kAccelerators) ? nullptr : found;
 }
 
+// NVIDIA's device plugin can offer slices under the name of whole cards. Only the node's labels tell.
+bool SlicesPassForCards(const Node& node) {
+  const auto is_several = [&](std::string_view label) { return ParseInteger(node.labels.Get(label)).value_or(1) > 1; };
+  const std::string_view product = node.labels.Get("nvidia.com/gpu.product");
+  return Contains(product, "-MIG-") || product.ends_with("-SHARED") ||
+         (is_several("nvidia.com/gpu.replicas") && node.capacity.Get("nvidia.com/gpu.shared") == 0) ||
+         is_several("cloud.google.com/gke-max-shared-clients-per-gpu") ||
+         node.labels.Has("cloud.google.com/gke-gpu-partition-size");
+}
+
 }  // namespace
 
 bool IsAccelerator(std::string_view resource) { return FindAccelerator(resource) != nullptr; }
@@ -66,6 +79,16 @@ Amount CountGpus(const Resources& resources) {
     const bool is_second_view =
         (resource == kNeuronCores || resource == kOlderNeuronDevices) && resources.Get(kNeuronDevices) > 0;
     if (amount > 0 && !is_second_view && IsAccelerator(resource)) total = SaturatingAdd(total, amount);
+  }
+  return total;
+}
+
+Amount CountSlices(const Node& node) {
+  Amount total = 0;
+  for (const auto& [resource, amount] : node.capacity) {
+    const Accelerator* accelerator = amount > 0 ? FindAccelerator(resource) : nullptr;
+    if (accelerator != nullptr && (accelerator->is_slice || (resource == "nvidia.com/gpu" && SlicesPassForCards(node))))
+      total = SaturatingAdd(total, amount);
   }
   return total;
 }

@@ -19,6 +19,8 @@ std::string_view AcceleratorNoun(std::string_view resource);
 
 // The accelerators among `resources`.
 Amount CountGpus(const Resources& resources);
+// Those of its capacity that are parts of a card, or turns on one.
+Amount CountSlices(const Node& node);
 // By its requests, or by a claim to devices of any kind.
 bool MayHoldGpus(const Pod& pod);
 

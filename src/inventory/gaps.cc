@@ -11,10 +11,14 @@ namespace runlens {
 namespace {
 
 constexpr std::size_t kMostSkippedLines = 5;
+constexpr std::string_view kLacksNodes =
+    "the input lacks some of the nodes that its pods are on, so their health and their GPUs are unknown";
 
 bool IsRead(const Coverage& coverage, Freshness freshness) {
   using State = Coverage::State;
-  return coverage.state != State::kUnread && (coverage.state != State::kStale || freshness == Freshness::kAny);
+  const bool is_doubtful =
+      coverage.state == State::kStale || (coverage.may_be_partial && coverage.collection.ns.empty());
+  return coverage.state != State::kUnread && (!is_doubtful || freshness == Freshness::kAny);
 }
 
 bool CoversResource(std::span<const Coverage> coverage, const Collection& of, std::string_view ns,
@@ -89,6 +93,7 @@ std::vector<std::string> DescribeGaps(std::span<const Coverage> coverage, std::s
     for (const std::string& line : c.skipped) {
       if (std::ranges::count(skipped, line) == 0) skipped.push_back(line);
     }
+    if (c.may_be_partial && collection.kind == Kind::kNode) skipped.emplace_back(kLacksNodes);
     const bool is_unread = c.state == Coverage::State::kUnread;
     const std::string_view asked = collection.ns.empty() ? ns : std::string_view(collection.ns);
     if (c.error.message.empty() || CoversResource(coverage, collection, asked, Freshness::kCurrent)) continue;
@@ -107,8 +112,9 @@ std::vector<std::string> DescribeGaps(std::span<const Coverage> coverage, std::s
   for (const auto& [key, gap] : gaps) {
     const auto& [is_unread, extent, cause] = key;
     const std::string resources = ListInWords(gap.resources, 6);
+    const std::string age = IsSet(gap.since) ? FormatAge(now - gap.since) : "an unknown time";
     lines.push_back(is_unread ? fmt::format("could not read {}{}: {}", resources, extent, cause)
-                              : fmt::format("stale for {}: {}: {}", FormatAge(now - gap.since), resources, cause));
+                              : fmt::format("stale for {}: {}: {}", age, resources, cause));
   }
   if (skipped.size() > kMostSkippedLines) {
     const std::size_t more = skipped.size() - kMostSkippedLines;

@@ -13,6 +13,7 @@
 // What the inventory lacks, judged from the coverage of its collections.
 namespace runlens {
 
+// kCurrent also asks that the list is not one that may be partial.
 enum class Freshness : std::uint8_t { kCurrent, kAny };
 
 // Whether `wanted` was read, by itself or with all namespaces. An empty resource means each resource of its kind.

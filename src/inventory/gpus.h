@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 
@@ -14,9 +15,13 @@ struct NodeGpus {
   GpuCount count;
   Amount allocatable = 0;
   Text accelerator;
+  Amount tainted = 0;  // DRA devices. They are not allocatable.
+  Taint taint;         // One of theirs.
 };
 
 NodeGpus GpusOfNode(const Node& node, const Snapshot& snapshot);
+// The ids of the devices on `node` that its pods report as unhealthy.
+std::set<Text> UnhealthyDevicesOn(const Node& node, const Snapshot& snapshot);
 // What `pods` request and claim. A device that several of them share counts once.
 Amount GpusOfPods(std::span<const Pod* const> pods, const Snapshot& snapshot);
 

@@ -70,9 +70,12 @@ class ObjectWriter {
       if (const ObjectPtr& subject = state_.FindByUid(uid)) touched_.insert(OwnKey(*subject));
     }
     if (slices_changed_) {
-      state_.devices = DeviceIndex(view.All<DeviceSlice>());
+      state_.devices.SetSlices(view.All<DeviceSlice>());
       for (const auto& [claim, users] : state_.claim_users) TouchUsersOf(claim);
       for (const auto& [node, gpus] : state_.node_gpus) changed_nodes_.insert(node);
+    }
+    for (const DeviceAllocation& device : claimed_devices_) {
+      changed_nodes_.insert(NodeKey(System::kKubernetes, state_.devices.NodeOf(device)));
     }
     for (const Key& node : changed_nodes_) {
       SumLoad(node);
@@ -120,7 +123,9 @@ class ObjectWriter {
       event_subjects_.push_back(event->subject_uid);
     } else if (const auto* node = As<Node>(object.get())) {
       IndexNode(*node, direction);
-    } else if (object->kind == Kind::kDeviceClaim) {
+    } else if (const auto* claim = As<DeviceClaim>(object.get())) {
+      state_.devices.CountClaim(*claim, SignOf(direction));
+      claimed_devices_.insert(claimed_devices_.end(), claim->devices.begin(), claim->devices.end());
       TouchUsersOf({object->ns, object->name});
     } else if (object->kind == Kind::kDeviceSlice) {
       slices_changed_ = true;
@@ -245,6 +250,7 @@ class ObjectWriter {
   KeySet& touched_;
   KeySet changed_nodes_;
   std::vector<Text> event_subjects_;
+  std::vector<DeviceAllocation> claimed_devices_;  // Of the claims that changed.
   bool slices_changed_ = false;
   bool touch_all_ = false;
 };

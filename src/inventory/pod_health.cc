@@ -93,8 +93,6 @@ auto BlameOrder(const Pod& pod, const ContainerStatus& status) {
 }
 
 PodAssessment AssessContainers(const Pod& pod, Time now) {
-  const bool never_restarts = pod.spec->restart_policy == "Never";
-  const bool always_restarts = !never_restarts && pod.spec->restart_policy != "OnFailure";
   PodAssessment assessment{.health = pod.phase == Pod::Phase::kRunning ? PodHealth::kRunning : PodHealth::kStarting};
   const auto suspect = [&](const PodAssessment& other) {
     if (assessment.container == nullptr || BlameOrder(pod, *other.container) < BlameOrder(pod, *assessment.container))
@@ -111,7 +109,8 @@ PodAssessment AssessContainers(const Pod& pod, Time now) {
     const bool is_sidecar = container.role == Container::Role::kSidecar;
     const bool is_main = container.role == Container::Role::kMain;
     const bool is_done = state.is_terminated() && state.exit_code == 0;
-    if (never_restarts && !is_sidecar && state.is_terminated() && !is_done) {
+    const bool always_restarts = pod.spec->RestartPolicyOf(container) == Container::Restart::kAlways;
+    if (!is_sidecar && state.is_terminated() && !is_done && !pod.spec->RestartsAfter(container, state.exit_code)) {
       suspect({PodHealth::kFailed, status});  // Its other containers can keep the pod Running for ever.
     } else if (Time until; KeepsCrashing(pod, *status, is_sidecar || (is_main && always_restarts), now, until)) {
       suspect({PodHealth::kCrashing, status, nullptr, until});
@@ -151,7 +150,7 @@ const ContainerStatus* FirstToFail(const Pod& pod) {
 std::string Explain(std::string_view reason, std::string_view detail) {
   constexpr std::size_t kLongestDetail = 1024;
   if (detail.empty()) return std::string(reason);
-  return fmt::format("{}: {}", reason, CutAtCharacter(MaskSecrets(Trim(detail)), kLongestDetail));
+  return fmt::format("{}: {}", reason, CutInMiddle(MaskSecrets(Trim(detail)), kLongestDetail));
 }
 
 std::string DescribeExit(const ContainerStatus& status) {

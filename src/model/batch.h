@@ -36,6 +36,8 @@ struct Coverage {
   // hit can be reported in one line. It is empty for a kind that a file merely does not have.
   Error error;
   std::vector<std::string> skipped;  // A line for each odd object that could not be read.
+  // For kComplete, of pods or nodes from a file: it may have been saved for some namespaces or nodes only.
+  bool may_be_partial = false;
 };
 
 // Changes to one collection, applied as a whole.

@@ -59,6 +59,7 @@ struct Owner : ObjectOf<Kind::kOwner> {
   std::int64_t observed_generation = 0;
   std::int32_t updated = 0;
   std::int32_t available = 0;
+  std::int32_t min_ready_seconds = 0;
   bool paused = false;
   Text update_revision;  // StatefulSets.
 };

@@ -32,6 +32,7 @@ struct ContainerStatus {
   ContainerState previous;  // The run before, after a restart.
   std::int32_t restarts = 0;
   bool ready = false;
+  SharedList<Text> unhealthy_devices;  // Their ids; under DRA, "<driver>/<pool>/<device>".
 
   bool operator==(const ContainerStatus&) const = default;
 };
@@ -46,6 +47,7 @@ struct Pod : ObjectOf<Kind::kPod> {
   Text node;    // Empty until it is bound.
   Text reason;  // Evicted, UnexpectedAdmissionError...
   Text message;
+  Time bound_at;  // When the control plane gave it a node.
   Time started_at;
   SharedList<ContainerStatus> statuses;  // Of all its containers, in no useful order.
   SharedList<Text> device_claims;        // Names of its ResourceClaims, those made from templates included.

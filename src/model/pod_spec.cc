@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
+
 namespace runlens {
 
 std::string Taint::ToString() const { return fmt::format("{}{}{}:{}", key, value.empty() ? "" : "=", value, effect); }
@@ -9,7 +11,25 @@ std::string Taint::ToString() const { return fmt::format("{}{}{}:{}", key, value
 bool Toleration::Tolerates(const Taint& taint) const {
   if (!effect.empty() && effect != taint.effect) return false;
   if (!key.empty() && key != taint.key) return false;
-  return op == "Exists" || value == taint.value;
+  if (op != "Gt" && op != "Lt") return op == "Exists" || value == taint.value;
+  const std::optional<std::int64_t> bound = ParseInteger(value);
+  const std::optional<std::int64_t> number = ParseInteger(taint.value);
+  return bound && number && (op == "Gt" ? *number > *bound : *number < *bound);
+}
+
+Container::Restart PodSpec::RestartPolicyOf(const Container& container) const {
+  using enum Container::Restart;
+  if (container.restart != kAsThePod) return container.restart;
+  if (restart_policy == "Never") return kNever;
+  return restart_policy == "OnFailure" ? kOnFailure : kAlways;
+}
+
+bool PodSpec::RestartsAfter(const Container& container, std::int32_t exit_code) const {
+  const auto matches = [&](const RestartRule& rule) {
+    return (std::ranges::count(rule.exit_codes, exit_code) > 0) == (rule.op == "In");
+  };
+  return RestartPolicyOf(container) != Container::Restart::kNever ||
+         std::ranges::any_of(container.restart_rules, matches);
 }
 
 const Container* PodSpec::FindContainer(std::string_view name) const {

@@ -7,19 +7,32 @@
 #include <string_view>
 #include <vector>
 
+#include "base/shared_list.h"
 #include "model/labels.h"
 #include "model/selector.h"
 
 namespace runlens {
 
+// Restarts a container whatever its restart policy says.
+struct RestartRule {
+  Text op;  // In or NotIn.
+  std::vector<std::int32_t> exit_codes;
+
+  bool operator==(const RestartRule&) const = default;
+};
+
 struct Container {
   enum class Role : std::uint8_t { kMain, kInit, kSidecar };
+  enum class Restart : std::uint8_t { kAsThePod, kAlways, kOnFailure, kNever };
 
   Text name;
   Text image;
   Role role = Role::kMain;
-  Resources requests;  // A limit stands in for a request that is missing.
+  Restart restart = Restart::kAsThePod;
+  bool has_probe = false;  // A readiness or startup probe. Without one it is ready as soon as it starts.
+  Resources requests;      // A limit stands in for a request that is missing.
   Resources limits;
+  SharedList<RestartRule> restart_rules;
 
   bool operator==(const Container&) const = default;
 };
@@ -35,7 +48,7 @@ struct Taint {
 
 struct Toleration {
   Text key;
-  Text op;  // Exists, or Equal when empty.
+  Text op;  // Exists, Gt, Lt, or Equal when empty.
   Text value;
   Text effect;
   std::optional<std::int64_t> seconds;
@@ -58,6 +71,7 @@ struct PodSpec {
   Text restart_policy;                // Always when empty.
   Text scheduler;
   std::int32_t priority = 0;
+  bool has_empty_dir = false;
   std::optional<std::int64_t> deadline_seconds;
   Labels node_selector;
   std::vector<NodeSelectorTerm> node_affinity;  // Required terms, of which one must match.
@@ -66,6 +80,10 @@ struct PodSpec {
   std::vector<Text> volume_claims;  // Names of PersistentVolumeClaims.
 
   const Container* FindContainer(std::string_view name) const;
+  // By its own policy, or else by the pod's. Never kAsThePod.
+  Container::Restart RestartPolicyOf(const Container& container) const;
+  // Whether the kubelet starts `container` again after it has failed with `exit_code`.
+  bool RestartsAfter(const Container& container, std::int32_t exit_code) const;
   bool operator==(const PodSpec&) const = default;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -116,6 +117,7 @@ Outcome Replace(const Tenant& tenant, NodeRoom& room) {
 
 Outcome Forecast(const Tenant& tenant, NodeRoom& room, const Snapshot& snapshot) {
   const Run& run = *tenant.run;
+  if (tenant.is_stopping()) return {Fate::kWait, "it is stopping, and holds its place until its pods have gone"};
   if (run.system == System::kNomad)
     return {Fate::kUnknown, "Nomad decides: see the job's migrate and reschedule blocks"};
   if (run.is_background) return {Fate::kStay, "a drain leaves DaemonSets and static pods"};
@@ -136,14 +138,38 @@ std::vector<DrainEffect> ForecastDrain(const Node& node, const Snapshot& snapsho
   room.Remove(node.name);
   std::vector<DrainEffect> effects;
   for (Tenant& tenant : tenants) {
-    std::erase_if(tenant.pods, [](const Pod* pod) { return pod->is_deleting(); });
-    if (tenant.pods.empty()) continue;
+    if (!tenant.is_stopping()) std::erase_if(tenant.pods, [](const Pod* pod) { return pod->is_deleting(); });
     Outcome outcome = Forecast(tenant, room, snapshot);
-    effects.push_back({std::move(tenant), outcome.fate, std::move(outcome.reason)});
+    const auto has_empty_dir = [](const Pod* pod) { return pod->spec->has_empty_dir; };
+    const bool loses_data = outcome.fate < Fate::kWait && std::ranges::any_of(tenant.pods, has_empty_dir);
+    if (loses_data) outcome.reason += "; its emptyDir data would be lost";
+    effects.push_back({.tenant = std::move(tenant),
+                       .fate = outcome.fate,
+                       .reason = std::move(outcome.reason),
+                       .loses_data = loses_data});
   }
   std::ranges::sort(effects, {}, [](const DrainEffect& e) { return std::tie(e.fate, e.tenant.run->id); });
   if (node.system == System::kKubernetes) ApplyBudgets(snapshot, effects);
   return effects;
+}
+
+std::vector<std::string_view> DrainFlags(const Node& node, const Snapshot& snapshot) {
+  if (node.system != System::kKubernetes) return {};
+  std::set<std::string_view> flags;
+  for (const Pod* pod : snapshot.PodsOn(node)) {
+    // Pods that are stopping count for kubectl, and finished ones do not.
+    if (pod->is_finished() || !snapshot.sight().Sees(*pod) || pod->annotations.Has("kubernetes.io/config.mirror"))
+      continue;
+    const OwnerRef* owner = pod->owner();
+    const bool has_controller = owner != nullptr && owner->is_controller;
+    if (has_controller && owner->kind == "DaemonSet") {
+      flags.insert("--ignore-daemonsets");
+      continue;
+    }
+    if (pod->spec->has_empty_dir) flags.insert("--delete-emptydir-data");
+    if (!has_controller) flags.insert("--force");
+  }
+  return {flags.begin(), flags.end()};
 }
 
 }  // namespace runlens

@@ -1,7 +1,7 @@
 #include "nodes/health.h"
 
 #include <algorithm>
-#include <set>
+#include <map>
 #include <utility>
 
 #include "base/strings.h"
@@ -54,6 +54,8 @@ bool IsFailedResult(std::string_view value) {
   return std::ranges::any_of(kFailureWords, [&](std::string_view word) { return ContainsIgnoringCase(value, word); });
 }
 
+bool Tenant::is_stopping() const { return std::ranges::all_of(pods, &Pod::is_deleting); }
+
 std::vector<Tenant> TenantsOf(const Node& node, const Snapshot& snapshot) {
   // The pods of a deleted run can still be stopping when a new run has taken its name.
   std::map<std::pair<std::string_view, std::string_view>, Tenant> by_id_and_uid;
@@ -70,34 +72,16 @@ std::vector<Tenant> TenantsOf(const Node& node, const Snapshot& snapshot) {
   return tenants;
 }
 
-std::vector<RunPtr> FailedRuns::On(const Node& node) {
-  std::map<std::string_view, RunPtr> by_id;
-  for (const Pod* pod : snapshot_->PodsOn(node)) {
-    const RunPtr run = snapshot_->RunOf(*pod);
-    if (run == nullptr || run->is_background) continue;
-    if (std::ranges::count(FirstToFail(*run), pod) > 0) by_id.emplace(run->id, run);
-  }
-  std::vector<RunPtr> runs;
-  std::set<Text> starters;
-  for (const auto& [id, run] : by_id) {
-    const OwnerRef* starter = run->root == nullptr ? nullptr : run->root->owner();
-    if (starter == nullptr || starters.insert(starter->uid).second) runs.push_back(run);
-  }
-  return runs;
-}
-
-const std::vector<const Pod*>& FailedRuns::FirstToFail(const Run& run) {
-  const auto [entry, is_new] = first_to_fail_.try_emplace(&run);
-  std::vector<const Pod*>& first = entry->second;
-  if (!is_new) return first;
+std::vector<const RunPod*> FirstToFail(const Run& run, Time now) {
+  std::vector<const RunPod*> first;
   Time earliest = Time::max();
   for (const RunPod& member : run.pods) {
     if (!FailedByItself(member)) continue;
     const Time at = FailedAt(*member.pod);
-    if (at > earliest || (IsSet(at) && snapshot_->now() - at > kRemembered)) continue;
+    if (at > earliest || (IsSet(at) && now - at > kRemembered)) continue;
     if (at < earliest) first.clear();
     earliest = at;
-    first.push_back(member.pod.get());
+    first.push_back(&member);
   }
   return first;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -21,25 +20,16 @@ bool IsFailedResult(std::string_view value);
 struct Tenant {
   RunPtr run;
   std::vector<const Pod*> pods;
+
+  // All of those pods are being deleted.
+  bool is_stopping() const;
 };
 
 // By run id. DaemonSets and static pods are among them, and so is each run that shares a worker of OpenRL.
 std::vector<Tenant> TenantsOf(const Node& node, const Snapshot& snapshot);
 
-// Finds the runs whose trouble began on a node. Must not outlive its snapshot.
-class FailedRuns {
- public:
-  explicit FailedRuns(const Snapshot& snapshot) : snapshot_(&snapshot) {}
-
-  // By id, from the last day. Runs that one CronJob started count as one, and a pod that was preempted, drained or
-  // only outlived its peers does not count.
-  std::vector<RunPtr> On(const Node& node);
-
- private:
-  const std::vector<const Pod*>& FirstToFail(const Run& run);
-
-  const Snapshot* snapshot_;
-  std::map<const Run*, std::vector<const Pod*>> first_to_fail_;
-};
+// The pods with which a run's trouble of the last day began. A pod that was preempted, drained or only outlived its
+// peers is not among them.
+std::vector<const RunPod*> FirstToFail(const Run& run, Time now);
 
 }  // namespace runlens

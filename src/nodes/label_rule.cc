@@ -42,6 +42,10 @@ Result<LabelRule> LabelRule::Parse(std::string_view text) {
   if (Contains(label, " ") || label.ends_with('!')) {
     return Fail(Code::kInvalid, "expected LABEL=REGEX, but \"{}\" is not a label's name", label);
   }
+  // An unset shell variable leaves this, and it would match every value.
+  if (After(text, "=").empty()) {
+    return Fail(Code::kInvalid, "the pattern after the \"=\" is empty; write .* for any value, or ^$ for an empty one");
+  }
   const std::string pattern = FromPython(After(text, "="));
   LabelRule rule;
   rule.text_ = text;

@@ -93,7 +93,7 @@ class Wait {
   }
 
   bool IsCurrent(const Snapshot& snapshot) const {
-    if (cluster_.IsRecorded()) return snapshot.IsComplete(Kind::kNode);
+    if (cluster_.IsRecorded()) return snapshot.WasRead(Kind::kNode);
     const auto is_stale = [](const Coverage& coverage) { return coverage.state == Coverage::State::kStale; };
     return std::ranges::none_of(snapshot.coverage(), is_stale) &&
            std::ranges::all_of(cluster_.sources(), [&](const std::unique_ptr<Source>& source) {

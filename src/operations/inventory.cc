@@ -89,6 +89,7 @@ Result<Reply> GetInventory(Services& services, const Request& request) {
   std::vector<std::string> errors =
       services.history.WithProblem(ErrorsOfRunList(cluster, snapshot, request.arguments, rows.empty()));
   gpus.AddErrors(errors);
+  gpus.AddGpuBasis(errors);
   if (!answerable) errors = {answerable.error().message};
 
   ReplyBuilder reply;
@@ -103,7 +104,7 @@ Result<Reply> GetInventory(Services& services, const Request& request) {
   reply.Add([available = PodsWereListed(cluster, snapshot, scope), gpus](JsonWriter& json) {
     gpus.Write(json.Key("cluster").BeginObject().Field("available", available));
   });
-  reply.AddArray("nodes", NodeRows(snapshot, gpus.knows_pods), WriteNode);
+  reply.AddArray("nodes", NodeRows(snapshot, gpus.knows_gpu_use()), WriteNode);
   reply.AddArray("pods", ProblemPods(snapshot, scope), WriteProblemPod);
   reply.Add([](JsonWriter& json) { json.EndObject().EndObject(); });
   return reply.Build();

@@ -14,10 +14,9 @@
 namespace runlens {
 namespace {
 
-constexpr std::size_t kSeveralRuns = 3;  // Two unrelated failures on a busy node are common.
 constexpr std::size_t kMostEvents = 10;
 
-Amount MissingGpus(const NodeGpus& gpus) { return gpus.count.capacity - gpus.allocatable; }
+Amount MissingGpus(const NodeGpus& gpus) { return gpus.count.capacity - gpus.allocatable - gpus.tainted; }
 
 std::string Quote(const Text& message, const Snapshot& snapshot) {
   return CensoredMessage(MaskSecrets(message), snapshot.sight());
@@ -36,7 +35,7 @@ void WriteTenant(JsonWriter& json, const Tenant& tenant, const Snapshot& snapsho
   const Run& run = *tenant.run;
   json.Field("run_id", run.id).Field("uid", run.uid).Field("namespace", run.ns).Field("name", run.name);
   json.Field("lifecycle", LifecycleName(run.lifecycle)).Field("pods", tenant.pods.size());
-  json.Field("gpus", GpusOfPods(tenant.pods, snapshot));
+  json.Field("gpus", GpusOfPods(tenant.pods, snapshot)).Field("stopping", tenant.is_stopping());
 }
 
 void WriteResources(JsonWriter& json, const Node& node, const Snapshot& snapshot, bool knows_pods) {
@@ -73,10 +72,10 @@ void WriteDrain(JsonWriter& json, const Node& node, const Snapshot& snapshot, bo
   const bool is_known =
       is_blocked || node.system != System::kKubernetes || (knows_pods && snapshot.WasRead(Kind::kDisruptionBudget));
   json.Key("drain").BeginObject().Field("blocked", is_known ? std::optional(is_blocked) : std::nullopt);
-  json.Key("runs").BeginArray();
+  json.ArrayField("flags", DrainFlags(node, snapshot)).Key("runs").BeginArray();
   for (const DrainEffect& effect : effects) {
     WriteTenant(json.BeginObject(), effect.tenant, snapshot);
-    json.Field("outcome", FateName(effect.fate)).Field("reason", effect.reason);
+    json.Field("outcome", FateName(effect.fate)).Field("reason", effect.reason).Field("loses_data", effect.loses_data);
     json.ArrayField("blocked_by", effect.blocked_by).ArrayField("slowed_by", effect.slowed_by).EndObject();
   }
   json.EndArray().EndObject();
@@ -84,11 +83,19 @@ void WriteDrain(JsonWriter& json, const Node& node, const Snapshot& snapshot, bo
 
 }  // namespace
 
-NodeReport NodeReport::Of(const Node& node, const Snapshot& snapshot, FailedRuns& failed_runs) {
-  NodeReport row{&node, GpusOfNode(node, snapshot), failed_runs.On(node)};
+NodeReport NodeReport::Of(const Node& node, const Snapshot& snapshot, const NodeFailures& failures) {
+  NodeReport row{&node, GpusOfNode(node, snapshot)};
+  if (const auto runs = failures.by_node.find({node.system, node.name}); runs != failures.by_node.end())
+    row.failed_runs = runs->second;
   AddConditionProblems(node, row.problems);
   if (const Amount missing = MissingGpus(row.gpus); missing > 0) {
     row.problems.push_back(Count(missing, "GPU") + " missing");
+  }
+  if (row.gpus.tainted > 0) {
+    row.problems.push_back(fmt::format("{} tainted {}", Count(row.gpus.tainted, "GPU"), row.gpus.taint.ToString()));
+  }
+  if (const std::int64_t unhealthy = std::ssize(UnhealthyDevicesOn(node, snapshot)); unhealthy > 0) {
+    row.problems.push_back(Count(unhealthy, "device") + " unhealthy");
   }
   for (const auto& [key, value] : node.labels) {
     if (IsHealthLabel(key) && IsFailedResult(value)) row.problems.push_back(fmt::format("{}={}", key, value));
@@ -99,17 +106,17 @@ NodeReport NodeReport::Of(const Node& node, const Snapshot& snapshot, FailedRuns
   return row;
 }
 
-void WriteNodeReport(JsonWriter& json, const NodeReport& row, const Snapshot& snapshot, bool knows_pods) {
+void WriteNodeReport(JsonWriter& json, const NodeReport& row, const Snapshot& snapshot, bool knows_gpu_use) {
   const Node& node = *row.node;
   const GpuCount& count = row.gpus.count;
-  const auto known = [&](Amount amount) { return knows_pods ? std::optional(amount) : std::nullopt; };
+  const auto known = [&](Amount amount) { return knows_gpu_use ? std::optional(amount) : std::nullopt; };
   json.Field("name", node.name).Field("system", node.system == System::kNomad ? "nomad" : "kubernetes");
   WriteUnixTime(json, "created_at", node.created_at);
   json.Field("ready", node.is_ready()).Field("schedulable", !node.cordoned).ArrayField("problems", row.problems);
   json.FieldOrNull("accelerator", row.gpus.accelerator).Field("gpu_capacity", count.capacity);
   json.Field("gpu_used", known(count.used)).Field("gpu_free", known(count.free));
   json.Field("gpu_unusable", known(count.unusable)).Field("gpu_missing", MissingGpus(row.gpus));
-  json.Key("taints").BeginArray();
+  json.Field("gpu_slices", count.slices).Key("taints").BeginArray();
   for (const Taint& taint : node.taints) json.Value(taint.ToString());
   json.EndArray().Key("health_labels").BeginObject();
   for (const auto& [key, value] : node.labels) {

@@ -6,6 +6,7 @@
 #include "base/json_writer.h"
 #include "inventory/gpus.h"
 #include "nodes/health.h"
+#include "operations/node_failures.h"
 
 namespace runlens {
 
@@ -18,11 +19,11 @@ struct NodeReport {
 
   bool lists_only_gpu_runs = false;
 
-  static NodeReport Of(const Node& node, const Snapshot& snapshot, FailedRuns& failed_runs);
+  static NodeReport Of(const Node& node, const Snapshot& snapshot, const NodeFailures& failures);
 };
 
 // Both write members of an object that the caller opens and closes. `knows_pods`: those of all namespaces were read.
-void WriteNodeReport(JsonWriter& json, const NodeReport& row, const Snapshot& snapshot, bool knows_pods);
+void WriteNodeReport(JsonWriter& json, const NodeReport& row, const Snapshot& snapshot, bool knows_gpu_use);
 void WriteNodeDetail(JsonWriter& json, const Node& node, const Snapshot& snapshot, bool knows_pods);
 
 }  // namespace runlens

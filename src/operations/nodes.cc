@@ -33,7 +33,6 @@ Result<std::vector<const Node*>> ChooseNodes(const Snapshot& snapshot, std::stri
   std::vector<const Node*> nodes = snapshot.All<Node>();
   std::ranges::sort(nodes, {}, [](const Node* node) { return std::pair(node->name.view(), node->system); });
   if (name.empty()) return nodes;
-  if (name.starts_with("node/")) name = After(name, "/");
   std::vector<std::string_view> names(nodes.size());
   std::ranges::transform(nodes, names.begin(), [](const Node* node) { return node->name.view(); });
   std::erase_if(nodes, [&](const Node* node) { return node->name != name; });
@@ -53,23 +52,27 @@ Result<Reply> ListNodes(Services& services, const Request& request) {
   Cluster& cluster = services.cluster;
   const std::vector<Kind> kinds = KindsFor(is_one_node);
   cluster.Fetch(kinds, Scope(), request.stop);
+  std::string_view name = arguments.Get("name");
+  if (name.starts_with("node/")) name = After(name, "/");
+  const NodeFailures failures = FindNodeFailures(services, request.sight, name, request.stop);
   const Snapshot snapshot = cluster.TakeSnapshot(request.sight);
   RETURN_IF_ERROR(cluster.CheckAnswerable(snapshot, kNodeKind, Scope()));
   if (cluster.IsRecorded() && !snapshot.WasRead(Kind::kNode))
     return Fail(Code::kUnavailable, "the input holds no nodes");
-  const Result<std::vector<const Node*>> nodes = ChooseNodes(snapshot, arguments.Get("name"));
+  const Result<std::vector<const Node*>> nodes = ChooseNodes(snapshot, name);
   RETURN_IF_ERROR(nodes);
   const GpuTotals gpus = GpuTotals::Of(cluster, snapshot);
   std::vector<std::string> errors = cluster.Gaps(snapshot, kinds, Scope());
   gpus.AddErrors(errors);
+  gpus.AddRoomBasis(errors);
+  errors.insert(errors.end(), failures.errors.begin(), failures.errors.end());
 
-  FailedRuns failed_runs(snapshot);
   std::vector<std::string> rows;
   const Node* last = nullptr;
   std::string next_cursor;
   for (const Node* node : *nodes) {
     if ((!after->empty() && PlaceOf(*node) <= *after) || !selector->Matches(node->labels)) continue;
-    NodeReport report = NodeReport::Of(*node, snapshot, failed_runs);
+    NodeReport report = NodeReport::Of(*node, snapshot, failures);
     report.lists_only_gpu_runs = arguments.GetBoolean("gpu_runs");
     if (arguments.GetBoolean("problems") && report.problems.empty()) continue;
     if (last != nullptr && std::ssize(rows) == limit) {
@@ -77,7 +80,7 @@ Result<Reply> ListNodes(Services& services, const Request& request) {
       break;
     }
     JsonWriter json;
-    WriteNodeReport(json.BeginObject(), report, snapshot, gpus.knows_pods);
+    WriteNodeReport(json.BeginObject(), report, snapshot, gpus.knows_gpu_use());
     if (is_one_node) WriteNodeDetail(json, *node, snapshot, gpus.knows_pods);
     rows.push_back(json.EndObject().Take());
     last = node;
@@ -106,13 +109,15 @@ constexpr std::string_view kReplySchema = R"json({"type": "object",
       "gpu_used": {"type": ["integer", "null"]}, "gpu_free": {"type": ["integer", "null"]},
       "gpu_unusable": {"type": ["integer", "null"]},
       "gpu_missing": {"type": "integer", "description": "Capacity less allocatable."},
+      "gpu_slices": {"type": "integer", "description": "Of the capacity: parts of a card, and time slices."},
       "taints": {"type": "array", "items": {"type": "string"}},
       "health_labels": {"type": "object", "additionalProperties": {"type": "string"}},
       "runs": {"type": "array", "items": {"type": "object", "properties": {
         "run_id": {"type": "string"}, "uid": {"type": "string"},
         "namespace": {"type": "string"}, "name": {"type": "string"},
-        "lifecycle": {"type": "string"}, "pods": {"type": "integer"}, "gpus": {"type": "integer"}}}},
-      "suspect": {"type": "boolean", "description": "Several different runs failed on it."},
+        "lifecycle": {"type": "string"}, "pods": {"type": "integer"}, "gpus": {"type": "integer"},
+        "stopping": {"type": "boolean", "description": "All its pods here are being deleted."}}}},
+      "suspect": {"type": "boolean", "description": "Several different runs failed on it in ways that can be its fault."},
       "failed_runs": {"type": "array", "items": {"type": "string"}},
       "labels": {"type": "object", "additionalProperties": {"type": "string"},
                  "description": "This and what follows come only with `name`."},
@@ -128,11 +133,14 @@ constexpr std::string_view kReplySchema = R"json({"type": "object",
         "last_at": {"type": ["integer", "null"]}}}},
       "drain": {"type": "object", "properties": {
         "blocked": {"type": ["boolean", "null"], "description": "Null if the budgets or some pods were not read."},
+        "flags": {"type": "array", "items": {"type": "string"}, "description": "kubectl drain refuses without them."},
         "runs": {"type": "array", "items": {"type": "object", "properties": {
           "run_id": {"type": "string"}, "uid": {"type": "string"},
           "namespace": {"type": "string"}, "name": {"type": "string"},
           "lifecycle": {"type": "string"}, "pods": {"type": "integer"}, "gpus": {"type": "integer"},
-          "outcome": {"enum": ["lose", "fail", "strand", "unknown", "move", "stay"]}, "reason": {"type": "string"},
+          "outcome": {"enum": ["lose", "fail", "strand", "unknown", "move", "wait", "stay"]},
+          "reason": {"type": "string"}, "stopping": {"type": "boolean"},
+          "loses_data": {"type": "boolean", "description": "That of an emptyDir volume."},
           "blocked_by": {"type": "array", "items": {"type": "string"}},
           "slowed_by": {"type": "array", "items": {"type": "string"}}}}}}}}}}}})json";
 

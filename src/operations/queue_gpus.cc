@@ -63,6 +63,7 @@ QueueGpus QueueGpus::Of(const Snapshot& snapshot) {
   QueueGpus gpus;
   if (!snapshot.WasRead(Kind::kPod)) return gpus;
   if (snapshot.WasRead(Kind::kNode)) gpus.nodes = SumNodeGpus(snapshot);
+  gpus.slices = snapshot.gpus().slices;
   if (snapshot.WasRead(Kind::kClusterQueue) && snapshot.WasRead(Kind::kWorkload)) gpus.quota = SumQuotaGpus(snapshot);
   return gpus;
 }
@@ -73,6 +74,7 @@ std::vector<std::string> QueueGpus::InWords() const {
     const Amount over = nodes->overcommitted;
     lines.push_back(fmt::format("{} = {}{}", Count(nodes->capacity, "GPU"), Parts(*nodes, kNodeTerms),
                                 over == 0 ? "" : fmt::format(" - {} that their nodes no longer have", over)));
+    if (slices > 0) lines.back() += fmt::format(", counting {} of a card", Count(slices, "slice"));
   }
   if (quota && quota->reserved > 0) {
     lines.push_back(fmt::format("{} of quota in use = {}", Count(quota->reserved, "GPU"), Parts(*quota, kQuotaTerms)));

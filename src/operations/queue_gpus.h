@@ -13,6 +13,7 @@ namespace runlens {
 struct QueueGpus {
   std::optional<NodeGpuSum> nodes;
   std::optional<QuotaGpuSum> quota;
+  Amount slices = 0;  // Among the nodes' GPUs.
 
   static QueueGpus Of(const Snapshot& snapshot);
   // "24 GPUs = 20 running + 4 free". None for a sum of nothing.

@@ -85,15 +85,17 @@ Result<Reply> ListRuns(Services& services, const Request& request) {
       (request.arguments.Has("sort") ? SortedPage : NewestPage)(snapshot, maker, *filter, request.arguments);
   RETURN_IF_ERROR(page);
 
+  const GpuTotals gpus = GpuTotals::Of(services.cluster, snapshot);
+  std::vector<std::string> errors =
+      services.history.WithProblem(ErrorsOfRunList(services.cluster, snapshot, request.arguments, page->rows.empty()));
+  gpus.AddGpuBasis(errors);
+
   ReplyBuilder reply;
-  reply.Add([now = snapshot.now(),
-             errors = services.history.WithProblem(
-                 ErrorsOfRunList(services.cluster, snapshot, request.arguments, page->rows.empty())),
-             ns = NamespaceOf(services.cluster, filter->scope()),
-             gpus = GpuTotals::Of(services.cluster, snapshot)](JsonWriter& json) {
-    BeginAnswer(json, now, errors);
-    gpus.Write(json.FieldOrNull("namespace", ns));
-  });
+  reply.Add(
+      [now = snapshot.now(), errors, ns = NamespaceOf(services.cluster, filter->scope()), gpus](JsonWriter& json) {
+        BeginAnswer(json, now, errors);
+        gpus.Write(json.FieldOrNull("namespace", ns));
+      });
   reply.AddArray("runs", std::move(page->rows), WriteRun);
   reply.Add([next_cursor = page->next_cursor, total = page->total](JsonWriter& json) {
     if (total) json.Field("total", total);

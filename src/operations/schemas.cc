@@ -23,7 +23,10 @@ std::string_view SharedSchemas() {
     "description": "A figure is null when the nodes or pods that it needs could not be read.",
     "properties": {
       "capacity": {"type": ["integer", "null"]}, "used": {"type": ["integer", "null"]},
-      "free": {"type": ["integer", "null"]}, "unusable": {"type": ["integer", "null"]}}},
+      "free": {"type": ["integer", "null"]}, "unusable": {"type": ["integer", "null"]},
+      "slices": {"type": "integer", "description": "Of the capacity: parts of a card, and time slices. Absent for 0."},
+      "counted_namespaces": {"type": "array", "items": {"type": "string"}, "description":
+        "Only for a file that may lack the pods of other namespaces: those that the figures rest on."}}},
   "Pod": {
     "type": "object", "required": ["name", "node", "role", "rank", "phase", "current", "restarts", "problem"],
     "properties": {

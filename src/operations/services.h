@@ -8,6 +8,7 @@
 #include "operations/cluster.h"
 #include "operations/diagnoses.h"
 #include "operations/gate.h"
+#include "operations/node_failures.h"
 #include "operations/past/history_access.h"
 
 namespace runlens {
@@ -26,6 +27,7 @@ struct Services {
   Gate gate{cluster};
   ChangeFeed changes;
   Diagnoses diagnoses;
+  ExitBlames exit_blames;
   HistoryAccess history;
   std::shared_ptr<const LogStore> logs;  // Never null.
   std::shared_ptr<const LogStore> nomad_logs;

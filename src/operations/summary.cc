@@ -60,8 +60,10 @@ std::string SummaryJson(const Services& services, const Snapshot& snapshot, cons
   const Cluster& cluster = services.cluster;
   const GpuTotals gpus = GpuTotals::Of(cluster, snapshot);
   const bool is_stale = std::ranges::count(snapshot.coverage(), Coverage::State::kStale, &Coverage::state) > 0;
+  std::vector<std::string> errors = services.history.WithProblem(cluster.Gaps(snapshot, RunKinds(), scope));
+  gpus.AddGpuBasis(errors);
   JsonWriter json;
-  BeginAnswer(json, snapshot.now(), services.history.WithProblem(cluster.Gaps(snapshot, RunKinds(), scope)));
+  BeginAnswer(json, snapshot.now(), errors);
   json.Field("available", cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, scope).has_value());
   json.Field("stale", is_stale).Field("recorded", cluster.IsRecorded()).Key("sources").BeginArray();
   for (const std::unique_ptr<Source>& source : cluster.sources()) json.Value(source->Describe());

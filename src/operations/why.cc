@@ -2,6 +2,7 @@
 #include "history/story.h"
 #include "operations/censor.h"
 #include "operations/explain.h"
+#include "operations/gpu_totals.h"
 #include "operations/past/past_run.h"
 #include "operations/past/recorded_row.h"
 #include "operations/read_runs.h"
@@ -55,6 +56,8 @@ Result<Reply> GetWhy(Services& services, const Request& request) {
       services.cluster.Gaps(services.cluster.TakeSnapshot(request.sight), KindsBehind(run), Scope(run.ns));
   if (const std::optional<RunRecord> record = RecordThatKnowsMore(services, explained))
     return RecordedWhy(*record, std::move(errors), explained.at, request.sight);
+  if (run.lifecycle == Lifecycle::kWaiting && services.cluster.IsRecorded())
+    GpuTotals::Of(services.cluster, services.cluster.TakeSnapshot(request.sight)).AddRoomBasis(errors);
   const Verdict verdict = Censored(explained.verdict, run, request.sight);
   errors.insert(errors.end(), verdict.errors.begin(), verdict.errors.end());
 

@@ -31,26 +31,26 @@ def check(runlens, tmp_path):
         (r"result=passed\Z", 0),
         ("result=pas{,2}ed", 0),
         ("note=x=y,z", 0),
-        ("blank=", 0),
+        ("blank=^$", 0),
         ("absent=.*", 1),
     ],
 )
 def test_a_regex_matches_as_in_python(check, pair, code):
-    check("--filter", "note=", "--check", pair, code=code)
+    check("--filter", "note=.*", "--check", pair, code=code)
 
 
 @pytest.mark.parametrize(
     ("args", "code", "verdict"),
     [
-        ("--filter --check pool=", 0, "PASSED  3 of 3 nodes passed."),
-        ("--check pool=gpu result= --check pool=g --filter pool=gpu", 0, "2 of 2"),
+        ("--filter --check pool=.*", 0, "PASSED  3 of 3 nodes passed."),
+        ("--check pool=gpu result=.* --check pool=g --filter pool=gpu", 0, "2 of 2"),
         ("--check result=pass", 1, "FAILED  2 of 3 nodes did not pass: b (result is "),
-        ("--check pool= --filter pool=tpu", 1, "no node passes the filters, of 3"),
+        ("--check pool=.* --filter pool=tpu", 1, "no node passes the filters, of 3"),
         ("--ready", 1, "b (not ready)"),
         ("--min-gpus 8 --filter pool=gpu", 1, "b (4 of 8 GPUs allocatable)"),
         ("--min-gpus 4 --min-nodes 2 --filter pool=gpu", 0, "2 of 2"),
         ("--min-nodes 4", 1, "only 3 nodes chosen"),
-        ("--check pool= --fail-on pool=cpu", 1, "c (pool=cpu, which is final)"),
+        ("--check pool=.* --fail-on pool=cpu", 1, "c (pool=cpu, which is final)"),
     ],
 )
 def test_the_last_line_is_the_verdict(check, args, code, verdict):
@@ -67,7 +67,14 @@ def test_the_last_line_is_the_verdict(check, args, code, verdict):
         (["--ready", "--fail-on", r"a=(x)\1"], "RE2, which lacks back-references"),
         (["--min-gpus", "many"], '--min-gpus "many"'),
         (["--ready", "--timeout", "soon"], "--timeout"),
-        (["--check", ""], "nothing to check"),
+        ([], "nothing to check"),
+        (["--check", "a="], '--check "a=": the pattern after the "=" is empty'),
+        (["--ready", "--filter", "a="], '--filter "a=": the pattern after the "=" is empty'),
+        (["--ready", "--fail-on", "a=b", "c="], '--fail-on "c=": the pattern after the "=" is empty'),
+        (["--ready", "--check", ""], "--check is empty"),
+        (["--check", "--ready"], "--check is empty"),
+        (["--ready", "--filter", ""], "--filter is empty"),
+        (["--ready", "--fail-on"], "--fail-on is empty"),
         (["--ready", "--junit", "/dev/null/report.xml"], "write /dev/null/report.xml"),
     ],
 )

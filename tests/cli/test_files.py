@@ -47,7 +47,10 @@ def test_an_odd_object_is_a_warning_and_hides_no_other(runlens, tmp_path):
     odd = tmp_path / "odd.json"
     odd.write_text(json.dumps({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "odd"}, "spec": []}))
     inventory = runlens.json("inventory", "--from", CASE, "--from", odd)
-    assert inventory["errors"] == ['Pod default/odd: "spec" is not an object']
+    assert inventory["errors"] == [
+        'Pod default/odd: "spec" is not an object',
+        *runlens.json("inventory", "--from", CASE)["errors"],
+    ]
     assert inventory["runs"] == runlens.json("inventory", "--from", CASE)["runs"]
 
 

@@ -16,7 +16,7 @@ def owned(name, kind=None, on="a", gpus=0, exited=None, owner=None, **spec):
         group = "batch/v1" if kind == "Job" else "apps/v1"
         reference = {"apiVersion": group, "kind": kind, "name": owner or name, "uid": f"uid-{owner or name}"}
         member["metadata"]["ownerReferences"] = [reference | {"controller": True}]
-    state = {"terminated": {"exitCode": 1, "finishedAt": exited}} if exited else {"running": {}}
+    state = {"terminated": {"exitCode": 135, "finishedAt": exited}} if exited else {"running": {}}
     status = {"phase": "Failed" if exited else "Running", "containerStatuses": [{"name": "main", "state": state}]}
     return member | {"status": status | {"conditions": [{"type": "Ready", "status": str(not exited)}]}}
 

@@ -67,7 +67,11 @@ CASES = {
         {},
         ("failed", "node_lost", "gpu-1", "retry on another node"),
     ),
-    "a deleted node": ([pod("run", on="gone")], {}, ("failed", "node_lost", "gone", "is gone")),
+    "a deleted node": (
+        [pod("run", on="gone", status={"conditions": [condition("Ready", False)]})],
+        {},
+        ("failed", "node_lost", "gone", "is gone"),
+    ),
     "node pressure": (
         failed(exited(137), status={"reason": "Evicted", "message": "The node was low on resource: memory. Thres"}),
         {},

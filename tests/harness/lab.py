@@ -48,10 +48,11 @@ class Lab:
 
     @staticmethod
     @contextmanager
-    def started(nodes: int = 2, gpus: int = 8) -> Iterator["Lab"]:
+    def started(nodes: int = 2, gpus: int = 8, gates: tuple[str, ...] = ()) -> Iterator["Lab"]:
         # A short path, because the kubelet keeps sockets under it.
         parent = Path(tempfile.mkdtemp(prefix="runlens-lab-"))
         lab = Lab(parent / "lab", settings={"NODES": str(nodes), "GPUS": str(gpus)})
+        lab.settings["GATES"] = ",".join(f"{gate}=true" for gate in gates)
         # Its stdin closes however this process ends, so not even SIGKILL leaves a lab running.
         guard = subprocess.Popen(
             ["sh", "-c", 'cat; "$0" down; rm -rf "$1"', SCRIPTS / "lab", parent],

@@ -101,7 +101,7 @@ PodFault NodeIsLost(const Suspect& suspect) {
 std::optional<PodFault> GpuFailed(const Suspect& suspect, Time ended_at) {
   const Pod& pod = suspect.pod;
   const Node* node = suspect.inquiry.snapshot.NodeOf(pod);
-  if (node == nullptr || suspect.gpus_are_cleared || !MayHoldGpus(pod)) return std::nullopt;
+  if (suspect.gpus_are_cleared || !MayHoldGpus(pod)) return std::nullopt;
   const auto is_timely = [&](Time at) {
     return at >= std::max(pod.created_at, ended_at - 30min) && at <= ended_at + kReportDelay;
   };
@@ -114,6 +114,12 @@ std::optional<PodFault> GpuFailed(const Suspect& suspect, Time ended_at) {
     fault.evidence.push_back(std::move(evidence));
     return fault;
   };
+  if (const ContainerStatus* status = suspect.assessment.container;
+      status != nullptr && !status->unhealthy_devices.empty()) {
+    return blame("its device is unhealthy", ended_at,
+                 {"pod", "Status", Say("Device {} is Unhealthy.", status->unhealthy_devices.front())});
+  }
+  if (node == nullptr) return std::nullopt;
   for (const Condition& condition : node->conditions) {
     const std::optional<std::string> what =
         condition.is_true() && is_timely(condition.changed_at) ? ReadGpuFault(condition) : std::nullopt;

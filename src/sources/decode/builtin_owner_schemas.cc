@@ -28,6 +28,8 @@ bool FinishDaemonSet(OwnerDraft& set, Reading& reading) {
   return FinishMain(set, reading);
 }
 
+auto MinReady(std::uint32_t number) { return Read<&Owner::min_ready_seconds>("minReadySeconds", number); }
+
 }  // namespace
 
 ObjectSchema JobSchema() {
@@ -50,6 +52,7 @@ ObjectSchema JobSchema() {
 ObjectSchema DeploymentSchema() {
   const auto spec = Fields<OwnerDraft>(MainReplicas(1),                    //
                                        MainTemplate("template", 3),        //
+                                       MinReady(5),                        //
                                        Read<&Owner::paused>("paused", 7),  //
                                        Read<&Owner::deadline_seconds>("progressDeadlineSeconds", 9));
   const auto status = Fields<OwnerDraft>(
@@ -66,7 +69,7 @@ ObjectSchema ReplicaSetSchema() {
                                          Read<&Owner::ready>("readyReplicas", 4),          //
                                          Read<&Owner::available>("availableReplicas", 5),  //
                                          Conditions(6, kWithoutProbeTime));
-  return OwnerSchema<FinishMain>(Fields<OwnerDraft>(MainReplicas(1), MainTemplate("template", 3)), status);
+  return OwnerSchema<FinishMain>(Fields<OwnerDraft>(MainReplicas(1), MainTemplate("template", 3), MinReady(4)), status);
 }
 
 ObjectSchema StatefulSetSchema() {
@@ -77,7 +80,7 @@ ObjectSchema StatefulSetSchema() {
                                          Read<&Owner::update_revision>("updateRevision", 7),  //
                                          Conditions(10, kWithoutProbeTime),                   //
                                          Read<&Owner::available>("availableReplicas", 11));
-  return OwnerSchema<FinishMain>(Fields<OwnerDraft>(MainReplicas(1), MainTemplate("template", 3)), status);
+  return OwnerSchema<FinishMain>(Fields<OwnerDraft>(MainReplicas(1), MainTemplate("template", 3), MinReady(9)), status);
 }
 
 ObjectSchema DaemonSetSchema() {
@@ -88,7 +91,7 @@ ObjectSchema DaemonSetSchema() {
                                          Read<&Owner::updated>("updatedNumberScheduled", 6),  //
                                          Read<&Owner::available>("numberAvailable", 7),       //
                                          Conditions(10, kWithoutProbeTime));
-  return OwnerSchema<FinishDaemonSet>(Fields<OwnerDraft>(MainTemplate("template", 2)), status);
+  return OwnerSchema<FinishDaemonSet>(Fields<OwnerDraft>(MainTemplate("template", 2), MinReady(4)), status);
 }
 
 ObjectSchema BareOwnerSchema() { return SchemaOf<Owner>(Fields<Owner>(Metadata())); }

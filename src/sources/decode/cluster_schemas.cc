@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "model/devices.h"
 #include "model/disruption_budget.h"
 #include "model/event.h"
 #include "model/namespace.h"
@@ -32,43 +31,6 @@ bool FinishEvent(EventDraft& event, Reading& reading) {
   if (!IsSet(event.last_at)) event.last_at = event.created_at;
   if (!IsSet(event.first_at)) event.first_at = IsSet(event.observed_at) ? event.observed_at : event.last_at;
   return true;
-}
-
-constexpr std::pair<std::string_view, Text Device::*> kDeviceAttributes[] = {
-    {"type", &Device::type},
-    {"productName", &Device::product},
-    {"uuid", &Device::uuid},
-    {"parentUUID", &Device::parent_uuid},
-};
-
-// A name can carry its driver's domain: "gpu.nvidia.com/type".
-Text Device::* FindAttribute(std::string_view key) {
-  for (const auto& [name, member] : kDeviceAttributes) {
-    if (name == key.substr(key.rfind('/') + 1)) return member;
-  }
-  return nullptr;
-}
-
-Table<Device> DeviceDetailFields(std::uint32_t attributes_number, std::uint32_t node_number) {
-  const auto open = [](Device& device, const FieldValue& value, Reading&) -> Text& {
-    return device.*FindAttribute(value.key);
-  };
-  return Fields<Device>(
-      Enter("attributes", attributes_number, Fields<Text>(Read("string", 4)), open).OnlyKeys([](std::string_view key) {
-        return FindAttribute(key) != nullptr;
-      }),
-      Read<&Device::node>("nodeName", node_number));
-}
-
-Table<DeviceSlice> DeviceSliceFields(Table<Device> details) {
-  const auto pool = Fields<DeviceSlice>(Read<&DeviceSlice::pool>("name", 1),  //
-                                        Read<&DeviceSlice::pool_generation>("generation", 2));
-  const auto device = Fields<Device>(Read<&Device::name>("name", 1)) + details;
-  const auto spec = Fields<DeviceSlice>(Read<&DeviceSlice::driver>("driver", 1),  //
-                                        Nest("pool", 2, pool),                    //
-                                        Read<&DeviceSlice::node>("nodeName", 3),  //
-                                        Nest<&DeviceSlice::devices>("devices", 6, device));
-  return Fields<DeviceSlice>(Metadata(), Nest("spec", 2, spec));
 }
 
 }  // namespace
@@ -125,25 +87,6 @@ ObjectSchema DisruptionBudgetSchema() {
                                      Read<&Budget::healthy>("currentHealthy", 4),      //
                                      Read<&Budget::wanted_healthy>("desiredHealthy", 5));
   return SchemaOf<Budget>(Fields<Budget>(Metadata(), Nest("spec", 2, spec), Nest("status", 3, status)));
-}
-
-ObjectSchema DeviceSliceSchema() {
-  // v1beta1 has a device's details under "basic", at the number that later versions give its attributes.
-  const auto basic = Fields<Device>(Nest("basic", 2, DeviceDetailFields(1, 4)));
-  ObjectSchema schema = SchemaOf<DeviceSlice>(DeviceSliceFields(DeviceDetailFields(2, 5) + basic));
-  schema.renumbered_version = "resource.k8s.io/v1beta1";
-  schema.renumbered_fields = DeviceSliceFields(basic).message;
-  return schema;
-}
-
-ObjectSchema DeviceClaimSchema() {
-  const auto result = Fields<DeviceAllocation>(Read<&DeviceAllocation::driver>("driver", 2),  //
-                                               Read<&DeviceAllocation::pool>("pool", 3),      //
-                                               Read<&DeviceAllocation::device>("device", 4),  //
-                                               Read<&DeviceAllocation::admin_access>("adminAccess", 5));
-  const auto devices = Fields<DeviceClaim>(Nest<&DeviceClaim::devices>("results", 1, result));
-  const auto status = Fields<DeviceClaim>(Nest("allocation", 1, Fields<DeviceClaim>(Nest("devices", 1, devices))));
-  return SchemaOf<DeviceClaim>(Fields<DeviceClaim>(Metadata(), Nest("status", 3, status)));
 }
 
 }  // namespace runlens

@@ -220,12 +220,12 @@ ObjectSchema KubeflowJobSchema() {
 }
 
 ObjectSchema RayJobSchema() {
-  const auto status = Fields<OwnerDraft>(Read<&Owner::phase>("jobDeploymentStatus"),    //
-                                         Read<&Owner::result>("jobStatus"),             //
-                                         Read<&Owner::reason>("reason"),                //
-                                         Read<&Owner::message>("message").QuotesLog(),  //
-                                         Read<&Owner::started_at>("startTime"),         //
-                                         Read<&Owner::completed_at>("endTime"),         //
+  const auto status = Fields<OwnerDraft>(Read<&Owner::phase>("jobDeploymentStatus"),  //
+                                         Read<&Owner::result>("jobStatus"),           //
+                                         Read<&Owner::reason>("reason"),              //
+                                         Read<&Owner::message>("message"),            //
+                                         Read<&Owner::started_at>("startTime"),       //
+                                         Read<&Owner::completed_at>("endTime"),       //
                                          Read<&Owner::observed_generation>("observedGeneration"));
   return OwnerSchema<FinishRoles>(RayJobSpecFields() + ControlFields(), status);
 }

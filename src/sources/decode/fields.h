@@ -167,7 +167,6 @@ class Row {
   Row Map() const { return With(&Field::arity, Field::Arity::kMap); }
   Row OnlyKeys(bool (*wants_key)(std::string_view)) const { return Map().With(&Field::wants_key, wants_key); }
   Row LiesAhead() const { return With(&Field::note, Field::Note::kLiesAhead); }
-  Row QuotesLog() const { return With(&Field::note, Field::Note::kQuotesLog); }
 
   template <typename T>
   Field For() const {
@@ -226,6 +225,13 @@ inline auto Moment(std::string_view name) {
 template <typename T, typename... Rows>
 Table<T> Fields(const Rows&... rows) {
   return {Message::Create(std::array{rows.template For<T>()...})};
+}
+
+// A message of which only the presence is read, into the bool `kMember`.
+template <auto kMember>
+auto Present(std::string_view name, std::uint32_t number) {
+  return Enter(name, number, Table<bool>{Message::Create({})},
+               [](auto& target, const FieldValue&, Reading&) -> bool& { return target.*kMember = true; });
 }
 
 // The fields of both. Of two with one name, the first counts.

@@ -101,6 +101,7 @@ std::string_view ReadValue(const Field& field, json::value& json, FieldValue val
       if (type == json::json_type::object || type == json::json_type::array) return "text";
       // Custom resources have bare numbers for quantities, and hand-written YAML for labels.
       value.text = type == json::json_type::string ? Checked(json.get_string()) : Token(json);
+      if (field.note == Field::Note::kFreeText) value.text = reading.Masked(value.text);
       break;
   }
   if (field.shape != Shape::kTime) {
@@ -138,7 +139,7 @@ void CopyValue(const Field& field, json::value& value, JsonWriter& out) {
   } else {
     const bool quoted = Checked(value.type()) == json::json_type::string;
     const std::string_view text = quoted ? Checked(value.get_string()) : Token(value);
-    out.Value(field.note == Field::Note::kQuotesLog ? MaskSecrets(text) : text);
+    out.Value(field.note == Field::Note::kFreeText ? MaskSecrets(text) : text);
   }
 }
 

@@ -16,9 +16,16 @@ struct Grant {
   Amount amount;
 };
 
+struct DeviceHealth {
+  std::size_t status;
+  Text id;
+  Text health;
+};
+
 struct PodDraft : Pod {
   PodSpecDraft asked;
   std::vector<Grant> grants;
+  std::vector<DeviceHealth> devices;
   std::vector<Text> claims_made;  // From templates.
 };
 
@@ -35,10 +42,10 @@ auto InPhase(std::string_view name, std::uint32_t number, Table<State> details) 
 Table<State> StateFields() {
   const auto waiting = Fields<State>(Read<&State::reason>("reason", 1), Read<&State::message>("message", 2));
   const auto running = Fields<State>(Read<&State::started_at>("startedAt", 1));
-  const auto terminated = Fields<State>(Read<&State::exit_code>("exitCode", 1),           //
-                                        Read<&State::reason>("reason", 3),                //
-                                        Read<&State::message>("message", 4).QuotesLog(),  //
-                                        Read<&State::started_at>("startedAt", 5),         //
+  const auto terminated = Fields<State>(Read<&State::exit_code>("exitCode", 1),    //
+                                        Read<&State::reason>("reason", 3),         //
+                                        Read<&State::message>("message", 4),       //
+                                        Read<&State::started_at>("startedAt", 5),  //
                                         Read<&State::finished_at>("finishedAt", 6));
   return Fields<State>(InPhase<State::Phase::kWaiting>("waiting", 1, waiting),
                        InPhase<State::Phase::kRunning>("running", 2, running),
@@ -67,13 +74,23 @@ auto StateInStatus(std::string_view name, std::uint32_t number) {
   });
 }
 
+Table<PodDraft> DeviceHealthFields() {
+  const auto device =
+      Fields<DeviceHealth>(Read<&DeviceHealth::id>("resourceID", 1), Read<&DeviceHealth::health>("health", 2));
+  const auto open = [](PodDraft& pod, const FieldValue&, Reading&) -> DeviceHealth& {
+    return pod.devices.emplace_back(DeviceHealth{.status = pod.statuses.size() - 1});
+  };
+  return Fields<PodDraft>(Enter("resources", 2, device, open).List());
+}
+
 auto Statuses(std::string_view name, std::uint32_t number) {
   const auto status = Fields<PodDraft>(
       InStatus<&ContainerStatus::name>("name", 1, Field::Shape::kText),
       StateInStatus<&ContainerStatus::state>("state", 2), StateInStatus<&ContainerStatus::previous>("lastState", 3),
       InStatus<&ContainerStatus::ready>("ready", 4, Field::Shape::kBool),
       InStatus<&ContainerStatus::restarts>("restartCount", 5, Field::Shape::kInteger), Grants("allocatedResources", 10),
-      Nest("resources", 11, Fields<PodDraft>(Grants("requests", 2))));
+      Nest("resources", 11, Fields<PodDraft>(Grants("requests", 2))),
+      Nest("allocatedResourcesStatus", 14, DeviceHealthFields()).List());
   const auto open = [](PodDraft& pod, const FieldValue&, Reading&) -> PodDraft& {
     pod.statuses.emplace_back();
     return pod;
@@ -120,6 +137,9 @@ void AllowForResize(PodDraft& pod) {
 
 bool FinishPod(PodDraft& pod, Reading& reading) {
   AllowForResize(pod);
+  for (const DeviceHealth& device : pod.devices) {
+    if (device.health == "Unhealthy") pod.statuses.Edit()[device.status].unhealthy_devices.emplace_back() = device.id;
+  }
   pod.spec = FinishPodSpec(pod.asked, reading);
   pod.node = std::move(pod.asked.node);
   std::ranges::sort(pod.statuses.Edit(), {}, &ContainerStatus::name);  // The two encodings order them differently.
@@ -129,6 +149,7 @@ bool FinishPod(PodDraft& pod, Reading& reading) {
   std::ranges::sort(claims);
   claims.erase(std::ranges::unique(claims).begin(), claims.end());
   pod.device_claims = claims;
+  if (const Condition* scheduled = pod.TrueCondition("PodScheduled")) pod.bound_at = scheduled->changed_at;
   pod.conditions.EraseIf([&](const Condition& condition) {
     const std::string_view type = condition.type;
     // These only repeat what its containers' statuses and its node say.

@@ -10,14 +10,32 @@ namespace {
 using Role = Container::Role;
 using Spec = PodSpecDraft;
 
+void SetRestartPolicy(Container& container, std::string_view policy) {
+  if (policy == "Always") container.restart = Container::Restart::kAlways;
+  if (policy == "OnFailure") container.restart = Container::Restart::kOnFailure;
+  if (policy == "Never") container.restart = Container::Restart::kNever;
+  if (container.role == Role::kInit && policy == "Always") container.role = Role::kSidecar;
+}
+
+Table<RestartRule> RestartRuleFields() {
+  const auto add = [](RestartRule& rule, const FieldValue& value, Reading&) {
+    rule.exit_codes.push_back(ToInt32(value.number));
+  };
+  const auto codes =
+      Fields<RestartRule>(Read<&RestartRule::op>("operator", 1), Call("values", 2, Field::Shape::kInteger, add).List());
+  return Fields<RestartRule>(Nest("exitCodes", 2, codes));
+}
+
 Table<Container> ContainerFields() {
   return Fields<Container>(
-      Read<&Container::name>("name", 1),       //
-      Read<&Container::image>("image", 2),     //
-      Nest("resources", 8, ResourceFields()),  //
-      Call("restartPolicy", 24, Field::Shape::kText, [](Container& container, const FieldValue& value, Reading&) {
-        if (container.role == Role::kInit && value.text == "Always") container.role = Role::kSidecar;
-      }));
+      Read<&Container::name>("name", 1),                     //
+      Read<&Container::image>("image", 2),                   //
+      Nest("resources", 8, ResourceFields()),                //
+      Present<&Container::has_probe>("readinessProbe", 11),  //
+      Present<&Container::has_probe>("startupProbe", 22),
+      Call("restartPolicy", 24, Field::Shape::kText,
+           [](Container& container, const FieldValue& value, Reading&) { SetRestartPolicy(container, value.text); }),
+      Nest<&Container::restart_rules>("restartPolicyRules", 25, RestartRuleFields()));
 }
 
 auto InitContainers() {
@@ -40,8 +58,8 @@ Table<Spec> VolumeFields() {
   const auto claim = Fields<Text>(Read("claimName", 1));
   const auto open = [](Spec& spec, const FieldValue&, Reading&) -> Text& { return spec.volume_claims.emplace_back(); };
   // JSON has a volume's source inline, and protobuf as a message of its own.
-  return Fields<Spec>(Enter("persistentVolumeClaim", 0, claim, open),
-                      Nest("", 2, Fields<Spec>(Enter("", 10, claim, open))));
+  return Fields<Spec>(Enter("persistentVolumeClaim", 0, claim, open), Present<&Spec::has_empty_dir>("emptyDir", 0),
+                      Nest("", 2, Fields<Spec>(Enter("", 10, claim, open), Present<&Spec::has_empty_dir>("", 2))));
 }
 
 bool IsRequiredTopology(std::string_view key) { return key == "kueue.x-k8s.io/podset-required-topology"; }

@@ -61,6 +61,7 @@ void ReadBytes(const Field& field, std::string_view bytes, void* target, Reading
     field.ApplyTime(target, value, reading);
   } else {
     if (field.shape == Shape::kQuantity) value.text = ReadPair(value.text).first;
+    if (field.note == Field::Note::kFreeText) value.text = reading.Masked(value.text);
     field.apply(target, value, reading);
   }
 }

@@ -59,6 +59,8 @@ class Catalog {
     const Group devices{"resource.k8s.io", {"v1", "v1beta2", "v1beta1"}, false, true};
     Add(devices, "ResourceSlice", "resourceslices", DeviceSliceSchema(), Kind::kDeviceSlice, Scope::kCluster);
     Add(devices, "ResourceClaim", "resourceclaims", DeviceClaimSchema(), Kind::kDeviceClaim);
+    Add({devices.name, {"v1", "v1beta2", "v1alpha3"}, false, true}, "DeviceTaintRule", "devicetaintrules",
+        DeviceTaintRuleSchema(), Kind::kDeviceSlice, Scope::kCluster);
   }
 
   void AddKueue() {

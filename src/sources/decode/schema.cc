@@ -4,7 +4,15 @@
 #include <forward_list>
 #include <mutex>
 
+#include "base/secrets.h"
+
 namespace runlens {
+namespace {
+
+// These can quote a command, a URL or a program's output. Going by name, no kind can forget to mask them.
+constexpr std::string_view kFreeTextFields[] = {"message", "note", "reason"};
+
+}  // namespace
 
 void Reading::StartObject() {
   resource_version.clear();
@@ -22,6 +30,18 @@ bool Reading::AdmitEntry(std::string_view field) {
   if (++entries <= kMaxItemEntries) return true;
   if (problem.empty()) Complain(field, fmt::format("takes it past the limit of {} entries", kMaxItemEntries));
   return false;
+}
+
+std::string_view Reading::Masked(std::string_view message) {
+  constexpr std::size_t kSlots = 256;
+  if (message.empty()) return message;
+  recent_messages.resize(kSlots);
+  auto& [read, masked] = recent_messages[Text::HashOf(message) % kSlots];
+  if (read != message) {
+    read = message;
+    masked = MaskSecrets(message);
+  }
+  return masked;
 }
 
 void Field::ApplyTime(void* target, FieldValue value, Reading& reading) const {
@@ -46,7 +66,8 @@ const Message* Message::Create(std::span<const Field> first, std::span<const Fie
   Message& message = kAll->emplace_front();
   message.fields.assign(first.begin(), first.end());
   message.fields.insert(message.fields.end(), more.begin(), more.end());
-  for (const Field& field : message.fields) {
+  for (Field& field : message.fields) {
+    if (std::ranges::count(kFreeTextFields, field.name) > 0) field.note = Field::Note::kFreeText;
     if (field.number == 0 || message.Find(field.number) != nullptr) continue;
     message.by_number.resize(std::max<std::size_t>(message.by_number.size(), field.number + 1));
     message.by_number[field.number] = &field;

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/text.h"
@@ -25,6 +26,7 @@ inline constexpr std::size_t kMaxItemEntries = 50000;  // Of the lists and maps 
 struct Reading {
   TextPool texts;
   std::vector<PodSpecPtr> recent_specs;
+  std::vector<std::pair<std::string, std::string>> recent_messages;  // As read, and as masked.
   Time newest;  // Of all the times so far that record something past.
 
   // Of the current object.
@@ -37,6 +39,8 @@ struct Reading {
   void Complain(std::string_view field, std::string_view complaint);
   // Counts one entry of a list or a map. False past the limit.
   bool AdmitEntry(std::string_view field);
+  // `message` without its secrets. The view dies with the next call.
+  std::string_view Masked(std::string_view message);
 };
 
 struct FieldValue {
@@ -51,7 +55,7 @@ struct Message;
 struct Field {
   enum class Shape : std::uint8_t { kText, kInteger, kBool, kTime, kQuantity, kMessage };
   enum class Arity : std::uint8_t { kOne, kList, kMap };
-  enum class Note : std::uint8_t { kNone, kLiesAhead, kQuotesLog };
+  enum class Note : std::uint8_t { kNone, kLiesAhead, kFreeText };
 
   std::string_view name;     // Empty for a field that only protobuf has.
   std::uint32_t number = 0;  // Zero for a field that is read from JSON only.

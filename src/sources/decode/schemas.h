@@ -12,6 +12,7 @@ ObjectSchema EventSchema();
 ObjectSchema NamespaceSchema();
 ObjectSchema VolumeClaimSchema();
 ObjectSchema DeviceSliceSchema();
+ObjectSchema DeviceTaintRuleSchema();
 ObjectSchema DeviceClaimSchema();
 ObjectSchema DisruptionBudgetSchema();
 

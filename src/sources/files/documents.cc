@@ -129,6 +129,7 @@ class Document {
       return Fail(Code::kInvalid, "it has no \"kind\", so it is no Kubernetes object or list; {}", kHowToSave);
     }
     visitor_->on_object(list_);
+    visitor_->on_end(/*is_list=*/false);
     return {};
   }
 
@@ -145,6 +146,7 @@ class Document {
     }
     if (kindless_ > 0) visitor_->on_gap(fmt::format("{} of the items have no kind", kindless_));
     if (!list_.continue_token.empty()) visitor_->on_gap("it is one page of a longer list");
+    visitor_->on_end(/*is_list=*/true);
     return {};
   }
 

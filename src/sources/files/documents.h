@@ -16,6 +16,8 @@ struct DocumentVisitor {
   std::function<void(const Heading&)> on_object;
   // Something is missing, though the rest can be read: an item without a kind, an error that kubectl printed.
   std::function<void(std::string)> on_gap;
+  // After the objects of each document.
+  std::function<void(bool is_list)> on_end = [](bool /*is_list*/) {};
 };
 
 // Far above the largest cluster. They end input that would never end.

@@ -42,6 +42,7 @@ std::string FormatCoverage(const Coverage& coverage) {
   out.BeginObject().Field("resource", coverage.collection.resource);
   if (!coverage.collection.ns.empty()) out.Field("namespace", coverage.collection.ns);
   out.Field("state", StateName(coverage));
+  if (coverage.may_be_partial) out.Field("may_be_partial", true);
   if (!coverage.error.message.empty()) out.Field("error", coverage.error.message);
   if (!coverage.skipped.empty()) out.ArrayField("skipped", coverage.skipped);
   return out.EndObject().Take();
@@ -51,7 +52,8 @@ Coverage ParseCoverage(const Json& entry, const ResourceType& type, Time recorde
   Coverage coverage{.collection = {.kind = type.kind, .resource = type.Name(), .ns = entry["namespace"].string()},
                     .state = State::kUnread,
                     .since = recorded_at,
-                    .error = {.message = entry["error"].string()}};
+                    .error = {.message = entry["error"].string()},
+                    .may_be_partial = entry["may_be_partial"].boolean()};
   for (const auto& row : kStates) {
     if (row.name != entry["state"].string()) continue;
     coverage.state = row.state;

@@ -112,6 +112,7 @@ void Recorder::AddObject(const Heading& heading) {
     skipped_[type.Name()].push_back(object.error().message);
   }
   if (!object || *object == nullptr) return;
+  in_text_.extent.Add(**object);
   Gather(known != nullptr ? in_text_.objects : in_text_.strangers,
          {.resource = known != nullptr ? type.Name() : ToLower(fmt::format("{}.{}", type.api_kind, type.group)),
           .object = *std::move(object),
@@ -121,8 +122,9 @@ void Recorder::AddObject(const Heading& heading) {
 Result<void> Recorder::AddDescribed(std::string_view name, std::unique_ptr<ByteStream> text) {
   in_text_ = {};
   const auto on_gap = [&](const std::string& gap) { AddGap(fmt::format("{}: {}", name, gap)); };
-  RETURN_IF_ERROR(
-      ReadDocuments(std::move(text), decoder_, {[this](const Heading& heading) { AddObject(heading); }, on_gap}));
+  RETURN_IF_ERROR(ReadDocuments(std::move(text), decoder_,
+                                {[this](const Heading& heading) { AddObject(heading); }, on_gap,
+                                 [this](bool is_list) { in_text_.extent.EndDocument(is_list); }}));
   MoveAll(std::move(in_text_.objects), recording_.objects);
   MoveAll(std::move(in_text_.strangers), strangers_);
   return {};
@@ -131,7 +133,11 @@ Result<void> Recorder::AddDescribed(std::string_view name, std::unique_ptr<ByteS
 Result<void> Recorder::AddFile(std::string_view name, std::unique_ptr<ByteStream> text) {
   RETURN_IF_ERROR(AddDescribed(name, std::move(text)));
   for (const ResourceType& type : ResourceTypes()) {
-    if (in_text_.types.contains(&type)) AddCoverage({.collection = {.kind = type.kind, .resource = type.Name()}});
+    if (!in_text_.types.contains(&type)) continue;
+    AddCoverage({.collection = {.kind = type.kind, .resource = type.Name()},
+                 .may_be_partial = type.kind == Kind::kPod && !in_text_.extent.HasPodsOfAllNamespaces()});
+    if (type.kind == Kind::kNode)
+      has_nodes_beside_pods_ = has_nodes_beside_pods_.value_or(false) || in_text_.extent.HasNodesBesidePods();
   }
   return {};
 }
@@ -149,6 +155,8 @@ void Recorder::AddCoverage(Coverage coverage) {
   const auto earlier = std::ranges::find(recording_.coverage, coverage.collection, &Coverage::collection);
   if (earlier == recording_.coverage.end()) {
     recording_.coverage.push_back(std::move(coverage));
+  } else if (coverage.state == State::kComplete && earlier->state == State::kComplete) {
+    earlier->may_be_partial &= coverage.may_be_partial;
   } else if (coverage.state == State::kComplete ||
              (earlier->state == State::kUnread && earlier->error.message.empty())) {
     *earlier = std::move(coverage);
@@ -169,7 +177,11 @@ void Recorder::CompleteCoverage() {
       cover(recorded.object->kind, recorded.resource, State::kComplete);
     }
   }
-  for (Coverage& coverage : all) coverage.skipped = std::exchange(skipped_[coverage.collection.resource], {});
+  for (Coverage& coverage : all) {
+    coverage.skipped = std::exchange(skipped_[coverage.collection.resource], {});
+    if (coverage.collection.kind == Kind::kNode && has_nodes_beside_pods_)
+      coverage.may_be_partial = MayLackNodes(recording_, *has_nodes_beside_pods_);
+  }
 }
 
 Result<Recording> Recorder::Finish() && {

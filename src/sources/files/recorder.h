@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 #include "base/byte_stream.h"
 #include "base/result.h"
 #include "sources/decode/object_decoder.h"
+#include "sources/files/export_extent.h"
 #include "sources/files/manifest.h"
 #include "sources/files/recording.h"
 
@@ -23,8 +25,8 @@ class Recorder {
 
   explicit Recorder(Keep keep) : keep_(keep) {}
 
-  // Adds the objects of `text`, or on an error none. Their kinds count as completely read.
-  // `name` is for the lines about what could not be read.
+  // Adds the objects of `text`, or on an error none. Their kinds count as completely read, though pods and
+  // nodes can be marked as possibly partial. `name` is for the lines about what could not be read.
   Result<void> AddFile(std::string_view name, std::unique_ptr<ByteStream> text);
   // The same, but it is for a manifest to say what was completely read.
   Result<void> AddDescribed(std::string_view name, std::unique_ptr<ByteStream> text);
@@ -38,6 +40,7 @@ class Recorder {
     std::vector<RecordedObject> objects;
     std::vector<RecordedObject> strangers;
     std::set<const ResourceType*> types;
+    ExportExtent extent;
   };
 
   void AddGap(std::string line);
@@ -53,6 +56,7 @@ class Recorder {
   Found in_text_;                                            // Counts only once all of the text has been read.
   std::map<std::string, std::vector<std::string>> skipped_;  // By resource.
   std::vector<std::string> gaps_;
+  std::optional<bool> has_nodes_beside_pods_;  // Set if a file without a manifest had nodes.
 };
 
 // For messages: "a.json and standard input".

@@ -53,6 +53,15 @@ TEST(Toleration, NeedsKeyValueAndEffectUnlessItLeavesThemOpen) {
   EXPECT_FALSE((Toleration{.key = "gpu", .op = "Exists", .effect = "NoExecute"}.Tolerates(taint)));
 }
 
+TEST(Toleration, ComparesTheTaintsNumberWithItsOwn) {
+  const Taint taint{"sla", "950", "NoSchedule"};
+  EXPECT_TRUE((Toleration{"sla", "Gt", "900"}.Tolerates(taint)));
+  EXPECT_TRUE((Toleration{"sla", "Lt", "1000"}.Tolerates(taint)));
+  EXPECT_FALSE((Toleration{"sla", "Gt", "950"}.Tolerates(taint)));
+  EXPECT_FALSE((Toleration{"sla", "Lt", "950"}.Tolerates(taint)));
+  EXPECT_FALSE((Toleration{"sla", "Gt", "900"}.Tolerates({"sla", "high", "NoSchedule"})));
+}
+
 Container Main(Amount cpu) { return {.requests = {{"cpu", cpu}}}; }
 Container Init(Amount cpu) { return {.role = Container::Role::kInit, .requests = {{"cpu", cpu}}}; }
 Container Sidecar(Amount cpu) { return {.role = Container::Role::kSidecar, .requests = {{"cpu", cpu}}}; }

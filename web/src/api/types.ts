@@ -8,7 +8,7 @@ export interface Observed {
   errors: string[];
 }
 
-export type Gpus = Record<"capacity" | "used" | "free" | "unusable", number | null>;
+export type Gpus = Record<"capacity" | "used" | "free" | "unusable", number | null> & { slices?: number };
 
 export interface RunRow {
   run_id: string;
@@ -171,6 +171,7 @@ export interface Tenant {
   lifecycle: Lifecycle;
   pods: number;
   gpus: number;
+  stopping: boolean;
 }
 
 export interface ClusterNode {
@@ -193,6 +194,7 @@ export interface ClusterNode {
   events?: { reason: string; message: string; count: number; last_at: number | null }[];
   drain?: {
     blocked: boolean | null;
+    flags: string[];
     runs: (Tenant & { outcome: string; reason: string; blocked_by: string[]; slowed_by: string[] })[];
   };
 }

@@ -29,7 +29,7 @@ function headline(summary: Summary): string {
   return runs.total === 0 ? "There are no runs" : "No run has failed or is waiting";
 }
 
-function GpuTile({ gpus: { capacity, used, free, unusable } }: { gpus: Gpus }) {
+function GpuTile({ gpus: { capacity, used, free, unusable, slices } }: { gpus: Gpus }) {
   if (capacity === null || capacity === 0 || used === null || free === null || unusable === null) {
     return (
       <Card title="GPUs">
@@ -53,6 +53,7 @@ function GpuTile({ gpus: { capacity, used, free, unusable } }: { gpus: Gpus }) {
       <Legend
         items={{ used: `${number(used)} used`, unusable: `${number(unusable)} unusable`, free: `${number(free)} free` }}
       />
+      {slices && <small>This counts {count(slices, "slice")} of a card.</small>}
     </Card>
   );
 }

@@ -13,6 +13,7 @@ const OUTCOMES: Record<string, string> = {
   fail: "Fails",
   strand: "Stranded",
   move: "Moves",
+  wait: "Stopping",
   stay: "Stays",
 };
 
@@ -22,6 +23,7 @@ function Tenants({ node: { name, drain } }: { node: ClusterNode }) {
       {drain?.blocked === null && (
         <small>Whether a drain would be blocked is unknown: some budgets or pods were not read.</small>
       )}
+      {!!drain?.flags.length && <small>kubectl drain would refuse without {drain.flags.join(", ")}.</small>}
       {drain?.runs.length ? (
         <Table label="Runs" columns={["Run", "State", "#GPUs", "If the node is drained"]}>
           {drain.runs.map((run) => (
