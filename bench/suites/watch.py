@@ -1,10 +1,11 @@
-"""How long after the system's own verdict `runlens watch` gives its."""
+"""How long after the system's own verdict `runlens watch` gives its, not counting the time to settle."""
 
 import json
 import time
 import urllib.request
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -17,6 +18,7 @@ from harness.nomad import Nomad, batch, service
 
 ROUNDS = 3
 LIMIT_SECONDS = 1.0
+SETTLE_SECONDS = 15
 
 
 def run(bench: Bench) -> Iterator[Ratio]:
@@ -61,7 +63,13 @@ def block_until(lab: Lab, path: str, is_over: Callable[[Any], bool]) -> None:
 
 def nomad_service(runlens: Runlens, lab: Lab, script: str, code: int, name: str) -> float:
     Nomad(lab).submit(service(name, script, ProgressDeadline=0))
-    ended = partial(block_until, lab, f"job/{name}/deployment", lambda state: state["Status"] != "running")
+
+    def ended() -> None:
+        block_until(lab, f"job/{name}/deployment", lambda state: bool(state["Status"] != "running"))
+        if code == 0:
+            task = Nomad(lab).get(f"job/{name}/allocations")[0]["TaskStates"]["app"]
+            time.sleep(max(datetime.fromisoformat(task["StartedAt"]).timestamp() + SETTLE_SECONDS - time.time(), 0))
+
     return delay(runlens, name, code, ended)
 
 
@@ -72,7 +80,13 @@ def nomad_batch(runlens: Runlens, lab: Lab, name: str) -> float:
 
 def kubernetes_deployment(runlens: Runlens, lab: Lab, container: dict[str, Any], name: str) -> float:
     lab.apply(deployment(name, **container), namespace="default")
-    return delay(runlens, name, 0, partial(lab.kubectl, "rollout", "status", f"deployment/{name}"))
+
+    def settled() -> None:
+        # Without a probe, it is complete as soon as the container is known to run.
+        lab.kubectl("rollout", "status", f"deployment/{name}")
+        time.sleep(SETTLE_SECONDS if "readinessProbe" in container else 0)
+
+    return delay(runlens, name, 0, settled)
 
 
 def kubernetes_job(runlens: Runlens, lab: Lab, name: str) -> float:

@@ -9,6 +9,7 @@
 #include "cli/rollout_printer.h"
 #include "operations/services.h"
 #include "operations/watch/rollout_feed.h"
+#include "rollout/settling.h"
 #include "rollout/submission.h"
 
 namespace runlens {
@@ -30,6 +31,7 @@ ExitCode ExitCodeOf(Conclusion::Outcome outcome) {
 struct Plan {
   WatchGoal goal;
   std::optional<Duration> timeout;
+  Duration settle = kDefaultSettle;
   std::string evaluation;  // Empty: a run was named.
 };
 
@@ -54,6 +56,11 @@ Result<Plan> ReadPlan(const Arguments& arguments) {
     const Result<Duration> timeout = ParseDuration(arguments.Get("timeout"));
     if (!timeout) return Wrap(timeout.error(), "--timeout");
     plan.timeout = *timeout;
+  }
+  if (arguments.Has("settle")) {
+    const Result<Duration> settle = ParseDuration(arguments.Get("settle"));
+    if (!settle) return Wrap(settle.error(), "--settle");
+    plan.settle = *settle;
   }
   if (arguments.Has("eval") && !IsEvaluationId(arguments.Get("eval"))) {
     return Fail(Code::kInvalid, "--eval: \"{}\" is not the ID of an evaluation", arguments.Get("eval"));
@@ -94,7 +101,7 @@ class Watch {
     if (!plan_.evaluation.empty()) {
       const Result<NomadClientPtr> nomad = OpenNomad(invocation_->settings());
       RETURN_IF_ERROR(nomad);
-      return FeedOfEvaluation(*nomad, plan_.evaluation, ns, stop_);
+      return FeedOfEvaluation(*nomad, plan_.evaluation, ns, plan_.settle, stop_);
     }
     const Result<Services*> services = invocation_->services();
     RETURN_IF_ERROR(services);
@@ -102,7 +109,7 @@ class Watch {
       plan_.timeout = 0s;
       now_ = [at = (*services)->cluster.Now()] { return at; };
     }
-    return FeedOfRun(**services, invocation_->arguments().Get("run_id"), ns, stop_);
+    return FeedOfRun(**services, invocation_->arguments().Get("run_id"), ns, plan_.settle, stop_);
   }
 
   Result<ExitCode> Follow(RolloutFeed& feed) {
@@ -112,7 +119,10 @@ class Watch {
       if (rollout && !plan_.timeout) plan_.timeout = rollout->is_batch ? Duration::max() : kRolloutTimeout;
       const Duration waited = Steady::now() - began_at_;
       const Duration left = plan_.timeout.value_or(kRolloutTimeout) - waited;
+      Duration pause = std::min<Duration>(left, 1min);
       if (rollout) {
+        const Attempt& latest = rollout->revert ? rollout->revert->attempt : rollout->attempt;
+        pause = std::min(pause, latest.settles_in.value_or(pause));
         RETURN_IF_ERROR(Tell(*rollout));
         if (const std::optional<Conclusion> conclusion = Conclude(*rollout, plan_.goal))
           return End(*rollout, *conclusion);
@@ -120,7 +130,7 @@ class Watch {
       } else {
         RETURN_IF_ERROR(BearWith(rollout.error(), left));
       }
-      feed.AwaitChange(std::min<Duration>(left, 1min), stop_);
+      feed.AwaitChange(pause, stop_);
     }
   }
 
@@ -174,6 +184,8 @@ const Command& WatchCommand() {
       .options = {{"run_id", "", "RUN", "The run; or - to read the output of `nomad job run -detach`."},
                   {"eval", "--eval", "ID", "Follow what this Nomad evaluation was made for."},
                   {"timeout", "--timeout", "DURATION", "Give up after this long: 30m for a rollout, never for a job."},
+                  {"settle", "--settle", "DURATION",
+                   "How long a version must stay up if no probe or check vouches for it: 15s."},
                   {"fail-fast", "--fail-fast", "", "End with FAILED at the first sure cause.", Option::Takes::kNothing},
                   {"until", "--until", "canary", "Succeed once the canaries are healthy and await promotion."}},
       .formats = {"table", "json"},

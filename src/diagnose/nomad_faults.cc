@@ -33,12 +33,6 @@ const PodSet* GroupOf(const NomadJob& job, const Text& name) {
   return group == job.pod_sets.end() ? nullptr : &*group;
 }
 
-bool MustStayUp(const Allocation& allocation, const NomadJob& job, const Text& task) {
-  const PodSet* group = GroupOf(job, allocation.group);
-  const Container* container = (group == nullptr ? allocation.spec : group->spec)->FindContainer(task);
-  return !job.is_batch() && (container == nullptr || container->role != Container::Role::kInit);
-}
-
 NomadFault OfExit(const TaskEvent& exit, const Allocation& allocation) {
   const ContainerStatus* status = allocation.FindStatus(exit.task);
   NomadFault fault{.cause = status != nullptr && status->restarts > 0 ? Cause::kCrashLoop : Cause::kApplicationError,
@@ -147,6 +141,12 @@ std::string DescribeShortage(std::string_view dimension, const PodSet* group) {
 
 }  // namespace
 
+bool MustStayUp(const Allocation& allocation, const NomadJob& job, const Text& task) {
+  const PodSet* group = GroupOf(job, allocation.group);
+  const Container* container = (group == nullptr ? allocation.spec : group->spec)->FindContainer(task);
+  return !job.is_batch() && (container == nullptr || container->role != Container::Role::kInit);
+}
+
 std::optional<NomadFault> FindFault(const Allocation& allocation, const NomadJob& job, const FailingCheck* check) {
   if (allocation.reason == "NodeLost") {
     return NomadFault{.cause = Cause::kNodeLost,
@@ -157,6 +157,11 @@ std::optional<NomadFault> FindFault(const Allocation& allocation, const NomadJob
     return NomadFault{.cause = Cause::kDisrupted,
                       .what = fmt::format("preempted by allocation {}", allocation.preempted_by.view().substr(0, 8)),
                       .at = allocation.deletion_due_at};
+  }
+  if (allocation.is_past_deadline()) {
+    return NomadFault{.cause = Cause::kDeadlineExceeded,
+                      .what = "it ran past its max_run_duration, and Nomad stopped it",
+                      .at = std::max(allocation.created_at, allocation.last_exit_at())};
   }
   if (job.is_batch() && allocation.has_succeeded()) return std::nullopt;
   std::optional<NomadFault> fault = FaultOfTasks(allocation, job);

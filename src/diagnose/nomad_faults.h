@@ -19,6 +19,9 @@ struct NomadFault {
   bool is_in_log = false;  // The task's log can say more.
 };
 
+// False for a batch job's tasks, and for a step before or after the main ones.
+bool MustStayUp(const Allocation& allocation, const NomadJob& job, const Text& task);
+
 // What went wrong with `allocation` on its own account. Nothing if it is well, or if Nomad itself stopped it.
 // `check` is its failing check, if one is known.
 std::optional<NomadFault> FindFault(const Allocation& allocation, const NomadJob& job,

@@ -68,7 +68,8 @@ Verdict ExplainFault(Inquiry& inquiry, const NomadJob& job, Blamed blamed) {
     verdict.culprit = ReferToNode(allocation.node);
   } else if (fault.cause != Cause::kDisrupted) {
     verdict.culprit = ReferTo(allocation);
-    verdict.next_steps.emplace_back(MendOrResubmit(run, "with that put right"));
+    verdict.next_steps.emplace_back(
+        MendOrResubmit(run, allocation.is_past_deadline() ? "with a longer max_run_duration" : "with that put right"));
   }
   if (fault.is_in_log) verdict.next_steps.push_back(RunlensCommand("logs", run, inquiry.snapshot));
   const bool has_checks = fault.cause == Cause::kHealthCheckFailed && allocation.is_live();

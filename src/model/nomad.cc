@@ -23,6 +23,16 @@ const NomadJob* AsNomadJob(const Object* object) {
   return owner != nullptr && owner->system == System::kNomad ? static_cast<const NomadJob*>(owner) : nullptr;
 }
 
+bool AwaitsRetry(const Allocation& allocation, const NomadJob& job) {
+  if (allocation.phase != Pod::Phase::kFailed || allocation.is_replaced || allocation.is_past_deadline()) return false;
+  if (allocation.will_be_retried) return true;
+  if (allocation.is_deleting() || job.runs_on_every_node()) return false;
+  const RetryPolicy policy = job.retry_policies.Get(allocation.group);
+  const Time failed_at = std::max(allocation.last_exit_at(), allocation.created_at);
+  const auto counts = [&](Time at) { return failed_at - at < policy.interval; };
+  return policy.is_unlimited || std::ranges::count_if(allocation.retried_at, counts) < policy.attempts;
+}
+
 std::vector<const Allocation*> LastAttempts(const NomadJob& job, std::span<const AllocationPtr> allocations) {
   std::map<std::pair<Text, Text>, const Allocation*> newest;
   for (const AllocationPtr& allocation : allocations) {

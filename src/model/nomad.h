@@ -15,6 +15,7 @@ namespace runlens {
 
 inline constexpr std::string_view kNomadGpus = "nomad/gpu";  // Any device of type "gpu".
 inline constexpr std::string_view kNomadCpu = "cpu-mhz";
+inline constexpr std::string_view kNomadPastDeadline = "DeadlineExceeded";  // The reason of an allocation.
 
 struct TaskEvent {
   Text task;
@@ -40,10 +41,14 @@ struct Allocation : Pod {
   std::int64_t modify_index = 0;
   bool is_canary = false;
   bool is_replaced = false;
-  bool will_be_retried = false;
-  std::optional<bool> healthy;    // As its deployment judged it, once. It is never withdrawn.
+  bool is_migrated = false;      // Told to leave its node, as by a drain.
+  bool will_be_retried = false;  // The scheduler has set a time for that.
+  std::vector<Time> retried_at;  // When those that it descends from were replaced.
+  std::optional<bool> healthy;   // As its deployment judged it, once. It is never withdrawn.
+  Time judged_at;
   std::vector<TaskEvent> events;  // Oldest first. Only those that can explain a failure.
 
+  bool is_past_deadline() const { return reason == kNomadPastDeadline; }
   bool is_live() const { return !is_finished() && !is_deleting(); }
   // Ran to its end. Nomad also calls an allocation complete when it has stopped it.
   bool has_succeeded() const;
@@ -99,6 +104,13 @@ struct NomadEvaluation {
   std::vector<Obstacle> obstacles;
 };
 
+// What a group's `reschedule` block allows.
+struct RetryPolicy {
+  std::int64_t attempts = 0;  // In any one interval.
+  Duration interval{};
+  bool is_unlimited = false;
+};
+
 // One version of a job. Its pod sets are its groups, each with `min_count` at what should run now.
 struct NomadJob : Owner {
   Text scheduler;  // "service", "system", "batch" or "sysbatch".
@@ -112,7 +124,9 @@ struct NomadJob : Owner {
   bool is_stable = false;
   bool is_template = false;  // Periodic or parameterized: only its children run.
   bool uses_deployments = false;
-  SmallMap<Text> devices;  // What each group asks for: "1 nvidia/gpu".
+  SmallMap<Text> devices;                // What each group asks for: "1 nvidia/gpu".
+  SmallMap<RetryPolicy> retry_policies;  // By group.
+  std::vector<Text> checked_groups;      // Those whose health takes a passing check, or a person's word.
 
   // Only in the inventory.
   std::optional<NomadDeployment> deployment;  // The newest one.
@@ -137,6 +151,9 @@ struct JobRecord {
 // Null for an object of another system or kind.
 const Allocation* AsAllocation(const Object* object);
 const NomadJob* AsNomadJob(const Object* object);
+
+// Whether `allocation` has failed, and Nomad is going to replace it. Before 2.0.1 its job can be "dead" meanwhile.
+bool AwaitsRetry(const Allocation& allocation, const NomadJob& job);
 
 // The newest allocation of each slot among those of `job`'s version.
 std::vector<const Allocation*> LastAttempts(const NomadJob& job, std::span<const AllocationPtr> allocations);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/time.h"
 #include "model/cause.h"
 
 // One release or one batch run, in terms that fit both Kubernetes and Nomad.
@@ -13,14 +14,32 @@ namespace runlens {
 // What is wrong with an attempt, or what holds it up.
 struct Trouble {
   Cause cause = Cause::kUnknown;
-  std::string key;           // The same for the same trouble, whichever pod has it and however often.
-  std::string culprit;       // The name of a pod or an allocation, if one is to blame.
-  std::string place;         // "canary 638e8a80 on node-3"
-  std::string what;          // "task app exited 3"
-  std::string quote;         // The telling line of a log, or a check's output.
-  bool is_sure = false;      // Waiting will not mend it.
-  bool is_obstacle = false;  // Nothing has failed. It stops being true once it is no longer seen.
-  bool is_hearsay = false;   // From events about pods that are gone. What was seen of them says more.
+  std::string key;               // The same for the same trouble, whichever pod has it and however often.
+  std::string culprit;           // The name of a pod or an allocation, if one is to blame.
+  std::string place;             // "canary 638e8a80 on node-3"
+  std::string what;              // "task app exited 3"
+  std::string quote;             // The telling line of a log, or a check's output.
+  bool is_sure = false;          // Waiting will not mend it.
+  bool is_obstacle = false;      // Nothing has failed. It stops being true once it is no longer seen.
+  bool is_hearsay = false;       // From events about pods that are gone. What was seen of them says more.
+  bool is_own_deadline = false;  // It ran out of time by itself, not for an earlier trouble.
+};
+
+// Something outside a run has taken its quota or one of its nodes.
+struct Loss {
+  std::string id;  // The same at each look for as long as it shows.
+  Cause cause = Cause::kDisrupted;
+  std::string what;  // "preempted by sweep-3"
+  bool is_of_whole_run = false;
+};
+
+// Where a run stands, which can change any number of times before it ends.
+struct Foothold {
+  std::string in_queue;    // "queued in main", "admitted by queue research". Empty without a queue.
+  bool is_placed = false;  // It has its quota and its nodes, and is not losing them.
+  bool is_running = false;
+  std::int64_t retries = 0;
+  std::vector<Loss> losses;
 };
 
 // One version's try at running.
@@ -43,6 +62,9 @@ struct Attempt {
   std::vector<std::string> milestones;  // Each is told once: "promoted".
   std::string waits_for;                // While it is not over: "1 of 2 healthy".
   std::string ending;                   // Once it has failed or was cancelled: "superseded by v16".
+  Foothold foothold;                    // Empty for what rolls out in versions.
+  std::optional<Duration> settles_in;   // Nothing else need change for it to succeed then.
+  bool was_up = false;                  // It failed after the system had counted it as healthy.
 
   bool is_over() const { return stage >= Stage::kSucceeded; }
 };

@@ -22,8 +22,10 @@ std::string NotDeployed(const Rollout& rollout) {
   if (rollout.revert && !rollout.attempt.trouble) {
     return fmt::format("{} was taken back: {}.", TitleOf(rollout), rollout.attempt.ending);
   }
-  return fmt::format("{} {}: {}.", TitleOf(rollout), rollout.is_batch ? "failed" : "was not deployed",
-                     WhyNot(rollout.attempt));
+  const std::string_view fate = rollout.is_batch         ? "failed"
+                                : rollout.attempt.was_up ? "did not stay up"
+                                                         : "was not deployed";
+  return fmt::format("{} {}: {}.", TitleOf(rollout), fate, WhyNot(rollout.attempt));
 }
 
 std::string TheRevert(const Revert& revert) {

@@ -5,6 +5,7 @@
 #include "inventory/lifecycle.h"
 #include "inventory/run_kinds.h"
 #include "rollout/kubernetes_rollout.h"
+#include "rollout/kubernetes_settling.h"
 #include "rollout/kubernetes_trouble.h"
 
 namespace runlens {
@@ -100,16 +101,15 @@ Attempt AttemptOfNewest(const RunView& view, const RevisionHistory& history) {
            (revision == nullptr || IsOfRevision(*member.pod, *revision));
   });
   attempt.trouble = FindTrouble(view, revision, false);
-  const bool is_broken = attempt.trouble && attempt.trouble->is_sure && !attempt.trouble->culprit.empty();
+  const bool is_broken = IsBroken(attempt);
   if (attempt.wanted == 0 && owner.type == "DaemonSet") {
     attempt.stage = Stage::kFailed;
     attempt.trouble = {.cause = Cause::kNodeSelectorUnmatched, .key = "no node", .what = "no node suits it"};
   } else if (attempt.wanted == 0) {
     attempt.stage = Stage::kCancelled;
     attempt.ending = "it is scaled to zero, so nothing runs";
-  } else if (is_broken && WasCountedAsDone(owner, revision)) {
-    attempt.stage = Stage::kFailed;
-    attempt.ending = "Kubernetes had already counted it as available";
+  } else if (is_broken && (WasCountedAsDone(owner, revision) || view.settling.Holds(attempt))) {
+    FailAfterComingUp(attempt);
   } else if (!is_broken && IsComplete(owner, history)) {
     attempt.stage = Stage::kSucceeded;
     attempt.done = attempt.wanted;
@@ -121,6 +121,7 @@ Attempt AttemptOfNewest(const RunView& view, const RevisionHistory& history) {
     attempt.waits_for = FindHold(view, history, revision);
     if (!attempt.waits_for.empty()) attempt.milestones.push_back(attempt.waits_for);
   }
+  view.settling.Hold(FindUnproven(view.run, revision, attempt.stage == Stage::kSucceeded), attempt);
   return attempt;
 }
 

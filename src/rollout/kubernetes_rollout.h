@@ -7,6 +7,7 @@
 #include "model/revision.h"
 #include "model/rollout.h"
 #include "model/verdict.h"
+#include "rollout/settling.h"
 
 namespace runlens {
 
@@ -15,6 +16,7 @@ struct RunView {
   const Run& run;
   const Snapshot& snapshot;
   const Verdict& verdict;
+  Settling& settling;
 };
 
 // Whether `run` is a Deployment, a StatefulSet or a DaemonSet.

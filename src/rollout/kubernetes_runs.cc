@@ -2,15 +2,15 @@
 
 #include "base/wording.h"
 #include "inventory/run_kinds.h"
+#include "rollout/kubernetes_foothold.h"
 #include "rollout/kubernetes_rollout.h"
+#include "rollout/kubernetes_settling.h"
 #include "rollout/kubernetes_trouble.h"
 
 namespace runlens {
 namespace {
 
 using Stage = Attempt::Stage;
-
-constexpr std::int64_t kMostRetriesTold = 3;
 
 bool Serves(const Run& run) {
   const Owner* root = As<Owner>(run.root.get());
@@ -27,23 +27,6 @@ void CountProgress(const Run& run, bool is_batch, Attempt& attempt) {
     attempt.wanted = *root->completions;
     attempt.done = root->succeeded;
   }
-}
-
-std::vector<std::string> Milestones(const Run& run) {
-  std::vector<std::string> milestones;
-  for (const WorkloadPtr& workload : run.workloads) {
-    if (workload->is_pending()) milestones.push_back(fmt::format("queued in {}", workload->local_queue));
-    if (workload->is_admitted()) milestones.push_back(fmt::format("admitted by queue {}", workload->cluster_queue));
-  }
-  if (run.lifecycle != Lifecycle::kActive || std::ranges::count(run.pods, PodHealth::kRunning, &RunPod::health) == 0) {
-    return milestones;
-  }
-  const Owner* root = As<Owner>(run.root.get());
-  const std::int64_t width = std::max<std::int64_t>(run.pods_wanted, 1);
-  const std::int64_t retries = root == nullptr ? 0 : (root->failed + width - 1) / width;
-  if (retries == 0) milestones.emplace_back("running");
-  if (retries > 0 && retries <= kMostRetriesTold) milestones.push_back(fmt::format("{} try", Ordinal(retries + 1)));
-  return milestones;
 }
 
 }  // namespace
@@ -67,9 +50,11 @@ Rollout RolloutOfRun(const RunView& view) {
   } else {
     if (run.final) attempt.stage = Stage::kFailed;
     attempt.trouble = FindTrouble(view, nullptr, rollout.is_batch);
-    attempt.milestones = Milestones(run);
+    attempt.foothold = FootholdOf(view);
     attempt.waits_for = view.verdict.reason.ToString();
+    if (IsBroken(attempt) && view.settling.Holds(attempt)) FailAfterComingUp(attempt);
   }
+  if (!rollout.is_batch) view.settling.Hold(FindUnproven(run, nullptr, is_up), attempt);
   return rollout;
 }
 

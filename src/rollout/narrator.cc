@@ -1,5 +1,6 @@
 #include "rollout/narrator.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/wording.h"
@@ -13,6 +14,13 @@ using Stage = Attempt::Stage;
 // A rollout of a thousand pods gets no more lines than one of four.
 constexpr std::int64_t kProgressSteps = 4;
 constexpr std::size_t kMostChangesNamed = 8;
+constexpr std::int64_t kMostRetriesTold = 3;
+
+// A run's own failures are told once, however often they come. These are not its own.
+bool IsSetback(const Trouble& trouble) {
+  constexpr Cause kFromOutside[] = {Cause::kDisrupted, Cause::kNodeLost, Cause::kNodePressure};
+  return trouble.is_obstacle || std::ranges::count(kFromOutside, trouble.cause) > 0;
+}
 
 std::string Prefixed(const Attempt& attempt, std::string_view text) {
   return attempt.version.empty() ? std::string(text) : fmt::format("{}: {}", attempt.version, text);
@@ -45,7 +53,7 @@ void Narrator::Remember(Attempt& attempt) {
   if (known != troubles_.end()) {
     const Trouble& earlier = known->second;
     const bool says_less = !trouble || trouble->is_hearsay || trouble->cause == Cause::kUnknown ||
-                           trouble->cause == Cause::kDeadlineExceeded;
+                           (trouble->cause == Cause::kDeadlineExceeded && !trouble->is_own_deadline);
     // An obstacle that was cleared long ago is not why a batch run failed, but a rollout can fail on one.
     const bool still_counts = !earlier.is_obstacle || (!trouble && attempt.done == 0);
     if (attempt.stage == Stage::kFailed && says_less && still_counts) trouble = earlier;
@@ -55,11 +63,13 @@ void Narrator::Remember(Attempt& attempt) {
 }
 
 void Narrator::TellAttempt(const Rollout& rollout, const Attempt& attempt) {
+  if (!attempt.is_over()) TellLosses(attempt);
   if (const std::optional<Trouble>& trouble = attempt.trouble) {
     // With no pod to name, the verdict that follows at once says it all.
     if (!attempt.is_over() || !trouble->place.empty()) {
       const std::string text = trouble->place.empty() ? trouble->what : trouble->place + ": " + trouble->what;
-      Say(trouble->key, {"trouble", attempt.version, text, trouble->quote, trouble->cause});
+      Say(IsSetback(*trouble) ? InRound(CauseCode(trouble->cause)) : trouble->key,
+          {"trouble", attempt.version, text, trouble->quote, trouble->cause});
     }
   }
   if (!attempt.is_over()) TellProgress(rollout, attempt);
@@ -73,7 +83,45 @@ void Narrator::TellAttempt(const Rollout& rollout, const Attempt& attempt) {
   }
 }
 
+void Narrator::TellLosses(const Attempt& attempt) {
+  const Foothold& foothold = attempt.foothold;
+  for (const Loss& loss : foothold.losses) {
+    // At the first look, a run that has its place has got over whatever still shows.
+    const bool is_new =
+        foothold_ ? std::ranges::count(foothold_->losses, loss.id, &Loss::id) == 0 : !foothold.is_placed;
+    // The pods of a gang go one after another.
+    const bool is_same_setback = round_ > 0 && !is_placed_in_round_ && !loss.is_of_whole_run;
+    if (!is_new || is_same_setback) continue;
+    BeginRound();
+    Say(InRound(CauseCode(loss.cause)), {"trouble", attempt.version, loss.what, "", loss.cause});
+  }
+  if (is_placed_in_round_ && !foothold.is_placed && attempt.trouble && IsSetback(*attempt.trouble)) BeginRound();
+}
+
+void Narrator::TellFoothold(const Attempt& attempt) {
+  const Foothold& foothold = attempt.foothold;
+  const auto say = [&](std::string_view key, std::string_view text) {
+    Say(key, {"progress", attempt.version, Prefixed(attempt, text)});
+  };
+  if (!foothold.in_queue.empty() && (!foothold_ || foothold_->in_queue != foothold.in_queue)) {
+    say(InRound(foothold.in_queue), foothold.in_queue);
+  }
+  if (foothold.is_running) {
+    const std::string which_try = Ordinal(foothold.retries + 1) + " try";
+    if (!std::exchange(runs_in_round_, true)) {
+      const std::string running = std::exchange(has_run_, true) ? "running again" : "running";
+      say(InRound(running), foothold.retries == 0 ? running : fmt::format("{}, {}", running, which_try));
+    } else if (foothold.retries > retries_told_ && foothold.retries <= kMostRetriesTold) {
+      say(which_try, which_try);
+    }
+    retries_told_ = std::max(retries_told_, foothold.retries);
+  }
+  if (foothold.is_placed) is_placed_in_round_ = true;
+  foothold_ = foothold;
+}
+
 void Narrator::TellProgress(const Rollout& rollout, const Attempt& attempt) {
+  TellFoothold(attempt);
   for (const std::string& milestone : attempt.milestones) {
     Say(milestone, {"progress", attempt.version, Prefixed(attempt, milestone)});
   }
@@ -93,6 +141,13 @@ void Narrator::TellRevert(const Rollout& rollout, const Revert& revert) {
     Say("", {"reverted", copy.version, fmt::format("{} healthy, {} of {}", copy.version, copy.done, copy.wanted)});
   }
 }
+
+void Narrator::BeginRound() {
+  ++round_;
+  is_placed_in_round_ = runs_in_round_ = false;
+}
+
+std::string Narrator::InRound(std::string_view key) const { return fmt::format("{}/{}", round_, key); }
 
 void Narrator::Say(std::string_view key, RolloutEvent event) {
   if (said_.insert(fmt::format("{}/{}/{}", event.type, event.version, key)).second) news_.push_back(std::move(event));

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -29,13 +31,26 @@ class Narrator {
  private:
   void Remember(Attempt& attempt);
   void TellAttempt(const Rollout& rollout, const Attempt& attempt);
+  void TellLosses(const Attempt& attempt);
+  void TellFoothold(const Attempt& attempt);
   void TellProgress(const Rollout& rollout, const Attempt& attempt);
   void TellRevert(const Rollout& rollout, const Revert& revert);
+  void BeginRound();
+  std::string InRound(std::string_view key) const;
+  // Once for each key, with its type and version.
   void Say(std::string_view key, RolloutEvent event);
 
   std::map<std::string, Trouble> troubles_;  // The latest of each version.
   std::set<std::string> said_;
   std::vector<RolloutEvent> news_;
+
+  // A round begins each time that a run loses its place. What it then waits for, and its next start, are news again.
+  int round_ = 0;
+  bool is_placed_in_round_ = false;
+  bool runs_in_round_ = false;
+  bool has_run_ = false;
+  std::int64_t retries_told_ = 0;
+  std::optional<Foothold> foothold_;  // At the last look.
 };
 
 }  // namespace runlens

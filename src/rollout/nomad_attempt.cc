@@ -7,15 +7,12 @@
 #include "base/strings.h"
 #include "base/wording.h"
 #include "diagnose/nomad_faults.h"
+#include "rollout/nomad_tasks.h"
 
 namespace runlens {
 namespace {
 
 using Stage = Attempt::Stage;
-
-// Without a deployment nothing judges an allocation's health, so it has to stay up this long.
-constexpr Duration kSteadyAfter = 5s;
-constexpr std::int64_t kMostRoundsTold = 3;
 
 struct Wording {
   std::string_view nomads;
@@ -38,15 +35,21 @@ std::string_view Translate(std::span<const Wording> table, std::string_view desc
   return row == table.end() ? "" : row->ours;
 }
 
+bool IsMove(Cause cause) { return cause == Cause::kNodeLost || cause == Cause::kDisrupted; }
+
 class AttemptReader {
  public:
-  AttemptReader(const NomadJob& job, const JobRecord& record, const NomadEvidence& evidence)
-      : job_(job), record_(record), evidence_(evidence), last_(LastAttempts(job, record.allocations)) {
+  AttemptReader(const NomadJob& job, const JobRecord& record, const NomadEvidence& evidence, Settling& settling)
+      : job_(job),
+        record_(record),
+        evidence_(evidence),
+        settling_(settling),
+        last_(LastAttempts(job, record.allocations)) {
     const auto next = std::ranges::upper_bound(record.versions, job.version, {}, &NomadJob::version);
     if (next != record.versions.end()) next_ = &*next;
     attempt_.version = fmt::format("v{}", job.version);
-    for (const PodSet& group : job.pod_sets) attempt_.wanted += group.count;
-    if (job.runs_on_every_node()) attempt_.wanted = std::ssize(last_);
+    for (const PodSet& group : job.pod_sets) declared_ += group.count;
+    attempt_.wanted = job.runs_on_every_node() ? std::ssize(last_) : declared_;
   }
 
   Attempt Read() {
@@ -65,6 +68,7 @@ class AttemptReader {
     }
     if (attempt_.plan.empty() && attempt_.wanted > 0) attempt_.plan = Count(attempt_.wanted, "allocation");
     if (attempt_.stage == Stage::kSucceeded && job_.runs_on_every_node()) CheckEveryNode();
+    if (!job_.is_batch()) CheckThatItStaysUp();
     return attempt_;
   }
 
@@ -96,6 +100,11 @@ class AttemptReader {
     return nullptr;
   }
 
+  const FailingCheck* FailingCheckOf(const Allocation& allocation) const {
+    const auto check = evidence_.failing_checks.find(allocation.uid);
+    return check == evidence_.failing_checks.end() ? nullptr : &check->second;
+  }
+
   std::optional<Trouble> FindTrouble() const {
     const AllocationPtr* culprit = nullptr;
     NomadFault first;
@@ -106,15 +115,17 @@ class AttemptReader {
     };
     for (const AllocationPtr& allocation : record_.allocations) {
       if (allocation->job_version != job_.version || allocation->create_index < job_.create_index) continue;
-      const auto check = evidence_.failing_checks.find(allocation->uid);
-      const bool has_check = check != evidence_.failing_checks.end();
-      const std::optional<NomadFault> fault = FindFault(*allocation, job_, has_check ? &check->second : nullptr);
+      const std::optional<NomadFault> fault = FindFault(*allocation, job_, FailingCheckOf(*allocation));
       if (!fault || IsMended(*allocation)) continue;
       if (culprit != nullptr && order(**culprit, first) <= order(*allocation, *fault)) continue;
       culprit = &allocation;
       first = *fault;
     }
     if (culprit != nullptr) return TroubleOf(*culprit, first);
+    return TroubleOfObstacle();
+  }
+
+  std::optional<Trouble> TroubleOfObstacle() const {
     const Obstacle* obstacle = FindObstacle();
     if (obstacle == nullptr) return std::nullopt;
     const NomadFault fault = ExplainObstacle(*obstacle, job_);
@@ -144,7 +155,6 @@ class AttemptReader {
       if (const auto finding = evidence_.read_log(allocation, fault.task)) Sharpen(fault, *finding);
     }
     if (job_.pod_sets.size() > 1) fault.what = fmt::format("in group {}, {}", allocation->group, fault.what);
-    const bool is_moved = fault.cause == Cause::kNodeLost || fault.cause == Cause::kDisrupted;
     const ContainerStatus* task = allocation->FindStatus(fault.task);
     const bool keeps_failing = HasFailed(*allocation) || (task != nullptr && task->restarts >= 2);
     return {.cause = fault.cause,
@@ -153,7 +163,8 @@ class AttemptReader {
             .place = PlaceOf(*allocation),
             .what = fault.what,
             .quote = fault.quote,
-            .is_sure = !job_.is_batch() && keeps_failing && !is_moved};
+            .is_sure = !job_.is_batch() && keeps_failing && !IsMove(fault.cause),
+            .is_own_deadline = allocation->is_past_deadline()};
   }
 
   void ReadDeployment(const NomadDeployment& deployment) {
@@ -185,19 +196,15 @@ class AttemptReader {
 
   // For a job that has no deployments, and for one whose deployment Nomad has collected.
   void ReadAllocations() {
-    const auto is_steady = [&](const Allocation* a) {
-      const auto is_fresh = [&](const ContainerStatus& task) {
-        return task.state.is_waiting() || task.state.started_at + kSteadyAfter > evidence_.now;
-      };
-      return a->is_live() && a->phase == Pod::Phase::kRunning &&
-             (a->healthy ? *a->healthy : std::ranges::none_of(a->statuses, is_fresh));
-    };
-    attempt_.done = std::ranges::count_if(last_, is_steady);
+    attempt_.done =
+        std::ranges::count_if(last_, [&](const Allocation* a) { return a->healthy != false && IsUp(*a, job_); });
+    // Without deployments nothing marks a replacement as healthy, so an old failure would stand for ever.
+    const bool has_recovered = !job_.uses_deployments && attempt_.done > 0 && attempt_.done >= attempt_.wanted;
     const bool has_failed = attempt_.trouble && attempt_.trouble->is_sure && !attempt_.trouble->is_obstacle;
     if (job_.is_stable && !IsCopy()) {
       attempt_.stage = Stage::kSucceeded;
       attempt_.done = attempt_.wanted;
-    } else if (has_failed) {
+    } else if (has_failed && !has_recovered) {
       attempt_.stage = Stage::kFailed;
     } else if (next_ != nullptr) {
       Supersede();
@@ -230,14 +237,13 @@ class AttemptReader {
     });
     const bool has_live = std::ranges::any_of(last_, &Allocation::is_live);
     attempt_.waits_for = fmt::format("{} running, {} of {} completed", running, attempt_.done, attempt_.wanted);
-    if (running > 0 && failures == 0 && !attempt_.trouble) attempt_.milestones.emplace_back("running");
-    if (has_live && failures > 0) {
-      const std::int64_t round = (failures + attempt_.wanted - 1) / std::max<std::int64_t>(attempt_.wanted, 1);
-      if (round <= kMostRoundsTold) attempt_.milestones.push_back(fmt::format("{} try", Ordinal(round + 1)));
-    }
-    const bool is_at_rest = !has_live && std::ranges::none_of(record_.evaluations, [](const NomadEvaluation& e) {
-      return e.status == "pending" || e.status == "blocked";
-    });
+    attempt_.foothold = FootholdOf(job_, last_, record_);
+    attempt_.foothold.retries = (failures + attempt_.wanted - 1) / std::max<std::int64_t>(attempt_.wanted, 1);
+    const bool awaits_retry = std::ranges::any_of(last_, [&](const Allocation* a) { return AwaitsRetry(*a, job_); });
+    const bool is_at_rest =
+        !has_live && !awaits_retry && std::ranges::none_of(record_.evaluations, [](const NomadEvaluation& e) {
+          return e.status == "pending" || e.status == "blocked";
+        });
     const bool has_all = !job_.runs_on_every_node() || is_at_rest || next_ != nullptr;
     if (attempt_.done >= attempt_.wanted && attempt_.done > 0 && has_all) {
       attempt_.stage = Stage::kSucceeded;
@@ -246,13 +252,55 @@ class AttemptReader {
     } else if (next_ != nullptr || (is_at_rest && (job_.is_dead || job_.runs_on_every_node()))) {
       End(Stage::kFailed, last_.empty() ? "nothing was placed, or Nomad has since collected it"
                                         : Count(failures, "allocation") + " failed, and no retry is left");
+    } else if (!attempt_.trouble || IsMove(attempt_.trouble->cause)) {
+      // The foothold tells of a move. What matters now is whether there is room elsewhere.
+      attempt_.trouble = TroubleOfObstacle();
     }
   }
 
   bool HasFailedForGood() const {
-    return std::ranges::any_of(last_, [](const Allocation* a) {
-      return a->phase == Pod::Phase::kFailed && !a->will_be_retried && !a->is_replaced;
+    return std::ranges::any_of(last_, [&](const Allocation* a) {
+      return a->phase == Pod::Phase::kFailed && !AwaitsRetry(*a, job_) && !a->is_replaced;
     });
+  }
+
+  // Nomad never takes "healthy" or "successful" back.
+  void CheckThatItStaysUp() {
+    const bool has_come_up = attempt_.stage == Stage::kSucceeded || attempt_.stage == Stage::kAwaitingPromotion;
+    if (next_ != nullptr) {
+      if (has_come_up && settling_.Holds(attempt_)) Supersede();
+      return;
+    }
+    if (has_come_up) LookForBreakage();
+    settling_.Hold(FindUnproven(job_, last_), attempt_);
+    attempt_.was_up = attempt_.was_up || (attempt_.stage == Stage::kFailed && settling_.Holds(attempt_));
+  }
+
+  void LookForBreakage() {
+    attempt_.trouble.reset();
+    std::int64_t up = 0;
+    for (const AllocationPtr& allocation : record_.allocations) {
+      if (IsUp(*allocation, job_) && FailingCheckOf(*allocation) == nullptr) {
+        ++up;
+      } else if (std::ranges::count(last_, allocation.get()) > 0 && !(attempt_.trouble && attempt_.trouble->is_sure)) {
+        const std::optional<NomadFault> fault = FindFault(*allocation, job_, FailingCheckOf(*allocation));
+        const bool is_its_own =
+            fault && !IsMove(fault->cause) && (!allocation->is_deleting() || HasFailed(*allocation));
+        if (is_its_own) attempt_.trouble = TroubleOf(allocation, *fault);
+      }
+    }
+    if (attempt_.trouble && attempt_.trouble->is_sure) {
+      End(Stage::kFailed, "Nomad had already counted it as healthy");
+      attempt_.was_up = true;
+      return;
+    }
+    const bool is_whole =
+        attempt_.stage == Stage::kAwaitingPromotion || up >= (job_.runs_on_every_node() ? 1 : declared_);
+    if (is_whole && !attempt_.trouble) return;
+    attempt_.stage = Stage::kUnderWay;
+    attempt_.done = std::min(up, attempt_.wanted);
+    attempt_.waits_for.clear();
+    if (!attempt_.trouble) attempt_.trouble = TroubleOfObstacle();
   }
 
   // Nomad calls a system job's deployment successful even if it found room on no node.
@@ -268,15 +316,17 @@ class AttemptReader {
   const NomadJob& job_;
   const JobRecord& record_;
   const NomadEvidence& evidence_;
+  Settling& settling_;
   std::vector<const Allocation*> last_;
   const NomadJob* next_ = nullptr;
+  std::int64_t declared_ = 0;  // The sum of its groups' counts.
   Attempt attempt_;
 };
 
 }  // namespace
 
-Attempt AttemptOf(const NomadJob& version, const JobRecord& record, const NomadEvidence& evidence) {
-  return AttemptReader(version, record, evidence).Read();
+Attempt AttemptOf(const NomadJob& version, const JobRecord& record, const NomadEvidence& evidence, Settling& settling) {
+  return AttemptReader(version, record, evidence, settling).Read();
 }
 
 const NomadDeployment* DeploymentOf(const NomadJob& version, const JobRecord& record) {

@@ -6,7 +6,6 @@
 
 #include "base/strings.h"
 #include "base/wording.h"
-#include "diagnose/nomad_faults.h"
 
 namespace runlens {
 namespace {
@@ -68,18 +67,10 @@ std::string WhatRuns(const JobRecord& record) {
   return fmt::format("{} still {}, on {}", count, running == 1 ? "runs" : "run", ListInWords(names));
 }
 
-// Nomad never takes "successful" back.
 std::string SinceSuccess(const NomadJob& version, const JobRecord& record) {
   const NomadJob& newest = record.versions.back();
   if (newest.is_stopped) return "The job has since been stopped";
-  if (newest.version > version.version) return fmt::format("v{} has since replaced it", newest.version);
-  for (const Allocation* allocation : LastAttempts(version, record.allocations)) {
-    if (allocation->phase == Pod::Phase::kRunning || allocation->is_deleting()) continue;
-    if (const std::optional<NomadFault> fault = FindFault(*allocation, version)) {
-      return fmt::format("But since then, in {}, {}. {}", PlaceOf(*allocation), fault->what, WhatRuns(record));
-    }
-  }
-  return "";
+  return newest.version > version.version ? fmt::format("v{} has since replaced it", newest.version) : "";
 }
 
 }  // namespace
@@ -105,7 +96,8 @@ NomadRelease ReleaseOf(const NomadEvaluation& evaluation, const JobRecord& recor
   return release;
 }
 
-Rollout RolloutOf(const NomadRelease& release, const JobRecord& record, const NomadEvidence& evidence) {
+Rollout RolloutOf(const NomadRelease& release, const JobRecord& record, const NomadEvidence& evidence,
+                  Settling& settling) {
   Rollout rollout{.run_id = fmt::format("{}/nomad/{}", release.ns, release.job), .name = release.job.str()};
   const bool is_purged = record.versions.empty() || record.versions.back().create_index != release.job_create_index;
   const NomadJob* version = is_purged ? nullptr : FindVersion(record, release.version);
@@ -118,7 +110,7 @@ Rollout RolloutOf(const NomadRelease& release, const JobRecord& record, const No
   }
   rollout.is_batch = version->is_batch();
   rollout.is_unchanged = release.is_unchanged;
-  rollout.attempt = AttemptOf(*version, record, evidence);
+  rollout.attempt = AttemptOf(*version, record, evidence, settling);
   const std::optional<std::int64_t> restored = RestoredAfter(*version, record);
   rollout.changes = ChangesSince(restored.value_or(version->version - 1), *version, record);
   const NomadJob* last = restored ? FindVersion(record, version->version + 1) : version;
@@ -129,7 +121,7 @@ Rollout RolloutOf(const NomadRelease& release, const JobRecord& record, const No
       rollout.attempt.ending =
           is_automatic ? "Nomad reverted it, and has since collected the evidence" : "somebody reverted it";
     }
-    rollout.revert = {fmt::format("v{}", *restored), AttemptOf(*last, record, evidence)};
+    rollout.revert = {fmt::format("v{}", *restored), AttemptOf(*last, record, evidence, settling)};
   }
   const Stage stage = rollout.revert ? rollout.revert->attempt.stage : rollout.attempt.stage;
   if (!rollout.is_batch && stage == Stage::kFailed) rollout.aftermath = WhatRuns(record);

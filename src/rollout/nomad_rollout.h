@@ -23,6 +23,7 @@ NomadRelease LatestRelease(const JobRecord& record);
 // The version that `evaluation` was made for.
 NomadRelease ReleaseOf(const NomadEvaluation& evaluation, const JobRecord& record);
 
-Rollout RolloutOf(const NomadRelease& release, const JobRecord& record, const NomadEvidence& evidence);
+Rollout RolloutOf(const NomadRelease& release, const JobRecord& record, const NomadEvidence& evidence,
+                  Settling& settling);
 
 }  // namespace runlens

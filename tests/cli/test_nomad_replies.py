@@ -9,9 +9,10 @@ from http.server import BaseHTTPRequestHandler
 import pytest
 
 from harness import serving, wait_until
-from harness.verdicts import check_verdict
+from harness.verdicts import check_afterwards, check_verdict
 
 NOW = time.time_ns()
+DAY = 86_400 * 10**9
 TOKEN = "5ec2e700-0000-0000-0000-000000000000"
 
 
@@ -27,6 +28,10 @@ def job(name, kind="batch", status="dead"):
     indexes = {"CreateIndex": 5, "JobModifyIndex": 5, "SubmitTime": NOW, "Version": 0}
     groups = [{"Name": "g", "Count": 1, "Tasks": [task]}]
     return {"ID": name, "Namespace": "default", "Type": kind, "Status": status, "TaskGroups": groups, **indexes}
+
+
+def summary(whole):
+    return {key: value for key, value in whole.items() if key not in ("TaskGroups", "Version")}
 
 
 def allocation(name, identity, status, *events, **fields):
@@ -71,7 +76,7 @@ class Agent:
             self.changed.notify_all()
 
     def replies(self):
-        replies = {"nodes": self.nodes, "jobs": self.jobs, "allocations": self.allocations}
+        replies = {"nodes": self.nodes, "jobs": [*map(summary, self.jobs)], "allocations": self.allocations}
         replies |= {"deployments": [], "evaluations": None, **{f"node/{one['ID']}": one for one in self.nodes}}
         for one in self.jobs:
             path = f"job/{one['ID']}"
@@ -152,6 +157,47 @@ def test_why_and_watch_agree(fake, name, cause, told):
     assert (why["lifecycle"], why["cause"]) == ("failed", cause)
     assert told in why["summary"]
     check_verdict(fake[0]("watch", name, code=None), 1, "FAILED", told)
+
+
+def test_a_job_killed_at_max_run_duration_has_failed(fake, tmp_path):
+    runlens, agent, _ = fake
+    words = "allocation exceeded max_run_duration"
+    killed = [{"Type": "Killing", "DisplayMessage": words}, {"Type": "Terminated", "ExitCode": 0}]
+    agent.jobs = [job("slow")]
+    agent.jobs[0]["TaskGroups"][0]["ReschedulePolicy"] = {"Attempts": 1, "Interval": DAY}
+    agent.allocations = [allocation("slow", "eeeeeeee-1", "complete", *killed, ClientDescription=words)]
+    history = ("--history", tmp_path / "history.db")
+    server = runlens.serve(*history)
+    past = wait_until(lambda: server.json("history")["runs"], "its record")
+    for told in (runlens.json("runs")["runs"][0], runlens.json("why", "slow"), past[0]):
+        assert (told["lifecycle"], told["final"], told["cause"]) == ("failed", True, "deadline_exceeded")
+    check_verdict(runlens("watch", "slow", code=None), 1, "FAILED", "max_run_duration")
+    check_afterwards(runlens, "slow", 1, "FAILED", "deadline_exceeded")
+
+
+def retried(*ago):
+    return {"RescheduleTracker": {"Events": [{"RescheduleTime": NOW - time} for time in ago]}}
+
+
+@pytest.mark.parametrize(
+    ("policy", "fields", "is_over"),
+    [
+        ({"Attempts": 0}, {}, True),
+        ({"Attempts": 1, "Interval": DAY}, {}, False),
+        ({"Attempts": 1, "Interval": DAY}, {"FollowupEvalID": "f0110e00", "ModifyIndex": 7}, False),
+        ({"Attempts": 1, "Interval": DAY}, retried(1000), True),
+        ({"Attempts": 1, "Interval": DAY}, retried(2 * DAY), False),
+        ({"Unlimited": True}, retried(1000, 2000), False),
+    ],
+)
+def test_a_dead_job_is_not_over_while_a_retry_is_due(fake, policy, fields, is_over):
+    runlens, agent, _ = fake
+    agent.jobs = [job("flaky")]
+    agent.jobs[0]["TaskGroups"][0]["ReschedulePolicy"] = policy
+    exited = {"Type": "Terminated", "ExitCode": 1}
+    agent.allocations = [allocation("flaky", "eeeeeeee-1", "failed", exited, **{"ModifyIndex": agent.index, **fields})]
+    assert runlens.json("why", "flaky")["final"] is is_over
+    check_afterwards(runlens, "flaky", *((1, "FAILED") if is_over else (6, "TIMED OUT")), "application_error")
 
 
 def test_a_silent_stream_gives_way_to_blocking_queries(fake):

@@ -53,6 +53,7 @@ def test_a_submission_is_understood_and_an_absent_agent_is_no_success(runlens, s
         (("--eval", "web"), "not the ID of an evaluation"),
         (("web", "--until", "done"), "only be canary"),
         (("web", "--timeout", "soon"), "--timeout"),
+        (("web", "--settle", "a while"), "--settle"),
         (("web", "--remote", "http://127.0.0.1:9"), "does not work with --remote"),
         (("web", "--nomad", "nomad.example:4646"), "must be a URL"),
         (("leaderbored", "--demo"), "did you mean"),

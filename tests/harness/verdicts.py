@@ -7,6 +7,7 @@ from harness.process import Process
 from harness.program import Output, Runlens
 
 MOST_LINES = 15
+QUICK = ("--settle", "0")  # For a test that is not about settling.
 
 
 def check_lines(stdout: str) -> list[str]:
@@ -32,7 +33,7 @@ def check_verdict(watch: Output | Process, code: int, word: str, *told: str) -> 
 
 def check_afterwards(runlens: Runlens, name: str, code: int, word: str, cause: str | None) -> Any:
     """Checks the verdict of a watch that starts late, and returns it as JSON."""
-    lines = runlens("watch", name, "--timeout", "0", "-o", "json", code=code).stdout.splitlines()
+    lines = runlens("watch", name, "--timeout", "0", *QUICK, "-o", "json", code=code).stdout.splitlines()
     *_, verdict = (json.loads(line) for line in lines)
     assert (verdict["verdict"], verdict["exit_code"], verdict["cause"]) == (word, code, cause), verdict
     return verdict

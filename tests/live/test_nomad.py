@@ -10,7 +10,7 @@ import pytest
 from harness import Lab, wait_until
 from harness.lab import SCRIPTS
 from harness.nomad import SECOND, Nomad, batch, evaluation_in, group, quick_update, service
-from harness.verdicts import check_verdict
+from harness.verdicts import QUICK, check_verdict
 
 SPACE = "source"
 RUNS = {
@@ -207,18 +207,18 @@ def test_a_secured_agent_that_restarts(runlens, start_lab):
             # It can read one namespace, which is too little for a stream of all of them; and no logs or nodes.
             reader = anonymous.with_env(NOMAD_TOKEN=token_for(admin, "reader", 'namespace "default" {policy = "read"}'))
             admin("namespace", "apply", "other")
-            check_verdict(reader("watch", "-", stdin=admin.submit(service("first"))), 0, "DEPLOYED")
+            check_verdict(reader("watch", "-", *QUICK, stdin=admin.submit(service("first"))), 0, "DEPLOYED")
             reverted = admin.submit(service("first", "exit 3", AutoRevert=True, ProgressDeadline=0))
-            check_verdict(reader("watch", "-", stdin=reverted, code=None), 3, "REVERTED", "exited 3")
+            check_verdict(reader("watch", "-", *QUICK, stdin=reverted, code=None), 3, "REVERTED", "exited 3")
             admin("system", "gc")
             wait_until(lambda: len(admin.get("job/first/deployments")) == 1, "the old deployments to go", interval=1)
-            check_verdict(reader("watch", "first", code=None), 3, "REVERTED", "v0 runs again, as v2")
+            check_verdict(reader("watch", "first", *QUICK, code=None), 3, "REVERTED", "v0 runs again, as v2")
             check_refusals(anonymous, reader, admin)
             server = reader.serve()
             check_follows_a_job(server, admin, "polled")
 
             slow = service("slow", MinHealthyTime=8 * SECOND, HealthyDeadline=200 * SECOND, ProgressDeadline=0)
-            watch = reader.start("watch", "-", stdin=admin.submit(slow))
+            watch = reader.start("watch", "-", *QUICK, stdin=admin.submit(slow))
             watch.wait_for("deploying slow")
         watch.wait_for("trying again")
         wait_until(lambda: any("stale" in error for error in server.json("runs")["errors"]))
@@ -235,6 +235,9 @@ def check_refusals(anonymous, reader, admin):
     without_logs = reader("watch", "-", stdin=submitted, code=None)
     check_verdict(without_logs, 1, "FAILED", "exited 3")
     assert "read-logs" in without_logs.stderr
+    for token, is_partial in ((reader, True), (anonymous.with_env(NOMAD_TOKEN=admin.env["NOMAD_TOKEN"]), False)):
+        assert any("only the namespaces" in error for error in token.json("runs", "-A")["errors"]) == is_partial
+    assert "namespaces" not in str(reader.json("runs")["errors"])
     assert any("Nomad nodes" in error for error in reader.json("inventory")["errors"])
     assert "certificate" in reader("runs", env={"NOMAD_CACERT": None}, code=4).stderr
     assert "certificate" in reader("runs", env={"NOMAD_TLS_SERVER_NAME": "other.example"}, code=4).stderr

@@ -29,7 +29,7 @@ class Desk:
         return self.runlens.start("watch", f"{manifest['kind']}/{manifest['metadata']['name']}", *flags)
 
     def deploy(self, manifest, *told):
-        check_verdict(self.start(manifest), 0, "DEPLOYED", *told)
+        check_verdict(self.start(manifest, "--settle", "1h"), 0, "DEPLOYED", *told)  # Its probe vouches for it.
 
 
 @scenario
@@ -49,6 +49,44 @@ def a_crashing_deployment_fails_and_is_undone(desk):
 def a_crash_that_kubernetes_can_take_for_ready(desk):
     manifest = deployment("flicker", CRASH, deadline=30, readinessProbe=None)
     check_verdict(desk.start(manifest), 1, "FAILED", "DATABASE_URL is not set")
+
+
+def crashes_late(kind):
+    def run(desk):
+        watch = desk.start(replicated(kind, f"late-{kind.lower()}", "sleep 6; " + CRASH, readinessProbe=None))
+        check_verdict(watch, 1, "FAILED", "did not stay up", "DATABASE_URL is not set")
+        assert "it must stay up for 15s (--settle), as container main has no readiness probe" in watch.stdout
+
+    SCENARIOS[f"a_{kind}_that_crashes_late"] = run
+
+
+crashes_late("Deployment")
+crashes_late("StatefulSet")
+crashes_late("DaemonSet")
+
+
+@scenario
+def a_version_without_a_probe_settles_and_so_does_its_undo(desk):
+    watch = desk.start(deployment("bare", readinessProbe=None), "--settle", "1h", "--timeout", "1h")
+    watch.wait_for("must stay up for")
+    check_verdict(desk.runlens.start("watch", "bare", "--settle", "1h", "--timeout", "1s"), 6, "TIMED OUT", "up for")
+    check_verdict(desk.runlens.start("watch", "bare"), 0, "DEPLOYED")
+    check_verdict(desk.runlens.start("watch", "bare", "--timeout", "0", "--settle", "10s"), 0, "DEPLOYED")
+    second = desk.start(deployment("bare", FOREVER + " # 2", readinessProbe=None), "--settle", "0")
+    check_verdict(second, 0, "DEPLOYED", "revision 2")
+    check_verdict(watch, 5, "CANCELLED", "superseded by revision 2")
+    desk.space.kubectl("rollout", "undo", "deployment/bare")
+    undo = desk.runlens.start("watch", "bare", "--settle", "1h")
+    undo.wait_for("revision 3: it must stay up")
+    check_verdict(desk.runlens.start("watch", "bare", "--settle", "2s"), 3, "REVERTED", "as revision 3")
+    undo.stop()
+
+
+@scenario
+def min_ready_seconds_vouches(desk):
+    for kind in ("Deployment", "StatefulSet", "DaemonSet"):
+        manifest = replicated(kind, f"patient-{kind.lower()}", spec={"minReadySeconds": 1}, readinessProbe=None)
+        check_verdict(desk.start(manifest, "--settle", "1h"), 0, "DEPLOYED")
 
 
 @scenario

@@ -10,7 +10,7 @@ import pytest
 
 from harness import Runlens, wait_until
 from harness.nomad import SECOND, Nomad, batch, evaluation_in, group, quick_update, service, side_by_side
-from harness.verdicts import check_afterwards, check_lines, check_verdict
+from harness.verdicts import QUICK, check_afterwards, check_lines, check_verdict
 
 SCENARIOS = {}
 
@@ -26,14 +26,16 @@ class Desk:
     runlens: Runlens
     folder: Path
 
-    def follow(self, job, *flags, submit=()):
-        return self.runlens("watch", "-", *flags, stdin=self.nomad.submit(job, *submit), code=None, timeout=240)
+    def follow(self, job, *flags, submit=(), settle=QUICK):
+        return self.runlens(
+            "watch", "-", *flags, *settle, stdin=self.nomad.submit(job, *submit), code=None, timeout=240
+        )
 
     def deploy(self, job, submit=()):
         check_verdict(self.follow(job, submit=submit), 0, "DEPLOYED")
 
-    def start(self, job, *flags):
-        return self.runlens.start("watch", "-", *flags, stdin=self.nomad.submit(job))
+    def start(self, job, *flags, settle=QUICK):
+        return self.runlens.start("watch", "-", *flags, *settle, stdin=self.nomad.submit(job))
 
 
 @scenario
@@ -64,7 +66,7 @@ def a_crashing_canary_is_reverted(desk):
 
 @scenario
 def a_failing_check_keeps_its_output(desk):
-    desk.deploy("03-check-v0")
+    check_verdict(desk.follow("03-check-v0", settle=("--settle", "1h")), 0, "DEPLOYED")  # Its check vouches for it.
     told = ("check ready of s03-web got 503", "cache backend unreachable", "v0 runs again, as v2")
     watch = desk.start("03-check-v1")
     watch.wait_for("got 503")
@@ -153,7 +155,7 @@ def a_batch_job_that_succeeds(desk):
 def canaries_await_promotion(desk):
     desk.deploy("07-manual-v0")
     watch = desk.start("07-manual-v1")
-    check_verdict(desk.runlens("watch", "s07", "--until", "canary"), 0, "SUCCEEDED", "await promotion")
+    check_verdict(desk.runlens("watch", "s07", "--until", "canary", *QUICK), 0, "SUCCEEDED", "await promotion")
     check_afterwards(desk.runlens, "s07", 6, "TIMED OUT", "awaiting_promotion")
     desk.nomad(*watch.wait_for(r"nomad (deployment promote \w+)")[1].split())
     check_verdict(watch, 0, "DEPLOYED", "s07 v1")
@@ -207,8 +209,43 @@ def fail_fast_names_the_group_and_no_env_value(desk):
 
 @scenario
 def a_service_without_deployments(desk):
-    check_verdict(desk.follow(service("plain", MaxParallel=0)), 0, "DEPLOYED")
-    check_verdict(desk.follow(service("plain", "sleep 1; exit 8", MaxParallel=0)), 1, "FAILED", "exited 8")
+    check_verdict(desk.follow(service("plain", MaxParallel=0), settle=("--settle", "2s")), 0, "DEPLOYED")
+    check_verdict(desk.follow(service("plain", "sleep 8; exit 8", MaxParallel=0), settle=()), 1, "FAILED", "exited 8")
+
+
+def crashes_late(name, job, *flags):
+    def run(desk):
+        if flags:
+            desk.deploy(service(name))
+        output = desk.follow(job, *flags, settle=())
+        check_verdict(output, 1, "FAILED", "did not stay up", "exited 8", "no model")
+        assert "it must stay up for 15s (--settle), as no check vouches for group web" in output.stdout
+        check_afterwards(desk.runlens, name, 1, "FAILED", "application_error")
+
+    SCENARIOS[name] = run
+
+
+LATE = "sleep 9; echo no model >&2; exit 8"
+crashes_late("late-service", service("late-service", LATE))
+crashes_late("late-system", {**service("late-system", LATE), "Type": "system"})
+crashes_late("late-canary", service("late-canary", LATE, Canary=1), "--until", "canary")
+
+
+@scenario
+def a_version_without_a_check_settles(desk):
+    job = service("settles")
+    job["TaskGroups"][0]["Tasks"].append(
+        {**group("true")["Tasks"][0], "Name": "tidy", "Lifecycle": {"Hook": "poststop"}}
+    )
+    watch = desk.start(job, settle=("--settle", "1h"))
+    watch.wait_for("must stay up")
+    check_verdict(
+        desk.runlens("watch", "settles", "--settle", "1h", "--timeout", "0", code=6), 6, "TIMED OUT", "up for"
+    )
+    check_verdict(desk.runlens("watch", "settles"), 0, "DEPLOYED")
+    check_verdict(desk.runlens("watch", "settles", "--timeout", "0", "--settle", "10s"), 0, "DEPLOYED")
+    desk.nomad("job", "stop", "-detach", "settles")
+    check_verdict(watch, 5, "CANCELLED", "was stopped")
 
 
 @scenario

@@ -1,16 +1,13 @@
 #include <algorithm>
-#include <atomic>
 #include <utility>
 
 #include "base/notice.h"
-#include "base/parallel.h"
 #include "diagnose/diagnoser.h"
 #include "operations/explain.h"
 #include "operations/read_runs.h"
 #include "operations/services.h"
 #include "operations/watch/rollout_feed.h"
 #include "rollout/kubernetes_rollout.h"
-#include "sources/kubernetes/exits.h"
 #include "sources/kubernetes/revisions.h"
 
 namespace runlens {
@@ -19,24 +16,22 @@ namespace {
 constexpr Duration kLeastBetweenLooks = 50ms;
 // Pods and their owners come by separate watches, so the pod that failed can be heard of after the verdict.
 constexpr Duration kForStragglers = 250ms;
-constexpr Duration kYoung = 10s;
-constexpr std::size_t kMostDoubted = 8;
 
 bool BearsOn(const Collection& collection, const Run& run) {
-  const bool is_its_kind = collection.kind == Kind::kOwner && NamesKind(collection.resource, run.kind);
+  const bool is_its_kind = collection.kind == Kind::kOwner && NamesKind(collection.resource, run.kind, run.group);
   return collection.system == run.system && (collection.kind == Kind::kPod || is_its_kind);
 }
 
 class KubernetesFeed : public RolloutFeed {
  public:
-  KubernetesFeed(Services& services, RunPtr run)
+  KubernetesFeed(Services& services, RunPtr run, Duration settle)
       : services_(&services),
         run_(std::move(run)),
+        settling_(settle),
         subscription_(services.cluster.Subscribe([this] { doorbell_.Ring(); })) {}
 
   Result<Rollout> Look(const std::stop_token& stop) override {
     Result<Rollout> rollout = LookOnce(stop);
-    if (rollout && !rollout->is_batch) DoubtSuccess(*rollout, stop);
     const bool is_unexplained = rollout && rollout->attempt.stage == Attempt::Stage::kFailed && !rollout->revert &&
                                 (!rollout->attempt.trouble || rollout->attempt.trouble->culprit.empty());
     if (!is_unexplained || !SleepFor(kForStragglers, stop)) return rollout;
@@ -49,44 +44,6 @@ class KubernetesFeed : public RolloutFeed {
   }
 
  private:
-  bool HasReadinessProbe(const Text& container) const {
-    if (history_.revisions.empty()) return false;
-    const auto& fields = history_.revisions.back().fields;
-    const std::string path = fmt::format("containers.{}.readinessProbe", container);
-    const auto first = fields.lower_bound(path);
-    return first != fields.end() && first->first.starts_with(path);
-  }
-
-  // A container without a readiness probe is ready from its start until the kubelet notices that it has crashed,
-  // and that is long enough for Kubernetes to call the rollout complete.
-  void DoubtSuccess(Rollout& rollout, const std::stop_token& stop) const {
-    Attempt& attempt = rollout.revert ? rollout.revert->attempt : rollout.attempt;
-    if (attempt.stage != Attempt::Stage::kSucceeded || services_->kubernetes == nullptr) return;
-    std::vector<std::pair<const Pod*, const ContainerStatus*>> young;
-    for (const RunPod& member : run_->pods) {
-      for (const ContainerStatus& status : member.pod->statuses) {
-        const bool is_young = status.state.is_running() && status.state.started_at + kYoung > SystemNow();
-        if (is_young && !HasReadinessProbe(status.name) && !member.pod->is_deleting() && young.size() < kMostDoubted)
-          young.emplace_back(member.pod.get(), &status);
-      }
-    }
-    // The owner's counts and its pods come by separate watches, and either can be behind.
-    std::atomic<bool> is_false = std::ranges::any_of(run_->pods, [](const RunPod& member) {
-      const Pod& pod = *member.pod;
-      const bool is_fresh = std::max(pod.created_at, pod.last_exit_at()) + kYoung > SystemNow();
-      return is_fresh && member.health == PodHealth::kStarting && !pod.is_deleting();
-    });
-    ForEachInParallel(young.size(), young.size(), [&](std::size_t i) {
-      const auto [pod, status] = young[i];
-      if (status->restarts > 0 || HasAlreadyExited(*services_->kubernetes, *pod, status->name, stop)) {
-        is_false = true;
-      }
-    });
-    if (!is_false) return;
-    attempt.stage = Attempt::Stage::kUnderWay;
-    attempt.waits_for = "a container has just exited";
-  }
-
   Result<Rollout> LookOnce(const std::stop_token& stop) {
     const Result<bool> exists = Refresh();
     RETURN_IF_ERROR(exists);
@@ -102,7 +59,8 @@ class KubernetesFeed : public RolloutFeed {
     if (HasRevisions(*run_)) RETURN_IF_ERROR(RefreshRevisions(stop));
     const Verdict verdict = Diagnose(stop);
     const Snapshot snapshot = services_->cluster.TakeSnapshot();
-    const RunView view{*run_, snapshot, verdict};
+    settling_.SetTime(snapshot.now());
+    const RunView view{*run_, snapshot, verdict, settling_};
     Rollout rollout = HasRevisions(*run_) ? tracker_.Look(view, history_) : RolloutOfRun(view);
     if (rollout.attempt.stage != Attempt::Stage::kUnseen) last_ = rollout;
     return rollout;
@@ -133,6 +91,9 @@ class KubernetesFeed : public RolloutFeed {
     if (owner.observed_generation < owner.generation || owner.generation == history_generation_) return {};
     Result<RevisionHistory> history = ReadRevisions(*services_->kubernetes, owner, stop);
     if (!history) return Wrap(history.error(), "read the revisions of {}", run_->id);
+    if (history->revisions.empty() && history_generation_ < 0) {
+      Warn(fmt::format("could not read the revisions of {}, so an undo or a newer version will not show", run_->id));
+    }
     history_ = *std::move(history);
     history_generation_ = owner.generation;
     return {};
@@ -156,6 +117,7 @@ class KubernetesFeed : public RolloutFeed {
 
   Services* services_;
   RunPtr run_;
+  Settling settling_;
   RevisionTracker tracker_;
   RevisionHistory history_;
   std::int64_t history_generation_ = -1;
@@ -169,8 +131,8 @@ class KubernetesFeed : public RolloutFeed {
 
 }  // namespace
 
-RolloutFeedPtr FeedOfKubernetesRun(Services& services, RunPtr run) {
-  return std::make_unique<KubernetesFeed>(services, std::move(run));
+RolloutFeedPtr FeedOfKubernetesRun(Services& services, RunPtr run, Duration settle) {
+  return std::make_unique<KubernetesFeed>(services, std::move(run), settle);
 }
 
 }  // namespace runlens

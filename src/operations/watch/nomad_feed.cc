@@ -13,12 +13,12 @@
 namespace runlens {
 namespace {
 
-// Nomad tells nobody when a check's result changes, or when a task has stayed up for long enough.
+// Nomad tells nobody when a check's result changes.
 constexpr Duration kPollWhileUnjudged = 1s;
 constexpr Duration kPollOtherwise = 15s;
 constexpr Duration kPollWithoutNews = 500ms;
 constexpr Duration kLeastBetweenReads = 100ms;
-// A task's last words reach its log, and a retry the scheduler, a moment after the exit is known.
+// A task's last words reach its log a moment after the exit is known.
 constexpr Duration kAfterExit = 300ms;
 // A port that refuses connections is normal while a task starts.
 constexpr Duration kTimeToListen = 5s;
@@ -30,19 +30,18 @@ bool IsUnjudged(const Allocation& allocation) {
 
 class NomadFeed : public RolloutFeed {
  public:
-  NomadFeed(NomadClientPtr client, const Text& ns, const Text& job, std::optional<NomadEvaluation> evaluation)
+  NomadFeed(NomadClientPtr client, const Text& ns, const Text& job, std::optional<NomadEvaluation> evaluation,
+            Duration settle)
       : client_(std::move(client)),
         logs_(MakeNomadStore(client_)),
         reader_(*client_, ns.str(), job.str()),
         evaluation_(std::move(evaluation)),
         ns_(ns),
-        job_(job) {}
+        job_(job),
+        settling_(settle) {}
 
   Result<Rollout> Look(const std::stop_token& stop) override {
     Result<Rollout> rollout = LookOnce(stop);
-    // Between a failure and the evaluation that retries it, a batch job can be "dead" for a moment.
-    const bool needs_second_look = rollout && rollout->is_batch && rollout->attempt.stage == Attempt::Stage::kFailed;
-    if (needs_second_look && SleepFor(kAfterExit, stop)) rollout = LookOnce(stop);
     is_failing_ = !rollout;
     if (!rollout) return Wrap(rollout.error(), "{}: read job {}", client_->Describe(), job_);
     return rollout;
@@ -51,8 +50,9 @@ class NomadFeed : public RolloutFeed {
   void AwaitChange(Duration longest, const std::stop_token& stop) override {
     if (!listener_.joinable())
       listener_ = std::jthread([this, what = reader_.Subscription()](auto s) { Listen(what, s); });
-    longest = std::min(longest, has_unjudged_ ? kPollWhileUnjudged : kPollOtherwise);
-    if (!SleepFor(std::min(longest, kLeastBetweenReads), stop)) return;
+    longest = std::min(longest, has_unjudged_ ? kPollWhileUnjudged : kPollOtherwise) - kLeastBetweenReads;
+    // To Nomad, a wait of 0ms is one of five minutes.
+    if (!SleepFor(kLeastBetweenReads, stop) || longest < 1ms) return;
     if (stream_ == Stream::kDenied && !is_failing_) {
       static_cast<void>(AwaitNewer(*client_, reader_.queries(), longest, stop));  // The next look finds out.
       return;
@@ -63,6 +63,8 @@ class NomadFeed : public RolloutFeed {
 
  private:
   enum class Stream : std::uint8_t { kClosed, kOpen, kDenied };
+
+  Time Now() const { return SystemNow() + client_->clock().offset().value_or(0s); }
 
   // Events only say when to look: what they hold can be replayed, or have gaps.
   void Listen(EventSubscription subscription, const std::stop_token& stop) {
@@ -85,11 +87,11 @@ class NomadFeed : public RolloutFeed {
     if (!release_ && evaluation_) release_ = ReleaseOf(*evaluation_, *record);
     if (!release_) release_ = record->versions.empty() ? NomadRelease{ns_, job_} : LatestRelease(*record);
     ReadChecks(*record, stop);
-    evidence_.now = SystemNow();
+    settling_.SetTime(Now());
     evidence_.read_log = [&](const AllocationPtr& allocation, const Text& task) {
       return ReadLog(allocation, task, stop);
     };
-    return RolloutOf(*release_, *record, evidence_);
+    return RolloutOf(*release_, *record, evidence_, settling_);
   }
 
   // Nomad drops an allocation's checks when it stops, which a revert does at once.
@@ -116,7 +118,7 @@ class NomadFeed : public RolloutFeed {
       if (!allocation.healthy) kept.erase(allocation.uid);
       return;
     }
-    const bool has_had_time = allocation.healthy == false || allocation.started_at + kTimeToListen < SystemNow();
+    const bool has_had_time = allocation.healthy == false || allocation.started_at + kTimeToListen < Now();
     if (check->status_code != 0 || (has_had_time && !kept.contains(allocation.uid))) kept[allocation.uid] = *check;
   }
 
@@ -126,7 +128,7 @@ class NomadFeed : public RolloutFeed {
         status == nullptr ? Time{} : std::max(status->state.finished_at, status->previous.finished_at);
     auto& [read_for, finding] = findings_[{allocation->uid, task}];
     if (read_for == exited_at && finding) return finding;
-    SleepFor(std::clamp<Duration>(exited_at + kAfterExit - SystemNow(), 0s, kAfterExit), stop);
+    SleepFor(std::clamp<Duration>(exited_at + kAfterExit - Now(), 0s, kAfterExit), stop);
     const auto tail = logs_->Tail({.pod = allocation, .container = task.str(), .stop = stop});
     if (!tail) {
       if (!stop.stop_requested() && !std::exchange(has_warned_, true)) Warn(tail.error().message);
@@ -145,6 +147,7 @@ class NomadFeed : public RolloutFeed {
   std::optional<NomadEvaluation> evaluation_;
   Text ns_;
   Text job_;
+  Settling settling_;
   std::optional<NomadRelease> release_;
   NomadEvidence evidence_;
   std::map<std::pair<Text, Text>, std::pair<Time, std::optional<LogFinding>>> findings_;  // By allocation and task.
@@ -159,23 +162,23 @@ class NomadFeed : public RolloutFeed {
 }  // namespace
 
 Result<RolloutFeedPtr> FeedOfEvaluation(const NomadClientPtr& nomad, std::string_view id, std::string_view ns,
-                                        const std::stop_token& stop) {
+                                        Duration settle, const std::stop_token& stop) {
   const auto evaluation = FindEvaluation(*nomad, id, ns.empty() ? nomad->DefaultNamespace() : std::string(ns), stop);
   if (!evaluation) return Wrap(evaluation.error(), "{}", nomad->Describe());
-  return std::make_unique<NomadFeed>(nomad, evaluation->ns, evaluation->job, *evaluation);
+  return std::make_unique<NomadFeed>(nomad, evaluation->ns, evaluation->job, *evaluation, settle);
 }
 
 Result<RolloutFeedPtr> FeedOfNomadJob(const NomadClientPtr& nomad, const std::string& ns, const std::string& job,
-                                      const std::stop_token& stop) {
+                                      Duration settle, const std::stop_token& stop) {
   const Result<NomadJob> found = ReadJob(*nomad, ns, job, stop);
   if (!found) return Wrap(found.error(), "{}: read job {}", nomad->Describe(), job);
-  if (!found->is_template) return std::make_unique<NomadFeed>(nomad, ns, job, std::nullopt);
+  if (!found->is_template) return std::make_unique<NomadFeed>(nomad, ns, job, std::nullopt, settle);
   const Result<std::string> child = FindNewestChild(*nomad, *found, stop);
   if (!child) return Wrap(child.error(), "{}: list the children of job {}", nomad->Describe(), job);
   if (child->empty()) {
     return Fail(Code::kInvalid, "{} is a periodic or parameterized job that has not started anything yet", job);
   }
-  return std::make_unique<NomadFeed>(nomad, ns, *child, std::nullopt);
+  return std::make_unique<NomadFeed>(nomad, ns, *child, std::nullopt, settle);
 }
 
 }  // namespace runlens

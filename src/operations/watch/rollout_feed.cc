@@ -46,7 +46,7 @@ Result<RunPtr> FindWatchedRun(Cluster& cluster, std::string_view wanted, std::st
 
 }  // namespace
 
-Result<RolloutFeedPtr> FeedOfRun(Services& services, std::string_view wanted, std::string_view ns,
+Result<RolloutFeedPtr> FeedOfRun(Services& services, std::string_view wanted, std::string_view ns, Duration settle,
                                  const std::stop_token& stop) {
   Cluster& cluster = services.cluster;
   const NomadName name = AsNomadName(wanted, cluster.ScopeOf(ns));
@@ -55,17 +55,17 @@ Result<RolloutFeedPtr> FeedOfRun(Services& services, std::string_view wanted, st
                                 (name.is_explicit || services.kubernetes == nullptr) &&
                                 (name.is_explicit || !cluster.ScopeOf(ns).NamespaceIn(System::kNomad).empty());
   if (asks_nomad_first) {
-    Result<RolloutFeedPtr> feed = FeedOfNomadJob(services.nomad, name.ns, name.job, stop);
+    Result<RolloutFeedPtr> feed = FeedOfNomadJob(services.nomad, name.ns, name.job, settle, stop);
     if (feed || feed.error().code != Code::kNotFound) return feed;
   }
   const Result<RunPtr> run = FindWatchedRun(cluster, wanted, ns, stop);
   if (run && (*run)->system == System::kNomad) {
-    return FeedOfNomadJob(services.nomad, (*run)->ns.str(), (*run)->name.str(), stop);
+    return FeedOfNomadJob(services.nomad, (*run)->ns.str(), (*run)->name.str(), settle, stop);
   }
-  if (run) return FeedOfKubernetesRun(services, *run);
+  if (run) return FeedOfKubernetesRun(services, *run, settle);
   if (services.nomad != nullptr && !asks_nomad_first && !name.job.empty() && run.error().code != Code::kAmbiguous) {
     // A periodic or parameterized job is no run, so the inventory does not have it.
-    Result<RolloutFeedPtr> feed = FeedOfNomadJob(services.nomad, name.ns, name.job, stop);
+    Result<RolloutFeedPtr> feed = FeedOfNomadJob(services.nomad, name.ns, name.job, settle, stop);
     if (feed || feed.error().code == Code::kInvalid) return feed;
   }
   return Failure(run.error());

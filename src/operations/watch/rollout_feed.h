@@ -28,15 +28,16 @@ class RolloutFeed {
 using RolloutFeedPtr = std::unique_ptr<RolloutFeed>;
 
 // The latest rollout of a run, named as for any other command. `ns` can be empty. `services` must outlive the feed.
-Result<RolloutFeedPtr> FeedOfRun(Services& services, std::string_view wanted, std::string_view ns,
+// A version that nothing vouches for has succeeded only once it has stayed up for `settle`.
+Result<RolloutFeedPtr> FeedOfRun(Services& services, std::string_view wanted, std::string_view ns, Duration settle,
                                  const std::stop_token& stop);
 // The rollout that a submission to Nomad has started.
 Result<RolloutFeedPtr> FeedOfEvaluation(const NomadClientPtr& nomad, std::string_view id, std::string_view ns,
-                                        const std::stop_token& stop);
+                                        Duration settle, const std::stop_token& stop);
 
 // What FeedOfRun chooses between. For a periodic or parameterized job, the child that it started last is followed.
 Result<RolloutFeedPtr> FeedOfNomadJob(const NomadClientPtr& nomad, const std::string& ns, const std::string& job,
-                                      const std::stop_token& stop);
-RolloutFeedPtr FeedOfKubernetesRun(Services& services, RunPtr run);
+                                      Duration settle, const std::stop_token& stop);
+RolloutFeedPtr FeedOfKubernetesRun(Services& services, RunPtr run, Duration settle);
 
 }  // namespace runlens

@@ -24,6 +24,8 @@ std::vector<std::string> ChangedFields(const Json& diff);
 // What the decoders share.
 inline Time TimeOfNanos(const Json& nanos) { return Time(Duration(std::max<std::int64_t>(nanos.integer(), 0))); }
 Amount BytesOfMegabytes(const Json& megabytes);
+// Meta is free text, so it is masked.
+std::string MetaValue(const std::string& key, const Json& value);
 // A job keeps its ID through a purge, so the ID is all that its allocations can name it by.
 std::string JobUid(std::string_view ns, std::string_view job);
 

@@ -35,10 +35,10 @@ void AddEvents(const Text& task, const Json& state, TextPool& pool, std::vector<
   for (const Json& event : state["Events"].items()) {
     const std::string& type = event["Type"].string();
     if (std::ranges::count(kRoutineEvents, type) > 0) continue;
-    const std::string message = MaskSecrets(CutAtCharacter(Trim(event["DisplayMessage"].string()), kMostMessageBytes));
+    const std::string message = MaskSecrets(Trim(event["DisplayMessage"].string()));
     events.push_back({.task = task,
                       .type = pool.Intern(type),
-                      .message = pool.Intern(message),
+                      .message = pool.Intern(CutInMiddle(message, kMostMessageBytes)),
                       .at = TimeOfNanos(event["Time"]),
                       .exit_code = static_cast<std::int32_t>(event["ExitCode"].integer()),
                       .signal = static_cast<std::int32_t>(event["Signal"].integer()),
@@ -147,6 +147,12 @@ void ReadStatus(const Json& allocation, TextPool& pool, Allocation& decoded) {
     decoded.phase = row->phase;
     decoded.reason = pool.Intern(row->reason);
   }
+  // Nomad calls it complete.
+  if (Contains(allocation["ClientDescription"].string(), "exceeded max_run_duration")) {
+    decoded.phase = Pod::Phase::kFailed;
+    decoded.reason = pool.Intern(kNomadPastDeadline);
+    decoded.message = pool.Intern("it ran past its max_run_duration");
+  }
   const std::string& desired = allocation["DesiredStatus"].string();
   if (desired == "stop" || desired == "evict") {
     decoded.deletion_due_at = std::max(TimeOfNanos(allocation["ModifyTime"]), Time(1s));
@@ -154,8 +160,13 @@ void ReadStatus(const Json& allocation, TextPool& pool, Allocation& decoded) {
   const Json& judged = allocation["DeploymentStatus"];
   decoded.is_canary = judged["Canary"].boolean();
   if (judged["Healthy"].is_bool()) decoded.healthy = judged["Healthy"].boolean();
+  decoded.judged_at = TimeOfText(judged["Timestamp"]);
   decoded.is_replaced = !allocation["NextAllocation"].string().empty();
   decoded.will_be_retried = !allocation["FollowupEvalID"].string().empty();
+  for (const Json& retry : allocation["RescheduleTracker"]["Events"].items()) {
+    decoded.retried_at.push_back(TimeOfNanos(retry["RescheduleTime"]));
+  }
+  decoded.is_migrated = allocation["DesiredTransition"]["Migrate"].boolean();
   decoded.preempted_by = allocation["PreemptedByAllocation"].string();
   const bool is_ready = decoded.phase == Pod::Phase::kRunning && decoded.healthy.value_or(true);
   decoded.conditions.push_back({.type = pool.Intern("Ready"), .status = pool.Intern(is_ready ? "True" : "False")});

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/secrets.h"
 #include "base/strings.h"
 #include "sources/nomad/decode.h"
 
@@ -33,6 +34,14 @@ Container DecodeTask(const Json& task, std::vector<std::string>& devices) {
   return container;
 }
 
+bool HasHealthCheck(const Json& group_or_task) {
+  // A deployment does not wait for a check that it is told to ignore.
+  const auto counts = [](const Json& check) { return check["OnUpdate"].string() != "ignore"; };
+  const auto is_checked = [&](const Json& service) { return std::ranges::any_of(service["Checks"].items(), counts); };
+  return std::ranges::any_of(group_or_task["Services"].items(), is_checked) ||
+         std::ranges::any_of(group_or_task["Tasks"].items(), HasHealthCheck);
+}
+
 void AddGroup(const Json& group, NomadJob& job) {
   auto spec = std::make_shared<PodSpec>();
   std::vector<std::string> devices;
@@ -45,6 +54,11 @@ void AddGroup(const Json& group, NomadJob& job) {
   const auto count = static_cast<std::int32_t>(std::clamp<std::int64_t>(group["Count"].integer(), 0, kMostInAGroup));
   job.pod_sets.push_back({.name = name, .count = count, .spec = std::move(spec)});
   if (job.scheduler == "service" && group["Update"]["MaxParallel"].integer() > 0) job.uses_deployments = true;
+  const std::string& judge = group["Update"]["HealthCheck"].string();
+  if (judge == "manual" || (judge != "task_states" && HasHealthCheck(group))) job.checked_groups.push_back(name);
+  const Json& retries = group["ReschedulePolicy"];
+  job.retry_policies[name] = {retries["Attempts"].integer(), Duration(retries["Interval"].integer()),
+                              retries["Unlimited"].boolean()};
 }
 
 // A summary has `true` where the whole job has a block.
@@ -103,6 +117,12 @@ Amount BytesOfMegabytes(const Json& megabytes) {
   return SaturatingMultiply(std::max<Amount>(megabytes.integer(), 0), Amount{1} << 20U);
 }
 
+std::string MetaValue(const std::string& key, const Json& value) {
+  const std::string name = key + "=";
+  const std::string masked = MaskSecrets(name + value.string());
+  return masked.starts_with(name) ? masked.substr(name.size()) : "***";
+}
+
 std::string JobUid(std::string_view ns, std::string_view job) { return fmt::format("{}/nomad/{}", ns, job); }
 
 NomadJob DecodeJob(const Json& job) {
@@ -125,7 +145,7 @@ NomadJob DecodeJob(const Json& job) {
   decoded.is_template = IsPresent(job["Periodic"]) || (IsPresent(job["ParameterizedJob"]) && decoded.parent.empty());
   // A dispatched job's meta is its arguments, which become env values.
   if (!Contains(decoded.name, "/dispatch-")) {
-    for (const auto& [key, value] : job["Meta"].members()) decoded.labels[key] = value.string();
+    for (const auto& [key, value] : job["Meta"].members()) decoded.labels[key] = MetaValue(key, value);
   }
   decoded.labels["nomad/type"] = decoded.scheduler;
   if (!decoded.parent.empty()) decoded.labels["nomad/parent"] = decoded.parent;
@@ -141,7 +161,7 @@ NomadDeployment DecodeDeployment(const Json& deployment) {
                           .job_create_index = deployment["JobCreateIndex"].integer(),
                           .create_index = deployment["CreateIndex"].integer(),
                           .status = deployment["Status"].string(),
-                          .description = deployment["StatusDescription"].string()};
+                          .description = MaskSecrets(deployment["StatusDescription"].string())};
   bool canaries_are_healthy = true;
   bool promotes_itself = true;
   for (const auto& [name, group] : deployment["TaskGroups"].members()) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/secrets.h"
 #include "sources/nomad/decode.h"
 
 namespace runlens {
@@ -14,7 +15,7 @@ constexpr std::pair<std::string_view, std::string_view> kNodeFields[] = {
 void ReadLabels(const Json& node, Labels& labels) {
   for (const auto& [key, value] : node["Attributes"].members()) labels["attr." + key] = value.string();
   for (const auto& [key, value] : node["Meta"].members()) {
-    if (!key.starts_with("connect.")) labels["meta." + key] = value.string();
+    if (!key.starts_with("connect.")) labels["meta." + key] = MetaValue(key, value);
   }
   for (const auto& [label, field] : kNodeFields) {
     if (!node[field].string().empty()) labels[label] = node[field].string();
@@ -46,7 +47,7 @@ Condition Readiness(const Json& node) {
   if (status == "ready") return ready;
   ready.status = status == "initializing" ? "False" : "Unknown";
   ready.reason = status;
-  ready.message = node["StatusDescription"].string();
+  ready.message = MaskSecrets(node["StatusDescription"].string());
   ready.changed_at = FromUnixSeconds(node["StatusUpdatedAt"].integer());
   return ready;
 }
@@ -62,8 +63,10 @@ Node DecodeNode(const Json& node) {
   decoded.conditions.push_back(Readiness(node));
   for (const auto& [name, driver] : node["Drivers"].members()) {
     if (!driver["Detected"].boolean() || driver["Healthy"].boolean()) continue;
-    decoded.conditions.push_back(
-        {.type = "DriverUnhealthy", .status = "True", .reason = name, .message = driver["HealthDescription"].string()});
+    decoded.conditions.push_back({.type = "DriverUnhealthy",
+                                  .status = "True",
+                                  .reason = name,
+                                  .message = MaskSecrets(driver["HealthDescription"].string())});
   }
   ReadLabels(node, decoded.labels);
   ReadResources(node, decoded);

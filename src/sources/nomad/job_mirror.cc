@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -34,6 +36,13 @@ std::int64_t VersionOf(const Allocation& allocation, const JobState& state) {
   const bool follows_job = known == state.allocations.end() || (allocation.is_live() && !state.deployment);
   if (!follows_job) return known->second->job_version;
   return state.job ? state.job->version : -1;
+}
+
+// The job's status at `index` may then date from before the evaluation that retries it.
+bool HasFailedSince(const JobState& state, std::int64_t index) {
+  return std::ranges::any_of(state.allocations, [&](const auto& entry) {
+    return entry.second->phase == Pod::Phase::kFailed && entry.second->modify_index >= index;
+  });
 }
 
 class JobMirror : public Mirror {
@@ -72,7 +81,8 @@ class JobMirror : public Mirror {
                          [&](const Json& item) { PutEvaluation(DecodeEvaluation(item), state_of(item)); }));
     RETURN_IF_ERROR(list("/v1/allocations", {{"resources", "true"}},
                          [&](const Json& item) { PutAllocation(item, state_of(item)); }));
-    RETURN_IF_ERROR(ReadSpecifications(fresh, stop));
+    RETURN_IF_ERROR(ReadSpecifications(fresh, queries.front().index, stop));
+    RETURN_IF_ERROR(CheckReach(stop));
     jobs_ = std::move(fresh);
     listed_at_ = {{"Deployment", queries[1].index}, {"Evaluation", queries[2].index}, {"Allocation", queries[3].index}};
     is_reloaded_ = true;
@@ -117,11 +127,27 @@ class JobMirror : public Mirror {
     }
     std::vector<Batch> batches{std::exchange(owners_, {}), std::exchange(allocations_, {})};
     for (std::size_t i = 0; i < batches.size(); ++i) batches[i].coverage.collection = Collections()[i];
+    if (lacks_namespaces_.value_or(false)) {
+      batches.front().coverage.skipped = {
+          "Nomad lists only the namespaces that the token may read, and there can be others"};
+    }
     return batches;
   }
 
  private:
   std::string Namespace() const { return ns_.empty() ? "*" : ns_; }
+
+  // A list of all namespaces leaves out in silence those that the token may not read. Only a token that may read any
+  // namespace may read one that does not exist.
+  Result<void> CheckReach(const std::stop_token& stop) {
+    if (!ns_.empty() || lacks_namespaces_.has_value()) return {};
+    const Result<HttpResponse> reply = client_->Get({"/v1/jobs", {{"namespace", "runlens-any-namespace"}}, stop});
+    if (!reply && reply.error().code != Code::kForbidden && reply.error().code != Code::kNotFound) {
+      return Failure(reply.error());
+    }
+    lacks_namespaces_ = !reply && reply.error().code == Code::kForbidden;
+    return {};
+  }
 
   // The stream starts at the last write of a job, so it repeats what the other lists have, or have since forgotten.
   bool WasListed(const std::string& topic, std::int64_t index) const {
@@ -160,7 +186,7 @@ class JobMirror : public Mirror {
   }
 
   // The list lacks groups and counts. A batch job that ran to its end can do without, and there can be thousands.
-  Result<void> ReadSpecifications(Jobs& fresh, const std::stop_token& stop) const {
+  Result<void> ReadSpecifications(Jobs& fresh, std::int64_t index, const std::stop_token& stop) const {
     std::vector<std::optional<NomadJob>*> unread;
     for (auto& [key, state] : fresh) {
       if (!state.job || state.job->is_template) continue;
@@ -170,7 +196,7 @@ class JobMirror : public Mirror {
       if (known != nullptr && known->version >= 0 && known->modify_index == state.job->modify_index) {
         state.job = *known;
         state.job->is_dead = is_dead;
-      } else if (!is_dead || !state.job->is_batch() || state.job->is_stopped) {
+      } else if (!is_dead || !state.job->is_batch() || state.job->is_stopped || HasFailedSince(state, index)) {
         unread.push_back(&state.job);
       }
     }
@@ -192,6 +218,7 @@ class JobMirror : public Mirror {
   Jobs jobs_;
   std::map<Text, Text> names_;                     // The allocation that has each short ID.
   std::map<std::string, std::int64_t> listed_at_;  // By topic.
+  std::optional<bool> lacks_namespaces_;
   bool is_reloaded_ = false;
   // A purge can delete live allocations with no event, or leave them to stop. Only a list tells which.
   bool is_in_doubt_ = false;

@@ -47,7 +47,8 @@ Text PhaseOf(const NomadJob& job, const std::vector<const Allocation*>& attempts
   const auto is_empty = [](const PodSet& group) { return group.count == 0; };
   if (job.is_stopped || (!job.pod_sets.empty() && std::ranges::all_of(job.pod_sets, is_empty))) return "Stopped";
   if (!job.is_batch() || !job.is_dead) return {};
-  if (std::ranges::any_of(attempts, &Allocation::is_live)) return {};
+  const auto goes_on = [&](const Allocation* last) { return last->is_live() || AwaitsRetry(*last, job); };
+  if (std::ranges::any_of(attempts, goes_on)) return {};
   return !attempts.empty() && std::ranges::all_of(attempts, &Allocation::has_succeeded) ? "Succeeded" : "Failed";
 }
 

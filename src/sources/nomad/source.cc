@@ -103,6 +103,7 @@ class NomadSource : public Source {
   System system() const override { return System::kNomad; }
   std::string Describe() const override { return client_->Describe(); }
   std::string DefaultNamespace() const override { return client_->DefaultNamespace(); }
+  std::optional<Duration> ClockOffset() const override { return client_->clock().offset(); }
 
   void Read(const SourceRequest& request) override {
     std::vector<Follower> followers = FollowersFor(request);

@@ -57,7 +57,9 @@ TEST(NomadRollout, GivesTheSameVerdictOnceDeploymentsAreCollected) {
        Outcome::kSucceeded, "web v2"},
   };
   for (const auto& c : cases) {
-    const Conclusion conclusion = Conclude(RolloutOf(LatestRelease(c.record), c.record, {}), {}).value_or(Conclusion());
+    Settling settling(kDefaultSettle);
+    const Rollout rollout = RolloutOf(LatestRelease(c.record), c.record, {}, settling);
+    const Conclusion conclusion = Conclude(rollout, {}).value_or(Conclusion());
     EXPECT_EQ(conclusion.outcome, c.want) << c.name;
     EXPECT_NE(conclusion.text.find(c.told), std::string::npos) << c.name << ": " << conclusion.text;
   }

@@ -1,0 +1,69 @@
+#include "rollout/nomad_tasks.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "diagnose/nomad_faults.h"
+
+namespace runlens {
+namespace {
+
+std::optional<Loss> LossOfAllocation(const Allocation& allocation, const NomadJob& job) {
+  const auto loss = [&](Cause cause, std::string_view what) {
+    return Loss{allocation.uid.str(), cause, fmt::format("{}: {}", PlaceOf(allocation), what)};
+  };
+  if (allocation.reason == "NodeLost" || !allocation.preempted_by.empty()) {
+    if (const std::optional<NomadFault> fault = FindFault(allocation, job)) return loss(fault->cause, fault->what);
+  }
+  if (!allocation.is_migrated || !allocation.is_deleting() || allocation.has_succeeded()) return std::nullopt;
+  return loss(Cause::kDisrupted, "moved off its node, as a drain does");
+}
+
+}  // namespace
+
+bool IsUp(const Allocation& allocation, const NomadJob& job) {
+  const auto is_down = [&](const ContainerStatus& task) {
+    return !task.state.is_running() && MustStayUp(allocation, job, task.name);
+  };
+  return allocation.is_live() && allocation.phase == Pod::Phase::kRunning &&
+         std::ranges::none_of(allocation.statuses, is_down);
+}
+
+std::vector<Unproven> FindUnproven(const NomadJob& job, std::span<const Allocation* const> last) {
+  std::vector<Unproven> unproven;
+  for (const Allocation* allocation : last) {
+    const bool has_check = std::ranges::count(job.checked_groups, allocation->group) > 0;
+    for (const ContainerStatus& task : allocation->statuses) {
+      // Nomad judges an allocation once, and only in a deployment.
+      const bool is_vouched_for =
+          has_check && allocation->healthy == true &&
+          (task.restarts == 0 || (task.state.is_running() && task.state.started_at <= allocation->judged_at));
+      if (is_vouched_for || !allocation->is_live() || !MustStayUp(*allocation, job, task.name)) continue;
+      // The allocation's own time is by the server's clock, and bounds that of a slow node.
+      const Time started_at = std::max(task.state.started_at, allocation->created_at);
+      unproven.push_back({.id = fmt::format("{}/{}", allocation->uid, task.name),
+                          .role = fmt::format("{}/{}", allocation->group, task.name),
+                          .place = PlaceOf(*allocation),
+                          .doubt = task.restarts > 0 ? fmt::format("task {} has restarted", task.name)
+                                                     : fmt::format("no check vouches for group {}", allocation->group),
+                          .started_at = task.state.is_running() ? started_at : Time{},
+                          .has_restarted = task.restarts > 0});
+    }
+  }
+  return unproven;
+}
+
+Foothold FootholdOf(const NomadJob& job, std::span<const Allocation* const> last, const JobRecord& record) {
+  Foothold foothold;
+  for (const AllocationPtr& allocation : record.allocations) {
+    if (allocation->job_version != job.version) continue;
+    if (std::optional<Loss> loss = LossOfAllocation(*allocation, job)) foothold.losses.push_back(*std::move(loss));
+  }
+  const auto has_place = [](const Allocation* a) { return (a->is_live() && a->reason.empty()) || a->has_succeeded(); };
+  foothold.is_placed = !last.empty() && std::ranges::all_of(last, has_place);
+  foothold.is_running = foothold.is_placed && std::ranges::count(last, Pod::Phase::kRunning, &Allocation::phase) > 0;
+  return foothold;
+}
+
+}  // namespace runlens

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/nomad.h"
+#include "model/rollout.h"
+#include "rollout/settling.h"
+
+// What a job's allocations do now, whatever Nomad once made of them. `last` is what LastAttempts gives.
+namespace runlens {
+
+// Whether it is wanted, and each of its tasks that has to stay up runs.
+bool IsUp(const Allocation& allocation, const NomadJob& job);
+
+// The tasks of a service that no check vouches for.
+std::vector<Unproven> FindUnproven(const NomadJob& job, std::span<const Allocation* const> last);
+
+// Whether a batch job has its nodes, and what has taken them away.
+Foothold FootholdOf(const NomadJob& job, std::span<const Allocation* const> last, const JobRecord& record);
+
+}  // namespace runlens
