@@ -5,6 +5,7 @@
 #include <mutex>
 #include <tuple>
 
+#include "inventory/device_index.h"
 #include "inventory/gpus.h"
 
 namespace runlens {
@@ -56,6 +57,16 @@ void NodeIndex::SetLoad(std::size_t position, const Snapshot& snapshot) {
   const NodeGpus gpus = GpusOfNode(*entry.node, snapshot);
   with_accelerators_.Remove(position);
   if (!gpus.accelerator.empty()) with_accelerators_.Add(position);
+  const DeviceIndex::Supply dra = snapshot.devices().On(entry.node->name);
+  devices_.Set(position, dra.count > 0 ? std::optional(dra.count) : std::nullopt);
+  free_devices_.Set(position, dra.count > 0 ? std::optional(std::min(gpus.count.free, dra.count)) : std::nullopt);
+  for (auto& [driver, nodes] : by_driver_) nodes.Remove(position);
+  if (dra.count > 0) by_driver_.try_emplace(dra.driver, all_.None()).first->second.Add(position);
+}
+
+NodeSet NodeIndex::WithDriver(const Text& driver, const NodeSet& among) const {
+  const auto found = by_driver_.find(driver);
+  return found == by_driver_.end() ? among.None() : among & found->second;
 }
 
 std::vector<const FreeNode*> NodeIndex::List(const NodeSet& nodes) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -33,6 +34,10 @@ class NodeIndex {
   const NodeResources& allocatable() const { return allocatable_; }
   const NodeResources& free() const { return free_; }
   const NodeSet& with_accelerators() const { return with_accelerators_; }
+  // The accelerators that DRA offers, on the nodes where it offers any.
+  const NodeAmounts& devices() const { return devices_; }
+  const NodeAmounts& free_devices() const { return free_devices_; }
+  NodeSet WithDriver(const Text& driver, const NodeSet& among) const;
 
   // Those that the pod selects and tolerates.
   NodeSet Admitting(const PodSpec& spec) const;
@@ -59,6 +64,9 @@ class NodeIndex {
   NodeResources allocatable_;
   NodeResources free_;
   NodeSet with_accelerators_;
+  NodeAmounts devices_;
+  NodeAmounts free_devices_;
+  std::map<Text, NodeSet> by_driver_;
 };
 
 }  // namespace runlens

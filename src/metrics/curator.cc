@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+#include <cmath>
 #include <forward_list>
 #include <set>
 #include <tuple>
@@ -173,6 +174,7 @@ PackedLabels Curator::State::Rename(std::span<const SampleLabel> labels, bool dr
 Result<void> Curator::State::AddPoint(const Sample& sample) {
   Point point{.part = sample.part, .bound = sample.bound, .value = sample.value};
   if (metric_->rule == CuratedMetric::Rule::kAge) {
+    if (source_ == "process_start_time_seconds" && std::isfinite(sample.value)) scrape_.process_start = sample.value;
     point.value = std::chrono::duration<double>(now_.time_since_epoch()).count() - point.value;
   }
   std::vector<Point>& points = series_->points;

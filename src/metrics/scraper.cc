@@ -67,8 +67,7 @@ ScrapeRound Scraper::ScrapeAll(const std::stop_token& stop) {
     outcome.endpoint = replica.endpoint.name();
     outcome.took = std::chrono::steady_clock::now() - started_at;
     if (scrape) {
-      if (replica.last_good) SetIncreases(*scrape, *replica.last_good, replica.has_failed_since);
-      outcome.scrape = replica.last_good = std::make_shared<const Scrape>(*std::move(scrape));
+      outcome.scrape = replica.baselines.Advance(*std::move(scrape), replica.has_failed_since);
     } else {
       outcome.scrape = Failure(scrape.error());
     }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "metrics/baselines.h"
 #include "metrics/endpoint.h"
 
 namespace runlens {
@@ -38,7 +39,7 @@ class Scraper {
   struct Replica {
     MetricsEndpoint endpoint;
     std::string address;  // That it was resolved from.
-    std::shared_ptr<const Scrape> last_good;
+    Baselines baselines;
     bool has_failed_since = false;
   };
 

@@ -73,6 +73,7 @@ struct Scrape {
   std::int64_t unknown_samples = 0;
   std::int64_t follower_samples = 0;  // Dropped.
   bool is_follower = false;           // Only if it has no other role: a new leader keeps its old series.
+  double process_start = 0;           // Tells the replicas behind one address apart. 0 if it is not given.
 };
 
 // Sets the increases of `scrape` from the last good one of the same endpoint. If a scrape has failed in between,

@@ -2,6 +2,7 @@
 
 #include "auth/authority.h"
 #include "base/strings.h"
+#include "operations/gpu_totals.h"
 #include "operations/queues_answer.h"
 #include "operations/services.h"
 #include "operations/table.h"
@@ -152,6 +153,7 @@ QueuesAnswer Survey(Services& services, const Question& question, const Request&
                       .why_estimated = order ? "" : order.error().message};
   NoteWhatInputLacks(snapshot.Whole(), answer.errors);
   NoteWhatIsHidden(request.sight, answer.errors);
+  GpuTotals::Of(services.cluster, snapshot).AddGpuBasis(answer.errors);
   answer.summary = answer.gpus.InWords();
   AddQueues(question, snapshot, answer);
   if (!question.queue) return answer;

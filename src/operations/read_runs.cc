@@ -16,6 +16,11 @@ bool IsUnscheduled(const RunPod& member) {
   return member.health == PodHealth::kUnbound && member.pod->spec->scheduling_gates.empty();
 }
 
+bool LacksDevices(const RunPod& member) {
+  const Condition* scheduled = IsUnscheduled(member) ? member.pod->FindCondition("PodScheduled") : nullptr;
+  return scheduled != nullptr && Contains(scheduled->message, "cannot allocate all claims");
+}
+
 bool NeedsTopology(const WorkloadPtr& workload) {
   const auto has_level = [](const PodSet& set) { return !set.required_topology.empty(); };
   return workload->is_pending() && std::ranges::any_of(workload->pod_sets, has_level);
@@ -44,13 +49,16 @@ std::set<std::string> NamespacesOfRivals(const std::vector<RunPtr>& runs, const 
 void ReadRivals(Cluster& cluster, const std::vector<RunPtr>& runs, const std::stop_token& stop) {
   bool any_queued = false;
   bool needs_all_pods = false;
+  bool needs_all_claims = false;
   for (const RunPtr& run : runs) {
     any_queued |= std::ranges::any_of(run->workloads, &Workload::is_pending);
     needs_all_pods |=
         std::ranges::any_of(run->pods, IsUnscheduled) || std::ranges::any_of(run->workloads, NeedsTopology);
+    needs_all_claims |= std::ranges::any_of(run->pods, LacksDevices);
   }
   std::vector<Need> needs;
   if (needs_all_pods) needs.push_back({Kind::kPod});
+  if (needs_all_claims) needs.push_back({Kind::kDeviceClaim});
   if (any_queued) {
     cluster.Fetch({{Kind::kLocalQueue}}, stop);
     const std::set<std::string> namespaces = NamespacesOfRivals(runs, cluster.TakeSnapshot());

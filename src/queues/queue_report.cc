@@ -161,10 +161,8 @@ QueueReport ReportLocalQueue(const LocalQueue& queue, const Snapshot& snapshot, 
     report.load.running = std::ssize(snapshot.AdmittedByLocalQueue(queue.ns, queue.name));
     report.load.pending = 0;
     AddPending(queue, snapshot, report.load);
-    // Holders are not indexed by LocalQueue, so they are searched only where the status shows a reason to.
-    if (std::exchange(report.load.reserved, 0) > 0) {
-      for (const Workload* workload : order.ReservedIn(queue)) AddReserved(*workload, report.load);
-    }
+    report.load.reserved = 0;
+    for (const Workload* workload : order.ReservedIn(queue)) AddReserved(*workload, report.load);
   }
   for (const FlavorUsage& flavor : queue.state.reservation) {
     for (const auto& [resource, amount] : flavor.total) {

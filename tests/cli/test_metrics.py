@@ -145,6 +145,47 @@ def test_increases_survive_restarts_and_failed_scrapes(runlens, tmp_path):
     assert rounds[5].check.message == "line 4: expected a number, found the end of the line"
 
 
+def test_replicas_behind_one_address_are_each_counted_once(runlens, tmp_path):
+    def replica(started, role, admissions, cpu):
+        return (
+            f"# TYPE process_start_time_seconds gauge\nprocess_start_time_seconds {started}\n"
+            f"# TYPE process_cpu_seconds_total counter\nprocess_cpu_seconds_total {cpu}\n"
+            f'# TYPE kueue_admitted_workloads_total counter\nkueue_admitted_workloads_total{{replica_role="{role}"}} '
+            f"{admissions}\n"
+        )
+
+    steps = [
+        (replica(100, "follower", 0, 30), []),
+        (replica(200, "leader", 5000, 900), []),
+        (replica(100, "follower", 0, 31), [1]),
+        (replica(300, "follower", 0, 70), []),
+        (replica(200, "leader", 5002, 905), [2, 5]),
+        (replica(100, "leader", 3, 35), [3, 4]),  # It has taken over.
+        (replica(400, "leader", 1, 2), [1, 2]),  # It has restarted.
+    ]
+    rounds = sent(runlens, tmp_path, *(reply for reply, _ in steps))
+    got = [[metric.value for metric in one.metrics if metric.name.endswith(".count")] for one in rounds]
+    assert got == [increases for _, increases in steps]
+
+
+def test_the_metrics_of_newer_kueues_have_names(runlens):
+    text = '# TYPE kueue_pending_scheduling_hashes gauge\nkueue_pending_scheduling_hashes{status="active"} 2\n'
+    recomputations = "kueue_preemption_target_recomputations_total"
+    text += f'# TYPE {recomputations} counter\n{recomputations}{{result="skipped"}} 3\n'
+    for scope in ("kueue", "kueue_local_queue"):
+        for name in (f"{scope}_execution_time_seconds", f"{scope}_workload_recovery_wait_time_seconds"):
+            text += f'# TYPE {name} histogram\n{name}_bucket{{le="+Inf"}} 1\n{name}_sum 9\n{name}_count 1\n'
+    reply = runlens("metrics", "--endpoint", "-", "-o", "json", stdin=text).json()
+    assert reply["health"][0]["unknown_metrics"] == 0
+    assert {row["name"] for row in reply["metrics"]} >= {
+        "kueue.pending_scheduling_hashes",
+        "kueue.preemption_target_recomputations.count",
+        "kueue.execution_time.seconds.sum",
+        "kueue.local_queue.execution_time.seconds.sum",
+        "kueue.workload.recovery_wait_time.seconds.sum",
+    }
+
+
 def test_resources_are_split_named_and_added_up(runlens):
     amounts = {"cpu": 0.5, "memory": 2**40, "nvidia.com/gpu": 8, "amd.com/gpu": 4, "google.com/tpu": 2, "pods": "+Inf"}
     text = "# TYPE kueue_cohort_subtree_quota gauge\nkueue_cohort_subtree_quota 1\n"

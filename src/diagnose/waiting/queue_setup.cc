@@ -120,7 +120,7 @@ std::optional<Verdict> LocalQueueIsMissing(const Inquiry& inquiry, const Text& n
   if (can_relabel) {
     const std::string label = fmt::format("kueue.x-k8s.io/queue-name={}", near.empty() ? others.front() : near.front());
     verdict.next_steps.emplace_back(
-        fmt::format("{} {} --overwrite", Kubectl("label", run.kind, run.name, run.ns), ShellWord(label)));
+        fmt::format("{} {} --overwrite", Kubectl("label", run.typed_kind(), run.name, run.ns), ShellWord(label)));
   }
   return verdict;
 }

@@ -9,6 +9,7 @@
 #include "diagnose/asides.h"
 #include "diagnose/progress.h"
 #include "diagnose/waiting/no_room.h"
+#include "diagnose/waiting/scattered_devices.h"
 #include "diagnose/waiting/volumes.h"
 #include "diagnose/waiting/waiting.h"
 #include "diagnose/words.h"
@@ -188,8 +189,10 @@ Verdict ExplainPod(Inquiry& inquiry, const Pod& pod, std::int64_t unbound) {
   const NodeSurvey survey(spec, snapshot);
   // With some pods unread the nodes look emptier than they are, so only "no room" can be believed.
   const bool sees_all_pods = snapshot.WasRead(Kind::kPod);
-  const bool is_judged_by_message = !survey.fitting.empty() ||
-                                    (Contains(message, "cannot allocate all claims") && CountGpus(spec.requests) > 0) ||
+  const bool lacks_devices = Contains(message, "cannot allocate all claims");
+  if (std::optional<Verdict> scattered = lacks_devices ? DevicesAreScattered(inquiry, pod, survey) : std::nullopt)
+    return *std::move(scattered);
+  const bool is_judged_by_message = !survey.fitting.empty() || (lacks_devices && CountGpus(spec.requests) > 0) ||
                                     (!sees_all_pods && Contains(message, "Insufficient ") &&
                                      !survey.index.allocatable().Fitting(spec.requests, survey.full).empty());
   // A gang scheduler places all of a run's pods or none.
@@ -202,7 +205,7 @@ Verdict ExplainPod(Inquiry& inquiry, const Pod& pod, std::int64_t unbound) {
       return verdict;
     }
   }
-  if (is_judged_by_message) return ByTheScheduler(inquiry, pod, message, sees_all_pods);
+  if (is_judged_by_message) return ByTheScheduler(inquiry, pod, message, snapshot.IsComplete(Kind::kPod));
   if (const NodeSet suiting = TaintedThatWouldSuit(spec, survey); !suiting.empty())
     return NodesAreTainted(inquiry, spec, suiting, survey.index);
   const bool some_are_selected = !survey.full.empty() || !survey.tainted.empty();

@@ -95,7 +95,7 @@ Verdict AwaitsKueue(Inquiry& inquiry) {
 std::optional<Verdict> IsSuspended(Inquiry& inquiry) {
   const Run& run = inquiry.run;
   const Owner* root = As<Owner>(run.root.get());
-  const bool is_paused = run.kind == "Job" && run.pods_wanted == 0 && run.pods.empty() && root != nullptr &&
+  const bool is_paused = run.typed_kind() == "job" && run.pods_wanted == 0 && run.pods.empty() && root != nullptr &&
                          !root->pod_sets.empty() && root->pod_sets.front().count == 0;
   if (!run.suspended && !is_paused) return std::nullopt;
   if (!is_paused && (!run.local_queue.empty() || !run.workloads.empty())) return AwaitsKueue(inquiry);
@@ -105,9 +105,9 @@ std::optional<Verdict> IsSuspended(Inquiry& inquiry) {
   const bool has_run_policy = root != nullptr && root->group == "kubeflow.org";
   std::string_view change = has_run_policy ? R"({"runPolicy":{"suspend":false}})" : R"({"suspend":false})";
   if (is_paused) change = R"({"parallelism":1})";
-  verdict.next_steps = {
-      "It can be resumed in place.",
-      fmt::format(R"({} --type merge -p '{{"spec":{}}}')", Kubectl("patch", run.kind, run.name, run.ns), change)};
+  verdict.next_steps = {"It can be resumed in place.",
+                        fmt::format(R"({} --type merge -p '{{"spec":{}}}')",
+                                    Kubectl("patch", run.typed_kind(), run.name, run.ns), change)};
   return verdict;
 }
 
@@ -117,7 +117,7 @@ std::optional<Verdict> RolloutIsPaused(Inquiry& inquiry) {
   if (root == nullptr || !root->paused || !run.pods.empty()) return std::nullopt;
   Verdict verdict = WaitVerdict(inquiry, Cause::kSuspendedByUser, "its rollout is paused", "paused",
                                 "it makes no pods until it is resumed");
-  verdict.next_steps = {"It can be resumed in place.", Kubectl("rollout resume", run.kind, run.name, run.ns)};
+  verdict.next_steps = {"It can be resumed in place.", Kubectl("rollout resume", run.typed_kind(), run.name, run.ns)};
   return verdict;
 }
 
