@@ -1,14 +1,19 @@
 #include "app/history_wiring.h"
 
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "app/settings.h"
+#include "base/notice.h"
 #include "base/strings.h"
 #include "clients/kubernetes/client.h"
+#include "clients/kubernetes/find_access.h"
 #include "clients/nomad/client.h"
-#include "history/store.h"
+#include "history/tags.h"
+#include "operations/past/history_choice.h"
 
 namespace runlens {
 namespace {
@@ -17,55 +22,83 @@ constexpr std::chrono::days kUsualRetention(90);
 
 bool ReadsRecording(const Arguments& settings) { return settings.Has("demo") || settings.Has("from"); }
 
-std::filesystem::path StateFolder() {
+std::string StateFolder() {
   const std::string state = Environment("XDG_STATE_HOME");
   return std::filesystem::path(state.empty() ? Environment("HOME") + "/.local/state" : state) / "runlens";
 }
 
-// "history-10.0.0.1-6443.db". In one file, each cluster's runs would look deleted to the server of the other.
-std::string FileNameFor(std::string_view address) {
-  constexpr std::size_t kMostBytes = 200;
-  if (Contains(address, "://")) address = After(address, "://");
-  if (Contains(address, "@")) address = After(address, "@");
-  std::string name(address.substr(0, kMostBytes));
-  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '.'; }, '-');
-  return fmt::format("history-{}.db", name);
+std::string WithoutCredentials(std::string_view address) {
+  if (!Contains(address, "@")) return KeyText(address);
+  return KeyText(fmt::format("{}://{}", Before(address, "://"), After(address, "@")));
 }
 
-std::string OnlyDefaultFile() {
-  std::vector<std::string> files;
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator(StateFolder(), ignored)) {
-    const std::string name = entry.path().filename();
-    if (name.starts_with("history-") && name.ends_with(".db")) files.push_back(entry.path());
+// One for each certificate, since an authority is rotated by trusting two for a while.
+void AddAuthorities(const Arguments& settings, Marks& route) {
+  const auto access = FindAccess(
+      {.kubeconfig = std::string(settings.Get("kubeconfig")), .context = std::string(settings.Get("context"))});
+  const std::string pem = access && *access ? (*access)->http.tls.ca_pem : "";
+  constexpr std::string_view kBegin = "-----BEGIN CERTIFICATE-----";
+  for (std::string_view rest = After(pem, kBegin); !rest.empty(); rest = After(rest, kBegin))
+    route.emplace(Mark::kAuthority, std::to_string(RowIdOf(Before(rest, "-----"))));
+}
+
+Marks RouteTo(const Services& services, const Arguments& settings) {
+  Marks route;
+  if (services.kubernetes != nullptr) {
+    route = {{Mark::kSystem, "kubernetes"},
+             {Mark::kAddress, WithoutCredentials(services.kubernetes->Address())},
+             {Mark::kContext, KeyText(services.kubernetes->Describe())}};
+    AddAuthorities(settings, route);
+  } else if (services.nomad != nullptr) {
+    route = {{Mark::kSystem, "nomad"}, {Mark::kAddress, WithoutCredentials(services.nomad->Describe())}};
   }
-  return files.size() == 1 ? files.front() : "";
+  if (!route.empty() && FindMark(route, Mark::kAuthority) == nullptr) route.emplace(Mark::kAuthority, "");
+  return route;
 }
 
-std::string AddressOfSource(const Services& services) {
-  if (services.kubernetes != nullptr) return services.kubernetes->Address();
-  return services.nomad != nullptr ? services.nomad->Describe() : "";
+// Fails for what is no history, or is of a later release.
+Result<void> CheckUsable(const HistoryPlace& place) {
+  std::vector<std::shared_ptr<HistoryStore>> stores = {place.named};
+  if (place.named == nullptr) {
+    stores.clear();
+    for (const std::string& file : HistoryFilesIn(place.folder, *FindMark(place.route, Mark::kAddress)))
+      RETURN_IF_ERROR(HistoryStore::At(file).map([&](const auto& store) { stores.push_back(store); }));
+  }
+  for (const std::shared_ptr<HistoryStore>& store : stores) {
+    Result<void> opened = store->Inspect([](Database& /*database*/) { return Result<void>(); });
+    if (!opened && opened.error().code == Code::kInvalid) return opened;
+  }
+  return {};
 }
 
 }  // namespace
 
 std::string HistoryLocation(const Command& command, const Arguments& settings, std::string_view address) {
   if (settings.Has("history")) return std::string(settings.Get("history") == "off" ? "" : settings.Get("history"));
-  if (ReadsRecording(settings)) return "";
-  const bool records = command.name == "serve";
-  if (address.empty()) return records ? "" : OnlyDefaultFile();
-  const std::filesystem::path file = StateFolder() / FileNameFor(address);
-  std::error_code ignored;
-  return records || std::filesystem::exists(file, ignored) ? file : "";
+  if (!address.empty() || command.name == "serve") return "";
+  const std::vector<std::string> files = HistoryFilesIn(StateFolder());
+  return files.size() == 1 ? files.front() : "";
 }
 
 Result<void> WireHistory(const Command& command, const Arguments& settings, Services& services) {
-  if (ReadsRecording(settings) && !settings.Has("history")) services.history.UseRecording();
-  const std::string location = HistoryLocation(command, settings, AddressOfSource(services));
-  if (location.empty()) return {};
-  const Result<std::shared_ptr<HistoryStore>> store = HistoryStore::At(location);
-  if (!store) return Wrap(store.error(), "--history");
-  services.history.Use(*store, services);
+  if (settings.Get("history") == "off") return {};
+  HistoryPlace place{.is_named_by_flag = settings.Has(kHistoryIsFlag),
+                     .folder = StateFolder(),
+                     .route = RouteTo(services, settings),
+                     .records = command.name == "serve"};
+  // What a variable or the settings file names is for the user's cluster, like their kubeconfig.
+  if (ReadsRecording(settings) && !place.is_named_by_flag) {
+    services.history.UseRecording();
+    return {};
+  }
+  const std::string* address = FindMark(place.route, Mark::kAddress);
+  if (const std::string location = HistoryLocation(command, settings, address == nullptr ? "" : *address);
+      !location.empty()) {
+    const Result<std::shared_ptr<HistoryStore>> store = HistoryStore::At(location);
+    if (!store) return Wrap(store.error(), "--history");
+    place.named = *store;
+  }
+  if (place.named != nullptr || !place.route.empty()) services.history.Use(std::move(place), services);
   return {};
 }
 
@@ -74,11 +107,17 @@ Result<std::unique_ptr<HistoryRecorder>> StartRecording(const Arguments& setting
   RETURN_IF_ERROR(retention);
   if (*retention < 1s)
     return Fail(Code::kInvalid, "--history-retention must be 1s or more; --history off keeps nothing");
-  HistoryStore* store = services.history.store();
-  if (store == nullptr) return nullptr;
-  const Result<void> opened = store->Write([](Database& /*database*/) { return Result<void>(); });
-  if (!opened && opened.error().code == Code::kInvalid) return Failure(opened.error());
-  return std::make_unique<HistoryRecorder>(services, *store, *retention);
+  const HistoryPlace* place = services.history.place();
+  if (place == nullptr) return nullptr;
+  RETURN_IF_ERROR(CheckUsable(*place));
+  if (ReadsRecording(settings)) {
+    if (const auto choice = ChooseHistory(*place, services, {}); !choice && choice.error().code == Code::kInvalid) {
+      Warn(choice.error().message + "; the recording is its own history");
+      services.history.UseRecording();
+      return nullptr;
+    }
+  }
+  return std::make_unique<HistoryRecorder>(services, *retention);
 }
 
 }  // namespace runlens

@@ -9,8 +9,8 @@
 
 namespace runlens {
 
-// The history that `command` uses for the source at `address`, which is empty if there is no source.
-// Empty for none: only `serve` makes a default file, and the others use it if it is there.
+// The history that `command` uses whatever answers at `address`, which is empty if there is no source: the named one,
+// or without a source the only default file. Empty for none.
 std::string HistoryLocation(const Command& command, const Arguments& settings, std::string_view address);
 
 // Contacts nothing yet. Call it once the sources' clients are in `services`.

@@ -155,7 +155,9 @@ Result<Arguments> ResolveSettings(const Arguments& flags) {
   if (path.empty()) path = DefaultFile();
   const Result<Arguments> file = path.empty() ? Arguments() : FromFile(path);
   if (!file) return Wrap(file.error(), "settings file {}", path);
-  return Merge({*given, *variables, *file});
+  Result<Arguments> merged = Merge({*given, *variables, *file});
+  if (merged && given->Has("history")) merged->Add(kHistoryIsFlag, "true");
+  return merged;
 }
 
 Result<Duration> DurationSetting(const Arguments& settings, std::string_view key, Duration fallback) {

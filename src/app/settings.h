@@ -11,6 +11,9 @@ namespace runlens {
 // The flags of the settings that `command` has.
 std::vector<Option> SettingOptions(const Command& command);
 
+// Among the settings if "history" came from its flag, and so is meant for this very command.
+inline constexpr std::string_view kHistoryIsFlag = "history-is-flag";
+
 // Each setting from its flag, or else its variable, or else the settings file. A switch that is off is absent.
 Result<Arguments> ResolveSettings(const Arguments& flags);
 

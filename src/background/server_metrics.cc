@@ -4,7 +4,6 @@
 
 #include "background/cluster_metrics.h"
 #include "background/failure_diagnoser.h"
-#include "history/store.h"
 
 namespace runlens {
 
@@ -26,9 +25,9 @@ std::string ServerMetrics::Expose() {
   PrometheusWriter out;
   out.Add("runlens_build_info", {version_}, 1);
   out.Add("runlens_synced", {}, services_->cluster.IsSynced() ? 1 : 0);
-  if (const HistoryStore* store = services_->history.store()) {
-    out.Add("runlens_history_up", {}, store->problem().empty() ? 1 : 0);
-    out.Add("runlens_history_failed_writes_total", {}, static_cast<double>(store->failed_writes()));
+  if (const HistoryAccess& history = services_->history; history.place() != nullptr) {
+    out.Add("runlens_history_up", {}, history.problem().empty() ? 1 : 0);
+    out.Add("runlens_history_failed_writes_total", {}, static_cast<double>(history.failed_writes()));
   }
   requests_.Write(out);
   publisher_.Write(out);

@@ -23,8 +23,10 @@ void EndPod(PodRecord& pod, Time at) {
 
 // `pod` takes from its `earlier` self what it can no longer tell.
 void Inherit(PodRecord& pod, PodRecord earlier, Time gone_at) {
-  if (earlier.is_finished && !pod.is_finished) {
+  // What has ended does not change, whatever is written on it as it is evicted or deleted.
+  if (earlier.is_finished && (!pod.is_finished || IsSet(earlier.ended_at))) {
     earlier.is_gone = pod.is_gone;
+    if (pod.is_finished) earlier.is_current = pod.is_current;
     pod = std::move(earlier);
     return;
   }
@@ -37,12 +39,13 @@ void Inherit(PodRecord& pod, PodRecord earlier, Time gone_at) {
   if (pod.accelerator.empty()) pod.accelerator = std::move(earlier.accelerator);
   if (pod.node.empty()) pod.node = std::move(earlier.node);
   const bool is_leaving = pod.is_gone || pod.is_finished || !pod.is_current;
-  if (pod.fate == Fate::kNone && is_leaving) pod.fate = earlier.fate;
+  // A node whose clock is behind can date the exit before the eviction that caused it.
+  if (is_leaving && (pod.fate == Fate::kNone || (earlier.fate == Fate::kPreempted && pod.is_finished)))
+    pod.fate = earlier.fate;
   const bool has_own_end = pod.is_finished && IsSet(pod.ended_at);
   if (!has_own_end && (pod.is_finished || pod.is_gone) && IsSet(earlier.ended_at)) pod.ended_at = earlier.ended_at;
   if (pod.is_finished && !earlier.is_finished) EndPod(pod, gone_at);
-  if (pod.may_end_later && IsSet(pod.began_at))
-    pod.ended_at = std::max(pod.ended_at, earlier.is_finished ? earlier.ended_at : gone_at);
+  if (pod.may_end_later && IsSet(pod.began_at) && !earlier.is_finished) pod.ended_at = std::max(pod.ended_at, gone_at);
 }
 
 void MergePods(RunRecord& record, std::vector<PodRecord> pods, Time gone_at) {
@@ -67,6 +70,11 @@ void MergeMoments(RunRecord& record, std::vector<Moment> moments) {
     known.insert(moment.id);
     if (moment.event == "failed") last_failure = std::max(last_failure, moment.at);
   }
+  std::set<std::string_view> ended_unharmed;
+  for (const PodRecord& pod : record.pods) {
+    if (pod.is_finished && pod.fate != Fate::kPreempted) ended_unharmed.insert(pod.uid);
+  }
+  std::erase_if(moments, [&](const Moment& moment) { return ended_unharmed.contains(moment.evicted_pod); });
   const bool was_failed = record.head.standing.lifecycle == Lifecycle::kFailed;
   for (Moment& moment : moments) {
     const bool is_same_failure = moment.event == "failed" && (was_failed || moment.at < last_failure + kSameFailureFor);
@@ -100,6 +108,28 @@ void MergeWaits(RunRecord& record, const RunRecord& later, Time gone_at) {
     record.waits.push_back({earlier, EndOfWait(record, earlier, IsSet(since) ? since : later.seen_at, gone_at)});
   record.waiting_since = IsSet(since) ? std::max(since, earlier) : since;
   record.waits = UnionOf(std::move(record.waits));
+}
+
+// Whether the run and all its pods had ended, so that `later` can only have lost some of what says how.
+bool IsSettled(const RunRecord& record, const RunRecord& later) {
+  const RunHead& head = record.head;
+  const auto has_ended = [](const PodRecord& pod) { return pod.is_finished || pod.is_gone; };
+  if (!head.standing.final || !head.is_whole || record.pods.empty() || !std::ranges::all_of(record.pods, has_ended) ||
+      !later.head.standing.final || later.head.standing.lifecycle != head.standing.lifecycle ||
+      (!record.has_own_uid() && later.head.completed_at > head.completed_at)) {
+    return false;
+  }
+  std::set<std::string_view> known;
+  for (const PodRecord& pod : record.pods) known.insert(pod.uid);
+  return std::ranges::all_of(later.pods, [&](const PodRecord& pod) { return known.contains(pod.uid); });
+}
+
+// Its id can gain or lose an API group.
+void MergeName(RunRecord& record, const RunRecord& later) {
+  if (!later.has_head || !record.has_own_uid() || !later.has_own_uid()) return;
+  if (record.head.is_whole && !later.head.is_whole) return;
+  record.run_id = later.run_id;
+  record.group = later.group;
 }
 
 void MergeHead(RunRecord& record, RunHead head) {
@@ -160,9 +190,13 @@ void MergeInto(RunRecord& record, RunRecord later) {
   }
 
   const Time gone_at = std::min(std::max(later.absent_since, record.seen_at), later.seen_at);
+  const bool keeps_head = record.has_head && (IsSet(later.stopped_at) || IsSettled(record, later));
+  if (!IsSet(record.stopped_at) || (later.has_head && later.head.is_whole && later.seen_at > record.stopped_at))
+    record.stopped_at = later.stopped_at;
+  MergeName(record, later);
   MergeMoments(record, std::move(later.moments));
   MergePods(record, std::move(later.pods), gone_at);
-  if (later.has_head) MergeHead(record, later.head);
+  if (later.has_head && !keeps_head) MergeHead(record, later.head);
   MergeWaits(record, later, gone_at);
   MergeDeletion(record, later, gone_at);
   std::set<std::string> nodes(record.nodes.begin(), record.nodes.end());

@@ -5,7 +5,9 @@
 #include <tuple>
 
 #include "base/strings.h"
+#include "history/masking.h"
 #include "history/record_json.h"
+#include "history/schema.h"
 #include "history/tags.h"
 
 namespace runlens {
@@ -26,6 +28,11 @@ std::string PatternOfTextsWith(std::string_view part) {
   return pattern + '%';
 }
 
+std::int64_t TaggedSince(const HistoryQuery& query, const std::string& tag) {
+  const auto since = query.tagged_since.find(tag);
+  return since == query.tagged_since.end() ? 0 : since->second;
+}
+
 // One walk down the index for each of `tags`, from `after` to the runs created at `oldest`.
 Result<void> Scan(Database& database, const HistoryQuery& query, const std::vector<std::string>& tags,
                   HistoryPosition after, std::int64_t oldest, Positions& found) {
@@ -40,10 +47,15 @@ Result<void> Scan(Database& database, const HistoryQuery& query, const std::vect
     if (&others == &tags) continue;
     std::vector<std::string> places;
     places.reserve(others.size());
-    for (const std::string& tag : others) places.push_back(bind(tag));
-    sql +=
-        fmt::format(" AND EXISTS (SELECT 1 FROM runlens_tags o WHERE o.tag IN ({}) AND o.at = t.at AND o.run = t.run)",
-                    Join(places, ", "));
+    std::string limits;
+    for (const std::string& tag : others) {
+      places.push_back(bind(tag));
+      if (const std::int64_t since = TaggedSince(query, tag); since > 0)
+        limits += fmt::format(" WHEN {} THEN {}", places.back(), since);
+    }
+    sql += fmt::format(
+        " AND EXISTS (SELECT 1 FROM runlens_tags o WHERE o.tag IN ({}) AND o.at = t.at AND o.run = t.run{})",
+        Join(places, ", "), limits.empty() ? "" : fmt::format(" AND o.at >= CASE o.tag{} ELSE 0 END", limits));
   }
   if (!query.search.empty()) {
     // Its first condition is that of the index runlens_texts, word for word.
@@ -58,7 +70,8 @@ Result<void> Scan(Database& database, const HistoryQuery& query, const std::vect
   }
   sql += " ORDER BY t.at DESC, t.run DESC LIMIT $5";
   for (const std::string& tag : tags) {
-    parameters.front() = tag;
+    parameters[0] = tag;
+    parameters[3] = std::max(oldest, TaggedSince(query, tag));
     RETURN_IF_ERROR(
         database.Run(sql, parameters, [&](SqlRow row) { found.insert({NumberIn(row[0]), NumberIn(row[1])}); }));
   }
@@ -133,16 +146,17 @@ Result<std::optional<RunRecord>> LoadRecordOf(Database& database, const RunRecor
 Result<std::string> LoadLog(Database& database, const RunRecord& record) {
   std::string log;
   RETURN_IF_ERROR(database.Run("SELECT log FROM runlens_logs WHERE run = $1", {RowIdOf(record.uid)},
-                               [&](SqlRow row) { log = row[0]; }));
+                               [&](SqlRow row) { log = MaskKeptLog(row[0]); }));
   return log;
 }
 
 Result<void> ForEachSpan(Database& database, const Period& window, std::string_view ns,
-                         const std::function<void(UsageSpan)>& visit) {
+                         const std::set<std::int64_t>& hidden, const std::function<void(UsageSpan)>& visit) {
   return database.Run(
       "SELECT uid, run_id, system, namespace, local_queue, cluster_queue, accelerator, gpus, shared, began_at, "
-      "ended_at, fate FROM runlens_spans WHERE ended_at > $1 AND began_at < $2 AND ($3 = '' OR namespace = $3)",
+      "ended_at, fate, run FROM runlens_spans WHERE ended_at > $1 AND began_at < $2 AND ($3 = '' OR namespace = $3)",
       {ToUnixSeconds(window.from), ToUnixSeconds(window.to), KeyText(ns)}, [&](SqlRow row) {
+        if (hidden.contains(NumberIn(row[12]))) return;
         visit({.uid = std::string(row[0]),
                .run_id = std::string(row[1]),
                .system = SystemNamed(row[2]),
@@ -171,6 +185,16 @@ Result<std::vector<StoredNamespace>> LoadNamespaces(Database& database) {
   RETURN_IF_ERROR(database.Run("SELECT system, name FROM runlens_namespaces", {},
                                [&](SqlRow row) { namespaces.push_back({SystemNamed(row[0]), std::string(row[1])}); }));
   return namespaces;
+}
+
+Result<Time> NewestRunOfOtherTenants(Database& database, std::string_view ns, std::string_view uid) {
+  Time newest;
+  const Result<std::int64_t> version = database.ReadVersion();
+  RETURN_IF_ERROR(version);
+  if (*version < kVersionWithOwners) return newest;
+  RETURN_IF_ERROR(database.Run("SELECT max(newest_run_at) FROM runlens_tenants WHERE namespace = $1 AND uid <> $2",
+                               {KeyText(ns), KeyText(uid)}, [&](SqlRow row) { newest = TimeIn(row[0]); }));
+  return newest;
 }
 
 }  // namespace runlens

@@ -43,7 +43,8 @@ struct Moment {
   Time at;
   std::string event;
   std::string detail;
-  std::string id;  // The same in each sighting of it.
+  std::string id;           // The same in each sighting of it.
+  std::string evicted_pod;  // Of a sighting, and not stored: its UID.
 };
 
 struct Period {
@@ -89,6 +90,7 @@ struct RunRecord {
   std::string run_id;
   System system = System::kKubernetes;
   std::string ns;
+  std::string group;  // Of its kind. Version 1 did not keep it.
   std::string name;
   Time created_at;
 
@@ -103,12 +105,17 @@ struct RunRecord {
 
   Time counted_from;  // Set if its pods were another run's until then, as when their owner was deleted without them.
   Time seen_at;
+  Time stopped_at;    // When its owner was found to be gone, if its pods outlasted that.
   Time deleted_at;    // When it was found to be gone.
   Time unseen_since;  // Set if it went while nothing watched: it was last known to exist then.
+  bool is_masked = false;
 
   // Of a sighting, and not stored: when what it lacks went away. After a gap, only the store knows that.
   Time absent_since;
   bool follows_gap = false;
+  // Likewise: the namespace that it is in, if that could be read.
+  std::string namespace_uid;
+  Time namespace_created_at;
 
   bool is_deleted() const { return IsSet(deleted_at); }
   bool is_of_openrl() const { return run_id.starts_with(ns + "/openrl/"); }

@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/json_writer.h"
+#include "history/masking.h"
 
 namespace runlens {
 namespace {
@@ -75,6 +76,7 @@ void Walk(Coder& code, RunRecord& record) {
   code("nodes", record.nodes)("moments", record.moments)("waits", record.waits);
   code("waiting_since", record.waiting_since)("failure", record.failure)("seen_at", record.seen_at);
   code("deleted_at", record.deleted_at)("unseen_since", record.unseen_since)("counted_from", record.counted_from);
+  code("group", record.group)("stopped_at", record.stopped_at)("masked", record.is_masked);
 }
 
 class Encoder {
@@ -189,6 +191,7 @@ Result<RunRecord> DecodeRecord(std::string_view text) {
   Walk(decoder, record);
   record.has_head = (*json)["head"].is_object();
   if (!record.has_head) return Fail(Code::kUnavailable, "a stored run is damaged: it has no head");
+  MaskRecord(record);
   return record;
 }
 

@@ -6,6 +6,7 @@ namespace runlens {
 namespace {
 
 // Each entry takes the database from the version before to its own, from 1 on. Append only.
+// Only a server migrates, so the other commands must be able to read each version as it is.
 // Times are Unix seconds, and an end that has not come is the largest BIGINT.
 constexpr std::string_view kMigrations[] = {
     R"sql(
@@ -22,6 +23,10 @@ CREATE INDEX runlens_spans_by_end ON runlens_spans (ended_at, began_at);
 CREATE TABLE runlens_namespaces (system TEXT NOT NULL, name TEXT NOT NULL, PRIMARY KEY (system, name)) {clustered};
 CREATE TABLE runlens_watches (system TEXT NOT NULL, namespace TEXT NOT NULL, began_at BIGINT NOT NULL,
   ended_at BIGINT NOT NULL, PRIMARY KEY (system, namespace, began_at)) {clustered})sql",
+    R"sql(
+CREATE TABLE runlens_marks (kind TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, value)) {clustered};
+CREATE TABLE runlens_tenants (namespace TEXT NOT NULL, uid TEXT NOT NULL, newest_run_at BIGINT NOT NULL,
+  PRIMARY KEY (namespace, uid)) {clustered})sql",
 };
 
 }  // namespace

@@ -4,11 +4,13 @@
 #include <set>
 
 #include "base/safe_text.h"
+#include "base/secrets.h"
 #include "history/periods.h"
 #include "inventory/device_index.h"
 #include "inventory/gpus.h"
 #include "inventory/pod_health.h"
 #include "inventory/waiting_since.h"
+#include "model/namespace.h"
 #include "model/nomad.h"
 #include "model/openrl.h"
 
@@ -38,17 +40,6 @@ Time BeginningOf(const Pod& pod) {
   return WholeSeconds(IsSet(known) ? known : pod.created_at);
 }
 
-Time EndOf(const Pod& pod) {
-  if (!pod.is_finished()) return {};
-  if (IsSet(pod.last_exit_at())) return WholeSeconds(pod.last_exit_at());
-  // A pod that was rejected or lost has no exit, and its last change of condition stands in.
-  Time last;
-  for (const Condition& condition : pod.conditions) {
-    if (condition.type != "PodScheduled") last = std::max(last, condition.changed_at);
-  }
-  return WholeSeconds(last);
-}
-
 // A pod that is stopped before its first start, or while it waits to restart, has held its node since its last exit.
 bool MayEndLater(const Pod& pod) {
   const auto may_have_waited = [](const ContainerStatus& status) {
@@ -58,11 +49,33 @@ bool MayEndLater(const Pod& pod) {
          (!IsSet(pod.last_exit_at()) || std::ranges::any_of(pod.statuses, may_have_waited));
 }
 
+// Null too if the pod had ended by then: a drain marks the finished pods that it removes like all others.
+const Condition* DisruptionOf(const Pod& pod) {
+  const Condition* target = pod.TrueCondition("DisruptionTarget");
+  if (target == nullptr || !pod.is_finished() || !IsSet(target->changed_at)) return target;
+  // A kubelet that rejects or evicts a pod gives a reason, and such a pod needs no eviction to end.
+  if (target->reason == "EvictionByEvictionAPI" && !pod.reason.empty()) return nullptr;
+  const bool had_ended = !MayEndLater(pod) && IsSet(pod.last_exit_at()) && pod.last_exit_at() < target->changed_at;
+  return had_ended ? nullptr : target;
+}
+
+Time EndOf(const Pod& pod) {
+  if (!pod.is_finished()) return {};
+  if (IsSet(pod.last_exit_at())) return WholeSeconds(pod.last_exit_at());
+  // A pod that was rejected or lost has no exit, and its last change of condition stands in.
+  Time last;
+  for (const Condition& condition : pod.conditions) {
+    const bool is_later = condition.type == "DisruptionTarget" && DisruptionOf(pod) == nullptr;
+    if (condition.type != "PodScheduled" && !is_later) last = std::max(last, condition.changed_at);
+  }
+  return WholeSeconds(last);
+}
+
 // What took the pod's place away, if something did on purpose.
 std::string_view DisplacementOf(const Pod& pod) {
   const Allocation* allocation = AsAllocation(&pod);
   if (allocation != nullptr && !allocation->preempted_by.empty()) return "preempted";
-  const Condition* target = pod.TrueCondition("DisruptionTarget");
+  const Condition* target = DisruptionOf(pod);
   if (target == nullptr) return "";
   if (target->reason == "PreemptionByScheduler") return "preempted by the scheduler";
   return target->reason == "EvictionByEvictionAPI" ? "evicted, as by a drain" : "";
@@ -71,9 +84,10 @@ std::string_view DisplacementOf(const Pod& pod) {
 Fate FateOf(const RunPod& member) {
   const Pod& pod = *member.pod;
   if (!DisplacementOf(pod).empty()) return Fate::kPreempted;
-  if (pod.TrueCondition("DisruptionTarget") != nullptr && pod.phase != Pod::Phase::kSucceeded) return Fate::kFailed;
+  if (DisruptionOf(pod) != nullptr && pod.phase != Pod::Phase::kSucceeded) return Fate::kFailed;
   // Being deleted makes a pod exit, with any code.
-  if (pod.is_deleting()) return Fate::kNone;
+  const bool was_removed_after_its_end = pod.is_finished() && pod.TrueCondition("DisruptionTarget") != nullptr;
+  if (pod.is_deleting() && !was_removed_after_its_end) return Fate::kNone;
   if (pod.phase == Pod::Phase::kSucceeded) return Fate::kSucceeded;
   return IsFailing(member.health) ? Fate::kFailed : Fate::kNone;
 }
@@ -117,10 +131,11 @@ PodRecord SightingOfPod(const RunPod& member, const Snapshot& snapshot) {
   return record;
 }
 
-void AddMoment(RunRecord& record, Time at, std::string_view event, std::string detail, std::string_view of) {
+void AddMoment(RunRecord& record, Time at, std::string_view event, std::string detail, std::string_view of,
+               std::string_view evicted_pod = {}) {
   if (!IsSet(at)) return;
-  record.moments.push_back(
-      {WholeSeconds(at), std::string(event), std::move(detail), fmt::format("{} {} {}", event, of, ToUnixSeconds(at))});
+  record.moments.push_back({WholeSeconds(at), std::string(event), std::move(detail),
+                            fmt::format("{} {} {}", event, of, ToUnixSeconds(at)), std::string(evicted_pod)});
 }
 
 void AddPastOfPod(const Pod& pod, RunRecord& record) {
@@ -128,7 +143,7 @@ void AddPastOfPod(const Pod& pod, RunRecord& record) {
   if (const std::string_view how = DisplacementOf(pod); !how.empty()) {
     const Time at = TrueSince(pod, "DisruptionTarget");
     AddMoment(record, IsSet(at) ? at : pod.last_exit_at(), "evicted", fmt::format("pod {} was {}", pod.name, how),
-              pod.uid);
+              pod.uid, pod.uid);
   }
   for (const ContainerStatus& status : pod.statuses) {
     if (status.restarts == 0 || !status.previous.is_terminated() || status.state.is_waiting()) continue;
@@ -160,6 +175,15 @@ Time FailureTimeOf(const Run& run, Time now) {
   return IsSet(last) ? last : now;
 }
 
+// Each kind has a watch of its own, so a run can be seen beside the namespace that had the name before or after.
+void AddNamespace(const Snapshot& snapshot, RunRecord& record) {
+  if (record.system != System::kKubernetes || !snapshot.IsComplete(Kind::kNamespace)) return;
+  const auto* space = snapshot.Find<Namespace>({}, record.ns);
+  if (space == nullptr || space->is_deleting() || space->created_at > record.created_at) return;
+  record.namespace_uid = space->uid.str();
+  record.namespace_created_at = WholeSeconds(space->created_at);
+}
+
 }  // namespace
 
 RunRecord IdentityOf(const Run& run) {
@@ -167,6 +191,7 @@ RunRecord IdentityOf(const Run& run) {
           .run_id = run.id,
           .system = run.system,
           .ns = run.ns.str(),
+          .group = run.group.str(),
           .name = run.name.str(),
           .created_at = WholeSeconds(run.created_at)};
 }
@@ -176,6 +201,7 @@ RunRecord IdentityOf(const RunRecord& record) {
           .run_id = record.run_id,
           .system = record.system,
           .ns = record.ns,
+          .group = record.group,
           .name = record.name,
           .created_at = record.created_at};
 }
@@ -190,6 +216,8 @@ RunRecord DeletionOf(RunRecord identity, Time at, Time absent_since, bool follow
 RunRecord SightingOf(const Run& run, const Snapshot& snapshot) {
   RunRecord record = IdentityOf(run);
   record.seen_at = WholeSeconds(snapshot.now());
+  if (run.is_leftover()) record.stopped_at = record.seen_at;
+  AddNamespace(snapshot, record);
   RunHead head{.standing = {.lifecycle = run.lifecycle, .final = run.final},
                .completed_at = WholeSeconds(run.completed_at),
                .local_queue = run.local_queue.str(),
@@ -206,7 +234,8 @@ RunRecord SightingOf(const Run& run, const Snapshot& snapshot) {
   if (run.lifecycle == Lifecycle::kFailed && !run.final)
     AddMoment(record, FailureTimeOf(run, snapshot.now()), "failed", "", "");
   if (run.lifecycle == Lifecycle::kWaiting && head.is_whole) record.waiting_since = WholeSeconds(WaitingSince(run));
-  if (RecordOf(run) != nullptr) head.aliases = {TitleOf(run), std::string(CutAtCharacter(run.name, kShortUuidLength))};
+  if (RecordOf(run) != nullptr)
+    head.aliases = {MaskSecrets(TitleOf(run)), std::string(CutAtCharacter(run.name, kShortUuidLength))};
   // Shared workers can be older than the run.
   if (record.is_of_openrl()) {
     for (PodRecord& pod : record.pods)

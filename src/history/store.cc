@@ -61,6 +61,16 @@ Result<void> HistoryStore::Read(const Work& work, Duration patience) {
   return {};
 }
 
+Result<void> HistoryStore::Inspect(const Work& work) {
+  const Result<void> outcome = connect_(true).and_then([&](const std::unique_ptr<Database>& database) -> Result<void> {
+    RETURN_IF_ERROR(database->BeginReading(30s));
+    return CheckVersion(*database).and_then(
+        [&](std::int64_t version) { return version == 0 ? Result<void>() : work(*database); });
+  });
+  if (!outcome) return Wrap(outcome.error(), "history {}", name_);
+  return {};
+}
+
 Result<void> HistoryStore::TryToWrite(const Work& work) {
   if (writer_ == nullptr) {
     Result<std::unique_ptr<Database>> database = connect_(true);
@@ -77,27 +87,12 @@ Result<void> HistoryStore::TryToWrite(const Work& work) {
 
 Result<void> HistoryStore::Write(const Work& work) {
   const std::scoped_lock writing(writer_mutex_);
-  Result<void> outcome = TryToWrite(work);
-  if (!outcome) {
-    writer_.reset();
-    outcome = Wrap(outcome.error(), "history {}", name_);
-  }
+  const Result<void> outcome = TryToWrite(work);
+  if (outcome) return {};
+  writer_.reset();
   const std::scoped_lock lock(mutex_);
-  problem_ = outcome ? "" : outcome.error().message;
-  if (outcome) return outcome;
   idle_readers_.clear();
-  ++failed_writes_;
-  return outcome;
-}
-
-std::int64_t HistoryStore::failed_writes() const {
-  const std::scoped_lock lock(mutex_);
-  return failed_writes_;
-}
-
-std::string HistoryStore::problem() const {
-  const std::scoped_lock lock(mutex_);
-  return problem_;
+  return Wrap(outcome.error(), "history {}", name_);
 }
 
 }  // namespace runlens

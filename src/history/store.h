@@ -27,11 +27,10 @@ class HistoryStore {
 
   // `work` sees one state of the history.
   Result<void> Read(const Work& work, Duration patience = 30s);
+  // The same for a writer that has yet to decide. It is no error if nothing was recorded: `work` is then not called.
+  Result<void> Inspect(const Work& work);
   // All of `work` takes effect, or none. Makes or migrates the tables first.
   Result<void> Write(const Work& work);
-  // Why the last write failed; empty if it did not.
-  std::string problem() const;
-  std::int64_t failed_writes() const;
 
  private:
   Result<std::unique_ptr<Database>> BeginReading(Duration patience);
@@ -41,10 +40,8 @@ class HistoryStore {
   Connect connect_;
   std::mutex writer_mutex_;
   std::unique_ptr<Database> writer_;
-  mutable std::mutex mutex_;
+  std::mutex mutex_;
   std::vector<std::unique_ptr<Database>> idle_readers_;
-  std::string problem_;
-  std::int64_t failed_writes_ = 0;
 };
 
 }  // namespace runlens

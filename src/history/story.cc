@@ -59,11 +59,11 @@ Standing StandingOf(const RunRecord& record) {
     standing.cause = verdict.cause;
     standing.reason = std::move(verdict.reason);
   }
-  if (!record.is_deleted()) return standing;
+  if (!record.is_deleted() && !IsSet(record.stopped_at)) return standing;
   standing.final = true;
   if (standing.lifecycle == Lifecycle::kFailed || standing.lifecycle == Lifecycle::kEnded) return standing;
   const std::string_view doing = Doing(standing.lifecycle);
-  if (IsSet(record.unseen_since))
+  if (IsSet(record.unseen_since) && !IsSet(record.stopped_at))
     return {Lifecycle::kEnded, Cause::kUnknown, Say("went while nothing was recording; last seen {}", doing), true};
   const Phrase detail = standing.cause == Cause::kNone ? Phrase() : Say(": {}", standing.reason);
   return {Lifecycle::kEnded, Cause::kStopped, Say("deleted while {}{}", doing, detail), true};

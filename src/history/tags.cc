@@ -37,6 +37,10 @@ std::set<std::pair<std::string, std::int64_t>> TagsOf(const RunRecord& record) {
   add(NamespaceTag(record.system, record.ns));
   add_named("name", record.name);
   add_named("text", record.run_id);
+  if (const std::size_t group = record.run_id.find("." + record.group + "/", record.ns.size());
+      !record.group.empty() && group != std::string::npos) {
+    add_named("text", std::string(record.run_id).erase(group, record.group.size() + 1));
+  }
   for (const std::string& alias : record.head.aliases) {
     add_named("name", alias);
     add_named("text", alias);

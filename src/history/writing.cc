@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "base/strings.h"
+#include "history/masking.h"
 #include "history/merge.h"
 #include "history/periods.h"
 #include "history/reading.h"
@@ -43,8 +45,8 @@ Result<void> ChangeSpans(Database& database, std::int64_t run, const std::vector
     if (!earlier.empty() && earlier.mapped() == span) continue;
     RETURN_IF_ERROR(database.Run(
         "INSERT INTO runlens_spans VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) "
-        "ON CONFLICT (run, id) DO UPDATE SET local_queue = $7, cluster_queue = $8, accelerator = $9, gpus = $10, "
-        "began_at = $12, ended_at = $13, fate = $14",
+        "ON CONFLICT (run, id) DO UPDATE SET run_id = $4, local_queue = $7, cluster_queue = $8, accelerator = $9, "
+        "gpus = $10, began_at = $12, ended_at = $13, fate = $14",
         {run, KeyText(span.id), KeyText(span.uid), KeyText(span.run_id), std::string(StoredName(span.system)),
          KeyText(span.ns), KeyText(span.local_queue), KeyText(span.cluster_queue), KeyText(span.accelerator), span.gpus,
          KeyText(span.shared), ToUnixSeconds(span.period.from), EndColumn(span.period.to),
@@ -89,8 +91,9 @@ Result<Time> HandoverTo(Database& database, const RunRecord& run) {
   return handover;
 }
 
-// A run without a UID that was over, and has been made anew while nothing was recording.
+// A run without a UID that was over, or whose namespace went, and has been made anew while nothing was recording.
 bool WasReplacedUnseen(const RunRecord& stored, const RunRecord& sighting) {
+  if (!stored.has_own_uid() && stored.created_at < sighting.namespace_created_at) return true;
   const auto is_its_pod = [&](const PodRecord& pod) {
     return std::ranges::count(stored.pods, pod.uid, &PodRecord::uid) > 0;
   };
@@ -99,9 +102,29 @@ bool WasReplacedUnseen(const RunRecord& stored, const RunRecord& sighting) {
          std::ranges::none_of(sighting.pods, is_its_pod);
 }
 
+Result<void> SaveNamespaceOf(Database& database, const RunRecord& run) {
+  RETURN_IF_ERROR(database.Run("INSERT INTO runlens_namespaces VALUES ($1, $2) ON CONFLICT DO NOTHING",
+                               {std::string(StoredName(run.system)), KeyText(run.ns)}));
+  if (run.namespace_uid.empty()) return {};
+  return database.Run(
+      "INSERT INTO runlens_tenants VALUES ($1, $2, $3) ON CONFLICT (namespace, uid) "
+      "DO UPDATE SET newest_run_at = $3 WHERE runlens_tenants.newest_run_at < $3",
+      {KeyText(run.ns), KeyText(run.namespace_uid), ToUnixSeconds(run.created_at)});
+}
+
+// Whether a server with more rights saw the owner of `record`, which may well be there still.
+bool IsOutOfSight(const RunRecord& record, const Census& census) {
+  const std::string plural = fmt::format("{}s", Before(Before(After(record.run_id, "/"), "/"), "."));
+  const auto covers_it = [&](const Collection& list) {
+    return Before(list.resource, ".") == plural && (list.ns.empty() || list.ns == record.ns);
+  };
+  return record.head.is_whole && record.has_own_uid() && std::ranges::any_of(census.forbidden, covers_it);
+}
+
 }  // namespace
 
 Result<void> SaveRun(Database& database, RunRecord sighting) {
+  MaskRecord(sighting);
   Result<std::optional<RunRecord>> found = LoadRecordOf(database, sighting);
   RETURN_IF_ERROR(found);
   std::optional<RunRecord>& stored = *found;
@@ -125,8 +148,7 @@ Result<void> SaveRun(Database& database, RunRecord sighting) {
   RETURN_IF_ERROR(anothers);
   if (anothers->has_value()) sighting.uid += "@" + sighting.ns;
   if (sighting.uid == sighting.run_id) sighting.uid += fmt::format("@{}", ToUnixSeconds(sighting.created_at));
-  RETURN_IF_ERROR(database.Run("INSERT INTO runlens_namespaces VALUES ($1, $2) ON CONFLICT DO NOTHING",
-                               {std::string(StoredName(sighting.system)), KeyText(sighting.ns)}));
+  RETURN_IF_ERROR(SaveNamespaceOf(database, sighting));
   return Replace(database, std::nullopt, std::move(sighting));
 }
 
@@ -150,7 +172,7 @@ Result<void> SaveCensus(Database& database, const Census& census, const std::vec
     const RunRecord& record = found->value();
     const auto covers_it = [&](const WatchPeriod& place) { return place.Covers(record.system, record.ns); };
     const bool should_be_listed = record.seen_at <= census.at && std::ranges::any_of(census.places, covers_it) &&
-                                  (census.has_openrl_runs || !record.is_of_openrl());
+                                  (census.has_openrl_runs || !record.is_of_openrl()) && !IsOutOfSight(record, census);
     if (!should_be_listed || is_listed(RowIdOf(record.uid.substr(0, record.uid.rfind('@'))))) continue;
     const Time last_known = LastRecorded(record.system, record.ns, earlier);
     RETURN_IF_ERROR(SaveRun(database, DeletionOf(IdentityOf(record), census.at, last_known, true)));

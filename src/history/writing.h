@@ -5,6 +5,7 @@
 
 #include "history/database.h"
 #include "history/record.h"
+#include "model/batch.h"
 
 // Each of these runs inside its caller's writing transaction.
 namespace runlens {
@@ -15,6 +16,7 @@ struct Census {
   std::vector<WatchPeriod> places;
   bool has_openrl_runs = true;        // False while their records cannot be read.
   std::vector<std::int64_t> row_ids;  // RowIdOf each run's UID, sorted.
+  std::vector<Collection> forbidden;  // Lists of owners that this server may not read, though another may have.
 };
 
 // Merges a sighting or a note into the stored record of its run.

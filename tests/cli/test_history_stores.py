@@ -7,19 +7,13 @@ from contextlib import suppress
 
 import pytest
 
-from harness import DATA, wait_until
-from harness.past import at, await_recorded, ran, recording_at, take_in
+from harness import wait_until
+from harness.past import at, await_recorded, contents, load_sample, ran, recording_at, take_in
 from harness.stores import PASSWORD, SqliteStore
-
-TABLES = ("runs", "logs", "tags", "spans", "namespaces", "watches")
-
-
-def contents(store):
-    return {table: sorted(store.sql(f"SELECT * FROM runlens_{table}")) for table in TABLES}
 
 
 def test_a_history_of_version_1_opens_whole(runlens, store, tmp_path):
-    store.load((DATA / f"history-v1/{'sqlite' if isinstance(store, SqliteStore) else 'postgres'}.sql").read_text())
+    load_sample(store, 1)
     take_in(runlens, store.location, recording_at(tmp_path, 5, []))
     alone = runlens.with_env(RUNLENS_HISTORY=store.location)
     runs = {run["name"]: run for run in alone.json("history")["runs"]}

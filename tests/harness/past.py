@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from harness.builders import Json
+from harness.paths import DATA
 from harness.program import Runlens, Server
 from harness.recordings import NAMESPACE, record
 from harness.scenes import NOW, ago, condition, job, made, pod, template
+from harness.stores import PostgresStore, SqliteStore
 from harness.waiting import wait_until
 
 HOUR = 3600
@@ -80,3 +82,26 @@ def take_in(runlens: Runlens, location: str, recording: Path, *flags: str) -> No
     server = runlens.serve("--from", recording, "--history", location, *flags)
     await_recorded(server)
     assert server.process.stop() == 0
+
+
+def load_sample(store: SqliteStore | PostgresStore, version: int) -> None:
+    store.load(
+        (DATA / f"history-v{version}/{'sqlite' if isinstance(store, SqliteStore) else 'postgres'}.sql").read_text()
+    )
+
+
+def contents(store: SqliteStore | PostgresStore) -> dict[str, list[list[str]]]:
+    """The rows of each table."""
+    in_sqlite = "SELECT name FROM sqlite_master WHERE type = 'table'"
+    in_postgres = "SELECT tablename FROM pg_tables WHERE tablename LIKE 'runlens%' AND tablename <> 'runlens_schema'"
+    tables = store.sql(in_sqlite if isinstance(store, SqliteStore) else in_postgres)
+    return {table: sorted(store.sql(f"SELECT * FROM {table}")) for (table,) in tables}
+
+
+def turn_into_version_1(store: SqliteStore | PostgresStore) -> None:
+    """Takes away all that says whose it is."""
+    for table in ("marks", "tenants"):
+        store.sql(f"DROP TABLE runlens_{table}")
+    store.sql(
+        "PRAGMA user_version = 1" if isinstance(store, SqliteStore) else "DELETE FROM runlens_schema WHERE version > 1"
+    )

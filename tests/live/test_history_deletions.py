@@ -1,5 +1,7 @@
 """What history makes of runs that are taken away before they end, on real kubelets."""
 
+import json
+
 import pytest
 
 from harness import job, wait_until
@@ -77,3 +79,53 @@ def test_a_deadline_does_not_hide_the_image_that_held_the_job_up(server, namespa
         return not namespace.get("pods")["items"] and "deadline" in told and "image" in told
 
     wait_until(tells_both, "both facts")
+
+
+def test_a_drain_of_finished_pods_changes_no_figure(server, namespace):
+    namespace.apply(job("good", "sleep 2", gpus=4), job("bad", "sleep 2; echo 'ValueError: nan'; exit 1", gpus=2))
+    recorded(server, "good", final=True)
+    recorded(server, "bad", final=True, why=...)
+
+    def told():
+        runs = server.json("history")["runs"]
+        return server.json("usage")["total"], [(run["cause"], run["summary"], run["timeline"]) for run in runs]
+
+    before = told()
+    assert before[0]["gpu_hours"] > before[0]["failed_gpu_hours"] > before[0]["preempted_gpu_hours"] == 0
+    for subject in namespace.get("pods")["items"]:
+        name = subject["metadata"]["name"]
+        eviction = json.dumps({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}})
+        path = f"/api/v1/namespaces/{namespace.name}/pods/{name}/eviction"
+        namespace.kubectl("create", "--raw", path, "-f", "-", stdin=eviction)
+    for name in ("good", "bad"):
+        wait_until(lambda: recorded(server, name)["pods"][0]["deleted"], "the pod to go")  # noqa: B023
+    assert told() == before
+
+
+def test_the_pods_of_a_deleted_owner_are_counted_until_they_go(server, namespace):
+    stubborn, grace = "trap '' TERM; sleep 3000", {"terminationGracePeriodSeconds": 600}
+    web = deployment("web", stubborn, gpus=1)
+    web["spec"]["template"]["spec"] |= grace
+    namespace.apply(web, *(job(name, stubborn, gpus=1, template=grace) for name in ("saver", "again")))
+    uids = [recorded(server, name, lifecycle="active")["uid"] for name in ("web", "saver", "again")]
+
+    def held():
+        seconds = {row["uid"]: row["gpu_hours"] * 3600 for row in server.json("usage", by="run")["rows"]}
+        return [seconds.get(uid, 0) for uid in uids]
+
+    def past():
+        return [run for run in server.json("history")["runs"] if run["uid"] in uids]
+
+    namespace.kubectl("delete", "deployment/web", "job/saver", "job/again")
+    namespace.apply(job("again", suspend=True))
+    wait_until(lambda: [run["cause"] for run in past()] == ["stopped"] * 3, "the owners to go")
+    at_deletion = held()
+    wait_until(lambda: all(now >= then + 5 for now, then in zip(held(), at_deletion, strict=True)), "more GPU time")
+    namespace.kubectl("delete", "pods", "--all", "--now")
+    wait_until(lambda: all(run["deleted_at"] for run in past()), "the pods to go")
+
+    assert [run["summary"] for run in past()] == ["deleted while running"] * 3
+    assert sorted(run["name"] for run in server.json("history")["runs"]) == ["again", "again", "saver", "web"]
+    lives = [pod["ended_at"] - pod["placed_at"] for run in past() for pod in run["pods"]]
+    assert len(lives) == 3 and server.json("usage")["total"]["gpu_hours"] * 3600 == pytest.approx(sum(lives), abs=0.1)
+    assert all(now >= then + 5 for now, then in zip(held(), at_deletion, strict=True))

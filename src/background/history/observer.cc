@@ -59,8 +59,9 @@ bool RunObserver::Look() {
   std::erase_if(watches_,
                 [&](const WatchPeriod& watch) { return watch.period.to + kLongestWatchSilence < snapshot.now(); });
   RowMaker maker(*services_, snapshot);
-  const std::vector<std::string> changed = ChangedRuns(snapshot);
+  std::vector<std::string> changed = ChangedRuns(snapshot);
   NoteRemains(changed, snapshot);
+  for (Known& known : std::exchange(departing_, {})) Retire(std::move(known), snapshot, maker);
   for (const std::string& id : std::exchange(first_, {})) Consider(id, false, snapshot, maker);
   for (const std::string& id : changed) Consider(id, changed.size() > kSightingsAtOnce, snapshot, maker);
   for (std::size_t told = 0; !backlog_.empty() && told < kSightingsAtOnce && outbox_->size() < 8 * kSightingsAtOnce;
@@ -76,6 +77,7 @@ bool RunObserver::Look() {
 
 void RunObserver::StartOver() {
   known_.clear();
+  departing_.clear();
   backlog_.clear();
   watches_.clear();
   version_ = 0;
@@ -100,20 +102,72 @@ std::vector<std::string> RunObserver::ChangedRuns(const Snapshot& snapshot) {
   return ids;
 }
 
-void RunObserver::NoteRemains(const std::vector<std::string>& changed, const Snapshot& snapshot) {
-  std::erase_if(remains_, [&](const std::string& id) {
-    const RunPtr run = snapshot.FindRunById(id);
+void RunObserver::NoteRemains(std::vector<std::string>& changed, const Snapshot& snapshot) {
+  std::set<std::string> affected;
+  for (const std::string& id : changed) {
+    if (const auto former = remains_.find(id); former != remains_.end()) affected.insert(former->second);
+  }
+  std::erase_if(remains_, [&](const auto& entry) {
+    const RunPtr run = snapshot.FindRunById(entry.first);
     return run == nullptr || run->root != nullptr;
   });
-  for (const std::string& id : changed) {
-    const auto known = known_.find(id);
-    if (known == known_.end()) continue;
-    for (const OwnerPtr& owner : known->second.run->owners) {
+  const auto note_those_of = [&](const Run& before) {
+    for (const OwnerPtr& owner : before.owners) {
       for (const RunPtr& run : snapshot.RunsNamed(owner->name)) {
-        if (run->uid == owner->uid && run->root == nullptr && run->id != id) remains_.insert(run->id);
+        if (run->uid == owner->uid && run->root == nullptr && run->uid != before.uid) remains_[run->id] = before.id;
       }
     }
+  };
+  for (const std::string& id : changed) {
+    if (const auto known = known_.find(id); known != known_.end()) note_those_of(*known->second.run);
+    affected.erase(id);
   }
+  for (const Known& known : departing_) note_those_of(*known.run);
+  changed.insert(changed.end(), affected.begin(), affected.end());
+}
+
+// `run` with the pods that it had `before`, and that the inventory now has elsewhere only because an owner of theirs
+// is gone. If `run` is null, a run of just those pods, or null without any.
+RunPtr RunObserver::WithStrays(const RunPtr& run, const Run& before, const Snapshot& snapshot) const {
+  if (run != nullptr && remains_.empty()) return run;
+  std::set<RunPtr> holders;
+  for (const RunPod& member : before.pods) {
+    const Object* pod = snapshot.FindByUid(member.pod->uid);
+    const RunPtr holder = pod == nullptr ? nullptr : snapshot.RunOf(*pod);
+    if (holder == nullptr || holder == run || holder->root != nullptr) continue;
+    const auto former = remains_.find(holder->id);
+    if (holder->uid == before.uid || (former != remains_.end() && former->second == before.id)) holders.insert(holder);
+  }
+  if (holders.empty()) return run;
+  auto whole = std::make_shared<Run>(run != nullptr ? *run : before);
+  if (run == nullptr) {
+    whole->pods.clear();
+    whole->root = nullptr;
+    whole->outcome = Run::Outcome::kStopped;
+    whole->lifecycle = Lifecycle::kEnded;
+  }
+  for (const RunPtr& holder : holders) whole->pods.insert(whole->pods.end(), holder->pods.begin(), holder->pods.end());
+  return whole;
+}
+
+// For a run that its id no longer leads to. It is deleted once its last pod has gone.
+void RunObserver::Retire(Known known, const Snapshot& snapshot, RowMaker& maker) {
+  const Time now = WholeSeconds(snapshot.now());
+  if (known.is_due) Tell(known, snapshot, maker);
+  const Run& before = *known.run;
+  const auto is_renamed = [&](const RunPtr& run) {
+    return run->uid == before.uid && run->ns == before.ns && run->id != before.id;
+  };
+  if (std::ranges::any_of(snapshot.RunsNamed(before.name), is_renamed)) return;
+  const bool is_watched = IsWatched(before);
+  RunPtr rest = WithStrays(nullptr, before, snapshot);
+  if (rest == nullptr) return outbox_->Add(DeletionOf(IdentityOf(before), now, is_watched ? now : Time(), !is_watched));
+  const bool has_changed =
+      !before.is_leftover() || !std::ranges::is_permutation(rest->pods, before.pods, {}, &RunPod::pod, &RunPod::pod);
+  known.run = std::move(rest);
+  known.absent_since = is_watched ? now : Time();
+  if (has_changed) Tell(known, snapshot, maker);
+  departing_.push_back(std::move(known));
 }
 
 void RunObserver::Consider(const std::string& run_id, bool may_put_off, const Snapshot& snapshot, RowMaker& maker) {
@@ -122,12 +176,9 @@ void RunObserver::Consider(const std::string& run_id, bool may_put_off, const Sn
   if (run != nullptr && (!IsWorthRecording(*run) || remains_.contains(run_id))) run = nullptr;
   auto entry = known_.extract(run_id);
   Known known = entry.empty() ? Known() : std::move(entry.mapped());
-  if (known.run != nullptr && (run == nullptr || run->uid != known.run->uid)) {
-    if (known.is_due) Tell(known, snapshot, maker);
-    const bool is_watched = IsWatched(*known.run);
-    outbox_->Add(DeletionOf(IdentityOf(*known.run), now, is_watched ? now : Time(), !is_watched));
-    known = {};
-  }
+  if (known.run != nullptr && (run == nullptr || run->uid != known.run->uid))
+    Retire(std::exchange(known, {}), snapshot, maker);
+  if (known.run != nullptr) run = WithStrays(run, *known.run, snapshot);
   if (run == nullptr) return;
   const bool may_lack_owners = run->root == nullptr && run->uid != run->id && !services_->cluster.IsRecorded() &&
                                std::chrono::abs(snapshot.now() - run->created_at) < kOwnersLag;
@@ -176,6 +227,19 @@ void RunObserver::KeepWatches(const Snapshot& snapshot) {
 Census RunObserver::TakeCensus(const Snapshot& snapshot) const {
   Census census{WholeSeconds(snapshot.now()), watches_, sees_openrl_};
   for (const auto& [id, known] : known_) census.row_ids.push_back(RowIdOf(known.run->uid));
+  for (const Known& known : departing_) census.row_ids.push_back(RowIdOf(known.run->uid));
+  for (const Coverage& coverage : snapshot.coverage()) {
+    Collection list = coverage.collection;
+    if (list.kind != Kind::kOwner || coverage.error.code != Code::kForbidden) continue;
+    // What is forbidden in all namespaces can have been read in one.
+    const auto was_read = [&](const WatchPeriod& place) {
+      return std::ranges::any_of(snapshot.coverage(), [&](const Coverage& other) {
+        return other.collection.resource == list.resource && other.collection.ns == place.ns &&
+               other.state == Coverage::State::kComplete;
+      });
+    };
+    if (std::ranges::none_of(watches_, was_read)) census.forbidden.push_back(std::move(list));
+  }
   std::ranges::sort(census.row_ids);
   return census;
 }

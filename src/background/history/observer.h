@@ -35,7 +35,9 @@ class RunObserver {
   };
 
   std::vector<std::string> ChangedRuns(const Snapshot& snapshot);
-  void NoteRemains(const std::vector<std::string>& changed, const Snapshot& snapshot);
+  void NoteRemains(std::vector<std::string>& changed, const Snapshot& snapshot);
+  RunPtr WithStrays(const RunPtr& run, const Run& before, const Snapshot& snapshot) const;
+  void Retire(Known known, const Snapshot& snapshot, RowMaker& maker);
   void Consider(const std::string& run_id, bool may_put_off, const Snapshot& snapshot, RowMaker& maker);
   void Tell(Known& known, const Snapshot& snapshot, RowMaker& maker);
   bool IsWatched(const Run& run) const;
@@ -48,8 +50,11 @@ class RunObserver {
   // By row: a store that is filled in that order writes half as many pages.
   std::multimap<std::int64_t, RunPtr> backlog_;
   std::set<std::string> first_;
-  // The pods of a deleted Deployment outlast its ReplicaSet for a moment, and then look like a run of that one's.
-  std::set<std::string> remains_;
+  // The pods of a deleted Deployment outlast its ReplicaSet, and then look like a run of that one's. From its id to
+  // that of the run which they are of.
+  std::map<std::string, std::string> remains_;
+  // Runs that no id leads to any more, but that still have pods on nodes.
+  std::vector<Known> departing_;
   std::vector<WatchPeriod> watches_;  // Those that go on.
   std::uint64_t version_ = 0;
   bool sees_openrl_ = true;

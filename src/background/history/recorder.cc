@@ -20,9 +20,9 @@ Duration RestAfter(std::chrono::steady_clock::time_point started_at, Duration le
 
 }  // namespace
 
-HistoryRecorder::HistoryRecorder(Services& services, HistoryStore& store, Duration retention)
+HistoryRecorder::HistoryRecorder(Services& services, Duration retention)
     : services_(&services),
-      writer_([this, &store, retention](const std::stop_token& stop) { Write(stop, store, retention); }),
+      writer_([this, retention](const std::stop_token& stop) { Write(stop, retention); }),
       observer_([this](const std::stop_token& stop) { Observe(stop); }) {}
 
 void HistoryRecorder::Note(const DiagnosedFailure& failure) {
@@ -58,21 +58,27 @@ void HistoryRecorder::Observe(const std::stop_token& stop) {
   }
 }
 
-void HistoryRecorder::Write(const std::stop_token& stop, HistoryStore& store, Duration retention) {
+void HistoryRecorder::Write(const std::stop_token& stop, Duration retention) {
   using enum HistoryWriter::Outcome;
-  HistoryWriter writer(outbox_, store, retention);
+  HistoryWriter writer(outbox_, services_->history, retention);
+  // Until then there is nothing to write, and no telling whose the history is.
+  while (!services_->cluster.IsWatching() || !services_->cluster.IsSynced()) {
+    if (!SleepFor(20ms, stop) && outbox_.size() == 0) return;
+  }
   HistoryWriter::Outcome outcome = kDone;
   while (!stop.stop_requested()) {
     const auto started_at = std::chrono::steady_clock::now();
     const bool was_down = outcome == kFailed;
+    // News costs the cluster a request.
+    const Duration least_rest = outbox_.has_news() && !services_->cluster.IsRecorded() ? 400ms : 100ms;
     outcome = writer.WriteSome(services_->cluster.Now(), false);
-    if (outcome == kFailed && !was_down) Warn("runs are not being recorded: " + store.problem());
+    if (outcome == kFailed && !was_down) Warn("runs are not being recorded: " + services_->history.problem());
     if (outcome != kFailed && was_down) Notice("runs are being recorded again");
     if (outcome == kStoreWasEmptied) {
       must_start_over_ = true;
       doorbell_.Ring();
     }
-    if (outcome != kMoreToDo) SleepFor(outcome == kFailed ? 1s : RestAfter(started_at, 100ms), stop);
+    if (outcome != kMoreToDo) SleepFor(outcome == kFailed ? 1s : RestAfter(started_at, least_rest), stop);
   }
   while (outcome != kFailed) {
     outcome = writer.WriteSome(services_->cluster.Now(), true);

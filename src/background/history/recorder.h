@@ -11,21 +11,19 @@
 
 namespace runlens {
 
-class HistoryStore;
-
 // Records each run for as long as it lives: one thread observes and another writes. On destruction it stores what is
 // left, unless the store is down.
 class HistoryRecorder {
  public:
-  // `services` and `store` must outlive it.
-  HistoryRecorder(Services& services, HistoryStore& store, Duration retention);
+  // `services` must outlive it.
+  HistoryRecorder(Services& services, Duration retention);
 
   // A listener for the FailureDiagnoser.
   void Note(const DiagnosedFailure& failure);
 
  private:
   void Observe(const std::stop_token& stop);
-  void Write(const std::stop_token& stop, HistoryStore& store, Duration retention);
+  void Write(const std::stop_token& stop, Duration retention);
 
   Services* services_;
   Outbox outbox_;

@@ -1,6 +1,7 @@
 #include "background/history/writer.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "history/periods.h"
@@ -11,6 +12,14 @@ namespace {
 
 constexpr std::size_t kRunsInOneWrite = 500;
 constexpr Duration kHeartbeatInterval = 3s;
+
+std::set<System> SystemsWithNews(const Outbox::Delivery& delivery) {
+  std::set<System> systems;
+  for (const RunRecord& record : delivery.records) systems.insert(record.system);
+  if (!delivery.census) return systems;
+  for (const WatchPeriod& place : delivery.census->places) systems.insert(place.system);
+  return systems;
+}
 
 }  // namespace
 
@@ -24,12 +33,12 @@ HistoryWriter::Outcome HistoryWriter::WriteSome(Time now, bool is_last) {
   if (removes) cutoff_ = std::max(WholeSeconds(now - retention_), Time(1s));
   bool was_emptied = false;
   bool has_more_to_remove = false;
-  const Result<void> written = store_->Write([&](Database& database) -> Result<void> {
+  const auto work = [&](Database& database) -> Result<void> {
     RETURN_IF_ERROR(Save(database, delivery, was_emptied));
     if (!removes) return {};
     return RemoveOlder(database, cutoff_).map([&](bool has_more) { has_more_to_remove = has_more; });
-  });
-  if (!written) return Outcome::kFailed;
+  };
+  if (!history_->Write(SystemsWithNews(delivery), delivery.census.has_value(), work)) return Outcome::kFailed;
 
   const bool has_more = delivery.has_more || is_retry || has_more_to_remove;
   has_saved_watches_ = !was_emptied && (has_saved_watches_ || !delivery.watches.empty());

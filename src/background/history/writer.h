@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "background/history/outbox.h"
-#include "history/store.h"
+#include "operations/past/history_access.h"
 
 namespace runlens {
 
@@ -15,9 +15,9 @@ class HistoryWriter {
  public:
   enum class Outcome : std::uint8_t { kDone, kMoreToDo, kFailed, kStoreWasEmptied };
 
-  // `outbox` and `store` must outlive it.
-  HistoryWriter(Outbox& outbox, HistoryStore& store, Duration retention)
-      : outbox_(&outbox), store_(&store), retention_(retention) {}
+  // `outbox` and `history` must outlive it.
+  HistoryWriter(Outbox& outbox, HistoryAccess& history, Duration retention)
+      : outbox_(&outbox), history_(&history), retention_(retention) {}
 
   // One transaction at most. With nothing new it still writes every few seconds, or at once if `is_last`, to say that
   // runs are being recorded.
@@ -27,7 +27,7 @@ class HistoryWriter {
   Result<void> Save(Database& database, const Outbox::Delivery& delivery, bool& was_emptied) const;
 
   Outbox* outbox_;
-  HistoryStore* store_;
+  HistoryAccess* history_;
   Duration retention_;
   std::optional<Outbox::Delivery> unwritten_;
   bool has_saved_watches_ = false;

@@ -7,7 +7,6 @@
 #include "history/tags.h"
 #include "logs/window.h"
 #include "operations/censor.h"
-#include "operations/past/openrl_gaps.h"
 #include "operations/past/recorded_row.h"
 #include "operations/past/stored_places.h"
 #include "operations/reply.h"
@@ -40,7 +39,9 @@ void AddTags(const Arguments& arguments, std::string_view parameter, HistoryQuer
   if (!tags.empty()) query.tags.push_back(std::move(tags));
 }
 
-void WritePastRun(JsonWriter& json, const RunRecord& record, const Sight& sight) {
+void WritePastRun(JsonWriter& json, RunRecord record, const PastSight& past) {
+  past.Redact(record);
+  const Sight& sight = past.sight();
   WriteRecordedRunFields(json.BeginObject(), record, sight);
   if (json.Key("why"); record.failure) {
     const Verdict verdict = Censored(LastVerdictOn(record), *RunOfRecord(record), sight);
@@ -56,7 +57,8 @@ void WritePastRun(JsonWriter& json, const RunRecord& record, const Sight& sight)
 class HistoryReply : public ByteStream {
  public:
   // `json` has the array of runs open.
-  HistoryReply(std::shared_ptr<HistoryStore> store, HistoryQuery query, std::size_t limit, Sight sight, JsonWriter json)
+  HistoryReply(std::shared_ptr<HistoryStore> store, HistoryQuery query, std::size_t limit, PastSight sight,
+               JsonWriter json)
       : store_(std::move(store)),
         query_(std::move(query)),
         left_(limit),
@@ -70,9 +72,9 @@ class HistoryReply : public ByteStream {
     RETURN_IF_ERROR(positions);
     const bool has_more = positions->size() > wanted;
     if (has_more) positions->pop_back();
-    const Result<std::vector<RunRecord>> records = LoadRuns(database, *positions);
+    Result<std::vector<RunRecord>> records = LoadRuns(database, *positions);
     RETURN_IF_ERROR(records);
-    for (const RunRecord& record : *records) WritePastRun(json_, record, sight_);
+    for (RunRecord& record : *records) WritePastRun(json_, std::move(record), sight_);
     if (has_more) query_.after = positions->back();
     left_ = has_more ? left_ - wanted : 0;
     if (left_ == 0)
@@ -91,7 +93,7 @@ class HistoryReply : public ByteStream {
   std::shared_ptr<HistoryStore> store_;
   HistoryQuery query_;
   std::size_t left_;
-  Sight sight_;
+  PastSight sight_;
   JsonWriter json_;
   std::string piece_;
 };
@@ -103,30 +105,29 @@ Result<Reply> ListHistory(Services& services, const Request& request) {
   RETURN_IF_ERROR(window);
   const Result<HistoryPosition> after = PositionOfCursor(arguments.Get("cursor"));
   RETURN_IF_ERROR(after);
-  const Result<std::shared_ptr<HistoryStore>> store = services.history.Open(services, request.stop);
-  RETURN_IF_ERROR(store);
+  Result<OpenedPast> past = OpenPast(services, request);
+  RETURN_IF_ERROR(past);
   const std::int64_t limit = arguments.GetInteger("limit").value_or(kDefaultLimit);
   const Scope scope = cluster.ScopeOf(arguments.Get("namespace"));
-  std::vector<std::string> errors = services.history.WithProblem(OpenRlGaps(cluster, request.sight));
 
   std::unique_ptr<HistoryReply> reply;
-  const Result<void> begun = (*store)->Read([&](Database& database) -> Result<void> {
+  const Result<void> begun = past->store->Read([&](Database& database) -> Result<void> {
     HistoryQuery query{
         .search = std::string(arguments.Get("search")), .window = {window->since, window->until}, .after = *after};
     // The index is walked by the first, so they go from the one that fewest runs have.
     for (const std::string_view parameter : {"name", "node", "cause", "queue"}) AddTags(arguments, parameter, query);
-    RETURN_IF_ERROR(NarrowToVisible(database, scope, request.sight, query));
+    RETURN_IF_ERROR(past->sight.Narrow(database, scope, query));
     AddTags(arguments, "lifecycle", query);
     const Result<std::vector<WatchPeriod>> watches = LoadWatches(database);
     RETURN_IF_ERROR(watches);
-    RETURN_IF_ERROR(NoteUnrecordedNames(database, request, errors));
+    RETURN_IF_ERROR(NoteUnrecordedNames(database, arguments, past->sight, past->errors));
     JsonWriter json;
-    BeginAnswer(json, cluster.Now(), errors);
+    BeginAnswer(json, cluster.Now(), past->errors);
     WriteGaps(json.FieldOrNull("namespace", NamespaceOf(cluster, scope)),
               GapsOfScope(query.window, *watches, scope, cluster));
     WriteUnixTime(json, "recorded_since", RecordedSince(*watches, scope, cluster));
     json.Key("runs").BeginArray();
-    reply = std::make_unique<HistoryReply>(*store, std::move(query), limit == 0 ? SIZE_MAX : limit, request.sight,
+    reply = std::make_unique<HistoryReply>(past->store, std::move(query), limit == 0 ? SIZE_MAX : limit, past->sight,
                                            std::move(json));
     return reply->AddSomeRuns(database);
   });

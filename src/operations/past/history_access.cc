@@ -1,10 +1,13 @@
 #include "operations/past/history_access.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "history/reading.h"
 #include "history/store.h"
 #include "history/writing.h"
+#include "operations/past/cluster_marks.h"
+#include "operations/past/history_choice.h"
 #include "operations/past/observation.h"
 #include "operations/past/past_run.h"
 #include "operations/services.h"
@@ -45,38 +48,155 @@ std::vector<SystemNamespace> NamespacesIn(HistoryStore* store) {
   return places;
 }
 
+constexpr std::string_view kReplaced =
+    "another cluster now answers at the address of the one that was recorded; restart runlens to record it";
+
+Failure NoHistory() {
+  return Fail(
+      Code::kNotFound,
+      "there is no history; `runlens serve` records one, and --history or --remote names one that is elsewhere");
+}
+
+// In each transaction, since a file can be deleted, and the servers of two clusters can both find a database empty.
+Result<void> Claim(Database& database, const Marks& ours) {
+  const Result<Marks> stored = LoadMarks(database);
+  RETURN_IF_ERROR(stored);
+  if (std::ranges::includes(*stored, ours)) return {};
+  const bool differs_in_kind = !stored->empty() && (FindMark(*stored, Mark::kRecording) == nullptr) !=
+                                                       (FindMark(ours, Mark::kRecording) == nullptr);
+  if (differs_in_kind || CompareMarks(*stored, ours, System::kKubernetes) == Likeness::kOther ||
+      CompareMarks(*stored, ours, System::kNomad) == Likeness::kOther) {
+    return Fail(Code::kInvalid, "it is of another cluster; give each cluster a history of its own");
+  }
+  return SaveMarks(database, ours);
+}
+
 }  // namespace
 
-void HistoryAccess::Use(std::shared_ptr<HistoryStore> store, Services& services) {
-  store_ = std::move(store);
-  services.gate.AlsoAskAbout([this] { return NamespacesIn(store_if_well()); });
+void HistoryAccess::Use(HistoryPlace place, Services& services) {
+  services_ = &services;
+  place_ = std::make_shared<HistoryPlace>(std::move(place));
+  services.gate.AlsoAskAbout([this] { return NamespacesIn(FindIfWell().get()); });
 }
 
-HistoryStore* HistoryAccess::store_if_well() const {
-  return store_ != nullptr && store_->problem().empty() ? store_.get() : nullptr;
+void HistoryAccess::UseRecording() {
+  place_ = nullptr;
+  is_of_recording_ = true;
 }
 
-Result<std::shared_ptr<HistoryStore>> HistoryAccess::Open(Services& services, const std::stop_token& stop) {
-  if (store_ != nullptr) return store_;
-  if (!is_of_recording_) {
-    return Fail(
-        Code::kNotFound,
-        "there is no history; `runlens serve` records one, and --history or --remote names one that is elsewhere");
-  }
+HistoryAccess::Choice HistoryAccess::settled() const {
   const std::scoped_lock lock(mutex_);
+  return refusal_.empty() ? settled_ : nullptr;
+}
+
+Result<HistoryAccess::Choice> HistoryAccess::Find(const std::stop_token& stop) {
+  if (place_ == nullptr) return NoHistory();
+  if (Choice choice = settled()) return choice;
+  const std::scoped_lock opening(opening_mutex_);
+  {
+    const std::scoped_lock lock(mutex_);
+    if (!refusal_.empty()) return Fail(Code::kUnavailable, "{}", refusal_);
+    if (settled_ != nullptr) return settled_;
+  }
+  if (guess_ != nullptr && !services_->cluster.IsSynced()) return guess_;
+  Result<HistoryChoice> found = ChooseHistory(*place_, *services_, stop);
+  if (!found && place_->records && found.error().code == Code::kInvalid) {
+    const std::scoped_lock lock(mutex_);
+    refusal_ = found.error().message;
+  }
+  // A server's caller has asked nothing wrong.
+  if (!found && place_->records) return Fail(Code::kUnavailable, "{}", found.error().message);
+  if (!found) return found.error().code == Code::kNotFound ? NoHistory() : Failure(found.error());
+  const Choice choice = std::make_shared<HistoryChoice>(*std::move(found));
+  if (place_->records && !choice->is_ours) return guess_ = choice;
+  // A new one needs its tables before it is read. If this fails, so will the writer, which reports it.
+  if (place_->records)
+    static_cast<void>(choice->store->Write([&](Database& database) { return Claim(database, choice->marks); }));
+  const std::scoped_lock lock(mutex_);
+  settled_ = choice;
+  return choice;
+}
+
+std::shared_ptr<HistoryStore> HistoryAccess::FindIfWell() {
+  if (place_ == nullptr || !problem().empty()) return nullptr;
+  const bool may_wait = !place_->records || services_->cluster.IsSynced();
+  const Choice choice = may_wait ? Find({}).value_or(nullptr) : settled();
+  return choice != nullptr && choice->doubt.empty() ? choice->store : nullptr;
+}
+
+Result<HistoryAccess::Choice> HistoryAccess::Open(Services& services, const std::stop_token& stop) {
+  if (!is_of_recording_) return Find(stop);
+  const std::scoped_lock opening(opening_mutex_);
   if (of_recording_ != nullptr) return of_recording_;
   services.cluster.Fetch(RunKinds(), Scope(), stop);
   if (services.cluster.IsWatching() && !services.cluster.AwaitFirstRead(stop))
     return Fail(Code::kCancelled, "cancelled");
-  std::shared_ptr<HistoryStore> filled = HistoryStore::InMemory();
+  const std::shared_ptr<HistoryStore> filled = HistoryStore::InMemory();
   RETURN_IF_ERROR(filled->Write([&](Database& database) { return SaveRecording(services, stop, database); }));
-  of_recording_ = filled;
-  return filled;
+  of_recording_ = std::make_shared<HistoryChoice>(HistoryChoice{.store = filled, .is_ours = true});
+  return of_recording_;
+}
+
+// A tunnel can be pointed elsewhere, or a cluster be made anew, under a server that goes on.
+Result<void> HistoryAccess::Confirm(System system, bool is_thorough) {
+  HistoryChoice choice = *settled();
+  const bool is_known = std::ranges::count(choice.reached, system) > 0;
+  if (is_known && !is_thorough) {
+    const Result<Marks> quick = ReadQuickMarks(*services_, system, {});
+    if (!quick || std::ranges::includes(choice.marks, *quick)) return {};
+  }
+  Result<Marks> marks = ReadMarks(*services_, system, {});
+  // What it showed before it went out of reach is still news of it.
+  if (!marks) return is_known ? Result<void>() : Failure(marks.error());
+  const Result<Likeness> likeness = is_known ? CompareMarks(choice.marks, *marks, system)
+                                             : LikenessOfStore(*services_, *choice.store, *marks, {system}, {});
+  RETURN_IF_ERROR(likeness);
+  const std::scoped_lock lock(mutex_);
+  if (*likeness == Likeness::kOther) {
+    refusal_ = kReplaced;
+    return Fail(Code::kUnavailable, "{}", refusal_);
+  }
+  choice.marks.merge(*marks);
+  if (!is_known) choice.reached.push_back(system);
+  settled_ = std::make_shared<HistoryChoice>(std::move(choice));
+  return {};
+}
+
+Result<void> HistoryAccess::TryToWrite(const std::set<System>& systems, bool is_thorough,
+                                       const std::function<Result<void>(Database&)>& work) {
+  const Result<Choice> found = Find({});
+  RETURN_IF_ERROR(found);
+  if (!(*found)->is_ours) return Fail(Code::kUnavailable, "the cluster has not said which one it is");
+  for (const System system : systems) {
+    if (system == System::kNomad ? services_->nomad != nullptr : services_->kubernetes != nullptr)
+      RETURN_IF_ERROR(Confirm(system, is_thorough));
+  }
+  const Choice choice = settled();
+  return choice->store->Write(
+      [&](Database& database) { return Claim(database, choice->marks).and_then([&] { return work(database); }); });
+}
+
+Result<void> HistoryAccess::Write(const std::set<System>& systems, bool is_thorough,
+                                  const std::function<Result<void>(Database&)>& work) {
+  Result<void> outcome = TryToWrite(systems, is_thorough, work);
+  const std::scoped_lock lock(mutex_);
+  problem_ = outcome ? "" : outcome.error().message;
+  if (!outcome) ++failed_writes_;
+  return outcome;
+}
+
+std::string HistoryAccess::problem() const {
+  const std::scoped_lock lock(mutex_);
+  return problem_;
+}
+
+std::int64_t HistoryAccess::failed_writes() const {
+  const std::scoped_lock lock(mutex_);
+  return failed_writes_;
 }
 
 std::vector<std::string> HistoryAccess::WithProblem(std::vector<std::string> errors) const {
-  if (const std::string problem = store_ == nullptr ? "" : store_->problem(); !problem.empty())
-    errors.push_back("runs are not being recorded: " + problem);
+  if (const std::string why = problem(); !why.empty()) errors.push_back("runs are not being recorded: " + why);
   return errors;
 }
 

@@ -30,8 +30,7 @@ std::string KeptLogOf(const LogExcerpt& excerpt, Time failed_at) {
   for (std::size_t line_bytes = kKeptLineBytes;; line_bytes /= 2) {
     std::string log;
     for (std::size_t i = 0; i < lines.size(); ++i) {
-      std::string text(CutAtCharacter(lines[i], line_bytes));
-      if (text.size() < lines[i].size()) text += "...";
+      std::string text = CutInMiddle(lines[i], line_bytes);
       std::ranges::replace(text, '\n', ' ');
       log +=
           fmt::format("{} {}\n", FormatRfc3339(IsSet(excerpt.lines[i].at) ? excerpt.lines[i].at : failed_at, 9), text);

@@ -11,7 +11,7 @@ std::vector<std::string> OpenRlGaps(const Cluster& cluster, const Sight& sight) 
   for (const Coverage& coverage : snapshot.coverage()) {
     if (coverage.collection.system == System::kOpenRl) of_records.push_back(coverage);
   }
-  return DescribeGaps(of_records, kOfRecords, Scope(), SystemNow());
+  return DescribeGaps(of_records, kOfRecords, Scope(), cluster.IsRecorded() ? SystemNow() : snapshot.now());
 }
 
 }  // namespace runlens

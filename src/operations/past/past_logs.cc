@@ -7,6 +7,7 @@
 #include "history/store.h"
 #include "logs/container_logs.h"
 #include "logs/pod_names.h"
+#include "operations/past/history_choice.h"
 #include "operations/past/recorded_row.h"
 #include "operations/services.h"
 
@@ -56,7 +57,9 @@ Result<LogQuestion> AskOfKeptLog(Services& services, const RunRecord& record, Lo
   const std::optional<RunPod> member = PodOfKeptLog(record, *question.run, question.query.filter);
   std::string text;
   if (member) {
-    RETURN_IF_ERROR(services.history.store()->Read([&](Database& database) {
+    const Result<HistoryAccess::Choice> history = services.history.Find(question.query.stop);
+    RETURN_IF_ERROR(history);
+    RETURN_IF_ERROR((*history)->store->Read([&](Database& database) {
       return LoadLog(database, record).map([&](std::string log) { text = std::move(log); });
     }));
     question.query.selector.pods = {*member};
@@ -88,6 +91,11 @@ Result<LogQuestion> QuestionOfPastRun(Services& services, const Request& request
                                       LogFilter filter) {
   const RunRecord& record = past.record;
   RETURN_IF_ERROR(CheckMayReadLogs(request, record.system, record.ns));
+  if (past.hides_logs) {
+    return Fail(Code::kForbidden,
+                "{} was in an earlier namespace of that name; its logs take the right to pods/log in all namespaces",
+                record.run_id);
+  }
   if (filter.pod.empty() && !filter.rank) filter.pod = past.pod;
   LogQuestion question = QuestionAbout(record, request, std::move(filter));
   question.gaps = past.errors;

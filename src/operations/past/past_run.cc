@@ -14,7 +14,8 @@
 #include "history/story.h"
 #include "history/tags.h"
 #include "inventory/find_run.h"
-#include "operations/past/stored_places.h"
+#include "operations/past/history_choice.h"
+#include "operations/past/tenancy.h"
 #include "operations/read_runs.h"
 #include "operations/services.h"
 
@@ -47,21 +48,22 @@ std::vector<NameInHistory> ReadingsOf(std::string_view wanted, const Scope& aske
 }
 
 bool IsOfKind(const RunRecord& record, std::string_view typed) {
-  return typed.empty() || NamesKind(typed, Json::Parse(record.head.row).value_or(Json())["kind"].string());
+  if (typed.empty()) return true;
+  const std::string kind = Json::Parse(record.head.row).value_or(Json())["kind"].string();
+  return record.group.empty() ? NamesKind(typed, kind) : NamesKind(typed, kind, record.group);
 }
 
-Result<std::vector<PastRun>> MatchesIn(Database& database, const Request& request, const Scope& asked) {
-  const std::string_view wanted = request.arguments.Get("run_id");
+Result<std::vector<PastRun>> MatchesIn(Database& database, std::string_view wanted, const PastSight& sight,
+                                       const Scope& asked) {
   Result<std::optional<RunRecord>> by_uid = LoadRun(database, RowIdOf(wanted));
   RETURN_IF_ERROR(by_uid);
   std::vector<PastRun> matches;
-  if (const std::optional<RunRecord>& record = *by_uid; record && request.sight.SeesRuns(record->system, record->ns))
-    matches.push_back({*record});
+  if (const std::optional<RunRecord>& record = *by_uid; record && sight.Sees(*record)) matches.push_back({*record});
   for (const NameInHistory& reading : ReadingsOf(wanted, asked)) {
     const std::string_view name = reading.name;
     if (!matches.empty()) break;
     HistoryQuery query{.tags = {{MakeTag(reading.tag, name)}}, .limit = kMostNamesakes};
-    RETURN_IF_ERROR(NarrowToVisible(database, reading.scope, request.sight, query));
+    RETURN_IF_ERROR(sight.Narrow(database, reading.scope, query));
     auto records = FindRuns(database, query).and_then(std::bind_front(LoadRuns, std::ref(database)));
     RETURN_IF_ERROR(records);
     for (RunRecord& record : *records) {
@@ -69,6 +71,9 @@ Result<std::vector<PastRun>> MatchesIn(Database& database, const Request& reques
       if (IsOfKind(record, reading.kind)) matches.push_back({std::move(record), std::string(is_pod ? name : "")});
     }
   }
+  // The short form of one run's id can be the whole id of another.
+  const auto is_exact = [&](const PastRun& match) { return match.record.run_id == wanted; };
+  if (std::ranges::any_of(matches, is_exact)) std::erase_if(matches, std::not_fn(is_exact));
   return matches;
 }
 
@@ -93,26 +98,37 @@ bool IsKnownToBeGone(const RunRecord& record, const Cluster& cluster) {
 }  // namespace
 
 Result<PastRun> FindPastRun(Services& services, const Request& request, const Error& live_error) {
-  HistoryStore* store = services.history.store();
-  if (store == nullptr || (live_error.code != Code::kNotFound && live_error.code != Code::kUnavailable))
-    return Failure(live_error);
+  if (live_error.code != Code::kNotFound && live_error.code != Code::kUnavailable) return Failure(live_error);
+  const auto unreadable = [&](const Error& error) {
+    return Fail(live_error.code, "{} (if it was deleted: {})", live_error.message, error.message);
+  };
+  const Result<HistoryAccess::Choice> found_history = services.history.Find(request.stop);
+  if (!found_history)
+    return found_history.error().code == Code::kNotFound ? Failure(live_error) : unreadable(found_history.error());
+  const HistoryChoice& history = **found_history;
+  const Result<PastSight> sight = PastSight::Of(services, *history.store, request);
+  if (!sight) return unreadable(sight.error());
   const Cluster& cluster = services.cluster;
   std::vector<PastRun> matches;
   std::vector<WatchPeriod> watches;
-  const Result<void> read = store->Read([&](Database& database) {
-    return MatchesIn(database, request, cluster.ScopeOf(request.arguments.Get("namespace")))
+  const Result<void> read = history.store->Read([&](Database& database) {
+    return MatchesIn(database, request.arguments.Get("run_id"), *sight,
+                     cluster.ScopeOf(request.arguments.Get("namespace")))
         .and_then([&](std::vector<PastRun> found) {
           matches = std::move(found);
           return LoadWatches(database);
         })
         .map([&](std::vector<WatchPeriod> loaded) { watches = std::move(loaded); });
   });
-  if (!read) return Fail(live_error.code, "{} (if it was deleted: {})", live_error.message, read.error().message);
+  if (!read) return unreadable(read.error());
   if (matches.empty()) return Failure(live_error);
   if (matches.size() > 1) return RefuseNamesakes(request.arguments.Get("run_id"), matches);
 
   PastRun past = std::move(matches.front());
   RunRecord& record = past.record;
+  past.hides_logs = sight->HidesLogsOf(record);
+  sight->Redact(record);
+  if (!history.doubt.empty()) past.errors.push_back(history.doubt);
   // What could not be read may hold a newer run of that name.
   std::vector<std::string> unread =
       cluster.Gaps(cluster.TakeSnapshot(request.sight), kKindsThatMakeRuns, Scope(record.ns));
@@ -120,7 +136,7 @@ Result<PastRun> FindPastRun(Services& services, const Request& request, const Er
   if (!unread.empty()) past.errors.push_back("this is from history alone: " + unread.front());
   if (record.is_deleted()) return past;
   const Time last_known = std::max(LastRecorded(record.system, record.ns, watches), record.seen_at);
-  if (IsKnownToBeGone(record, cluster)) {
+  if (history.is_ours && IsKnownToBeGone(record, cluster)) {
     MergeInto(record, DeletionOf(IdentityOf(record), cluster.Now(), last_known, true));
     return past;
   }
@@ -131,14 +147,15 @@ Result<PastRun> FindPastRun(Services& services, const Request& request, const Er
 }
 
 std::optional<RunRecord> RecordedPastOf(Services& services, const Run& run) {
-  HistoryStore* store = services.history.store_if_well();
+  const std::shared_ptr<HistoryStore> store = services.history.FindIfWell();
   std::optional<RunRecord> record;
   const auto load = [&](Database& database) {
     return LoadRecordOf(database, IdentityOf(run)).map([&](std::optional<RunRecord> found) {
       record = std::move(found);
     });
   };
-  return store != nullptr && store->Read(load, kPatienceOfLiveAnswers) ? std::move(record) : std::nullopt;
+  if (store == nullptr || !store->Read(load, kPatienceOfLiveAnswers)) return std::nullopt;
+  return record && !IsFormerTenants(services, *record, run) ? std::move(record) : std::nullopt;
 }
 
 }  // namespace runlens

@@ -16,6 +16,7 @@ struct PastRun {
   RunRecord record;
   std::string pod;  // Set if it was asked for by the name of one of its pods.
   std::vector<std::string> errors;
+  bool hides_logs = false;  // It is a former tenant's, whose logs take a cluster-wide right.
 };
 
 // Finds in history the run that `request` names, after ReadRun has failed with `live_error`. That error stands unless

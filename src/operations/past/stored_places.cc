@@ -1,11 +1,14 @@
 #include "operations/past/stored_places.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/wording.h"
 #include "history/periods.h"
 #include "history/tags.h"
-#include "operations/cluster.h"
+#include "operations/past/history_choice.h"
+#include "operations/past/openrl_gaps.h"
+#include "operations/services.h"
 
 namespace runlens {
 namespace {
@@ -22,40 +25,49 @@ void KeepThoseOfScope(std::vector<WatchPeriod>& watches, const Scope& scope, con
 
 }  // namespace
 
-Result<void> NarrowToVisible(Database& database, const Scope& scope, const Sight& sight, HistoryQuery& query) {
-  const auto stored = LoadNamespaces(database);
-  RETURN_IF_ERROR(stored);
-  std::vector<std::string> tags;
-  for (const auto& [system, ns] : *stored) {
-    if (scope.Contains(system, ns) && sight.SeesRuns(system, ns)) tags.push_back(NamespaceTag(system, ns));
+Result<void> NoteUnrecordedNames(Database& database, const Arguments& arguments, const PastSight& past,
+                                 std::vector<std::string>& errors) {
+  const auto has_runs = [&](const Scope& scope, HistoryQuery query) {
+    query.limit = 1;
+    return past.Narrow(database, scope, query)
+        .and_then([&] { return FindRuns(database, query); })
+        .map([](const auto& runs) { return !runs.empty(); });
+  };
+  const std::string_view wanted = arguments.Get("namespace");
+  const Result<bool> is_recorded = wanted.empty() ? true : has_runs(Scope(wanted), {});
+  RETURN_IF_ERROR(is_recorded);
+  if (!*is_recorded) {
+    const auto stored = LoadNamespaces(database);
+    RETURN_IF_ERROR(stored);
+    std::vector<std::string_view> visible;
+    for (const auto& [system, ns] : *stored) {
+      if (past.sight().SeesRuns(system, ns) &&
+          (past.sight().SeesAllRuns() ? ns != wanted : has_runs(Scope(ns), {}).value_or(false)))
+        visible.push_back(ns);
+    }
+    errors.push_back(fmt::format("no recorded run has the namespace \"{}\"{}", wanted, DidYouMean(wanted, visible)));
   }
-  // Another namespace can be stored before the last page is read.
-  if (tags.size() < stored->size() || !sight.SeesAllRuns()) query.tags.push_back(std::move(tags));
-  return {};
-}
-
-Result<void> NoteUnrecordedNames(Database& database, const Request& request, std::vector<std::string>& errors) {
-  const auto stored = LoadNamespaces(database);
-  RETURN_IF_ERROR(stored);
-  std::vector<std::string_view> visible;
-  for (const auto& [system, ns] : *stored) {
-    if (request.sight.SeesRuns(system, ns)) visible.push_back(ns);
-  }
-  if (const std::string_view ns = request.arguments.Get("namespace");
-      !ns.empty() && std::ranges::count(visible, ns) == 0)
-    errors.push_back(fmt::format("no recorded run has the namespace \"{}\"{}", ns, DidYouMean(ns, visible)));
   for (const std::string_view kind : {"name", "queue", "node"}) {
-    for (const std::string_view name : request.arguments.GetAll(kind)) {
-      HistoryQuery query{.tags = {{MakeTag(kind, name)}}, .limit = 1};
-      RETURN_IF_ERROR(NarrowToVisible(database, Scope(), request.sight, query));
-      const auto found = FindRuns(database, query);
-      RETURN_IF_ERROR(found);
-      if (!found->empty()) continue;
+    for (const std::string_view name : arguments.GetAll(kind)) {
+      const Result<bool> is_found = has_runs(Scope(), {.tags = {{MakeTag(kind, name)}}});
+      RETURN_IF_ERROR(is_found);
+      if (*is_found) continue;
       errors.push_back(kind == "name" ? "no recorded run has that whole name; a search takes a part of one"
                                       : fmt::format("no recorded run has the {} \"{}\"", kind, name));
     }
   }
   return {};
+}
+
+Result<OpenedPast> OpenPast(Services& services, const Request& request) {
+  const Result<HistoryAccess::Choice> choice = services.history.Open(services, request.stop);
+  RETURN_IF_ERROR(choice);
+  Result<PastSight> sight = PastSight::Of(services, *(*choice)->store, request);
+  RETURN_IF_ERROR(sight);
+  std::vector<std::string> errors = services.history.WithProblem(OpenRlGaps(services.cluster, request.sight));
+  if (!(*choice)->doubt.empty()) errors.push_back((*choice)->doubt);
+  errors.insert(errors.end(), sight->doubts().begin(), sight->doubts().end());
+  return OpenedPast{(*choice)->store, *std::move(sight), std::move(errors)};
 }
 
 Time RecordedSince(std::vector<WatchPeriod> watches, const Scope& scope, const Cluster& cluster) {

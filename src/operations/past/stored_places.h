@@ -1,25 +1,33 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "base/json_writer.h"
 #include "history/reading.h"
 #include "inventory/scope.h"
-#include "inventory/sight.h"
 #include "operations/operation.h"
+#include "operations/past/tenancy.h"
 
 // Which namespaces of a history a question is about, and when they were recorded.
 namespace runlens {
 
 class Cluster;
 
-// Keeps `query` to the stored namespaces that are in `scope` and in `sight`.
-Result<void> NarrowToVisible(Database& database, const Scope& scope, const Sight& sight, HistoryQuery& query);
+struct OpenedPast {
+  std::shared_ptr<HistoryStore> store;
+  PastSight sight;
+  std::vector<std::string> errors;
+};
 
-// Adds a line to `errors` for each namespace, name, queue or node in `request` that no recorded run in its sight has.
+// For a question that only history can answer.
+Result<OpenedPast> OpenPast(Services& services, const Request& request);
+
+// Adds a line to `errors` for each namespace, name, queue or node in `arguments` that no recorded run in sight has.
 // A misspelled name must not pass for a quiet one.
-Result<void> NoteUnrecordedNames(Database& database, const Request& request, std::vector<std::string>& errors);
+Result<void> NoteUnrecordedNames(Database& database, const Arguments& arguments, const PastSight& past,
+                                 std::vector<std::string>& errors);
 
 // When the history begins for `scope`. Not set if it was never recorded.
 Time RecordedSince(std::vector<WatchPeriod> watches, const Scope& scope, const Cluster& cluster);

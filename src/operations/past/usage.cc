@@ -7,7 +7,6 @@
 #include "history/periods.h"
 #include "history/store.h"
 #include "logs/window.h"
-#include "operations/past/openrl_gaps.h"
 #include "operations/past/stored_places.h"
 #include "operations/reply.h"
 #include "operations/run_filter.h"
@@ -72,18 +71,21 @@ struct Metered {
   std::vector<Period> gaps;
 };
 
-Result<Metered> Meter(Database& database, const UsageQuestion& question, const Request& request,
+Result<Metered> Meter(Database& database, const UsageQuestion& question, const Request& request, const PastSight& past,
                       const Cluster& cluster) {
   const Result<std::vector<WatchPeriod>> watches = LoadWatches(database);
   RETURN_IF_ERROR(watches);
   const Scope scope = cluster.ScopeOf(request.arguments.Get("namespace"));
   const Time now = WholeSeconds(cluster.Now());
+  const Result<std::set<std::int64_t>> hidden = past.FormerTenantsRuns(database);
+  RETURN_IF_ERROR(hidden);
   UsageMeter meter(question);
-  RETURN_IF_ERROR(ForEachSpan(database, question.window, request.arguments.Get("namespace"), [&](UsageSpan span) {
-    if (!scope.Contains(span.system, span.ns) || !request.sight.SeesRuns(span.system, span.ns)) return;
-    if (!IsSet(span.period.to)) span.period.to = KnownUntil(span.system, span.ns, *watches, now);
-    meter.Add(std::move(span));
-  }));
+  RETURN_IF_ERROR(
+      ForEachSpan(database, question.window, request.arguments.Get("namespace"), *hidden, [&](UsageSpan span) {
+        if (!scope.Contains(span.system, span.ns) || !request.sight.SeesRuns(span.system, span.ns)) return;
+        if (!IsSet(span.period.to)) span.period.to = KnownUntil(span.system, span.ns, *watches, now);
+        meter.Add(std::move(span));
+      }));
   return Metered{meter.Finish(), GapsOfScope(question.window, *watches, scope, cluster)};
 }
 
@@ -91,14 +93,13 @@ Result<Reply> GetUsage(Services& services, const Request& request) {
   const Cluster& cluster = services.cluster;
   const Result<UsageQuestion> question = UsageQuestionOf(request.arguments, cluster.Now());
   RETURN_IF_ERROR(question);
-  const Result<std::shared_ptr<HistoryStore>> store = services.history.Open(services, request.stop);
-  RETURN_IF_ERROR(store);
+  Result<OpenedPast> past = OpenPast(services, request);
+  RETURN_IF_ERROR(past);
   Metered metered;
-  std::vector<std::string> errors = services.history.WithProblem(OpenRlGaps(cluster, request.sight));
-  RETURN_IF_ERROR((*store)->Read([&](Database& database) {
-    return Meter(database, *question, request, cluster).and_then([&](Metered found) {
+  RETURN_IF_ERROR(past->store->Read([&](Database& database) {
+    return Meter(database, *question, request, past->sight, cluster).and_then([&](Metered found) {
       metered = std::move(found);
-      return NoteUnrecordedNames(database, request, errors);
+      return NoteUnrecordedNames(database, request.arguments, past->sight, past->errors);
     });
   }));
   std::vector<UsageRow>& rows = metered.report.rows;
@@ -107,7 +108,7 @@ Result<Reply> GetUsage(Services& services, const Request& request) {
   rows.resize(rows.size() - left_out);
 
   JsonWriter head;
-  BeginAnswer(head, cluster.Now(), errors);
+  BeginAnswer(head, cluster.Now(), past->errors);
   head.FieldOrNull("namespace", NamespaceOf(cluster, cluster.ScopeOf(request.arguments.Get("namespace"))));
   WriteGaps(head, metered.gaps);
   head.Field("since", ToUnixSeconds(question->window.from)).Field("until", ToUnixSeconds(question->window.to));
