@@ -62,9 +62,11 @@ bool TellsMore(const LogFault& later, const LogFault& earlier, Link link) {
   if (earlier.signature != nullptr) {
     return earlier.signature->Has(Signature::kVague) || (later.role() == Role::kRoot && earlier.role() != Role::kRoot);
   }
-  // A collective that fails while a bug is being cleaned up after does not excuse the bug.
-  return later.role() == Role::kRoot || link == Link::kCause || Contains(earlier.text, "Connection") ||
-         Contains(earlier.text, "Timeout");
+  // A collective that fails during the clean-up after an error does not excuse it, unless a dead peer gives both.
+  const bool lost_a_socket = Contains(earlier.text, "ConnectionReset") || Contains(earlier.text, "ConnectionRefused");
+  const bool was_wrapped = later.signature->Has(Signature::kWrapsTimeouts) &&
+                           (Contains(earlier.text, "Timeout") || Contains(earlier.text, "Connection"));
+  return later.role() == Role::kRoot || link == Link::kCause || lost_a_socket || was_wrapped;
 }
 
 // Reads the lines of one process.

@@ -134,7 +134,7 @@ const LogFault* FindTellingFault(const Log& log) {
 }
 
 void Quote(const CleanLine& line, std::string_view text, LogFinding& finding) {
-  finding.line = CutAtCharacter(MaskSecrets(text), kLongestQuote);
+  finding.line = CutInMiddle(MaskSecrets(text), kLongestQuote);
   finding.at = line.at;
   finding.process_rank = line.rank;
   if (std::int32_t rank = 0; !line.rank && RE2::PartialMatch(line.text, *kRankInText, &rank)) {
@@ -184,6 +184,7 @@ LogFinding ReadFailure(std::span<const PrintedLine> lines) {
     finding.is_probable = signature->Has(Signature::kProbable) || (is_mild && !fault->is_fatal);
     finding.blames_node = signature->Has(Signature::kBlamesNode);
     finding.was_stopped = signature->role == Role::kSignalled;
+    finding.is_refused_retry = signature->Has(Signature::kRefusedRetry);
     finding.predicate = signature->predicate;
     finding.symptom = signature->symptom;
     finding.advice = signature->advice;

@@ -121,12 +121,12 @@ constexpr Signature kSignatures[] = {
     Victim("Rendezvous\\w+Error|client socket has (timed out|failed to connect)"
            "|\\d+/\\d+ clients joined|(recv|send)(Value|Bytes) failed|\"should dump\" flag|Dist(Network|Store)Error"
            "|store based barrier|store->get\\(",
-           "could not reach its peers", "rendezvous errors", "Look for a pod that never started, or a dead rank 0."),
+           "could not reach its peers", "rendezvous errors", "Look for a pod that never started, or a dead rank 0.", kWrapsTimeouts),
     Victim("JAX distributed service detected fatal errors|Coordination service .*(error|unhealthy)|Barrier timed out",
            kLostPeer, "JAX coordination errors"),
     Victim("^RuntimeError: (Connection reset by peer|Broken pipe|Socket Timeout)", kLostPeer, kLostPeers),
     Victim("(timed out|timeout) (while )?waiting for (rank|peer)|(collective|all.?reduce|rendezvous) timed out",
-           "timed out in a collective", "timeouts"),
+           "timed out in a collective", "timeouts", "", kWrapsTimeouts),
     Victim("lost (connection|contact) (to|with) (the )?(rank|peer|master|leader|coordinator)"
            "|\\b(peer|rank) \\d+ (is unreachable|went away|disconnected|stopped responding)",
            kLostPeer, kLostPeers),
@@ -140,6 +140,7 @@ constexpr Signature kSignatures[] = {
     Victim("NCCL WARN", "failed in a collective", "NCCL errors", "", kOnlyLast),
 
     // Signals, launchers and shells.
+    Root("Job with submission_id \\S+ already exists", kApplicationError, "", "", kRefusedRetry),
     {"Received \\S+ death signal|SignalException: Process \\d+ got signal|^KeyboardInterrupt|^Terminated$"
      "|(received|caught|got) (signal:? )?\\(?(SIGTERM|15\\b|terminated)|SIGTERM (received|signal)"
      "|failed \\(exitcode: -15\\)|is killed by signal: Terminated",

@@ -152,6 +152,25 @@ CASES = {
         {"submitter": raised(ACTOR_DIED)},
         ("failed", "memory_limit", "worker", "limit of 1Gi"),
     ),
+    "a Ray submitter's refused retries do not hide its first error": (
+        on_ray_cluster(
+            ray_job("Failed", reason="SubmissionFailed"),
+            pod("head"),
+            pod("worker"),
+            [
+                created(3000, pod("first", exited(1, 300))),
+                created(290, pod("second", exited(1, 280, ran=5))),
+                created(260, pod("third", exited(1, 250, ran=5))),
+            ],
+            "Failed",
+        ),
+        {
+            "first": raised(CUDA_OOM, 301),
+            "second": raised("ValueError: Job with submission_id run-x7k2p already exists. Please use another.", 281),
+            "third": raised("ValueError: Job with submission_id run-x7k2p already exists. Please use another.", 251),
+        },
+        ("failed", "gpu_out_of_memory", "first", "Tried to allocate"),
+    ),
     "a Ray submitter's retry works": (
         on_ray_cluster(
             ray_job("Running"),

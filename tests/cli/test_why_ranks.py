@@ -9,6 +9,7 @@ from harness.scenes import (
     LIMITED,
     ago,
     completed,
+    condition,
     exited,
     failed,
     job,
@@ -140,6 +141,59 @@ CASES = {
 def test_cause_and_culprit(runlens, tmp_path, name):
     objects, logs, wanted = CASES[name]
     check_why(runlens, stage(tmp_path, [machine("gpu-1"), *objects], logs), *wanted)
+
+
+def wide_failure(runlens, folder, count, others):
+    """Rank 5 raises an error, and nine seconds later all others exit with that code too."""
+    objects = failed(*(exited(1, 100 if rank == 5 else 91) for rank in range(count)))
+    logs = {f"run-{rank}": others for rank in range(count)} | {"run-5": raised("KeyError: 'speaker'")}
+    why = runlens.json("why", "run", "--from", stage(folder, objects, logs))
+    return why, {evidence["label"]: evidence["text"] for evidence in why["evidence"]}
+
+
+def test_all_victims_are_counted(runlens, tmp_path):
+    why, evidence = wide_failure(runlens, tmp_path, 64, printed(WATCHDOG, at=92))
+    assert "rank 5 exited 1 and took 63 other ranks down" in why["summary"]
+    assert len(why["victims"]) == 63
+    assert "Likewise" not in evidence
+
+
+def test_victims_whose_logs_were_not_read_make_the_count_a_lower_bound(runlens, tmp_path):
+    why, evidence = wide_failure(runlens, tmp_path, 200, printed(WATCHDOG, at=92))
+    assert "rank 5 exited 1 and took at least 143 other ranks down" in why["summary"]
+    assert evidence["Also"] == "56 ranks exited 1, 9s later; their logs were not read."
+    assert "Likewise" not in evidence
+
+
+def test_an_error_of_all_ranks_that_were_read_has_no_culprit(runlens, tmp_path):
+    why, _ = wide_failure(runlens, tmp_path, 200, raised("KeyError: 'speaker'", 92))
+    assert "at least 144 of its 200 ranks exited 1" in why["summary"]
+    assert why["culprit"] is None
+
+
+def on_a_node_with_its_clock(rank, exit_at, ahead=0):
+    """A rank that was bound 1000 seconds ago, and started two seconds later."""
+    status = {"startTime": ago(1000 - ahead), "conditions": [condition("PodScheduled", at=1000)]}
+    state = exited(1, exit_at - ahead, ran=998 - exit_at)
+    fields = {"owner": job("run"), "labels": {INDEX: str(rank)}, "creationTimestamp": ago(1000)}
+    return pod(f"run-{rank}", state, on=f"gpu-{rank}", status=status, **fields)
+
+
+@pytest.mark.parametrize(
+    ("errors", "told"),
+    [
+        ((0, 0, 0), None),
+        ((-120, 0, 0), "the clock of gpu-0 seems to be 2m behind"),
+        ((0, 120, 0), "the clock of gpu-1 seems to be 2m ahead"),
+        ((-120, -120, -120), None),
+    ],
+)
+def test_a_node_with_a_wrong_clock_does_not_change_the_culprit(runlens, tmp_path, errors, told):
+    members = [on_a_node_with_its_clock(rank, 400 if rank == 1 else 391, errors[rank]) for rank in range(3)]
+    why = runlens.json("why", "run", "--from", stage(tmp_path, [job("run", 3, "Failed"), *members]))
+    assert why["culprit"]["name"] == "run-1"
+    assert "9s later" in str(why["evidence"])
+    assert told in str(why["evidence"]) if told else "clock" not in str(why["evidence"])
 
 
 def test_a_replaced_rank_is_not_blamed_for_a_later_failure(runlens, tmp_path):

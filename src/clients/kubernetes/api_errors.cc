@@ -42,10 +42,10 @@ Error ErrorOfResponse(std::string_view server, HttpResponse& response) {
       message += fmt::format(", a redirect to {}", Before(target, "?"));
     } else if (const std::string_view line = Before(Trim(body), "\n");
                !line.empty() && !line.starts_with('<') && IsPlainAscii(line)) {
-      message += fmt::format(": {}", CutAtCharacter(Trim(line), 200));
+      message += fmt::format(": {}", CutInMiddle(Trim(line), 200));
     }
   }
-  return {CodeOfStatus(response.status), Printable(CutAtCharacter(message, 1000))};
+  return {CodeOfStatus(response.status), Printable(CutInMiddle(message, 1000))};
 }
 
 Error Unreachable(std::string_view server, const Error& cause) {

@@ -32,10 +32,15 @@ std::string NameAll(const Faults& faults) {
   return fmt::format("{} {}", ranks.size() == 1 ? "Rank" : "Ranks", ListInWords(numbers, 6));
 }
 
+// "3 ranks", or "at least 3 ranks" if some logs that would tell were not read.
+std::string CountHeard(const Blame& blame, std::size_t count, std::string_view noun) {
+  return (blame.unheard > 0 ? "at least " : "") + Count(static_cast<std::int64_t>(count), noun);
+}
+
 // ", 8 to 11s later"
 std::string HowMuchLater(const Faults& faults, const PodFault& culprit) {
   const auto ended_at = [](const PodFault* fault) {
-    return fault->exit != nullptr ? fault->exit->finished_at : fault->at;
+    return fault->exit != nullptr ? fault->exit->finished_at - fault->clock_error : fault->at;
   };
   const auto [first, last] = std::ranges::minmax(faults, {}, ended_at);
   const Duration soonest = ended_at(first) - ended_at(&culprit);
@@ -113,7 +118,7 @@ Verdict ReportHang(const Inquiry& inquiry, const Blame& blame) {
   if (waiting.empty()) waiting.push_back(&blame.faults.front());
   const PodFault& first = *waiting.front();
   const std::string symptom = first.finding()->symptom.empty() ? "lost peers" : first.finding()->symptom;
-  const std::string others = Count(std::ssize(waiting), NounFor(*first.member));
+  const std::string others = CountHeard(blame, waiting.size(), NounFor(*first.member));
   const Phrase reason = blame.silent == nullptr
                             ? Say("{} failed on {}, with no earlier failure in sight", others, symptom)
                             : Say("{} {}, and {} failed on {}", NamePod(*blame.silent, inquiry.run),
@@ -145,6 +150,10 @@ std::string NameSubject(const Run& run, const Blame& blame) {
   const auto is_old = [&](const RunPod& other) { return other.is_current && IsOfOldRevision(run, *other.pod); };
   if (!is_old(member) && std::ranges::any_of(run.pods, is_old)) return "its new version";
   if (!blame.is_shared) return NamePod(member, run);
+  if (blame.alike < blame.faults.size() && blame.unheard > 0) {
+    return fmt::format("at least {} of its {}", blame.alike,
+                       Count(static_cast<std::int64_t>(blame.alike + blame.unheard), NounFor(member)));
+  }
   return blame.alike == 2 ? fmt::format("each of its 2 {}s", NounFor(member))
                           : fmt::format("every one of its {} {}s", blame.alike, NounFor(member));
 }
@@ -178,12 +187,20 @@ void AddTheOthers(const Blame& blame, const Faults& victims, Verdict& verdict) {
     verdict.evidence.push_back(
         {"pod", "Also", Say("{} {}{}.", NameAll(others), others.front()->predicate, HowMuchLater(others, first))});
   } else if (!others.empty()) {
-    verdict.evidence.push_back(
-        {"pod", "Also", Say("{} {}{}.", NameAll(others), HowTheyEnded(others), HowMuchLater(others, first))});
+    verdict.evidence.push_back({"pod", "Also",
+                                Say("{} {}{}{}.", NameAll(others), HowTheyEnded(others), HowMuchLater(others, first),
+                                    blame.unheard >= others.size() ? "; their logs were not read" : "")});
   }
-  if (blame.is_close)
+  if (const PodFault* misdated = blame.misdated) {
+    verdict.evidence.push_back(
+        {"pod", "",
+         Say("The order is unsure: the clock of {} seems to be {} {}, which is allowed for.",
+             NameNode(misdated->pod().node), FormatRoughly(std::chrono::abs(misdated->clock_error)),
+             misdated->clock_error < 0s ? "behind" : "ahead")});
+  } else if (blame.is_close) {
     verdict.evidence.push_back(
         {"pod", "", "It is close: another failed within two seconds, and clocks differ between nodes."});
+  }
 }
 
 }  // namespace
@@ -204,7 +221,7 @@ Verdict ReportBlame(const Inquiry& inquiry, const Blame& blame) {
   if (!victims.empty())
     detail +=
         Say(detail.ToString().find_first_of(",:") == std::string::npos ? " and took {} down" : "; that took {} down",
-            Count(std::ssize(victims), fmt::format("other {}", NounFor(*first.member))));
+            CountHeard(blame, victims.size(), fmt::format("other {}", NounFor(*first.member))));
   Verdict verdict = FailureVerdict(inquiry, first.cause, BriefOf(first, subject), detail, first.at);
   const bool blames_pod =
       first.blames == PodFault::Blames::kPod && (!blame.is_shared || first.cause == Cause::kGpuHardwareError);

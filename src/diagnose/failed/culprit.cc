@@ -4,6 +4,8 @@
 #include <cctype>
 #include <tuple>
 
+#include "diagnose/failed/node_clock.h"
+
 namespace runlens {
 namespace {
 
@@ -78,7 +80,6 @@ LogWish WishFor(const PodFault& fault) {
 void ReadLogs(Inquiry& inquiry, std::vector<PodFault>& faults) {
   if (inquiry.is_brief()) return;
   std::vector<LogWish> unread;
-  std::size_t readable = 0;
   for (PodFault& fault : faults) {
     if (fault.exit == nullptr) continue;
     const auto found = inquiry.logs->find(WishFor(fault).key());
@@ -87,14 +88,34 @@ void ReadLogs(Inquiry& inquiry, std::vector<PodFault>& faults) {
       continue;
     }
     SharpenWithLog(inquiry, found->second, fault);
-    readable += found->second.finding ? 1 : 0;
   }
   const std::size_t read = inquiry.logs->size();
+  const bool any_readable = std::ranges::any_of(*inquiry.logs, [](const auto& log) { return log.second.finding.has_value(); });
   const bool has_culprit = std::ranges::any_of(
       faults, [](const PodFault& f) { return f.standing <= Standing::kOwnAccount && f.is_current; });
-  if (read > 0 && (has_culprit || readable == 0 || read >= kMostLogs)) return;
+  // Once the culprit is known, one more round counts its victims.
+  if (read > 0 && (!any_readable || read >= (has_culprit ? kFirstRound + kLaterRounds : kMostLogs))) return;
   unread.resize(std::min(unread.size(), read == 0 ? kFirstRound : kLaterRounds));
   inquiry.wishes = std::move(unread);
+}
+
+void CorrectClocks(const Inquiry& inquiry, std::vector<PodFault>& faults) {
+  for (PodFault& fault : faults) {
+    if (fault.exit == nullptr) continue;
+    fault.clock_error = NodeClockError(inquiry.run, fault.pod(), *fault.exit, inquiry.snapshot.now());
+    fault.at -= fault.clock_error;
+  }
+}
+
+// A pod whose clock differs from that of a rival for the blame, which only the order of their times put second.
+const PodFault* FindMisdated(const std::vector<PodFault>& faults) {
+  const PodFault& first = faults.front();
+  for (const PodFault& rival : faults) {
+    if (!rival.is_current || rival.standing != first.standing || rival.pod().node == first.pod().node) continue;
+    if (std::chrono::abs(rival.clock_error - first.clock_error) <= kClockSlack) continue;
+    return std::chrono::abs(rival.clock_error) > std::chrono::abs(first.clock_error) ? &rival : &first;
+  }
+  return nullptr;
 }
 
 // Ranks, addresses and sizes differ between pods that met the same error.
@@ -123,17 +144,21 @@ bool FailedAlike(const PodFault& first, const PodFault& other) {
 
 void CompareWithFirst(const Run& run, Blame& blame) {
   std::vector<PodFault>& faults = blame.faults;
-  const auto unlike = std::stable_partition(faults.begin() + 1, faults.end(),
-                                            [&](const PodFault& f) { return FailedAlike(faults.front(), f); });
-  blame.alike = unlike - faults.begin();
   const PodFault& first = faults.front();
+  // An exit code cannot show that a pod met the error which the first one's log tells of.
+  const auto may_differ = [&](const PodFault& f) { return blame.unheard > 0 && f.is_unheard() && !first.is_unheard(); };
+  const auto unlike = std::stable_partition(faults.begin() + 1, faults.end(),
+                                            [&](const PodFault& f) { return !may_differ(f) && FailedAlike(first, f); });
+  blame.alike = unlike - faults.begin();
   const auto pods = std::ranges::count_if(run.pods, [](const RunPod& p) { return p.is_current; });
   // Equal exit codes alone do not make them alike: the first to exit may have taken the others with it.
   const bool one_led = first.standing == Standing::kUnexplained && first.finding() == nullptr && blame.alike > 1 &&
                        first.cause != Cause::kCrashLoop && first.cause != Cause::kInitCrashLoop &&
                        first.at + kClockSlack <= faults[1].at;
   if (one_led) blame.alike = 1;
-  blame.is_shared = blame.alike > 1 && static_cast<std::int64_t>(blame.alike) == pods;
+  const std::int64_t maybe_alike = static_cast<std::int64_t>(blame.alike) + std::ranges::count_if(faults, may_differ);
+  blame.is_shared = blame.alike > 1 && maybe_alike == pods;
+  if (!blame.is_shared) blame.misdated = FindMisdated(faults);
   blame.is_close = !blame.is_shared && faults.size() > 1 && faults[1].standing == first.standing &&
                    faults[1].is_current && first.exit != nullptr && !LooksLikeFallout(faults[1]) &&
                    faults[1].at < first.at + kClockSlack;
@@ -155,6 +180,25 @@ void AddRestarted(const Inquiry& inquiry, std::vector<PodFault>& faults) {
     faults.push_back(FindPodFault(inquiry, member));
     faults.back().is_current = restarted->previous.finished_at + kAtOnce >= failed_at;
   }
+}
+
+// A retry that was refused because of the first try says nothing new, so the first counts as the last.
+void SkipRefusedRetries(const Inquiry& inquiry, std::vector<PodFault>& faults) {
+  if (inquiry.is_brief()) return;
+  const auto was_refused = [&](const PodFault& fault) {
+    const auto log = fault.exit == nullptr ? inquiry.logs->end() : inquiry.logs->find(WishFor(fault).key());
+    return log != inquiry.logs->end() && log->second.finding && log->second.finding->is_refused_retry;
+  };
+  const auto refused = std::ranges::find_if(faults, [&](const PodFault& f) { return f.is_current && was_refused(f); });
+  if (refused == faults.end()) return;
+  PodFault* before = nullptr;
+  for (PodFault& fault : faults) {
+    const bool is_earlier_try = !fault.is_current && fault.pod().owners == refused->pod().owners && !was_refused(fault);
+    if (is_earlier_try && (before == nullptr || fault.at < before->at)) before = &fault;
+  }
+  if (before == nullptr) return;
+  before->is_current = true;
+  std::erase_if(faults, was_refused);
 }
 
 // What ended before the last attempt's pods existed cannot have taken them down.
@@ -195,10 +239,14 @@ Blame AssignBlame(Inquiry& inquiry) {
     if (IsAtFault(member) && (member.is_current || run.final)) faults.push_back(FindPodFault(inquiry, member));
   }
   AddRestarted(inquiry, faults);
+  SkipRefusedRetries(inquiry, faults);
   ForgetEarlierAttempts(faults);
   if (faults.empty()) return blame;
   Sort(faults);
   ReadLogs(inquiry, faults);
+  const auto is_heard = [](const PodFault& fault) { return fault.finding() != nullptr; };
+  if (std::ranges::any_of(faults, is_heard)) blame.unheard = std::ranges::count_if(faults, &PodFault::is_unheard);
+  CorrectClocks(inquiry, faults);
   DemoteLateDisruptions(faults);
   DemoteLateKills(faults);
   Sort(faults);

@@ -36,9 +36,10 @@ struct PodFault {
   Standing standing = Standing::kOwnAccount;
   Blames blames = Blames::kPod;
   Time at;
-  bool is_current = true;  // Of the last attempt.
-  Phrase predicate;        // With the pod as its subject: "ran out of GPU memory".
-  Phrase brief;            // For a table, where a sentence about the pod would be too long. Mostly empty.
+  Duration clock_error = 0s;  // How far its node's clock is visibly ahead. `at` allows for it.
+  bool is_current = true;     // Of the last attempt.
+  Phrase predicate;           // With the pod as its subject: "ran out of GPU memory".
+  Phrase brief;               // For a table, where a sentence about the pod would be too long. Mostly empty.
   std::vector<Evidence> evidence;
   std::vector<Phrase> next_steps;
 
@@ -48,6 +49,8 @@ struct PodFault {
   const LogReading* log = nullptr;
 
   const Pod& pod() const { return *member->pod; }
+  // Whether only its log could say if it failed by itself or because of a peer, and that was not read.
+  bool is_unheard() const { return is_current && is_guess && exit != nullptr && finding() == nullptr; }
   const LogFinding* finding() const { return log != nullptr && log->finding ? &*log->finding : nullptr; }
 };
 

@@ -48,6 +48,16 @@ const std::string kWatchdog =
 const std::string kHandling = "\nDuring handling of the above exception, another exception occurred:\n\n";
 const std::string kCausing = "\nThe above exception was the direct cause of the following exception:\n\n";
 
+TEST(ReadFailure, ACollectiveThatFailsInTheCleanUpDoesNotExcuseAnOwnError) {
+  for (const std::string own : {"TimeoutError: no shard after 60s", "requests.exceptions.ConnectionError: no route"}) {
+    const LogFinding finding = Read(Traceback(own) + kHandling + Traceback(kLostPeer));
+    EXPECT_EQ(finding.role, kRoot) << own;
+    EXPECT_EQ(finding.line, own);
+  }
+  const std::string rendezvous = "torch.distributed.elastic.rendezvous.api.RendezvousConnectionError: no store";
+  EXPECT_EQ(Read(Traceback("TimeoutError: timed out") + kHandling + Traceback(rendezvous)).role, kVictim);
+}
+
 TEST(ReadFailure, KnowsEachSignature) {
   const struct {
     const char* line;
