@@ -164,6 +164,10 @@ std::optional<NomadFault> FindFault(const Allocation& allocation, const NomadJob
                       .at = std::max(allocation.created_at, allocation.last_exit_at())};
   }
   if (job.is_batch() && allocation.has_succeeded()) return std::nullopt;
+  if (job.is_batch() && allocation.is_migrated && allocation.is_deleting()) {
+    return NomadFault{
+        .cause = Cause::kDisrupted, .what = "stopped by a drain of its node", .at = allocation.deletion_due_at};
+  }
   std::optional<NomadFault> fault = FaultOfTasks(allocation, job);
   if (check != nullptr && (!fault || fault->cause == Cause::kHealthCheckFailed)) {
     fault = ExplainCheck(*check);

@@ -250,8 +250,9 @@ class AttemptReader {
     } else if (next_ != nullptr && !HasFailedForGood()) {
       Supersede();
     } else if (next_ != nullptr || (is_at_rest && (job_.is_dead || job_.runs_on_every_node()))) {
-      End(Stage::kFailed, last_.empty() ? "nothing was placed, or Nomad has since collected it"
-                                        : Count(failures, "allocation") + " failed, and no retry is left");
+      End(Stage::kFailed, last_.empty()   ? "nothing was placed, or Nomad has since collected it"
+                          : failures == 0 ? "it was stopped before it finished, and Nomad does not run it again"
+                                          : Count(failures, "allocation") + " failed, and no retry is left");
     } else if (!attempt_.trouble || IsMove(attempt_.trouble->cause)) {
       // The foothold tells of a move. What matters now is whether there is room elsewhere.
       attempt_.trouble = TroubleOfObstacle();

@@ -10,14 +10,9 @@ namespace runlens {
 namespace {
 
 std::optional<Loss> LossOfAllocation(const Allocation& allocation, const NomadJob& job) {
-  const auto loss = [&](Cause cause, std::string_view what) {
-    return Loss{allocation.uid.str(), cause, fmt::format("{}: {}", PlaceOf(allocation), what)};
-  };
-  if (allocation.reason == "NodeLost" || !allocation.preempted_by.empty()) {
-    if (const std::optional<NomadFault> fault = FindFault(allocation, job)) return loss(fault->cause, fault->what);
-  }
-  if (!allocation.is_migrated || !allocation.is_deleting() || allocation.has_succeeded()) return std::nullopt;
-  return loss(Cause::kDisrupted, "moved off its node, as a drain does");
+  const std::optional<NomadFault> fault = FindFault(allocation, job);
+  if (!fault || (fault->cause != Cause::kNodeLost && fault->cause != Cause::kDisrupted)) return std::nullopt;
+  return Loss{allocation.uid.str(), fault->cause, fmt::format("{}: {}", PlaceOf(allocation), fault->what)};
 }
 
 }  // namespace

@@ -11,7 +11,9 @@ from harness.nomad import SECOND, Nomad, batch
 
 pytestmark = pytest.mark.xdist_group("setbacks")
 STOPS = 'trap "exit 1" TERM; sleep 3000 & wait'
-DISRUPTIONS_ARE_FREE = {"rules": [{"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget"}]}]}
+DISRUPTIONS_ARE_FREE = {
+    "rules": [{"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget", "status": "True"}]}]
+}
 
 
 class Story:
@@ -85,15 +87,15 @@ def test_kueue_takes_the_quota_again_and_again(runlens, lab):
         story.goes_on("admitted by queue research", "running again")
 
 
-def test_a_nomad_job_is_drained_twice(runlens, lab):
+def test_nomad_does_not_replace_a_drained_batch_job(runlens, lab):
     nomad = Nomad(lab.start_nomad())
     work = batch("crunch", "exec sleep 3000")
     work["TaskGroups"][0]["Tasks"][0]["KillTimeout"] = SECOND
     nomad.submit(work)
     story = Story(runlens.inside(nomad.lab), "nomad/crunch")
     story.goes_on("running")
-    for _ in range(2):
-        nomad("node", "drain", "-self", "-enable", "-force", "-yes")
-        story.goes_on("disrupted", "node_selector_unmatched")
-        nomad("node", "eligibility", "-self", "-enable")
-        story.goes_on("running again")
+    nomad("node", "drain", "-self", "-enable", "-force", "-yes")
+    story.goes_on("disrupted", "v0 failed: it was stopped", "disrupted")
+    assert story.watch.wait() == 1
+    why = runlens.inside(nomad.lab).json("why", "nomad/crunch")
+    assert (why["lifecycle"], why["cause"], "by a drain" in why["summary"]) == ("failed", "disrupted", True)
