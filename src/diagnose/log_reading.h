@@ -29,7 +29,7 @@ struct LogFinding {
   bool is_probable = false;                // The signature suggests the cause but does not prove it.
   bool blames_node = false;                // The node is at fault, not the run: a retry elsewhere is worth it.
   bool was_stopped = false;                // A victim of a signal from outside, not of a peer.
-  bool is_refused_retry = false;  // It failed only because an earlier try had run.
+  bool is_refused_retry = false;           // It failed only because an earlier try had run.
   // For a sentence about the pod: "ran out of GPU memory". Empty for a plain application error.
   std::string predicate;
   // For a victim, in the plural: "NCCL watchdog timeouts".

@@ -121,7 +121,8 @@ constexpr Signature kSignatures[] = {
     Victim("Rendezvous\\w+Error|client socket has (timed out|failed to connect)"
            "|\\d+/\\d+ clients joined|(recv|send)(Value|Bytes) failed|\"should dump\" flag|Dist(Network|Store)Error"
            "|store based barrier|store->get\\(",
-           "could not reach its peers", "rendezvous errors", "Look for a pod that never started, or a dead rank 0.", kWrapsTimeouts),
+           "could not reach its peers", "rendezvous errors", "Look for a pod that never started, or a dead rank 0.",
+           kWrapsTimeouts),
     Victim("JAX distributed service detected fatal errors|Coordination service .*(error|unhealthy)|Barrier timed out",
            kLostPeer, "JAX coordination errors"),
     Victim("^RuntimeError: (Connection reset by peer|Broken pipe|Socket Timeout)", kLostPeer, kLostPeers),

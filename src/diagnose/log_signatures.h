@@ -20,10 +20,10 @@ struct Signature {
   enum Trait : std::uint8_t {
     kProbable = 1,
     kBlamesNode = 2,
-    kVague = 4,     // Any other signature nearby says more, even in a warning.
-    kOnlyLast = 8,  // Programs often carry on after it, so it counts only at the end of a log.
+    kVague = 4,           // Any other signature nearby says more, even in a warning.
+    kOnlyLast = 8,        // Programs often carry on after it, so it counts only at the end of a log.
     kWrapsTimeouts = 16,  // Its library catches a socket's timeout, and raises this in its place.
-    kRefusedRetry = 32,  // A retry fails so because of what the first try left behind.
+    kRefusedRetry = 32,   // A retry fails so because of what the first try left behind.
   };
 
   std::string_view pattern;  // RE2, matched anywhere in a line, ignoring case.

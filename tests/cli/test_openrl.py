@@ -25,10 +25,10 @@ from harness.openrl import (
 )
 from harness.recordings import SECOND, records
 from harness.redis import Redis
-from harness.scenes import LOOP, NOW, exited, machine, pod, printed, stage, terminating
+from harness.scenes import LOOP, NOW, elsewhere, exited, machine, pod, printed, stage, terminating
 
 TRAINER, SAMPLER = (f"orw-lora-{SHARED_OWNER}-0-{role}" for role in ("trainer", "sampler"))
-NODE = [machine("gpu-1", gpus=0, labels={"openrl.io/enabled": "true"}), gpu_slice("gpu-1", 8)]
+NODE = [machine("gpu-1", gpus=0, labels={"openrl.io/enabled": "true"}), gpu_slice("gpu-1", 8), elsewhere()]
 SHARED = [*worker("trainer", "a"), *worker("sampler", "b"), claim("a", 0), claim("b", 1)]
 # These two take turns on one claim.
 FULL = [*worker("trainer", "c", SOLO, 2), *worker("sampler", "c", SOLO, 2), claim("c", 2, 3)]

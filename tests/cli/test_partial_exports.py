@@ -74,7 +74,12 @@ def test_only_a_list_of_several_namespaces_is_whole(runlens, export, tmp_path, l
     ("lists", "name", "lifecycle", "cause"),
     [
         ([[NODES[0], MINE, THEIRS]], "theirs", "active", None),
-        ([[NODES[0]], [MINE, with_status(THEIRS, conditions=[{"type": "Ready", "status": "False"}])]], "theirs", "active", None),
+        (
+            [[NODES[0]], [MINE, with_status(THEIRS, conditions=[{"type": "Ready", "status": "False"}])]],
+            "theirs",
+            "active",
+            None,
+        ),
         ([[NODES[0]], failed(exited(143), on="gpu-2")], "run", "failed", "application_error"),
     ],
 )

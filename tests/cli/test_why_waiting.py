@@ -5,6 +5,7 @@ import pytest
 from harness.answers import check_why
 from harness.scenes import (
     GPU,
+    elsewhere,
     family,
     job,
     machine,
@@ -99,8 +100,12 @@ CASES = {
         ("node_selector_unmatched", None, "anti-affinity"),
     ),
     "a stale refusal": (
-        [*H100S, unschedulable("run", template(1), f"2 Insufficient {GPU}.")],
+        [*H100S, elsewhere(), unschedulable("run", template(1), f"2 Insufficient {GPU}.")],
         ("queued", None, "a node has room"),
+    ),
+    "room that another namespace may have taken": (
+        [*H100S, unschedulable("run", template(1), f"2 Insufficient {GPU}.")],
+        ("insufficient_resources", None, "rests on the scheduler's message"),
     ),
     "without the nodes": (
         [unschedulable("run", template(1), MIXED + f"Insufficient {GPU}.")],

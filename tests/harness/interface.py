@@ -16,6 +16,7 @@ from harness.mcp import HttpAgent, rpc
 from harness.openapi import endpoints
 from harness.paths import DATA
 from harness.program import Runlens, Server
+from harness.scenes import exited, machine, pod, stage, template
 
 PINS = DATA / "interface"
 SCRAPE = DATA / "research-cluster/kueue-metrics-2.txt"
@@ -163,6 +164,10 @@ class Interface:
             text = self.runlens("--demo", *words, "-o", "json", code=None).stdout
             for document in text.splitlines() if words[0] in ("logs", "watch") else [text]:
                 yield from _fields(json.loads(document), words[0])
+        # No node of the demo is at fault.
+        crashes = [pod(name, spec=template(1), state=exited(135)) for name in "abc"]
+        faulty = stage(self.runlens.home / "faulty", [machine("gpu-1"), *crashes])
+        yield from _fields(self.runlens.json("nodes", "--from", faulty), "nodes")
         yield from _fields(self.demo.json("summary"), "summary")
         yield from _fields(self.demo.json("run", run_id="long-context-32k"), "run")
         yield from _fields(self.demo.json("logs", run_id="long-context-32k"), "logs?")

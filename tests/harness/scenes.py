@@ -263,3 +263,8 @@ def stage(folder: Path, objects: Iterable[Json], logs: dict[str, bytes] | None =
     """A folder for `--from`, in which "now" is NOW."""
     clock = made("v1", "Namespace", NAMESPACE, {}, namespace=None, creationTimestamp=ago(0))
     return record(folder, json.loads(json.dumps([*objects, clock])), logs)
+
+
+def elsewhere() -> Json:
+    """An object of another namespace, which shows that a scene has the pods of all."""
+    return made("v1", "PersistentVolumeClaim", "unrelated", {}, namespace="elsewhere")

@@ -121,7 +121,7 @@ def test_the_pods_of_a_deleted_owner_are_counted_until_they_go(server, namespace
     wait_until(lambda: [run["cause"] for run in past()] == ["stopped"] * 3, "the owners to go")
     at_deletion = held()
     wait_until(lambda: all(now >= then + 5 for now, then in zip(held(), at_deletion, strict=True)), "more GPU time")
-    namespace.kubectl("delete", "pods", "--all", "--now")
+    namespace.kubectl("delete", "pods", "--all", "--force")
     wait_until(lambda: all(run["deleted_at"] for run in past()), "the pods to go")
 
     assert [run["summary"] for run in past()] == ["deleted while running"] * 3

@@ -40,10 +40,15 @@ def is_scheduled(lab, name, *among):
 
 def test_the_free_devices_are_those_that_the_scheduler_gives_out(runlens, lab, tmp_path):
     cards = ["x", "y", "z"]
-    devices = [*(one for card in cards for one in whole_and_halves(card)), device("bad", taint="NoSchedule"), device("ruled")]
+    devices = [
+        *(one for card in cards for one in whole_and_halves(card)),
+        device("bad", taint="NoSchedule"),
+        device("ruled"),
+    ]
     lab.apply(
         {"apiVersion": API, "kind": "DeviceClass", "metadata": {"name": DRIVER}, "spec": {}},
         taint_rule({"device": "ruled"}),
+        pod("bystander"),
         resource_slice("gpu-1", devices, **{card: {"memory": "80Gi"} for card in cards}),
     )
     server = runlens.inside(lab).serve()

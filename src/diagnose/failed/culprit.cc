@@ -90,7 +90,8 @@ void ReadLogs(Inquiry& inquiry, std::vector<PodFault>& faults) {
     SharpenWithLog(inquiry, found->second, fault);
   }
   const std::size_t read = inquiry.logs->size();
-  const bool any_readable = std::ranges::any_of(*inquiry.logs, [](const auto& log) { return log.second.finding.has_value(); });
+  const bool any_readable =
+      std::ranges::any_of(*inquiry.logs, [](const auto& log) { return log.second.finding.has_value(); });
   const bool has_culprit = std::ranges::any_of(
       faults, [](const PodFault& f) { return f.standing <= Standing::kOwnAccount && f.is_current; });
   // Once the culprit is known, one more round counts its victims.
