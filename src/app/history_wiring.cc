@@ -14,6 +14,7 @@
 #include "clients/nomad/client.h"
 #include "history/tags.h"
 #include "operations/past/history_choice.h"
+#include "operations/services.h"
 
 namespace runlens {
 namespace {
@@ -44,13 +45,13 @@ void AddAuthorities(const Arguments& settings, Marks& route) {
 
 Marks RouteTo(const Services& services, const Arguments& settings) {
   Marks route;
-  if (services.kubernetes != nullptr) {
+  if (services.cluster.kubernetes() != nullptr) {
     route = {{Mark::kSystem, "kubernetes"},
-             {Mark::kAddress, WithoutCredentials(services.kubernetes->Address())},
-             {Mark::kContext, KeyText(services.kubernetes->Describe())}};
+             {Mark::kAddress, WithoutCredentials(services.cluster.kubernetes()->Address())},
+             {Mark::kContext, KeyText(services.cluster.kubernetes()->Describe())}};
     AddAuthorities(settings, route);
-  } else if (services.nomad != nullptr) {
-    route = {{Mark::kSystem, "nomad"}, {Mark::kAddress, WithoutCredentials(services.nomad->Describe())}};
+  } else if (services.cluster.nomad() != nullptr) {
+    route = {{Mark::kSystem, "nomad"}, {Mark::kAddress, WithoutCredentials(services.cluster.nomad()->Describe())}};
   }
   if (!route.empty() && FindMark(route, Mark::kAuthority) == nullptr) route.emplace(Mark::kAuthority, "");
   return route;
@@ -98,7 +99,7 @@ Result<void> WireHistory(const Command& command, const Arguments& settings, Serv
     if (!store) return Wrap(store.error(), "--history");
     place.named = *store;
   }
-  if (place.named != nullptr || !place.route.empty()) services.history.Use(std::move(place), services);
+  if (place.named != nullptr || !place.route.empty()) services.history.Use(std::move(place));
   return {};
 }
 
@@ -111,13 +112,13 @@ Result<std::unique_ptr<HistoryRecorder>> StartRecording(const Arguments& setting
   if (place == nullptr) return nullptr;
   RETURN_IF_ERROR(CheckUsable(*place));
   if (ReadsRecording(settings)) {
-    if (const auto choice = ChooseHistory(*place, services, {}); !choice && choice.error().code == Code::kInvalid) {
+    if (const auto choice = ChooseHistory(*place, services.cluster, {}); !choice && choice.error().code == Code::kInvalid) {
       Warn(choice.error().message + "; the recording is its own history");
       services.history.UseRecording();
       return nullptr;
     }
   }
-  return std::make_unique<HistoryRecorder>(services, *retention);
+  return std::make_unique<HistoryRecorder>(services.cluster, services.history, *retention);
 }
 
 }  // namespace runlens

@@ -10,9 +10,18 @@
 #include "background/server_metrics.h"
 #include "operations/services.h"
 #include "server/server.h"
+#include <thread>
+#include "base/allocator.h"
 
 namespace runlens {
 namespace {
+
+// Or a list or a large reply would leave its mark on the server's memory for good.
+void TrimHeaps(const Cluster& cluster, const std::stop_token& stop) {
+  while (!cluster.IsSynced() && SleepFor(100ms, stop)) {}
+  KeepHeapsTight();
+  while (SleepFor(10s, stop)) ReleaseFreeMemory();
+}
 
 Result<ExitCode> RunServer(Invocation& invocation) {
   const Arguments& settings = invocation.settings();
@@ -26,14 +35,19 @@ Result<ExitCode> RunServer(Invocation& invocation) {
   const WorkloadReports reports{.events = !settings.Has("no-workload-events"),
                                 .goodput = !settings.Has("no-goodput"),
                                 .event_namespaces = {event_namespaces.begin(), event_namespaces.end()}};
-  ServerMetrics metrics(**services, *std::move(publishing), reports, RUNLENS_VERSION);
+  Cluster& cluster = (*services)->cluster;
+  ShareFewHeaps();
+  const std::jthread trimmer([&](const std::stop_token& stop) { TrimHeaps(cluster, stop); });
+  ServerMetrics metrics(cluster, (*services)->history, *std::move(publishing), reports, RUNLENS_VERSION);
   options->metrics = [&] { return metrics.Expose(); };
   options->on_reply = std::bind_front(&RequestStats::Add, &metrics.requests());
   const Result<std::unique_ptr<HistoryRecorder>> recorder = StartRecording(settings, **services);
   RETURN_IF_ERROR(recorder);
-  std::vector<FailureDiagnoser::Listener> listeners{std::bind_front(&ServerMetrics::Count, &metrics)};
-  if (*recorder != nullptr) listeners.emplace_back(std::bind_front(&HistoryRecorder::Note, recorder->get()));
-  const FailureDiagnoser diagnoser(**services, std::move(listeners));
+  const FailureDiagnoser diagnoser(cluster, [&](const DiagnosedFailure& failure) {
+    (*services)->changes.Touch(failure.explained.run->id);
+    metrics.Count(failure);
+    if (*recorder != nullptr) (*recorder)->Note(failure.explained);
+  });
   RETURN_IF_ERROR(Serve(**services, *options, invocation.CatchSignals()));
   return ExitCode::kAnswered;
 }

@@ -26,7 +26,7 @@ Result<std::shared_ptr<Authority>> OpenAuthority(const Arguments& settings, cons
     return Fail(Code::kInvalid, "--auth must be none, kubernetes or token:FILE, not \"{}\"", method);
   }
   // Sharing the source's client saves running a credential plugin twice.
-  const auto client = services.kubernetes ? services.kubernetes : OpenKubernetes(settings);
+  const auto client = services.cluster.kubernetes() ? services.cluster.kubernetes() : OpenKubernetes(settings);
   if (!client) return Wrap(client.error(), "--auth kubernetes");
   if (*client == nullptr) return Fail(Code::kInvalid, "--auth kubernetes needs a kubeconfig, or to run in a pod");
   return MakeKubernetesAuthority(*client);

@@ -56,7 +56,7 @@ Result<Taken> TakeFromCluster(Invocation& invocation) {
   const Result<Services*> services = invocation.services();
   RETURN_IF_ERROR(services);
   const Cluster& cluster = (*services)->cluster;
-  if ((*services)->kubernetes == nullptr)
+  if ((*services)->cluster.kubernetes() == nullptr)
     return Fail(Code::kInvalid, "a snapshot needs a Kubernetes cluster or --from");
   const Source& source = **std::ranges::find(cluster.sources(), System::kKubernetes, &Source::system);
   // A run's id names its namespace, which may be the only one that the user can read.
@@ -73,11 +73,11 @@ Result<Taken> TakeFromCluster(Invocation& invocation) {
   const RawListRequest request{.ns = invocation.arguments().Has("run") ? "" : ns,
                                .fallback_ns = ns.empty() ? source.DefaultNamespace() : ns,
                                .on_list = add_list};
-  std::vector<Coverage> coverage = ReadRawLists(*(*services)->kubernetes, request);
+  std::vector<Coverage> coverage = ReadRawLists(*(*services)->cluster.kubernetes(), request);
   ClearProgress();
   std::vector<Coverage> failed;
   std::ranges::copy_if(coverage, std::back_inserter(failed), HasFailed);
-  const Time now = SystemNow() + (*services)->kubernetes->ClockOffset().value_or(Duration::zero());
+  const Time now = SystemNow() + (*services)->cluster.kubernetes()->ClockOffset().value_or(Duration::zero());
   recorder.AddManifest({now, std::move(coverage)});
   return std::move(recorder).Finish().map([&](Recording&& all) {
     return Taken{.recording = std::move(all), .source = source.Describe(), .ns = ns, .failed = std::move(failed)};
@@ -165,7 +165,7 @@ Result<SavedLogs> WriteLogs(Invocation& invocation, std::vector<PodPtr> pods, co
   // A recording is not opened a second time: it may have come from standard input.
   const Result<LogStorePtr> store = settings.Has("demo") || settings.Has("from")
                                         ? WireLogStore(settings, nullptr)
-                                        : invocation.services().map([](Services* services) { return services->logs; });
+                                        : invocation.services().map([](Services* services) { return services->cluster.LogsOf(System::kKubernetes); });
   RETURN_IF_ERROR(store);
   if (invocation.arguments().GetBoolean("no-logs")) pods.clear();
   ShowProgress("reading the logs of " + Count(std::ssize(pods), "pod"));

@@ -14,6 +14,7 @@
 #include "sources/files/source.h"
 #include "sources/kubernetes/source.h"
 #include "sources/nomad/source.h"
+#include "base/allocator.h"
 
 namespace runlens {
 namespace {
@@ -95,14 +96,12 @@ Scope HomeOf(const Sources& sources, const Command& command, const Arguments& se
 Result<std::shared_ptr<Services>> MakeServices(const Command& command, const Arguments& settings) {
   Result<Sources> sources = OpenSources(command, settings);
   RETURN_IF_ERROR(sources);
-  Scope home = HomeOf(*sources, command, settings);
-  auto services = std::make_shared<Services>(std::move(sources->all), std::move(home));
-  services->kubernetes = sources->kubernetes;
   Result<LogStorePtr> logs = WireLogStore(settings, sources->kubernetes);
   RETURN_IF_ERROR(logs);
-  services->logs = *std::move(logs);
-  services->nomad = sources->nomad;
-  if (sources->nomad != nullptr) services->nomad_logs = MakeNomadStore(sources->nomad);
+  Scope home = HomeOf(*sources, command, settings);
+  auto services = std::make_shared<Services>(ClusterParts{.sources = std::move(sources->all), .home = std::move(home),
+      .kubernetes = sources->kubernetes, .nomad = sources->nomad, .logs = *std::move(logs),
+      .nomad_logs = sources->nomad == nullptr ? nullptr : MakeNomadStore(sources->nomad), .after_lists = ReleaseFreeMemory});
   RETURN_IF_ERROR(WireHistory(command, settings, *services));
   return services;
 }

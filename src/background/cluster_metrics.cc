@@ -10,6 +10,9 @@
 #include "inventory/waiting_since.h"
 #include "model/queue.h"
 #include "operations/gpu_totals.h"
+#include "operations/brief_diagnoser.h"
+#include "operations/run_row.h"
+#include "model/openrl.h"
 
 namespace runlens {
 namespace {
@@ -21,13 +24,13 @@ double SecondsSince(Time time, Time now) {
 }
 
 // Several runs of OpenRL can hold one GPU.
-Amount GpusNotYetIn(std::set<std::string>& counted, const RunRow& row) {
-  Amount gpus = row.run->gpus_held;
-  for (const auto& [device, count] : row.devices) gpus -= counted.insert(device).second ? 0 : count;
+Amount GpusNotYetIn(std::set<std::string>& counted, const Run& run, const Snapshot& snapshot) {
+  Amount gpus = run.gpus_held;
+  for (const auto& [device, count] : GpuHoldings(run, snapshot)) gpus -= counted.insert(device).second ? 0 : count;
   return gpus;
 }
 
-void WriteRuns(Services& services, const Snapshot& snapshot, PrometheusWriter& out) {
+void WriteRuns(Cluster& cluster, const Snapshot& snapshot, PrometheusWriter& out) {
   struct Tally {
     double runs = 0;
     double gpus_held = 0;
@@ -41,18 +44,19 @@ void WriteRuns(Services& services, const Snapshot& snapshot, PrometheusWriter& o
   if (snapshot.WasRead(Kind::kWorkload)) {
     snapshot.ForEachObject(Kind::kClusterQueue, [&](const Object& queue) { waits[queue.name]; });
   }
-  RowMaker maker(services, snapshot);
+  BriefDiagnoser diagnoser(cluster, snapshot);
   std::set<std::string> counted;
   snapshot.ForEachRun([&](const RunPtr& run) {
     if (run->is_background) return true;
-    const RunRow row = maker.Make(run);
-    Tally& tally = tallies[{run->ns, row.cluster_queue, run->lifecycle, row.cause}];
+    const Text queue = diagnoser.ClusterQueueOf(*run);
+    const Cause cause = diagnoser.CauseOf(*run);
+    Tally& tally = tallies[{run->ns, queue, run->lifecycle, cause}];
     ++tally.runs;
-    if (run->lifecycle == Lifecycle::kFailed) tally.gpus_held += static_cast<double>(GpusNotYetIn(counted, row));
+    if (run->lifecycle == Lifecycle::kFailed) tally.gpus_held += static_cast<double>(GpusNotYetIn(counted, *run, snapshot));
     if (run->lifecycle != Lifecycle::kWaiting) return true;
-    Waits& wait = waits[row.cluster_queue];
+    Waits& wait = waits[queue];
     wait.oldest = std::max(wait.oldest, SecondsSince(run->created_at, snapshot.now()));
-    if (row.cause == Cause::kSuspendedByUser) return true;
+    if (cause == Cause::kSuspendedByUser) return true;
     wait.longest = std::max(wait.longest, SecondsSince(WaitingSince(*run), snapshot.now()));
     return true;
   });
@@ -120,9 +124,9 @@ void WriteSources(const Snapshot& snapshot, PrometheusWriter& out) {
 
 }  // namespace
 
-void WriteClusterMetrics(Services& services, const Snapshot& snapshot, PrometheusWriter& out) {
-  WriteRuns(services, snapshot, out);
-  WriteGpus(services.cluster, snapshot, out);
+void WriteClusterMetrics(Cluster& cluster, const Snapshot& snapshot, PrometheusWriter& out) {
+  WriteRuns(cluster, snapshot, out);
+  WriteGpus(cluster, snapshot, out);
   WriteTopology(snapshot, out);
   WriteSources(snapshot, out);
 }

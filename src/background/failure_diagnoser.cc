@@ -5,6 +5,7 @@
 
 #include "base/doorbell.h"
 #include "base/parallel.h"
+#include "diagnose/diagnoser.h"
 
 namespace runlens {
 namespace {
@@ -24,35 +25,28 @@ Time LastExitOf(const Run& run) {
 
 }  // namespace
 
-FailureDiagnoser::FailureDiagnoser(Services& services, std::vector<Listener> listeners)
-    : services_(&services),
-      listeners_(std::move(listeners)),
+FailureDiagnoser::FailureDiagnoser(Cluster& cluster, Listener listener)
+    : cluster_(&cluster),
+      listener_(std::move(listener)),
       worker_([this](const std::stop_token& stop) { Work(stop); }) {}
 
 void FailureDiagnoser::Work(const std::stop_token& stop) {
   Doorbell doorbell;
-  const Cluster::Subscription subscription = services_->cluster.Subscribe([&] { doorbell.Ring(); });
+  const Cluster::Subscription subscription = cluster_->Subscribe([&] { doorbell.Ring(); });
   while (!stop.stop_requested()) {
-    if (services_->cluster.IsWatching() && services_->cluster.IsSynced()) Look();
+    if (cluster_->IsWatching() && cluster_->IsSynced()) Look();
     DiagnoseSome(stop);
     if (tasks_.empty()) doorbell.Await(1h, stop);
   }
 }
 
 void FailureDiagnoser::Look() {
-  const Snapshot snapshot = services_->cluster.TakeSnapshot();
+  const Snapshot snapshot = cluster_->TakeSnapshot();
   Diagnoser diagnoser(snapshot);
-  const auto changed = version_ == 0 ? std::nullopt : snapshot.RunsChangedSince(version_);
-  for (const std::string& id : changed.value_or(std::vector<std::string>())) {
+  for (const std::string& id : cursor_.Advance(snapshot).ids) {
     if (const RunPtr run = snapshot.FindRunById(id)) Consider(run, diagnoser, snapshot.now());
   }
-  if (!changed) {
-    snapshot.ForEachRun([&](const RunPtr& run) {
-      Consider(run, diagnoser, snapshot.now());
-      return true;
-    });
-  }
-  version_ = snapshot.version();
+  is_first_look_ = false;
   if (snapshot.now() >= next_sweep_at_) ForgetThoseGone(snapshot);
 }
 
@@ -60,7 +54,7 @@ void FailureDiagnoser::Consider(const RunPtr& run, Diagnoser& diagnoser, Time no
   auto known = known_.find(RunKeyOf(*run));
   // A Nomad job can be run again under the same id.
   if (known != known_.end() && known->second.key.final && !run->final && run->uid == run->id) {
-    services_->diagnoses.Forget(RunKeyOf(*run));
+    cluster_->diagnoses().Forget(RunKeyOf(*run));
     known_.erase(std::exchange(known, known_.end()));
   }
   if (run->lifecycle != Lifecycle::kFailed) {
@@ -83,10 +77,10 @@ void FailureDiagnoser::Consider(const RunPtr& run, Diagnoser& diagnoser, Time no
   if (is_told) return;
   // A run waits at most once, so a slow log store cannot make the tasks pile up.
   const auto waiting =
-      version_ == 0 ? tasks_.end()
+      is_first_look_ ? tasks_.end()
                     : std::ranges::find(tasks_, RunKeyOf(*run), [](const Task& task) { return RunKeyOf(*task.run); });
   if (waiting == tasks_.end()) {
-    tasks_.push_back({run, key, is_new, version_ == 0});
+    tasks_.push_back({run, key, is_new, is_first_look_});
   } else {
     *waiting = {run, key, waiting->is_new, waiting->predates_start};
   }
@@ -99,7 +93,7 @@ void FailureDiagnoser::ForgetThoseGone(const Snapshot& snapshot) {
     const RunPtr run = snapshot.FindRunById(known.run_id);
     const bool is_over = run == nullptr || RunKeyOf(*run) != key ||
                          (IsSet(known.recovered_at) && known.recovered_at + kRelapseTime < snapshot.now());
-    if (is_over) services_->diagnoses.Forget(key);
+    if (is_over) cluster_->diagnoses().Forget(key);
     return is_over;
   });
 }
@@ -109,13 +103,11 @@ void FailureDiagnoser::DiagnoseSome(const std::stop_token& stop) {
   std::ranges::stable_partition(tasks_, [](const Task& task) { return !task.predates_start; });
   const std::size_t count = std::min(tasks_.size(), kRunsAtOnce);
   std::vector<Explained> results(count);
-  ForEachInParallel(count, count, [&](std::size_t i) { results[i] = ExplainRun(*services_, tasks_[i].run, stop); });
+  ForEachInParallel(count, count, [&](std::size_t i) { results[i] = ExplainRun(*cluster_, tasks_[i].run, stop); });
   for (std::size_t i = 0; i < count && !stop.stop_requested(); ++i) {
     const Task& task = tasks_[i];
-    services_->diagnoses.Store(*task.run, task.key, results[i].verdict);
-    services_->changes.Touch(task.run->id);
-    const DiagnosedFailure failure{std::move(results[i]), task.is_new, task.predates_start};
-    for (const Listener& listener : listeners_) listener(failure);
+    cluster_->diagnoses().Store(*task.run, task.key, results[i].verdict);
+    listener_({std::move(results[i]), task.is_new, task.predates_start});
   }
   tasks_.erase(tasks_.begin(), tasks_.begin() + static_cast<std::ptrdiff_t>(count));
 }

@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "operations/explain.h"
-#include "operations/services.h"
+#include "operations/cluster.h"
+#include "operations/run_cursor.h"
+#include "diagnose/diagnoser.h"
 
 namespace runlens {
 
@@ -22,8 +24,8 @@ class FailureDiagnoser {
  public:
   using Listener = std::function<void(const DiagnosedFailure&)>;
 
-  // `listeners` are called on its own thread, one failure at a time. `services` must outlive it.
-  FailureDiagnoser(Services& services, std::vector<Listener> listeners);
+  // `listener` is called on its own thread, one failure at a time. `cluster` must outlive it.
+  FailureDiagnoser(Cluster& cluster, Listener listener);
 
  private:
   struct Known {
@@ -45,11 +47,12 @@ class FailureDiagnoser {
   void ForgetThoseGone(const Snapshot& snapshot);
   void DiagnoseSome(const std::stop_token& stop);
 
-  Services* services_;
-  std::vector<Listener> listeners_;
+  Cluster* cluster_;
+  Listener listener_;
   std::map<RunKey, Known> known_;
   std::vector<Task> tasks_;
-  std::uint64_t version_ = 0;
+  RunCursor cursor_;
+  bool is_first_look_ = true;
   Time next_sweep_at_;
   std::jthread worker_;
 };

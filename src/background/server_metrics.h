@@ -6,7 +6,8 @@
 #include "background/failure_counts.h"
 #include "background/metrics_publisher.h"
 #include "metrics/request_stats.h"
-#include "operations/services.h"
+#include "operations/cluster.h"
+#include "operations/past/history_access.h"
 
 namespace runlens {
 
@@ -15,8 +16,8 @@ struct DiagnosedFailure;
 // All that a server tells of itself and of its cluster in figures. Thread-safe.
 class ServerMetrics {
  public:
-  // Starts publishing. `services` must outlive it.
-  ServerMetrics(Services& services, Publishing publishing, WorkloadReports reports, std::string_view version);
+  // Starts publishing. `cluster` and `history` must outlive it.
+  ServerMetrics(Cluster& cluster, const HistoryAccess& history, Publishing publishing, WorkloadReports reports, std::string_view version);
 
   // A listener for the FailureDiagnoser.
   void Count(const DiagnosedFailure& failure);
@@ -25,7 +26,8 @@ class ServerMetrics {
   std::string Expose();
 
  private:
-  Services* services_;
+  Cluster* cluster_;
+  const HistoryAccess* history_;
   std::string version_;
   FailureCounts failures_;
   RequestStats requests_;

@@ -109,7 +109,7 @@ class Watch {
       plan_.timeout = 0s;
       now_ = [at = (*services)->cluster.Now()] { return at; };
     }
-    return FeedOfRun(**services, invocation_->arguments().Get("run_id"), ns, plan_.settle, stop_);
+    return FeedOfRun((*services)->cluster, invocation_->arguments().Get("run_id"), ns, plan_.settle, stop_);
   }
 
   Result<ExitCode> Follow(RolloutFeed& feed) {

@@ -97,7 +97,7 @@ class Wait {
     const auto is_stale = [](const Coverage& coverage) { return coverage.state == Coverage::State::kStale; };
     return std::ranges::none_of(snapshot.coverage(), is_stale) &&
            std::ranges::all_of(cluster_.sources(), [&](const std::unique_ptr<Source>& source) {
-             return source->system() == System::kOpenRl || snapshot.IsComplete(Kind::kNode, {}, source->system());
+             return source->is_overlay() || snapshot.IsComplete(Kind::kNode, {}, source->system());
            });
   }
 

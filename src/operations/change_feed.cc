@@ -9,15 +9,10 @@ namespace runlens {
 
 bool ChangeFeed::Refresh(const Snapshot& snapshot, RowMaker& maker) {
   const std::scoped_lock lock(mutex_);
-  std::vector<std::string> ids(touched_.begin(), touched_.end());
+  auto [ids, is_whole] = cursor_.Advance(snapshot);
+  ids.insert(ids.end(), touched_.begin(), touched_.end());
   touched_.clear();
-  if (const auto changed = version_ == 0 ? std::nullopt : snapshot.RunsChangedSince(version_)) {
-    ids.insert(ids.end(), changed->begin(), changed->end());
-  } else {
-    snapshot.ForEachRun([&](const RunPtr& run) {
-      ids.push_back(run->id);
-      return true;
-    });
+  if (is_whole) {
     for (const auto& [id, entry] : entries_) ids.push_back(id);
     swept_version_ = snapshot.version();
     sweep_.reset();
@@ -25,9 +20,8 @@ bool ChangeFeed::Refresh(const Snapshot& snapshot, RowMaker& maker) {
   std::ranges::sort(ids);
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
   for (const std::string& id : ids) Revisit(id, snapshot, maker);
-  version_ = snapshot.version();
-  if (!sweep_ && swept_version_ != version_ && std::chrono::steady_clock::now() >= next_sweep_at_) {
-    swept_version_ = version_;
+  if (!sweep_ && swept_version_ != snapshot.version() && std::chrono::steady_clock::now() >= next_sweep_at_) {
+    swept_version_ = snapshot.version();
     sweep_.emplace(Sweep{});
   }
   // Fresh changes wait for this step, and so does the inventory's writer.

@@ -10,6 +10,7 @@
 
 #include "operations/run_row.h"
 #include "operations/summary.h"
+#include "operations/run_cursor.h"
 
 namespace runlens {
 
@@ -73,7 +74,7 @@ class ChangeFeed {
   std::set<std::string> touched_;
   std::uint64_t last_change_ = 0;
   std::uint64_t forgotten_through_ = 0;
-  std::uint64_t version_ = 0;
+  RunCursor cursor_;
   std::uint64_t swept_version_ = 0;
   std::optional<Sweep> sweep_;
   std::chrono::steady_clock::time_point next_sweep_at_;

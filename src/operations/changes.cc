@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "operations/run_filter.h"
 #include "operations/services.h"
+#include "operations/reply.h"
 
 namespace runlens {
 namespace {
@@ -28,8 +29,8 @@ class FeedStream : public ChangeStream {
     const Snapshot whole = snapshot.Whole();
     if (whole.coverage().empty()) return {};
     ChangeFeed& feed = services_->changes;
-    RowMaker maker(*services_, snapshot);
-    RowMaker for_all(*services_, whole);
+    RowMaker maker(services_->cluster, snapshot);
+    RowMaker for_all(services_->cluster, whole);
     if (feed.Refresh(whole, request_.sight.SeesAllObjects() ? maker : for_all)) on_change_();
 
     std::vector<ChangeEvent> events;
@@ -66,8 +67,9 @@ class FeedStream : public ChangeStream {
   Result<void> FollowRights() {
     const auto now = std::chrono::steady_clock::now();
     if (!services_->gate.IsGuarded() || now < checked_at_ + kRecheckInterval) return {};
-    RETURN_IF_ERROR(services_->gate.Recheck(request_));
-    Result<Sight> sight = services_->gate.Admit(Shows::kRuns, request_);
+    const Access access = AccessOf(request_, Shows::kRuns);
+    RETURN_IF_ERROR(services_->gate.Recheck(access, request_.sight));
+    Result<Sight> sight = services_->gate.Admit(access);
     RETURN_IF_ERROR(sight);
     const auto seen = [](const Sight& s) { return std::tuple(s.grants().runs, s.SeesNodes(), s.SeesClusterQueues()); };
     if (seen(*sight) != seen(request_.sight)) position_.reset();
@@ -106,12 +108,15 @@ class FeedStream : public ChangeStream {
     const auto now = std::chrono::steady_clock::now();
     if (!round_is_open_ && now < next_summary_at_) return;
     next_summary_at_ = now + 500ms;
-    std::string summary =
-        SummaryJson(*services_, snapshot, filter_.scope(), services_->changes.Count(filter_.scope(), request_.sight));
-    std::string without_time(After(summary, ","));
-    if (!std::exchange(round_is_open_, false) && without_time == last_summary_) return;
-    last_summary_ = std::move(without_time);
-    events.push_back({"summary", std::move(summary)});
+    const RunCounts runs = services_->changes.Count(filter_.scope(), request_.sight);
+    const auto summary_at = [&](Time time) {
+      JsonWriter json;
+      WriteSummaryFields(BeginAnswer(json, time), *services_, snapshot, filter_.scope(), runs);
+      return json.EndObject().Take();
+    };
+    const std::string timeless = summary_at(Time());
+    if (std::exchange(last_summary_, timeless) != timeless || round_is_open_) events.push_back({"summary", summary_at(snapshot.now())});
+    round_is_open_ = false;
   }
 
   Services* services_;
@@ -148,7 +153,7 @@ Result<std::unique_ptr<ChangeStream>> ChangeStream::Open(Services& services, con
   Result<RunFilter> filter = RunFilter::From(*arguments, services.cluster);
   RETURN_IF_ERROR(filter);
   Request admitted{.caller = request.caller, .arguments = *arguments, .stop = request.stop};
-  Result<Sight> sight = services.gate.Admit(Shows::kRuns, admitted);
+  Result<Sight> sight = services.gate.Admit(AccessOf(admitted, Shows::kRuns));
   RETURN_IF_ERROR(sight);
   admitted.sight = *std::move(sight);
   return std::make_unique<FeedStream>(services, std::move(admitted), *std::move(filter), std::move(on_change));

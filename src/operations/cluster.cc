@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/allocator.h"
 #include "base/parallel.h"
 #include "inventory/gaps.h"
 #include "operations/read_progress.h"
@@ -15,45 +14,26 @@ bool WasListed(const Coverage& coverage) {
   return coverage.state == Coverage::State::kComplete || coverage.state == Coverage::State::kStale;
 }
 
-bool IsOpenRl(const std::unique_ptr<Source>& source) { return source->system() == System::kOpenRl; }
-
-// Where OpenRL's workers must be looked for, if that is not within Kubernetes' part of `scope`.
-std::optional<std::string> WorkersOutside(const Scope& scope, std::span<const std::unique_ptr<Source>> sources) {
-  const std::string& ns = scope.NamespaceIn(System::kOpenRl);
-  if (scope.Contains(System::kKubernetes, ns) || std::ranges::none_of(sources, IsOpenRl)) return std::nullopt;
-  return ns;
-}
-
 }  // namespace
 
-std::span<const Kind> AllKinds() {
-  static constexpr Kind kKinds[] = {
-      Kind::kPod,
-      Kind::kWorkload,
-      Kind::kOwner,
-      Kind::kNode,
-      Kind::kEvent,
-      Kind::kClusterQueue,
-      Kind::kLocalQueue,
-      Kind::kCohort,
-      Kind::kResourceFlavor,
-      Kind::kAdmissionCheck,
-      Kind::kTopology,
-      Kind::kNamespace,
-      Kind::kVolumeClaim,
-      Kind::kDeviceSlice,
-      Kind::kDeviceClaim,
-      Kind::kDisruptionBudget,  // Last, for RunKinds.
-  };
+std::span<const Kind> RunKinds() {
+  using enum Kind;
+  static constexpr Kind kKinds[] = {kPod, kWorkload, kOwner, kNode, kEvent, kClusterQueue, kLocalQueue, kCohort,
+      kResourceFlavor, kAdmissionCheck, kTopology, kNamespace, kVolumeClaim, kDeviceSlice, kDeviceClaim};
   return kKinds;
 }
 
-std::span<const Kind> RunKinds() { return AllKinds().first(AllKinds().size() - 1); }
+std::span<const Kind> AllKinds() {
+  static const std::vector<Kind> kKinds = [] {
+    std::vector<Kind> kinds(RunKinds().begin(), RunKinds().end());
+    kinds.push_back(Kind::kDisruptionBudget);
+    return kinds;
+  }();
+  return kKinds;
+}
 
-Cluster::Cluster(std::vector<std::unique_ptr<Source>> sources, Scope home)
-    : sources_(std::move(sources)), home_(std::move(home)) {
-  // OpenRL's records can be laid over a recording.
-  if (std::ranges::count(sources_, false, IsOpenRl) == 1) recorded_at_ = sources_.front()->RecordedAt();
+Cluster::Cluster(ClusterParts parts) : parts_(std::move(parts)) {
+  if (std::ranges::count(sources(), false, &Source::is_overlay) == 1) recorded_at_ = sources().front()->RecordedAt();
 }
 
 Cluster::~Cluster() {
@@ -67,22 +47,30 @@ Snapshot Cluster::TakeSnapshot(const Sight& sight) const {
 }
 
 Duration Cluster::ClockOffset() const {
-  for (const std::unique_ptr<Source>& source : sources_) {
+  for (const std::unique_ptr<Source>& source : sources()) {
     if (const std::optional<Duration> offset = source->ClockOffset()) return *offset;
   }
   return Duration::zero();
 }
 
+// An overlay's default namespace can differ from its host's, and its runs need their workers there.
+std::vector<std::string> Cluster::NamespacesOfWorkers(System host, const Scope& scope) const {
+  std::vector<std::string> namespaces;
+  for (const std::unique_ptr<Source>& source : sources()) {
+    const std::string& ns = scope.NamespaceIn(source->system());
+    if (source->host() == host && !scope.Contains(host, ns)) namespaces.push_back(ns);
+  }
+  return namespaces;
+}
+
 SourceRequest Cluster::RequestFor(const Source& source, std::span<const Kind> kinds, const Scope& scope) const {
   SourceRequest request;
-  // OpenRL's records are in no namespace.
-  const std::string ns = source.system() == System::kOpenRl ? "" : scope.NamespaceIn(source.system());
-  const auto workers = source.system() == System::kKubernetes ? WorkersOutside(scope, sources_) : std::nullopt;
+  std::vector<std::string> namespaces = NamespacesOfWorkers(source.system(), scope);
+  namespaces.insert(namespaces.begin(), source.is_overlay() ? "" : scope.NamespaceIn(source.system()));
   for (const Kind kind : kinds) {
-    request.needs.push_back({kind, ns});
-    if (workers) request.needs.push_back({kind, *workers});
+    for (const std::string& ns : namespaces) request.needs.push_back({kind, ns});
   }
-  request.fallback_ns = home_.NamespaceIn(source.system());
+  request.fallback_ns = parts_.home.NamespaceIn(source.system());
   if (request.fallback_ns.empty()) request.fallback_ns = source.DefaultNamespace();
   return request;
 }
@@ -109,7 +97,7 @@ void Cluster::Fetch(std::span<const Kind> kinds, const Scope& scope, const std::
 
 void Cluster::Fetch(const std::vector<Need>& needs, const std::stop_token& stop) {
   const auto request_for = [&](const Source& source) {
-    SourceRequest request = RequestFor(source, {}, home_);
+    SourceRequest request = RequestFor(source, {}, parts_.home);
     if (source.system() == System::kKubernetes) request.needs = needs;
     return request;
   };
@@ -121,7 +109,7 @@ void Cluster::FetchFromEach(const std::function<SourceRequest(const Source&)>& r
   if (watching_) return;
   const std::scoped_lock fetching(fetch_mutex_);
   std::vector<std::pair<Source*, SourceRequest>> reads;
-  for (const std::unique_ptr<Source>& source : sources_) {
+  for (const std::unique_ptr<Source>& source : sources()) {
     SourceRequest request = request_for(*source);
     request.needs = TakeUnfetched(*source, std::move(request.needs));
     if (!request.needs.empty()) reads.emplace_back(source.get(), std::move(request));
@@ -142,15 +130,14 @@ void Cluster::FetchFromEach(const std::function<SourceRequest(const Source&)>& r
     };
     source->Read(request);
   });
-  ReleaseFreeMemory();
+  if (parts_.after_lists) parts_.after_lists();
   Apply(std::move(batches));
 }
 
 void Cluster::StartWatching(std::string_view ns, std::span<const Kind> kinds, bool consistent) {
-  sources_unread_ = sources_.size();
+  sources_unread_ = sources().size();
   watching_ = true;
-  ShareFewHeaps();
-  for (const std::unique_ptr<Source>& source : sources_) {
+  for (const std::unique_ptr<Source>& source : sources()) {
     SourceRequest request = RequestFor(*source, kinds, ScopeOf(ns));
     request.consistent = consistent;
     threads_.emplace_back([this, &source, request](const std::stop_token& stop) mutable {
@@ -158,11 +145,6 @@ void Cluster::StartWatching(std::string_view ns, std::span<const Kind> kinds, bo
       WatchSource(*source, std::move(request));
     });
   }
-  threads_.emplace_back([this](const std::stop_token& stop) {
-    AwaitFirstRead(stop);
-    KeepHeapsTight();
-    while (SleepFor(10s, stop)) ReleaseFreeMemory();  // Or a list or a large reply would leave its mark for good.
-  });
   threads_.emplace_back([this](const std::stop_token& stop) {
     while (SleepFor(1s, stop)) Apply({});
   });
@@ -240,36 +222,50 @@ Result<void> Cluster::CheckAnswerable(const Snapshot& snapshot, std::span<const 
   if (failed == nullptr) return {};  // None of these kinds is installed.
 
   const Collection& collection = failed->collection;
-  const auto source = std::ranges::find(sources_, collection.system, &Source::system);
+  const auto source = std::ranges::find(sources(), collection.system, &Source::system);
   const std::string& ns = scope.NamespaceIn(collection.system);
   const std::string what =
       failed->error.code != Code::kForbidden
           ? ""
           : fmt::format("list {}{}: ", collection.resource, ns.empty() ? "" : " in namespace " + ns);
   // Whatever the source's reason, to our own caller it is simply not available.
-  return Fail(Code::kUnavailable, "{}: {}{}", source == sources_.end() ? "source" : (*source)->Describe(), what,
+  return Fail(Code::kUnavailable, "{}: {}{}", source == sources().end() ? "source" : (*source)->Describe(), what,
               failed->error.message);
+}
+
+// Even beside a recording, what goes stale does so in real time.
+Time Cluster::NowForGaps(const Snapshot& snapshot) const {
+  return IsRecorded() && sources().size() > 1 ? parts_.clock() : snapshot.now();
 }
 
 std::vector<std::string> Cluster::Gaps(const Snapshot& snapshot, std::span<const Kind> kinds,
                                        const Scope& scope) const {
-  // Even beside a recording, what goes stale does so in real time.
-  const Time now = IsRecorded() && sources_.size() > 1 ? SystemNow() : snapshot.now();
+  constexpr Kind kOfWorkers[] = {Kind::kPod, Kind::kOwner};
+  const Time now = NowForGaps(snapshot);
   std::vector<std::string> gaps = DescribeGaps(snapshot.coverage(), kinds, scope, now);
   const bool is_about_runs = std::ranges::count(kinds, Kind::kOwner) > 0;
-  if (const auto workers = is_about_runs ? WorkersOutside(scope, sources_) : std::nullopt) {
-    constexpr Kind kOfWorkers[] = {Kind::kPod, Kind::kOwner};
-    for (std::string& gap : DescribeGaps(snapshot.coverage(), kOfWorkers, Scope(*workers), now)) {
-      if (std::ranges::count(gaps, gap) == 0) gaps.push_back(std::move(gap));
+  for (const std::unique_ptr<Source>& source : sources()) {
+    if (source->is_overlay() && !is_about_runs) continue;
+    for (const std::string& ns : is_about_runs ? NamespacesOfWorkers(source->system(), scope) : std::vector<std::string>()) {
+      for (std::string& gap : DescribeGaps(snapshot.coverage(), kOfWorkers, Scope(ns), now)) {
+        if (std::ranges::count(gaps, gap) == 0) gaps.push_back(std::move(gap));
+      }
     }
-  }
-  for (const std::unique_ptr<Source>& source : sources_) {
-    if (IsOpenRl(source) && !is_about_runs) continue;
     const auto is_its = [&](const Coverage& coverage) { return coverage.collection.system == source->system(); };
     if (std::ranges::none_of(snapshot.coverage(), is_its))
       gaps.push_back(source->Describe() + " has not been read yet");
   }
   return gaps;
+}
+
+std::vector<std::string> Cluster::GapsOfOverlays(const Sight& sight) const {
+  const Snapshot snapshot = TakeSnapshot(sight);
+  std::vector<Coverage> of_records;
+  for (const Coverage& coverage : snapshot.coverage()) {
+    const auto source = std::ranges::find(sources(), coverage.collection.system, &Source::system);
+    if (source != sources().end() && (*source)->is_overlay()) of_records.push_back(coverage);
+  }
+  return DescribeGaps(of_records, RunKinds(), Scope(), NowForGaps(snapshot));
 }
 
 }  // namespace runlens

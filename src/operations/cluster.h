@@ -15,33 +15,56 @@
 #include "inventory/inventory.h"
 #include "inventory/scope.h"
 #include "sources/common/source.h"
+#include "operations/diagnoses.h"
 
 namespace runlens {
+
+class KubernetesClient;
+class LogStore;
+class NomadClient;
 
 // Every kind of object that bears on a run.
 std::span<const Kind> RunKinds();
 // Those, and what only a drain forecast needs.
 std::span<const Kind> AllKinds();
 
-// The sources, and the inventory that they fill: on demand for one command, or by watches for a server.
-// Thread-safe.
+struct ClusterParts {
+  std::vector<std::unique_ptr<Source>> sources;
+  Scope home;                                    // What a question is about when it names no namespace.
+  std::shared_ptr<KubernetesClient> kubernetes;  // Null unless a live cluster is among the sources.
+  std::shared_ptr<const NomadClient> nomad;      // The same for Nomad.
+  std::shared_ptr<const LogStore> logs;
+  std::shared_ptr<const LogStore> nomad_logs;
+  Clock clock = SystemNow;            // This machine's.
+  std::function<void()> after_lists;  // Optional. Called between a fetch's reads and its join, where memory peaks.
+};
+
+// One cluster: its sources, its stores, and the inventory that the sources fill, on demand for one command or by watches
+// for a server. It shares nothing with another. Thread-safe.
 class Cluster {
  public:
   // Ends a subscription when it is dropped, after which its listener is not called.
   using Subscription = std::shared_ptr<void>;
 
-  // `home` is what a question is about when it names no namespace.
-  Cluster(std::vector<std::unique_ptr<Source>> sources, Scope home);
+  explicit Cluster(ClusterParts parts);
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
   ~Cluster();
 
-  Scope ScopeOf(std::string_view ns) const { return ns.empty() ? home_ : Scope(ns); }
-  std::span<const std::unique_ptr<Source>> sources() const { return sources_; }
+  Scope ScopeOf(std::string_view ns) const { return ns.empty() ? parts_.home : Scope(ns); }
+  std::span<const std::unique_ptr<Source>> sources() const { return parts_.sources; }
+  const std::shared_ptr<KubernetesClient>& kubernetes() const { return parts_.kubernetes; }
+  const std::shared_ptr<const NomadClient>& nomad() const { return parts_.nomad; }
+  const std::shared_ptr<const LogStore>& LogsOf(System system) const {
+    return system == System::kNomad ? parts_.nomad_logs : parts_.logs;
+  }
+  // What logs have told, so that each is read once.
+  Diagnoses& diagnoses() { return diagnoses_; }
+  ExitBlames& exit_blames() { return exit_blames_; }
   // Whether it is a recording, which never changes.
   bool IsRecorded() const { return recorded_at_.has_value(); }
   // By the cluster's clock, once a server of it has answered: this machine's can be far off.
-  Time Now() const { return recorded_at_ ? *recorded_at_ : SystemNow() + ClockOffset(); }
+  Time Now() const { return recorded_at_ ? *recorded_at_ : parts_.clock() + ClockOffset(); }
   Snapshot TakeSnapshot() const { return inventory_.TakeSnapshot(Now()); }
   // With only what a caller may see.
   Snapshot TakeSnapshot(const Sight& sight) const;
@@ -65,8 +88,12 @@ class Cluster {
   Result<void> CheckAnswerable(const Snapshot& snapshot, std::span<const Kind> kinds, const Scope& scope) const;
   // The `errors` of an answer that rests on `kinds`.
   std::vector<std::string> Gaps(const Snapshot& snapshot, std::span<const Kind> kinds, const Scope& scope) const;
+  // Those of the overlays alone. Their workers are still seen while their records cannot be read.
+  std::vector<std::string> GapsOfOverlays(const Sight& sight) const;
 
  private:
+  Time NowForGaps(const Snapshot& snapshot) const;
+  std::vector<std::string> NamespacesOfWorkers(System host, const Scope& scope) const;
   Duration ClockOffset() const;
   SourceRequest RequestFor(const Source& source, std::span<const Kind> kinds, const Scope& scope) const;
   void FetchFromEach(const std::function<SourceRequest(const Source&)>& request_for, const std::stop_token& stop);
@@ -74,10 +101,11 @@ class Cluster {
   void WatchSource(Source& source, SourceRequest request);
   void Apply(std::vector<Batch> batches);
 
-  std::vector<std::unique_ptr<Source>> sources_;
-  Scope home_;
+  ClusterParts parts_;
   std::optional<Time> recorded_at_;
   Inventory inventory_;
+  Diagnoses diagnoses_;
+  ExitBlames exit_blames_;
 
   std::mutex fetch_mutex_;
   std::vector<std::pair<const Source*, Need>> fetched_;

@@ -23,4 +23,17 @@ void Diagnoses::Forget(const RunKey& run) {
   entries_.erase(run);
 }
 
+std::optional<bool> ExitBlames::Find(const Exit& exit) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = blames_.find(exit);
+  return found == blames_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void ExitBlames::Store(const Exit& exit, bool can_be_nodes_fault) {
+  constexpr std::size_t kMostBlames = 20'000;
+  const std::scoped_lock lock(mutex_);
+  if (blames_.size() >= kMostBlames) blames_.clear();
+  blames_[exit] = can_be_nodes_fault;
+}
+
 }  // namespace runlens

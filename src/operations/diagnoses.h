@@ -41,4 +41,17 @@ class Diagnoses {
   std::map<RunKey, Entry> entries_;
 };
 
+// Remembers what logs said about whose fault an exit was, so that a server reads each once. Thread-safe.
+class ExitBlames {
+ public:
+  using Exit = std::pair<Text, Time>;  // A pod's UID, and when it failed.
+
+  std::optional<bool> Find(const Exit& exit) const;
+  void Store(const Exit& exit, bool can_be_nodes_fault);
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<Exit, bool> blames_;
+};
+
 }  // namespace runlens

@@ -87,14 +87,14 @@ LogReading ReadLog(const LogStore& store, const LogWish& wish, const std::stop_t
 
 }  // namespace
 
-Explained ExplainRun(Services& services, const RunPtr& run, const std::stop_token& stop) {
+Explained ExplainRun(Cluster& cluster, const RunPtr& run, const std::stop_token& stop) {
   LogReadings logs;
   std::vector<std::pair<std::string, LogExcerpt>> excerpts;  // Each with its telling line.
   Explained explained{.run = run};
   while (true) {
     std::vector<LogWish> wishes;
     {
-      const Snapshot snapshot = services.cluster.TakeSnapshot();
+      const Snapshot snapshot = cluster.TakeSnapshot();
       // A failure is judged as it was seen, since its pods may be going. For the rest, newer is better.
       if (explained.run->lifecycle != Lifecycle::kFailed) explained.run = Refreshed(run, snapshot);
       Explanation explanation = Diagnoser(snapshot).Explain(*explained.run, logs);
@@ -108,36 +108,14 @@ Explained ExplainRun(Services& services, const RunPtr& run, const std::stop_toke
     excerpts.resize(earlier + wishes.size());
     ForEachInParallel(wishes.size(), kParallelReads, [&](std::size_t i) {
       auto& [telling_line, excerpt] = excerpts[earlier + i];
-      readings[i] = ReadLog(*services.LogsOf(run->system), wishes[i], stop, excerpt);
+      readings[i] = ReadLog(*cluster.LogsOf(run->system), wishes[i], stop, excerpt);
       telling_line = readings[i].finding.value_or(LogFinding()).line;
     });
     for (std::size_t i = 0; i < wishes.size(); ++i) logs[wishes[i].key()] = std::move(readings[i]);
   }
   explained.log = TakeExcerptBehind(explained.verdict, excerpts);
-  if (run->system == System::kNomad) AddFailingCheck(*services.nomad, *explained.run, explained.verdict, stop);
+  if (run->system == System::kNomad) AddFailingCheck(*cluster.nomad(), *explained.run, explained.verdict, stop);
   return explained;
-}
-
-void WriteVerdictFields(JsonWriter& json, const Verdict& verdict) {
-  json.FieldOrNull("cause", CauseCode(verdict.cause)).Field("summary", verdict.summary.ToString());
-  json.Field("reason", verdict.reason.ToString()).Key("culprit");
-  if (const std::optional<Reference>& culprit = verdict.culprit) {
-    json.BeginObject()
-        .Field("kind", culprit->kind)
-        .FieldOrNull("namespace", culprit->ns)
-        .Field("name", culprit->name)
-        .EndObject();
-  } else {
-    json.Null();
-  }
-  json.ArrayField("victims", verdict.victims).Key("evidence").BeginArray();
-  for (const Evidence& evidence : verdict.evidence) {
-    json.BeginObject().Field("source", evidence.source).FieldOrNull("label", evidence.label);
-    json.Field("text", evidence.text.ToString()).EndObject();
-  }
-  json.EndArray().Key("next_steps").BeginArray();
-  for (const Phrase& step : verdict.next_steps) json.Value(step.ToString());
-  json.EndArray();
 }
 
 }  // namespace runlens

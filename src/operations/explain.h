@@ -2,14 +2,13 @@
 
 #include <stop_token>
 
-#include "base/json_writer.h"
 #include "diagnose/log_reading.h"
 #include "model/run.h"
 #include "model/verdict.h"
 
 namespace runlens {
 
-struct Services;
+class Cluster;
 
 // The end of one container's log, with its telling line. As printed, secrets included.
 struct LogExcerpt {
@@ -27,9 +26,6 @@ struct Explained {
 
 // The whole verdict on a run, with bounded log tails read in parallel where they can sharpen it.
 // Blocks on the network, but holds no snapshot while it does.
-Explained ExplainRun(Services& services, const RunPtr& run, const std::stop_token& stop);
-
-// The members cause, summary, reason, culprit, victims, evidence and next_steps. Censor it first.
-void WriteVerdictFields(JsonWriter& json, const Verdict& verdict);
+Explained ExplainRun(Cluster& cluster, const RunPtr& run, const std::stop_token& stop);
 
 }  // namespace runlens

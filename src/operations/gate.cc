@@ -36,10 +36,9 @@ std::set<SystemNamespace> Listed(const Sight::Namespaces& places) {
 }
 
 // Those that the question itself names, in each system that is read.
-std::set<SystemNamespace> NamespacesNamedIn(const Arguments& arguments, const Cluster& cluster) {
-  const std::string_view id = arguments.Get("run_id");
+std::set<SystemNamespace> NamespacesNamedIn(const Access& access, const Cluster& cluster) {
   std::set<SystemNamespace> named;
-  for (const std::string_view ns : {arguments.Get("namespace"), Contains(id, "/") ? Before(id, "/") : ""}) {
+  for (const std::string& ns : {access.ns, access.ns_of_run}) {
     if (ns.empty()) continue;
     for (const std::unique_ptr<Source>& source : cluster.sources()) named.emplace(source->system(), ns);
   }
@@ -47,11 +46,11 @@ std::set<SystemNamespace> NamespacesNamedIn(const Arguments& arguments, const Cl
 }
 
 // Adds those of `places` to `granted` in which the caller has the right.
-Result<void> SurveyRights(Authority& authority, const Request& request, const std::set<SystemNamespace>& places,
+Result<void> SurveyRights(Authority& authority, const Access& access, const std::set<SystemNamespace>& places,
                           Right (*right_in)(const SystemNamespace&), Sight::Namespaces& granted) {
   std::vector<Right> rights(places.size());
   std::ranges::transform(places, rights.begin(), right_in);
-  const Result<std::vector<bool>> allowed = authority.AuthorizeEach(request.caller, rights, request.stop);
+  const Result<std::vector<bool>> allowed = authority.AuthorizeEach(access.caller, rights, access.stop);
   RETURN_IF_ERROR(allowed);
   auto answer = allowed->begin();
   for (const auto& [system, ns] : places) {
@@ -73,14 +72,14 @@ std::vector<Right> RightsBehind(const Sight::Grants& grants) {
 
 class GuardedReply final : public ByteStream {
  public:
-  GuardedReply(const Gate& gate, Request request, Reply reply)
-      : gate_(&gate), request_(std::move(request)), reply_(std::move(reply)) {}
+  GuardedReply(const Gate& gate, Access access, Sight sight, std::unique_ptr<ByteStream> reply)
+      : gate_(&gate), access_(std::move(access)), sight_(std::move(sight)), reply_(std::move(reply)) {}
 
   Result<std::string_view> Read() override {
     // Checked afterwards, because a followed log can wait for hours.
     Result<std::string_view> piece = reply_->Read();
     if (const auto now = std::chrono::steady_clock::now(); now >= checked_at_ + kRecheckInterval) {
-      RETURN_IF_ERROR(gate_->Recheck(request_));
+      RETURN_IF_ERROR(gate_->Recheck(access_, sight_));
       checked_at_ = now;
     }
     return piece;
@@ -88,92 +87,92 @@ class GuardedReply final : public ByteStream {
 
  private:
   const Gate* gate_;
-  Request request_;
-  Reply reply_;
+  Access access_;
+  Sight sight_;
+  std::unique_ptr<ByteStream> reply_;
   std::chrono::steady_clock::time_point checked_at_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace
 
-Result<Sight> Gate::Admit(Shows shows, const Request& request) const {
-  const Caller& caller = request.caller;
+Result<Sight> Gate::Admit(const Access& access) const {
+  const Caller& caller = access.caller;
   if (!IsGuarded() && caller.name.empty()) return Sight();
   // Either is a front end that was wired wrongly, which must not open the door.
   if (!IsGuarded() || caller.name.empty()) return Fail(Code::kInternal, "the caller's rights cannot be checked");
 
-  const bool wants_logs = shows == Shows::kRunsAndLogs || shows == Shows::kEverything;
+  const bool wants_logs = access.shows == Shows::kRunsAndLogs || access.shows == Shows::kEverything;
   std::vector<Right> rights = {RightToListPods(), RightToListNodes(), RightToListClusterQueues()};
   if (wants_logs) rights.push_back(RightToReadLogs());
-  const Result<std::vector<bool>> allowed = authority_->AuthorizeEach(caller, rights, request.stop);
+  const Result<std::vector<bool>> allowed = authority_->AuthorizeEach(caller, rights, access.stop);
   RETURN_IF_ERROR(allowed);
-  for (std::size_t i = 0; i < rights.size() && shows == Shows::kEverything; ++i) {
+  for (std::size_t i = 0; i < rights.size() && access.shows == Shows::kEverything; ++i) {
     if (!(*allowed)[i]) return Forbid(caller, rights[i]);
   }
   Sight::Grants grants{.runs = {.all = (*allowed)[0]},
                        .logs = {.all = wants_logs && allowed->back()},
                        .nodes = (*allowed)[1],
                        .cluster_queues = (*allowed)[2]};
-  if (shows == Shows::kNodes && !grants.nodes) return Forbid(caller, RightToListNodes());
-  if (!grants.runs.all) RETURN_IF_ERROR(AddRuns(request, grants));
-  RETURN_IF_ERROR(CheckEnough(shows, request, grants));
-  if (wants_logs && !grants.logs.all) RETURN_IF_ERROR(AddLogs(request, grants));
+  if (access.shows == Shows::kNodes && !grants.nodes) return Forbid(caller, RightToListNodes());
+  if (!grants.runs.all) RETURN_IF_ERROR(AddRuns(access, grants));
+  RETURN_IF_ERROR(CheckEnough(access, grants));
+  if (wants_logs && !grants.logs.all) RETURN_IF_ERROR(AddLogs(access, grants));
   return Sight(std::move(grants));
 }
 
-Result<void> Gate::AddRuns(const Request& request, Sight::Grants& grants) const {
+Result<void> Gate::AddRuns(const Access& access, Sight::Grants& grants) const {
   // These go first and by themselves, because a "no" in a long survey is believed for longer.
-  const std::set<SystemNamespace> named = NamespacesNamedIn(request.arguments, *cluster_);
-  RETURN_IF_ERROR(SurveyRights(*authority_, request, named, RightToRunsOf, grants.runs));
+  const std::set<SystemNamespace> named = NamespacesNamedIn(access, *cluster_);
+  RETURN_IF_ERROR(SurveyRights(*authority_, access, named, RightToRunsOf, grants.runs));
   const std::set<SystemNamespace> known = known_.Get();
-  RETURN_IF_ERROR(SurveyRights(*authority_, request, known, RightToRunsOf, grants.runs));
+  RETURN_IF_ERROR(SurveyRights(*authority_, access, known, RightToRunsOf, grants.runs));
   for (const auto& [system, ns] : known) {
     if (system == System::kKubernetes && !grants.runs.Contains(system, ns)) grants.hidden.insert(ns);
   }
   return {};
 }
 
-Result<void> Gate::AddLogs(const Request& request, Sight::Grants& grants) const {
-  const std::set<SystemNamespace> named = NamespacesNamedIn(request.arguments, *cluster_);
-  RETURN_IF_ERROR(SurveyRights(*authority_, request, named, RightToLogsOf, grants.logs));
-  // A run's client can be in any namespace.
-  const bool is_anywhere = grants.runs.all || request.arguments.Get("pod") == "client";
-  return SurveyRights(*authority_, request, is_anywhere ? known_.Get() : Listed(grants.runs), RightToLogsOf,
+Result<void> Gate::AddLogs(const Access& access, Sight::Grants& grants) const {
+  const std::set<SystemNamespace> named = NamespacesNamedIn(access, *cluster_);
+  RETURN_IF_ERROR(SurveyRights(*authority_, access, named, RightToLogsOf, grants.logs));
+  const bool is_anywhere = grants.runs.all || access.wants_logs_anywhere;
+  return SurveyRights(*authority_, access, is_anywhere ? known_.Get() : Listed(grants.runs), RightToLogsOf,
                       grants.logs);
 }
 
 // An empty answer would pass for a quiet cluster.
-Result<void> Gate::CheckEnough(Shows shows, const Request& request, const Sight::Grants& grants) const {
+Result<void> Gate::CheckEnough(const Access& access, const Sight::Grants& grants) const {
   if (grants.runs.all) return {};
-  if (const std::string_view ns = request.arguments.Get("namespace"); !ns.empty()) {
+  if (const std::string_view ns = access.ns; !ns.empty()) {
     const auto has_it = [&](const auto& of_system) { return of_system.second.contains(ns); };
-    if (std::ranges::none_of(grants.runs.some, has_it)) return Forbid(request.caller, RightToListPods(ns));
+    if (std::ranges::none_of(grants.runs.some, has_it)) return Forbid(access.caller, RightToListPods(ns));
   }
-  if (!grants.runs.some.empty() || shows == Shows::kNodes || (shows == Shows::kQueues && grants.cluster_queues))
+  if (!grants.runs.some.empty() || access.shows == Shows::kNodes || (access.shows == Shows::kQueues && grants.cluster_queues))
     return {};
   if (!cluster_->IsSynced()) return Fail(Code::kUnavailable, "the cluster has not been read yet");
   return Fail(Code::kForbidden, "user \"{}\" may not list pods in any namespace that this server reads",
-              request.caller.name);
+              access.caller.name);
 }
 
-Result<void> Gate::Recheck(const Request& request) const {
+Result<void> Gate::Recheck(const Access& access, const Sight& sight) const {
   if (!IsGuarded()) return {};
-  const std::vector<Right> rights = RightsBehind(request.sight.grants());
-  const Result<std::vector<bool>> allowed = authority_->AuthorizeEach(request.caller, rights, request.stop);
+  const std::vector<Right> rights = RightsBehind(sight.grants());
+  const Result<std::vector<bool>> allowed = authority_->AuthorizeEach(access.caller, rights, access.stop);
   RETURN_IF_ERROR(allowed);
   for (std::size_t i = 0; i < rights.size(); ++i) {
-    if (!(*allowed)[i]) return Forbid(request.caller, rights[i]);
+    if (!(*allowed)[i]) return Forbid(access.caller, rights[i]);
   }
   return {};
 }
 
-Reply KeepGuarding(const Gate& gate, Request request, Reply reply) {
-  return gate.IsGuarded() ? std::make_unique<GuardedReply>(gate, std::move(request), std::move(reply))
+std::unique_ptr<ByteStream> KeepGuarding(const Gate& gate, Access access, Sight sight, std::unique_ptr<ByteStream> reply) {
+  return gate.IsGuarded() ? std::make_unique<GuardedReply>(gate, std::move(access), std::move(sight), std::move(reply))
                           : std::move(reply);
 }
 
-Result<void> CheckMayReadLogs(const Request& request, System system, std::string_view ns) {
-  if (request.sight.SeesLogs(system, ns)) return {};
-  return Forbid(request.caller, RightToLogsOf({system, std::string(ns)}));
+Result<void> CheckMayReadLogs(const Caller& caller, const Sight& sight, System system, std::string_view ns) {
+  if (sight.SeesLogs(system, ns)) return {};
+  return Forbid(caller, RightToLogsOf({system, std::string(ns)}));
 }
 
 }  // namespace runlens

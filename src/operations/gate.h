@@ -7,7 +7,8 @@
 
 #include "inventory/sight.h"
 #include "operations/known_namespaces.h"
-#include "operations/operation.h"
+#include "operations/access.h"
+#include "base/byte_stream.h"
 
 namespace runlens {
 
@@ -28,15 +29,15 @@ class Gate {
   // Names more namespaces to ask about than the cluster has now, such as those of stored runs.
   void AlsoAskAbout(KnownNamespaces::More more) { known_.Add(std::move(more)); }
 
-  // kForbidden if the caller may see nothing of what `shows` stands for, or not the argument "namespace".
-  Result<Sight> Admit(Shows shows, const Request& request) const;
-  // Fails if the caller has since lost a right that `request.sight` rests on.
-  Result<void> Recheck(const Request& request) const;
+  // kForbidden if the caller may see nothing of what they ask for, or not the namespace that they name.
+  Result<Sight> Admit(const Access& access) const;
+  // Fails if the caller has since lost a right that `sight` rests on.
+  Result<void> Recheck(const Access& access, const Sight& sight) const;
 
  private:
-  Result<void> AddRuns(const Request& request, Sight::Grants& grants) const;
-  Result<void> AddLogs(const Request& request, Sight::Grants& grants) const;
-  Result<void> CheckEnough(Shows shows, const Request& request, const Sight::Grants& grants) const;
+  Result<void> AddRuns(const Access& access, Sight::Grants& grants) const;
+  Result<void> AddLogs(const Access& access, Sight::Grants& grants) const;
+  Result<void> CheckEnough(const Access& access, const Sight::Grants& grants) const;
 
   const Cluster* cluster_;
   mutable KnownNamespaces known_;
@@ -44,9 +45,9 @@ class Gate {
 };
 
 // Makes `reply` break off once its caller has lost a right. `gate` must outlive it.
-Reply KeepGuarding(const Gate& gate, Request request, Reply reply);
+std::unique_ptr<ByteStream> KeepGuarding(const Gate& gate, Access access, Sight sight, std::unique_ptr<ByteStream> reply);
 
-// kForbidden, naming the right, unless `request.sight` has the logs of that namespace.
-Result<void> CheckMayReadLogs(const Request& request, System system, std::string_view ns);
+// kForbidden, naming the right, unless `sight` has the logs of that namespace.
+Result<void> CheckMayReadLogs(const Caller& caller, const Sight& sight, System system, std::string_view ns);
 
 }  // namespace runlens

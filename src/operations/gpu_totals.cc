@@ -45,8 +45,7 @@ std::optional<std::vector<std::string>> CountedNamespaces(const Snapshot& snapsh
 GpuTotals GpuTotals::Of(const Cluster& cluster, const Snapshot& snapshot) {
   GpuTotals totals{.count = snapshot.gpus(), .sight = snapshot.sight()};
   for (const std::unique_ptr<Source>& source : cluster.sources()) {
-    // It has no nodes of its own.
-    if (source->system() == System::kOpenRl && cluster.sources().size() > 1) continue;
+    if (source->is_overlay() && cluster.sources().size() > 1) continue;
     totals.knows_nodes &= snapshot.WasRead(Kind::kNode, {}, source->system());
     totals.knows_pods &=
         snapshot.WasRead(Kind::kPod, {}, source->system()) || (cluster.IsRecorded() && HasNoPodsAtAll(snapshot));

@@ -7,6 +7,8 @@
 #include "operations/reply.h"
 #include "operations/run_list_notes.h"
 #include "operations/table.h"
+#include "operations/run_filter.h"
+#include "operations/services.h"
 
 namespace runlens {
 namespace {
@@ -71,14 +73,14 @@ Result<Reply> GetInventory(Services& services, const Request& request) {
   const Result<RunFilter> filter = RunFilter::From(request.arguments, cluster);
   RETURN_IF_ERROR(filter);
   const Scope& scope = filter->scope();
-  ReadRuns(services, *filter, request.stop);
+  filter->Read(services.cluster, request.stop);
   if (cluster.CheckAnswerable(cluster.TakeSnapshot(request.sight), kKindsThatMakeRuns, scope))
     ReadGpus(cluster, request.stop);
 
   const Snapshot snapshot = cluster.TakeSnapshot(request.sight);
   const Result<void> answerable = cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, scope);
   const GpuTotals gpus = GpuTotals::Of(cluster, snapshot);
-  RowMaker maker(services, snapshot);
+  RowMaker maker(services.cluster, snapshot);
   std::vector<RunRow> rows;
   snapshot.ForEachRun([&](const RunPtr& run) {
     if (!filter->MayMatch(*run)) return true;

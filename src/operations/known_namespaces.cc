@@ -23,24 +23,17 @@ std::set<SystemNamespace> KnownNamespaces::Get() {
 
 // A namespace whose last run has gone stays until the next full pass, which costs only a review.
 void KnownNamespaces::CatchUp(const Snapshot& snapshot) {
-  const auto add = [&](const RunPtr& run) {
-    if (run != nullptr) present_.emplace(run->system, run->ns);
-    return true;
-  };
-  const bool has_same_objects =
-      version_ > 0 && std::max(snapshot.VersionOf(Kind::kNamespace), snapshot.VersionOf(Kind::kLocalQueue)) <= version_;
-  const auto changed = version_ > 0 ? snapshot.RunsChangedSince(version_) : std::nullopt;
-  if (changed && snapshot.VersionOf(Kind::kNamespace) <= version_) {
-    for (const std::string& id : *changed) add(snapshot.FindRunById(id));
-  } else {
-    present_.clear();
-    snapshot.ForEachRun(add);
+  const std::uint64_t since = cursor_.version();
+  if (snapshot.VersionOf(Kind::kNamespace) > since) cursor_ = {};
+  const auto [ids, is_whole] = cursor_.Advance(snapshot);
+  if (is_whole) present_.clear();
+  for (const std::string& id : ids) {
+    if (const RunPtr run = snapshot.FindRunById(id)) present_.emplace(run->system, run->ns);
   }
-  if (!changed || !has_same_objects) {
+  if (is_whole || snapshot.VersionOf(Kind::kLocalQueue) > since) {
     snapshot.ForEachObject(Kind::kNamespace, [&](const Object& space) { present_.emplace(space.system, space.name); });
     snapshot.ForEachObject(Kind::kLocalQueue, [&](const Object& queue) { present_.emplace(queue.system, queue.ns); });
   }
-  version_ = snapshot.version();
 }
 
 }  // namespace runlens

@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "inventory/sight.h"
+#include "operations/run_cursor.h"
 
 namespace runlens {
 
 class Cluster;
-class Snapshot;
 
 // The namespaces that hold anything to see. Kubernetes cannot say where a user has a right, so each has to be asked
 // about. Thread-safe once it is wired.
@@ -35,7 +35,7 @@ class KnownNamespaces {
 
   std::mutex mutex_;
   std::set<SystemNamespace> present_;
-  std::uint64_t version_ = 0;
+  RunCursor cursor_;
   std::vector<SystemNamespace> others_;
   std::chrono::steady_clock::time_point next_more_at_;
 };

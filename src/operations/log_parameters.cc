@@ -6,6 +6,7 @@
 #include "logs/severity.h"
 #include "logs/window.h"
 #include "operations/read_runs.h"
+#include "operations/named_run.h"
 
 namespace runlens {
 namespace {

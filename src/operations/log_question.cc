@@ -11,6 +11,7 @@
 #include "operations/past/past_logs.h"
 #include "operations/past/recorded_row.h"
 #include "operations/read_runs.h"
+#include "operations/named_run.h"
 
 namespace runlens {
 namespace {
@@ -210,7 +211,7 @@ class QuestionReader : public LogReader {
 
 Result<LogQuestion> Resolve(Services& services, const Request& request) {
   Cluster& cluster = services.cluster;
-  const Result<FoundRun> found = ReadRun(services, request, kKindsThatMakeRuns);
+  const Result<FoundRun> found = ReadRun(services.cluster, request, kKindsThatMakeRuns);
   // Only now that the cluster has answered is its time known.
   Result<LogFilter> filter = ParseLogFilter(request.arguments, cluster.Now());
   RETURN_IF_ERROR(filter);
@@ -220,8 +221,8 @@ Result<LogQuestion> Resolve(Services& services, const Request& request) {
     return QuestionOfPastRun(services, request, *past, *std::move(filter));
   }
   const Run& run = *found->run;
-  RETURN_IF_ERROR(CheckMayReadLogs(request, run.system, run.ns));
-  LogQuestion question{.run = found->run, .store = services.LogsOf(run.system), .sight = request.sight};
+  RETURN_IF_ERROR(CheckMayReadLogs(request.caller, request.sight, run.system, run.ns));
+  LogQuestion question{.run = found->run, .store = services.cluster.LogsOf(run.system), .sight = request.sight};
   question.is_about_client = filter->pod == kClient &&
                              (!run.FindTag("openrl.client_log_id").empty() ||
                               std::ranges::none_of(run.pods, [](const RunPod& p) { return p.pod->name == kClient; }));

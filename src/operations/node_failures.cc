@@ -11,7 +11,7 @@
 #include "logs/store.h"
 #include "nodes/health.h"
 #include "operations/explain.h"
-#include "operations/services.h"
+#include "operations/cluster.h"
 
 namespace runlens {
 namespace {
@@ -71,13 +71,13 @@ Result<std::vector<PrintedLine>> ReadLastLines(const LogStore& store, const Firs
   return lines;
 }
 
-void JudgeByLog(Services& services, FirstFailure& failure, const std::stop_token& stop) {
-  const Result<std::vector<PrintedLine>> lines = ReadLastLines(*services.LogsOf(failure.run->system), failure, stop);
+void JudgeByLog(Cluster& cluster, FirstFailure& failure, const std::stop_token& stop) {
+  const Result<std::vector<PrintedLine>> lines = ReadLastLines(*cluster.LogsOf(failure.run->system), failure, stop);
   if (!lines) return;
   const LogReading reading{.finding = ReadFailure(*lines)};
   bool lost_a_peer = false;
   {
-    const Snapshot snapshot = services.cluster.TakeSnapshot();
+    const Snapshot snapshot = cluster.TakeSnapshot();
     Surroundings surroundings(snapshot);
     const Inquiry inquiry{*failure.run, snapshot, surroundings};
     PodFault fault = FindPodFault(inquiry, *failure.member);
@@ -87,12 +87,12 @@ void JudgeByLog(Services& services, FirstFailure& failure, const std::stop_token
   }
   // That can be this node's network, but only if no other rank has an error of its own.
   if (lost_a_peer && failure.run->lifecycle == Lifecycle::kFailed) {
-    const Verdict verdict = ExplainRun(services, failure.run, stop).verdict;
+    const Verdict verdict = ExplainRun(cluster, failure.run, stop).verdict;
     failure.counts = verdict.cause == Cause::kCollectiveTimeout &&
                      (!verdict.culprit || verdict.culprit->name == failure.member->pod->name);
   }
   failure.unread = nullptr;
-  if (!stop.stop_requested()) services.exit_blames.Store(failure.exit, failure.counts);
+  if (!stop.stop_requested()) cluster.exit_blames().Store(failure.exit, failure.counts);
 }
 
 // The newest of each node, the nodes with the most failures first. A server gets to the older ones at later requests.
@@ -129,31 +129,18 @@ std::vector<RunPtr> RunsThatCount(const std::vector<FirstFailure>& failures) {
 
 }  // namespace
 
-std::optional<bool> ExitBlames::Find(const Exit& exit) const {
-  const std::scoped_lock lock(mutex_);
-  const auto found = blames_.find(exit);
-  return found == blames_.end() ? std::nullopt : std::optional(found->second);
-}
-
-void ExitBlames::Store(const Exit& exit, bool can_be_nodes_fault) {
-  constexpr std::size_t kMostBlames = 20'000;
-  const std::scoped_lock lock(mutex_);
-  if (blames_.size() >= kMostBlames) blames_.clear();
-  blames_[exit] = can_be_nodes_fault;
-}
-
-NodeFailures FindNodeFailures(Services& services, const Sight& sight, std::string_view only,
+NodeFailures FindNodeFailures(Cluster& cluster, const Sight& sight, std::string_view only,
                               const std::stop_token& stop) {
   constexpr std::size_t kMostLogs = 256;
   constexpr std::size_t kLogsAtOnce = 16;
-  FailuresByNode by_node = JudgeByObjects(services.cluster.TakeSnapshot(sight), services.exit_blames, only);
+  FailuresByNode by_node = JudgeByObjects(cluster.TakeSnapshot(sight), cluster.exit_blames(), only);
   const std::size_t least_failures = only.empty() ? kSeveralRuns : 1;
   const std::vector<FirstFailure*> chosen = ChooseLogs(by_node, least_failures);
   if (!chosen.empty()) {
     TimeLimit limit(stop);
     limit.EndAfter(5s);
     ForEachInParallel(std::min(chosen.size(), kMostLogs), kLogsAtOnce, [&](std::size_t i) {
-      if (!limit.token().stop_requested()) JudgeByLog(services, *chosen[i], limit.token());
+      if (!limit.token().stop_requested()) JudgeByLog(cluster, *chosen[i], limit.token());
     });
   }
   NodeFailures found;

@@ -54,7 +54,7 @@ Result<Reply> ListNodes(Services& services, const Request& request) {
   cluster.Fetch(kinds, Scope(), request.stop);
   std::string_view name = arguments.Get("name");
   if (name.starts_with("node/")) name = After(name, "/");
-  const NodeFailures failures = FindNodeFailures(services, request.sight, name, request.stop);
+  const NodeFailures failures = FindNodeFailures(services.cluster, request.sight, name, request.stop);
   const Snapshot snapshot = cluster.TakeSnapshot(request.sight);
   RETURN_IF_ERROR(cluster.CheckAnswerable(snapshot, kNodeKind, Scope()));
   if (cluster.IsRecorded() && !snapshot.WasRead(Kind::kNode))

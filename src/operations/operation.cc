@@ -91,16 +91,24 @@ const Operation* FindOperation(std::string_view name) {
   return found == Operations().end() ? nullptr : *found;
 }
 
+Access AccessOf(const Request& request, Shows shows) {
+  const std::string_view id = request.arguments.Get("run_id");
+  return {.caller = request.caller, .shows = shows, .ns = std::string(request.arguments.Get("namespace")),
+          .ns_of_run = std::string(Contains(id, "/") ? Before(id, "/") : ""),
+          .wants_logs_anywhere = request.arguments.Get("pod") == "client", .stop = request.stop};
+}
+
 Result<Reply> Invoke(const Operation& operation, Services& services, Request request) {
   Result<Arguments> checked = CheckArguments(operation.parameters, request.arguments);
   RETURN_IF_ERROR(checked);
   request.arguments = *std::move(checked);
-  Result<Sight> sight = services.gate.Admit(operation.shows, request);
+  Access access = AccessOf(request, operation.shows);
+  Result<Sight> sight = services.gate.Admit(access);
   RETURN_IF_ERROR(sight);
   request.sight = *std::move(sight);
   Result<Reply> reply = operation.handler(services, request);
   RETURN_IF_ERROR(reply);
-  return KeepGuarding(services.gate, std::move(request), *std::move(reply));
+  return KeepGuarding(services.gate, std::move(access), request.sight, *std::move(reply));
 }
 
 }  // namespace runlens

@@ -14,6 +14,7 @@
 #include "base/byte_stream.h"
 #include "base/result.h"
 #include "inventory/sight.h"
+#include "operations/access.h"
 
 // Each question is declared once, here. The CLI, the HTTP API and its OpenAPI description are made from these rows.
 namespace runlens {
@@ -68,16 +69,6 @@ struct Request {
 // One JSON document, made piece by piece as it is read. It holds no snapshot, so a slow reader blocks nobody.
 using Reply = std::unique_ptr<ByteStream>;
 
-// What a reply is about. With any but the first, the handler vouches that it shows only what `request.sight` has: it
-// takes its snapshots with that sight, and passes verdicts through operations/censor.h.
-enum class Shows : std::uint8_t {
-  kEverything,   // So an operation that says nothing is only for those who have every right, cluster-wide.
-  kRuns,         // Needs a namespace. The sight has no logs.
-  kRunsAndLogs,  // The same, with the logs that the caller may read.
-  kNodes,        // Needs the nodes.
-  kQueues,       // Needs a namespace, or the ClusterQueues.
-};
-
 struct Operation {
   std::string_view name;  // Its route is /api/v1/inspect/<name>.
   std::string_view help;
@@ -95,6 +86,9 @@ std::string_view SharedSchemas();
 
 // Refuses, by name, an argument that `parameters` do not allow; and splits repeated ones at commas.
 Result<Arguments> CheckArguments(const std::vector<Parameter>& parameters, const Arguments& arguments);
+// What `request` needs, for a reply that `shows` so much.
+Access AccessOf(const Request& request, Shows shows);
+
 // The one way in for every front end: checks the arguments and the caller's rights, then answers. The reply breaks off
 // if a right is revoked while it is read. Can block on the network.
 Result<Reply> Invoke(const Operation& operation, Services& services, Request request);

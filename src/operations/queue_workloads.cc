@@ -22,12 +22,12 @@ std::optional<std::size_t> PlaceFor(const Sight& sight, std::optional<std::size_
 
 }  // namespace
 
-WorkloadLister::WorkloadLister(Services& services, const Snapshot& snapshot, QueueName queue, std::size_t limit)
+WorkloadLister::WorkloadLister(Cluster& cluster, const Snapshot& snapshot, QueueName queue, std::size_t limit)
     : snapshot_(&snapshot),
       whole_(snapshot.Whole()),
       queue_(std::move(queue)),
       limit_(limit),
-      maker_(services, snapshot),
+      maker_(cluster, snapshot),
       order_(whole_) {}
 
 bool WorkloadLister::IsInQueue(const Workload& workload) const {

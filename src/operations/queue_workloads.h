@@ -30,7 +30,7 @@ struct WorkloadRow {
 // Lists the Workloads of one queue: at most `limit` of each state, or all for 0. Must not outlive its snapshot.
 class WorkloadLister {
  public:
-  WorkloadLister(Services& services, const Snapshot& snapshot, QueueName queue, std::size_t limit);
+  WorkloadLister(Cluster& cluster, const Snapshot& snapshot, QueueName queue, std::size_t limit);
 
   // Oldest admission first.
   void AddRunning();

@@ -72,9 +72,9 @@ Result<Question> ReadQuestion(const Cluster& cluster, const Request& request) {
 
 Result<std::vector<KueuePlace>> OrderFromKueue(const Services& services, const QueueName& queue, std::size_t limit,
                                                const std::stop_token& stop) {
-  if (services.kubernetes == nullptr) return Fail(Code::kUnavailable, "a recording has no visibility API");
+  if (services.cluster.kubernetes() == nullptr) return Fail(Code::kUnavailable, "a recording has no visibility API");
   // One more than is shown tells whether the list is cut short.
-  auto order = AskKueueForOrder(*services.kubernetes, queue, limit == 0 ? 0 : limit + 1, stop);
+  auto order = AskKueueForOrder(*services.cluster.kubernetes(), queue, limit == 0 ? 0 : limit + 1, stop);
   if (!order) return Wrap(order.error(), "ask Kueue's visibility API");
   return order;
 }
@@ -158,7 +158,7 @@ QueuesAnswer Survey(Services& services, const Question& question, const Request&
   AddQueues(question, snapshot, answer);
   if (!question.queue) return answer;
 
-  WorkloadLister lister(services, snapshot, *question.queue, question.limit);
+  WorkloadLister lister(services.cluster, snapshot, *question.queue, question.limit);
   if (question.wants_running) lister.AddRunning();
   if (question.wants_pending) {
     lister.AddReserved();

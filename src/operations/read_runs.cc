@@ -69,49 +69,39 @@ void ReadRivals(Cluster& cluster, const std::vector<RunPtr>& runs, const std::st
 
 }  // namespace
 
-void ReadRuns(Services& services, const RunFilter& filter, const std::stop_token& stop) {
-  Cluster& cluster = services.cluster;
+void ReadRuns(Cluster& cluster, const Scope& scope, const std::function<bool(const Run&)>& is_wanted, const std::stop_token& stop) {
   if (cluster.IsWatching()) return;
-  cluster.Fetch(RunKinds(), filter.scope(), stop);
+  cluster.Fetch(RunKinds(), scope, stop);
   std::vector<RunPtr> troubled;
   cluster.TakeSnapshot().ForEachRun([&](const RunPtr& run) {
-    if (run->lifecycle <= Lifecycle::kWaiting && filter.MayMatch(*run)) troubled.push_back(run);
+    if (run->lifecycle <= Lifecycle::kWaiting && is_wanted(*run)) troubled.push_back(run);
     return true;
   });
   ReadRivals(cluster, troubled, stop);
 }
 
-std::vector<Parameter> OneRunParameters() {
-  return {
-      {.name = "run_id",
-       .help = "The run: its id (namespace/kind/name), kind/name, name or UID, or the name of one of its pods or "
-               "Workloads.",
-       .required = true},
-      {.name = "namespace", .help = "Where to look for a name."},
-  };
+Result<FoundRun> FindRun(const Cluster& cluster, std::string_view wanted, const Scope& asked, const Scope& read, const Sight& sight) {
+  const Snapshot snapshot = cluster.TakeSnapshot(sight);
+  Result<FoundRun> found = FindRun(snapshot, wanted, asked);
+  if (found || found.error().code != Code::kNotFound) return found;
+  RETURN_IF_ERROR(cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, read));
+  const std::vector<std::string> gaps = cluster.Gaps(snapshot, kKindsThatMakeRuns, read);
+  return gaps.empty() ? found : Fail(Code::kNotFound, "{} ({})", found.error().message, gaps.front());
 }
 
-Result<FoundRun> ReadRun(Services& services, const Request& request, std::span<const Kind> kinds) {
-  Cluster& cluster = services.cluster;
-  const std::string_view wanted = request.arguments.Get("run_id");
-  const Scope asked = cluster.ScopeOf(request.arguments.Get("namespace"));
+Result<FoundRun> ReadRun(Cluster& cluster, std::string_view wanted, std::string_view ns, const Sight& sight, std::span<const Kind> kinds, const std::stop_token& stop) {
+  const Scope asked = cluster.ScopeOf(ns);
   const std::vector<std::string_view> parts = Split(wanted, '/');
-  const auto find_in = [&](const Scope& scope) -> Result<FoundRun> {
-    cluster.Fetch(kinds, scope, request.stop);
-    const Snapshot snapshot = cluster.TakeSnapshot(request.sight);
-    Result<FoundRun> found = FindRun(snapshot, wanted, asked);
-    if (found || found.error().code != Code::kNotFound) return found;
-    RETURN_IF_ERROR(cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, scope));
-    // It may well exist in what could not be read.
-    const std::vector<std::string> gaps = cluster.Gaps(snapshot, kKindsThatMakeRuns, scope);
-    return gaps.empty() ? found : Fail(Code::kNotFound, "{} ({})", found.error().message, gaps.front());
+  const auto find_in = [&](const Scope& scope) {
+    cluster.Fetch(kinds, scope, stop);
+    return FindRun(cluster, wanted, asked, scope, sight);
   };
   Result<FoundRun> found = find_in(parts.size() > 2 ? Scope(parts.front()) : asked);
   // A record is found from any namespace, but its workers only in their own.
   if (const OpenRlRecord* record = found ? RecordOf(*found->run) : nullptr;
       record != nullptr && !cluster.IsWatching()) {
-    if (found->run->owners.size() == 1) cluster.Fetch(kinds, Scope(record->worker_namespace), request.stop);
-    found->run = Refreshed(found->run, cluster.TakeSnapshot(request.sight));
+    if (found->run->owners.size() == 1) cluster.Fetch(kinds, Scope(record->worker_namespace), stop);
+    found->run = Refreshed(found->run, cluster.TakeSnapshot(sight));
   }
   if (found || found.error().code != Code::kNotFound || parts.size() > 2 || cluster.IsWatching()) return found;
   // A UID, or "namespace/name", can be anywhere; and so can the run that the user meant.
@@ -128,13 +118,12 @@ RunPtr Refreshed(const RunPtr& run, const Snapshot& snapshot) {
   return run;
 }
 
-void ReadWhatHoldsUp(Services& services, const RunPtr& run, const std::stop_token& stop) {
-  if (run->lifecycle <= Lifecycle::kWaiting && !services.cluster.IsWatching())
-    ReadRivals(services.cluster, {run}, stop);
+void ReadWhatHoldsUp(Cluster& cluster, const RunPtr& run, const std::stop_token& stop) {
+  if (run->lifecycle <= Lifecycle::kWaiting && !cluster.IsWatching())
+    ReadRivals(cluster, {run}, stop);
 }
 
-void ReadWhatExplains(Services& services, const RunPtr& run, const std::stop_token& stop) {
-  Cluster& cluster = services.cluster;
+void ReadWhatExplains(Cluster& cluster, const RunPtr& run, const std::stop_token& stop) {
   if (run->lifecycle > Lifecycle::kWaiting || cluster.IsWatching()) return;
   ReadRivals(cluster, {run}, stop);
   std::vector<Need> needs;

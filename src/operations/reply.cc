@@ -33,8 +33,12 @@ void ReplyBuilder::Add(std::function<void(JsonWriter&)> write) {
 
 Reply ReplyBuilder::Build() { return std::make_unique<SteppedReply>(std::move(steps_)); }
 
+JsonWriter& BeginAnswer(JsonWriter& json, Time observed_at) {
+  return json.BeginObject().Field("observed_at", FormatIso8601(observed_at));
+}
+
 void BeginAnswer(JsonWriter& json, Time observed_at, const std::vector<std::string>& errors) {
-  json.BeginObject().Field("observed_at", FormatIso8601(observed_at)).ArrayField("errors", errors);
+  BeginAnswer(json, observed_at).ArrayField("errors", errors);
 }
 
 void WriteUnixTime(JsonWriter& json, std::string_view key, Time time) {

@@ -36,7 +36,8 @@ class ReplyBuilder {
   std::deque<std::function<bool(JsonWriter&)>> steps_;  // Each is called until it returns true.
 };
 
-// Opens a reply's object with `observed_at` and `errors`.
+// Opens a reply's object with `observed_at`, and then `errors`.
+JsonWriter& BeginAnswer(JsonWriter& json, Time observed_at);
 void BeginAnswer(JsonWriter& json, Time observed_at, const std::vector<std::string>& errors);
 // Unix seconds, or null if `time` is not set.
 void WriteUnixTime(JsonWriter& json, std::string_view key, Time time);

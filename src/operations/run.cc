@@ -6,13 +6,14 @@
 #include "operations/reply.h"
 #include "operations/run_versions.h"
 #include "operations/table.h"
+#include "operations/named_run.h"
 
 namespace runlens {
 namespace {
 
 Result<Reply> GetRun(Services& services, const Request& request) {
   JsonWriter json;
-  const Result<FoundRun> found = ReadRun(services, request);
+  const Result<FoundRun> found = ReadRun(services.cluster, request);
   if (!found) {
     const Result<PastRun> past = FindPastRun(services, request, found.error());
     RETURN_IF_ERROR(past);
@@ -20,11 +21,11 @@ Result<Reply> GetRun(Services& services, const Request& request) {
     WriteRecordedRunFields(json, past->record, request.sight);
     return StreamOf(json.Key("versions").Raw("[]").EndObject().Take());
   }
-  ReadWhatHoldsUp(services, found->run, request.stop);
+  ReadWhatHoldsUp(services.cluster, found->run, request.stop);
   std::optional<RunRecord> record = RecordedPastOf(services, *found->run);
   const Snapshot snapshot = services.cluster.TakeSnapshot(request.sight);
   const RunPtr run = Refreshed(found->run, snapshot);
-  const RunRow row = RowMaker(services, snapshot).Make(run, Detail::kWithPods);
+  const RunRow row = RowMaker(services.cluster, snapshot).Make(run, Detail::kWithPods);
   RunRecord sighting = SightingOf(*run, snapshot.Whole());
   sighting.head.standing.cause = row.cause;
   sighting.absent_since = sighting.seen_at;

@@ -6,6 +6,7 @@
 #include "inventory/find_run.h"
 #include "model/openrl.h"
 #include "operations/cluster.h"
+#include "operations/read_runs.h"
 
 namespace runlens {
 namespace {
@@ -62,6 +63,10 @@ Result<RunFilter> RunFilter::From(const Arguments& arguments, const Cluster& clu
   filter.selector_ = *std::move(selector);
   filter.search_ = arguments.Get("search");
   return filter;
+}
+
+void RunFilter::Read(Cluster& cluster, const std::stop_token& stop) const {
+  ReadRuns(cluster, scope_, std::bind_front(&RunFilter::MayMatch, this), stop);
 }
 
 bool RunFilter::MayMatch(const Run& run) const {

@@ -19,6 +19,8 @@ class RunFilter {
   static Result<RunFilter> From(const Arguments& arguments, const Cluster& cluster);
 
   const Scope& scope() const { return scope_; }
+  // Fetches what its runs need.
+  void Read(Cluster& cluster, const std::stop_token& stop) const;
   // All that can be told without diagnosing the run.
   bool MayMatch(const Run& run) const;
   bool Matches(const RunRow& row) const;

@@ -8,7 +8,6 @@
 #include "operations/censor.h"
 #include "operations/openrl_fields.h"
 #include "operations/reply.h"
-#include "operations/services.h"
 
 namespace runlens {
 namespace {
@@ -68,39 +67,21 @@ void WriteGpusOfRun(JsonWriter& json, const RunRow& row) {
 
 }  // namespace
 
-RowMaker::RowMaker(Services& services, const Snapshot& snapshot)
-    : services_(&services), sight_(snapshot.sight()), whole_(snapshot.Whole()), diagnoser_(whole_) {}
-
-Verdict RowMaker::VerdictOn(const Run& run) {
-  Verdict plain = diagnoser_.Brief(run);
-  if (run.lifecycle != Lifecycle::kFailed) return plain;
-  return services_->diagnoses.Find(run, plain.cause).value_or(std::move(plain));
-}
-
-Cause RowMaker::CauseOf(const Run& run) {
-  return run.lifecycle == Lifecycle::kActive && run.system == System::kKubernetes ? Cause::kNone : VerdictOn(run).cause;
-}
-
-RunRow RowMaker::Make(const RunPtr& run, Detail detail) { return MakeWith(VerdictOn(*run), run, detail); }
-
-RunRow RowMaker::MakeWith(const Verdict& verdict, const RunPtr& run, Detail detail) {
-  RunRow row{.run = run, .detail = detail, .cause = verdict.cause, .summary = Censored(verdict.reason, *run, sight_)};
-  QueueOrder& order = diagnoser_.queue_order();
+RunRow RowMaker::Make(const RunPtr& run, Detail detail) {
+  const Verdict verdict = diagnoser_.VerdictOn(*run);
+  RunRow row{.run = run, .detail = detail, .cause = verdict.cause, .summary = Censored(verdict.reason, *run, sight_),
+             .cluster_queue = diagnoser_.ClusterQueueOf(*run)};
   for (const WorkloadPtr& workload : run->workloads) {
-    if (row.cluster_queue.empty()) row.cluster_queue = order.ClusterQueueOf(*workload);
-    if (const auto index = sight_.SeesClusterQueues() ? order.PositionOf(*workload) : std::nullopt)
+    if (const auto index = sight_.SeesClusterQueues() ? diagnoser_.queue_order().PositionOf(*workload) : std::nullopt)
       row.position = std::min(row.position.value_or(SIZE_MAX), *index + 1);
   }
-  if (const auto* local = row.cluster_queue.empty() ? whole_.Find<LocalQueue>(run->ns, run->local_queue) : nullptr) {
-    row.cluster_queue = local->cluster_queue;
-  }
   if (run->kind == kOpenRlKind) {
-    const GpusByName devices = GpuHoldings(*run, whole_);
+    const GpusByName devices = GpuHoldings(*run, diagnoser_.whole());
     row.devices.assign(devices.begin(), devices.end());
   }
   if (detail == Detail::kWithPods) {
     for (const RunPod& member : run->pods)
-      row.problems.push_back(CensoredMessage(DescribeProblem(*member.pod, whole_), sight_, run.get()));
+      row.problems.push_back(CensoredMessage(DescribeProblem(*member.pod, diagnoser_.whole()), sight_, run.get()));
   }
   return row;
 }

@@ -7,12 +7,11 @@
 #include <vector>
 
 #include "base/json_writer.h"
-#include "diagnose/diagnoser.h"
+#include "operations/brief_diagnoser.h"
 #include "inventory/snapshot.h"
 
 namespace runlens {
 
-struct Services;
 
 enum class Detail : std::uint8_t { kRow, kWithPods };
 
@@ -31,21 +30,14 @@ struct RunRow {
 // Makes the rows of one reply, censored for the snapshot's sight. Must not outlive its snapshot.
 class RowMaker {
  public:
-  RowMaker(Services& services, const Snapshot& snapshot);
-  RowMaker(const RowMaker&) = delete;
-  RowMaker& operator=(const RowMaker&) = delete;
+  RowMaker(Cluster& cluster, const Snapshot& snapshot) : sight_(snapshot.sight()), diagnoser_(cluster, snapshot) {}
 
   RunRow Make(const RunPtr& run, Detail detail = Detail::kRow);
-  Cause CauseOf(const Run& run);
-  // Its cause and reason, uncensored.
-  Verdict VerdictOn(const Run& run);
-  RunRow MakeWith(const Verdict& verdict, const RunPtr& run, Detail detail);
+  BriefDiagnoser& diagnoser() { return diagnoser_; }
 
  private:
-  Services* services_;
   Sight sight_;
-  Snapshot whole_;
-  Diagnoser diagnoser_;
+  BriefDiagnoser diagnoser_;
 };
 
 // The members of a row, for an object that the caller opens and closes.

@@ -5,6 +5,8 @@
 #include "operations/run_list_notes.h"
 #include "operations/run_order.h"
 #include "operations/table.h"
+#include "operations/run_filter.h"
+#include "operations/services.h"
 
 namespace runlens {
 namespace {
@@ -77,10 +79,10 @@ Result<RunPage> SortedPage(const Snapshot& snapshot, RowMaker& maker, const RunF
 Result<Reply> ListRuns(Services& services, const Request& request) {
   const Result<RunFilter> filter = RunFilter::From(request.arguments, services.cluster);
   RETURN_IF_ERROR(filter);
-  ReadRuns(services, *filter, request.stop);
+  filter->Read(services.cluster, request.stop);
   const Snapshot snapshot = services.cluster.TakeSnapshot(request.sight);
   RETURN_IF_ERROR(services.cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, filter->scope()));
-  RowMaker maker(services, snapshot);
+  RowMaker maker(services.cluster, snapshot);
   Result<RunPage> page =
       (request.arguments.Has("sort") ? SortedPage : NewestPage)(snapshot, maker, *filter, request.arguments);
   RETURN_IF_ERROR(page);

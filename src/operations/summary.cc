@@ -7,6 +7,8 @@
 #include "operations/read_runs.h"
 #include "operations/reply.h"
 #include "operations/table.h"
+#include "operations/run_filter.h"
+#include "operations/services.h"
 
 namespace runlens {
 namespace {
@@ -29,23 +31,29 @@ void WriteNodeCounts(JsonWriter& json, const Snapshot& snapshot) {
 Result<Reply> GetSummary(Services& services, const Request& request) {
   const Result<RunFilter> filter = RunFilter::From(request.arguments, services.cluster);
   RETURN_IF_ERROR(filter);
-  ReadRuns(services, *filter, request.stop);
+  filter->Read(services.cluster, request.stop);
   ReadGpus(services.cluster, request.stop);
   const Snapshot snapshot = services.cluster.TakeSnapshot(request.sight);
   RETURN_IF_ERROR(services.cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, filter->scope()));
-  RowMaker maker(services, snapshot);
+  RowMaker maker(services.cluster, snapshot);
   RunCounts runs;
   const std::int64_t most_examples = request.arguments.GetInteger("examples").value_or(0);
   std::vector<RunRow> examples;
   snapshot.ForEachRun([&](const RunPtr& run) {
     if (!filter->MayMatch(*run)) return true;
-    const Cause cause = maker.CauseOf(*run);
+    const Cause cause = maker.diagnoser().CauseOf(*run);
     runs.Add(run->lifecycle, cause);
     if (cause != Cause::kNone && runs.by_cause[cause] <= most_examples) examples.push_back(maker.Make(run));
     return true;
   });
-  const bool wants_examples = request.arguments.Has("examples");
-  return StreamOf(SummaryJson(services, snapshot, filter->scope(), runs, wants_examples ? &examples : nullptr));
+  JsonWriter json;
+  WriteSummaryFields(BeginAnswer(json, snapshot.now()), services, snapshot, filter->scope(), runs);
+  if (request.arguments.Has("examples")) {
+    json.Key("examples").BeginArray();
+    for (const RunRow& row : examples) WriteRun(json, row);
+    json.EndArray();
+  }
+  return StreamOf(json.EndObject().Take());
 }
 
 }  // namespace
@@ -55,15 +63,13 @@ void RunCounts::Add(Lifecycle lifecycle, Cause cause, std::int64_t times) {
   if (cause != Cause::kNone) by_cause[cause] += times;
 }
 
-std::string SummaryJson(const Services& services, const Snapshot& snapshot, const Scope& scope, const RunCounts& runs,
-                        const std::vector<RunRow>* examples) {
+void WriteSummaryFields(JsonWriter& json, const Services& services, const Snapshot& snapshot, const Scope& scope, const RunCounts& runs) {
   const Cluster& cluster = services.cluster;
   const GpuTotals gpus = GpuTotals::Of(cluster, snapshot);
   const bool is_stale = std::ranges::count(snapshot.coverage(), Coverage::State::kStale, &Coverage::state) > 0;
   std::vector<std::string> errors = services.history.WithProblem(cluster.Gaps(snapshot, RunKinds(), scope));
   gpus.AddGpuBasis(errors);
-  JsonWriter json;
-  BeginAnswer(json, snapshot.now(), errors);
+  json.ArrayField("errors", errors);
   json.Field("available", cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, scope).has_value());
   json.Field("stale", is_stale).Field("recorded", cluster.IsRecorded()).Key("sources").BeginArray();
   for (const std::unique_ptr<Source>& source : cluster.sources()) json.Value(source->Describe());
@@ -74,12 +80,6 @@ std::string SummaryJson(const Services& services, const Snapshot& snapshot, cons
   } else {
     json.Null();
   }
-  if (examples != nullptr) {
-    json.Key("examples").BeginArray();
-    for (const RunRow& row : *examples) WriteRun(json, row);
-    json.EndArray();
-  }
-  return json.EndObject().Take();
 }
 
 const Operation& SummaryOperation() {

@@ -23,8 +23,7 @@ struct RunCounts {
   void Add(Lifecycle lifecycle, Cause cause, std::int64_t times = 1);
 };
 
-// The reply of `summary`, with runs that the caller has counted.
-std::string SummaryJson(const Services& services, const Snapshot& snapshot, const Scope& scope, const RunCounts& runs,
-                        const std::vector<RunRow>* examples = nullptr);
+// The members of the reply of `summary` that follow its time, with runs that the caller has counted.
+void WriteSummaryFields(JsonWriter& json, const Services& services, const Snapshot& snapshot, const Scope& scope, const RunCounts& runs);
 
 }  // namespace runlens

@@ -8,6 +8,7 @@
 #include "operations/read_runs.h"
 #include "operations/reply.h"
 #include "operations/table.h"
+#include "operations/named_run.h"
 
 namespace runlens {
 namespace {
@@ -43,14 +44,14 @@ std::optional<RunRecord> RecordThatKnowsMore(Services& services, const Explained
 }
 
 Result<Reply> GetWhy(Services& services, const Request& request) {
-  const Result<FoundRun> found = ReadRun(services, request);
+  const Result<FoundRun> found = ReadRun(services.cluster, request);
   if (!found) {
     const Result<PastRun> past = FindPastRun(services, request, found.error());
     RETURN_IF_ERROR(past);
     return RecordedWhy(past->record, past->errors, services.cluster.Now(), request.sight);
   }
-  ReadWhatExplains(services, found->run, request.stop);
-  const Explained explained = ExplainRun(services, found->run, request.stop);
+  ReadWhatExplains(services.cluster, found->run, request.stop);
+  const Explained explained = ExplainRun(services.cluster, found->run, request.stop);
   const Run& run = *explained.run;
   std::vector<std::string> errors =
       services.cluster.Gaps(services.cluster.TakeSnapshot(request.sight), KindsBehind(run), Scope(run.ns));

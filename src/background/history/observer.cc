@@ -48,7 +48,7 @@ std::vector<WatchPeriod> PlacesInView(const Snapshot& snapshot, bool is_recorded
 }  // namespace
 
 bool RunObserver::Look() {
-  const Cluster& cluster = services_->cluster;
+  const Cluster& cluster = *cluster_;
   if (!cluster.IsWatching() || !cluster.IsSynced()) return false;
   if (outbox_->size() >= kMostUnstored) {
     watches_.clear();
@@ -58,7 +58,7 @@ bool RunObserver::Look() {
   // A machine that was asleep saw nothing, and its watches may not know yet.
   std::erase_if(watches_,
                 [&](const WatchPeriod& watch) { return watch.period.to + kLongestWatchSilence < snapshot.now(); });
-  RowMaker maker(*services_, snapshot);
+  RowMaker maker(*cluster_, snapshot);
   std::vector<std::string> changed = ChangedRuns(snapshot);
   NoteRemains(changed, snapshot);
   for (Known& known : std::exchange(departing_, {})) Retire(std::move(known), snapshot, maker);
@@ -80,25 +80,17 @@ void RunObserver::StartOver() {
   departing_.clear();
   backlog_.clear();
   watches_.clear();
-  version_ = 0;
+  cursor_ = {};
 }
 
 std::vector<std::string> RunObserver::ChangedRuns(const Snapshot& snapshot) {
-  const std::uint64_t since = std::exchange(version_, snapshot.version());
-  auto logged = since == 0 ? std::nullopt : snapshot.RunsChangedSince(since);
-  const bool is_logged = logged.has_value();
-  std::vector<std::string> ids = std::move(logged).value_or(std::vector<std::string>());
-  if (!is_logged) {
-    for (const auto& [id, known] : known_) {
-      if (snapshot.FindRunById(id) != known.run) ids.emplace_back(id);
-    }
-    snapshot.ForEachRun([&](const RunPtr& run) {
-      if (!known_.contains(run->id)) ids.push_back(run->id);
-      return true;
-    });
+  auto [ids, is_whole] = cursor_.Advance(snapshot);
+  if (!is_whole) return ids;
+  std::erase_if(ids, [&](const std::string& id) { return known_.contains(id); });
+  for (const auto& [id, known] : known_) {
+    if (snapshot.FindRunById(id) != known.run) ids.emplace_back(id);
   }
   std::ranges::sort(ids);
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
   return ids;
 }
 
@@ -180,7 +172,7 @@ void RunObserver::Consider(const std::string& run_id, bool may_put_off, const Sn
     Retire(std::exchange(known, {}), snapshot, maker);
   if (known.run != nullptr) run = WithStrays(run, *known.run, snapshot);
   if (run == nullptr) return;
-  const bool may_lack_owners = run->root == nullptr && run->uid != run->id && !services_->cluster.IsRecorded() &&
+  const bool may_lack_owners = run->root == nullptr && run->uid != run->id && !cluster_->IsRecorded() &&
                                std::chrono::abs(snapshot.now() - run->created_at) < kOwnersLag;
   if (known.run == nullptr && may_lack_owners && run->lifecycle != Lifecycle::kFailed) {
     first_.insert(run_id);
@@ -207,7 +199,7 @@ bool RunObserver::IsWatched(const Run& run) const {
 }
 
 void RunObserver::KeepWatches(const Snapshot& snapshot) {
-  std::vector<WatchPeriod> places = PlacesInView(snapshot, services_->cluster.IsRecorded());
+  std::vector<WatchPeriod> places = PlacesInView(snapshot, cluster_->IsRecorded());
   for (WatchPeriod& place : places) {
     const auto going_on = std::ranges::find_if(
         watches_, [&](const WatchPeriod& watch) { return watch.system == place.system && watch.ns == place.ns; });

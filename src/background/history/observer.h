@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "background/history/outbox.h"
-#include "operations/services.h"
+#include "operations/cluster.h"
+#include "operations/run_cursor.h"
+#include "operations/run_row.h"
 
 namespace runlens {
 
@@ -18,7 +20,7 @@ namespace runlens {
 class RunObserver {
  public:
   // Both must outlive it.
-  RunObserver(Services& services, Outbox& outbox) : services_(&services), outbox_(&outbox) {}
+  RunObserver(Cluster& cluster, Outbox& outbox) : cluster_(&cluster), outbox_(&outbox) {}
 
   // Catches up with a bounded number of runs, and returns whether more are left.
   bool Look();
@@ -44,7 +46,7 @@ class RunObserver {
   void KeepWatches(const Snapshot& snapshot);
   Census TakeCensus(const Snapshot& snapshot) const;
 
-  Services* services_;
+  Cluster* cluster_;
   Outbox* outbox_;
   std::map<std::string_view, Known> known_;  // By the id in its own run.
   // By row: a store that is filled in that order writes half as many pages.
@@ -56,7 +58,7 @@ class RunObserver {
   // Runs that no id leads to any more, but that still have pods on nodes.
   std::vector<Known> departing_;
   std::vector<WatchPeriod> watches_;  // Those that go on.
-  std::uint64_t version_ = 0;
+  RunCursor cursor_;
   bool sees_openrl_ = true;
   std::chrono::steady_clock::time_point next_census_at_;
 };

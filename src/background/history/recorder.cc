@@ -20,22 +20,23 @@ Duration RestAfter(std::chrono::steady_clock::time_point started_at, Duration le
 
 }  // namespace
 
-HistoryRecorder::HistoryRecorder(Services& services, Duration retention)
-    : services_(&services),
+HistoryRecorder::HistoryRecorder(Cluster& cluster, HistoryAccess& history, Duration retention)
+    : cluster_(&cluster),
+ history_(&history),
       writer_([this, retention](const std::stop_token& stop) { Write(stop, retention); }),
       observer_([this](const std::stop_token& stop) { Observe(stop); }) {}
 
-void HistoryRecorder::Note(const DiagnosedFailure& failure) {
-  if (!IsWorthRecording(*failure.explained.run)) return;
-  RunRecord note = NoteOfFailure(failure.explained);
+void HistoryRecorder::Note(const Explained& failure) {
+  if (!IsWorthRecording(*failure.run)) return;
+  RunRecord note = NoteOfFailure(failure);
   const std::scoped_lock lock(mutex_);
   failures_.push_back(std::move(note));
   doorbell_.Ring();
 }
 
 void HistoryRecorder::Observe(const std::stop_token& stop) {
-  RunObserver observer(*services_, outbox_);
-  const Cluster::Subscription subscription = services_->cluster.Subscribe([this] { doorbell_.Ring(); });
+  RunObserver observer(*cluster_, outbox_);
+  const Cluster::Subscription subscription = cluster_->Subscribe([this] { doorbell_.Ring(); });
   bool has_more = false;
   for (bool is_last = false; !is_last;) {
     if (!has_more) doorbell_.Await(1s, stop);
@@ -60,9 +61,9 @@ void HistoryRecorder::Observe(const std::stop_token& stop) {
 
 void HistoryRecorder::Write(const std::stop_token& stop, Duration retention) {
   using enum HistoryWriter::Outcome;
-  HistoryWriter writer(outbox_, services_->history, retention);
+  HistoryWriter writer(outbox_, *history_, retention);
   // Until then there is nothing to write, and no telling whose the history is.
-  while (!services_->cluster.IsWatching() || !services_->cluster.IsSynced()) {
+  while (!cluster_->IsWatching() || !cluster_->IsSynced()) {
     if (!SleepFor(20ms, stop) && outbox_.size() == 0) return;
   }
   HistoryWriter::Outcome outcome = kDone;
@@ -70,9 +71,9 @@ void HistoryRecorder::Write(const std::stop_token& stop, Duration retention) {
     const auto started_at = std::chrono::steady_clock::now();
     const bool was_down = outcome == kFailed;
     // News costs the cluster a request.
-    const Duration least_rest = outbox_.has_news() && !services_->cluster.IsRecorded() ? 400ms : 100ms;
-    outcome = writer.WriteSome(services_->cluster.Now(), false);
-    if (outcome == kFailed && !was_down) Warn("runs are not being recorded: " + services_->history.problem());
+    const Duration least_rest = outbox_.has_news() && !cluster_->IsRecorded() ? 400ms : 100ms;
+    outcome = writer.WriteSome(cluster_->Now(), false);
+    if (outcome == kFailed && !was_down) Warn("runs are not being recorded: " + history_->problem());
     if (outcome != kFailed && was_down) Notice("runs are being recorded again");
     if (outcome == kStoreWasEmptied) {
       must_start_over_ = true;
@@ -81,7 +82,7 @@ void HistoryRecorder::Write(const std::stop_token& stop, Duration retention) {
     if (outcome != kMoreToDo) SleepFor(outcome == kFailed ? 1s : RestAfter(started_at, least_rest), stop);
   }
   while (outcome != kFailed) {
-    outcome = writer.WriteSome(services_->cluster.Now(), true);
+    outcome = writer.WriteSome(cluster_->Now(), true);
     if (outcome != kMoreToDo) break;
   }
 }

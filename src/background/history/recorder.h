@@ -5,9 +5,10 @@
 #include <thread>
 #include <vector>
 
-#include "background/failure_diagnoser.h"
 #include "background/history/outbox.h"
 #include "base/doorbell.h"
+#include "operations/explain.h"
+#include "operations/past/history_access.h"
 
 namespace runlens {
 
@@ -15,17 +16,18 @@ namespace runlens {
 // left, unless the store is down.
 class HistoryRecorder {
  public:
-  // `services` must outlive it.
-  HistoryRecorder(Services& services, Duration retention);
+  // `cluster` and `history` must outlive it.
+  HistoryRecorder(Cluster& cluster, HistoryAccess& history, Duration retention);
 
-  // A listener for the FailureDiagnoser.
-  void Note(const DiagnosedFailure& failure);
+  // Keeps the verdict and the log of a failure.
+  void Note(const Explained& failure);
 
  private:
   void Observe(const std::stop_token& stop);
   void Write(const std::stop_token& stop, Duration retention);
 
-  Services* services_;
+  Cluster* cluster_;
+  HistoryAccess* history_;
   Outbox outbox_;
   Doorbell doorbell_;
   std::atomic<bool> must_start_over_ = false;

@@ -8,15 +8,15 @@
 #include "clients/kubernetes/api_errors.h"
 #include "clients/kubernetes/client.h"
 #include "clients/nomad/client.h"
-#include "operations/services.h"
+#include "operations/cluster.h"
 
 namespace runlens {
 namespace {
 
 constexpr Duration kPatienceForMarks = 5s;
 
-Result<Json> GetSmallJson(const Services& services, std::string path, Fields query, const std::stop_token& stop) {
-  Result<HttpResponse> response = services.kubernetes->Get(
+Result<Json> GetSmallJson(const Cluster& cluster, std::string path, Fields query, const std::stop_token& stop) {
+  Result<HttpResponse> response = cluster.kubernetes()->Get(
       {.path = std::move(path), .query = std::move(query), .idle_timeout = kPatienceForMarks, .stop = stop});
   RETURN_IF_ERROR(response);
   return ReadAll(*response->body, kSmallFileBytes).and_then([](const std::string& text) { return Json::Parse(text); });
@@ -29,12 +29,12 @@ void AddMark(Marks& marks, Mark kind, std::string_view value) {
 
 bool IsRefusal(const Error& error) { return error.code == Code::kForbidden || error.code == Code::kNotFound; }
 
-Result<void> AddNamespaceMarks(const Services& services, const std::stop_token& stop, Marks& marks) {
-  std::set<std::string> names = {"kube-system", services.kubernetes->DefaultNamespace(),
-                                 services.cluster.ScopeOf("").NamespaceIn(System::kKubernetes)};
+Result<void> AddNamespaceMarks(const Cluster& cluster, const std::stop_token& stop, Marks& marks) {
+  std::set<std::string> names = {"kube-system", cluster.kubernetes()->DefaultNamespace(),
+                                 cluster.ScopeOf("").NamespaceIn(System::kKubernetes)};
   names.erase("");
   for (const std::string& name : names) {
-    const auto space = AskForNamespace(services, name, stop);
+    const auto space = AskForNamespace(cluster, name, stop);
     if (!space && !IsRefusal(space.error())) return Failure(space.error());
     if (space && *space) AddMark(marks, name == "kube-system" ? Mark::kKubeSystem : Mark::kNamespace, (*space)->uid);
   }
@@ -42,8 +42,8 @@ Result<void> AddNamespaceMarks(const Services& services, const std::stop_token& 
 }
 
 // Nomad rotates its keys every month, and a server can be down for longer.
-Result<void> AddNodeMarks(const Services& services, const std::stop_token& stop, Marks& marks) {
-  const Result<Json> nodes = services.nomad->GetJson(
+Result<void> AddNodeMarks(const Cluster& cluster, const std::stop_token& stop, Marks& marks) {
+  const Result<Json> nodes = cluster.nomad()->GetJson(
       {.path = "/v1/nodes", .query = {{"per_page", "8"}}, .stop = stop, .idle_timeout = kPatienceForMarks});
   if (!nodes) return IsRefusal(nodes.error()) ? Result<void>() : Failure(nodes.error());
   for (const Json& node : nodes->items()) AddMark(marks, Mark::kNomadNode, node["ID"].string());
@@ -52,18 +52,18 @@ Result<void> AddNodeMarks(const Services& services, const std::stop_token& stop,
 
 }  // namespace
 
-Result<Marks> ReadQuickMarks(const Services& services, System system, const std::stop_token& stop) {
+Result<Marks> ReadQuickMarks(const Cluster& cluster, System system, const std::stop_token& stop) {
   Marks marks;
   if (system == System::kNomad) {
     const Result<Json> keys =
-        services.nomad->GetJson({.path = "/.well-known/jwks.json", .stop = stop, .idle_timeout = kPatienceForMarks});
+        cluster.nomad()->GetJson({.path = "/.well-known/jwks.json", .stop = stop, .idle_timeout = kPatienceForMarks});
     if (!keys) return IsRefusal(keys.error()) ? Result<Marks>() : Failure(keys.error());
     for (const Json& key : (*keys)["keys"].items()) AddMark(marks, Mark::kNomadKey, key["kid"].string());
     return marks;
   }
   // Each reply names the priority level that served it, and probes have the same one whoever sends them.
   const Result<HttpResponse> response =
-      services.kubernetes->Get({.path = "/livez", .accept = "*/*", .idle_timeout = kPatienceForMarks, .stop = stop});
+      cluster.kubernetes()->Get({.path = "/livez", .accept = "*/*", .idle_timeout = kPatienceForMarks, .stop = stop});
   if (!response) return IsRefusal(response.error()) ? Result<Marks>() : Failure(response.error());
   // A reply that is read to its end leaves the connection to the next request.
   static_cast<void>(ReadAll(*response->body, kSmallFileBytes));
@@ -71,27 +71,26 @@ Result<Marks> ReadQuickMarks(const Services& services, System system, const std:
   return marks;
 }
 
-Result<Marks> ReadMarks(const Services& services, System system, const std::stop_token& stop) {
-  Result<Marks> quick = ReadQuickMarks(services, system, stop);
+Result<Marks> ReadMarks(const Cluster& cluster, System system, const std::stop_token& stop) {
+  Result<Marks> quick = ReadQuickMarks(cluster, system, stop);
   if (!quick && IsUnreachable(quick.error())) return quick;
   Marks marks = quick.value_or(Marks());
   const Result<void> more =
-      system == System::kNomad ? AddNodeMarks(services, stop, marks) : AddNamespaceMarks(services, stop, marks);
+      system == System::kNomad ? AddNodeMarks(cluster, stop, marks) : AddNamespaceMarks(cluster, stop, marks);
   if (!marks.empty() || (quick && more)) return marks;
   // A proxy can fail these requests for good, and yet pass on the lists.
-  const Cluster& cluster = services.cluster;
   if (cluster.TakeSnapshot().IsComplete(Kind::kPod, cluster.ScopeOf("").NamespaceIn(system), system)) return marks;
   return Failure(quick ? more.error() : quick.error());
 }
 
-Result<std::optional<NamespaceIdentity>> AskForNamespace(const Services& services, std::string_view name,
+Result<std::optional<NamespaceIdentity>> AskForNamespace(const Cluster& cluster, std::string_view name,
                                                          const std::stop_token& stop) {
   const std::string path = "/api/v1/namespaces";
-  Result<Json> space = GetSmallJson(services, path + "/" + EscapeUrl(name), {}, stop);
+  Result<Json> space = GetSmallJson(cluster, path + "/" + EscapeUrl(name), {}, stop);
   if (!space && space.error().code == Code::kNotFound) return std::nullopt;
   // A tenant may get its own, and a server's role often has only list and watch.
   if (!space && space.error().code == Code::kForbidden) {
-    const auto list = GetSmallJson(services, path, {{"fieldSelector", fmt::format("metadata.name={}", name)}}, stop);
+    const auto list = GetSmallJson(cluster, path, {{"fieldSelector", fmt::format("metadata.name={}", name)}}, stop);
     RETURN_IF_ERROR(list);
     if ((*list)["items"].items().empty()) return std::nullopt;
     space = (*list)["items"].items().front();
@@ -103,9 +102,9 @@ Result<std::optional<NamespaceIdentity>> AskForNamespace(const Services& service
   return NamespaceIdentity{metadata["uid"].string(), *created_at};
 }
 
-Result<bool> HasEventOf(const Services& services, std::string_view ns, std::string_view uid,
+Result<bool> HasEventOf(const Cluster& cluster, std::string_view ns, std::string_view uid,
                         const std::stop_token& stop) {
-  return GetSmallJson(services, fmt::format("/api/v1/namespaces/{}/events", EscapeUrl(ns)),
+  return GetSmallJson(cluster, fmt::format("/api/v1/namespaces/{}/events", EscapeUrl(ns)),
                       {{"fieldSelector", fmt::format("involvedObject.uid={}", uid)}}, stop)
       .map([](const Json& list) { return !list["items"].items().empty(); });
 }

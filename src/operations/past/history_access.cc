@@ -9,19 +9,17 @@
 #include "operations/past/cluster_marks.h"
 #include "operations/past/history_choice.h"
 #include "operations/past/observation.h"
-#include "operations/past/past_run.h"
-#include "operations/services.h"
+#include "operations/cluster.h"
 
 namespace runlens {
 namespace {
 
-Result<void> SaveRecording(Services& services, const std::stop_token& stop, Database& database) {
-  Cluster& cluster = services.cluster;
+Result<void> SaveRecording(Cluster& cluster, const std::stop_token& stop, Database& database) {
   std::vector<RunPtr> failed;
   Result<void> outcome;
   {
     const Snapshot snapshot = cluster.TakeSnapshot();
-    RowMaker maker(services, snapshot);
+    RowMaker maker(cluster, snapshot);
     snapshot.ForEachRun([&](const RunPtr& run) {
       if (!IsWorthRecording(*run)) return true;
       if (run->lifecycle == Lifecycle::kFailed) failed.push_back(run);
@@ -30,22 +28,10 @@ Result<void> SaveRecording(Services& services, const std::stop_token& stop, Data
     });
   }
   RETURN_IF_ERROR(outcome);
-  for (const RunPtr& run : failed) RETURN_IF_ERROR(SaveRun(database, NoteOfFailure(ExplainRun(services, run, stop))));
+  for (const RunPtr& run : failed) RETURN_IF_ERROR(SaveRun(database, NoteOfFailure(ExplainRun(cluster, run, stop))));
   if (stop.stop_requested()) return Fail(Code::kCancelled, "cancelled");
   const Time now = WholeSeconds(cluster.Now());
   return SaveWatch(database, {.period = {now, now}});
-}
-
-std::vector<SystemNamespace> NamespacesIn(HistoryStore* store) {
-  std::vector<SystemNamespace> places;
-  const auto load = [&](Database& database) {
-    return LoadNamespaces(database).map([&](const std::vector<StoredNamespace>& stored) {
-      for (const auto& [system, name] : stored) places.emplace_back(system, name);
-    });
-  };
-  // A store that cannot be read now cannot show anything either.
-  if (store != nullptr) static_cast<void>(store->Read(load, kPatienceOfLiveAnswers));
-  return places;
 }
 
 constexpr std::string_view kReplaced =
@@ -73,11 +59,20 @@ Result<void> Claim(Database& database, const Marks& ours) {
 
 }  // namespace
 
-void HistoryAccess::Use(HistoryPlace place, Services& services) {
-  services_ = &services;
-  place_ = std::make_shared<HistoryPlace>(std::move(place));
-  services.gate.AlsoAskAbout([this] { return NamespacesIn(FindIfWell().get()); });
+std::vector<SystemNamespace> HistoryAccess::Namespaces() {
+  const std::shared_ptr<HistoryStore> store = FindIfWell();
+  std::vector<SystemNamespace> places;
+  const auto load = [&](Database& database) {
+    return LoadNamespaces(database).map([&](const std::vector<StoredNamespace>& stored) {
+      for (const auto& [system, name] : stored) places.emplace_back(system, name);
+    });
+  };
+  // A store that cannot be read now cannot show anything either.
+  if (store != nullptr) static_cast<void>(store->Read(load, kPatienceOfLiveAnswers));
+  return places;
 }
+
+void HistoryAccess::Use(HistoryPlace place) { place_ = std::make_shared<HistoryPlace>(std::move(place)); }
 
 void HistoryAccess::UseRecording() {
   place_ = nullptr;
@@ -98,8 +93,8 @@ Result<HistoryAccess::Choice> HistoryAccess::Find(const std::stop_token& stop) {
     if (!refusal_.empty()) return Fail(Code::kUnavailable, "{}", refusal_);
     if (settled_ != nullptr) return settled_;
   }
-  if (guess_ != nullptr && !services_->cluster.IsSynced()) return guess_;
-  Result<HistoryChoice> found = ChooseHistory(*place_, *services_, stop);
+  if (guess_ != nullptr && !cluster_->IsSynced()) return guess_;
+  Result<HistoryChoice> found = ChooseHistory(*place_, *cluster_, stop);
   if (!found && place_->records && found.error().code == Code::kInvalid) {
     const std::scoped_lock lock(mutex_);
     refusal_ = found.error().message;
@@ -119,20 +114,20 @@ Result<HistoryAccess::Choice> HistoryAccess::Find(const std::stop_token& stop) {
 
 std::shared_ptr<HistoryStore> HistoryAccess::FindIfWell() {
   if (place_ == nullptr || !problem().empty()) return nullptr;
-  const bool may_wait = !place_->records || services_->cluster.IsSynced();
+  const bool may_wait = !place_->records || cluster_->IsSynced();
   const Choice choice = may_wait ? Find({}).value_or(nullptr) : settled();
   return choice != nullptr && choice->doubt.empty() ? choice->store : nullptr;
 }
 
-Result<HistoryAccess::Choice> HistoryAccess::Open(Services& services, const std::stop_token& stop) {
+Result<HistoryAccess::Choice> HistoryAccess::Open(const std::stop_token& stop) {
   if (!is_of_recording_) return Find(stop);
   const std::scoped_lock opening(opening_mutex_);
   if (of_recording_ != nullptr) return of_recording_;
-  services.cluster.Fetch(RunKinds(), Scope(), stop);
-  if (services.cluster.IsWatching() && !services.cluster.AwaitFirstRead(stop))
+  cluster_->Fetch(RunKinds(), Scope(), stop);
+  if (cluster_->IsWatching() && !cluster_->AwaitFirstRead(stop))
     return Fail(Code::kCancelled, "cancelled");
   const std::shared_ptr<HistoryStore> filled = HistoryStore::InMemory();
-  RETURN_IF_ERROR(filled->Write([&](Database& database) { return SaveRecording(services, stop, database); }));
+  RETURN_IF_ERROR(filled->Write([&](Database& database) { return SaveRecording(*cluster_, stop, database); }));
   of_recording_ = std::make_shared<HistoryChoice>(HistoryChoice{.store = filled, .is_ours = true});
   return of_recording_;
 }
@@ -142,14 +137,14 @@ Result<void> HistoryAccess::Confirm(System system, bool is_thorough) {
   HistoryChoice choice = *settled();
   const bool is_known = std::ranges::count(choice.reached, system) > 0;
   if (is_known && !is_thorough) {
-    const Result<Marks> quick = ReadQuickMarks(*services_, system, {});
+    const Result<Marks> quick = ReadQuickMarks(*cluster_, system, {});
     if (!quick || std::ranges::includes(choice.marks, *quick)) return {};
   }
-  Result<Marks> marks = ReadMarks(*services_, system, {});
+  Result<Marks> marks = ReadMarks(*cluster_, system, {});
   // What it showed before it went out of reach is still news of it.
   if (!marks) return is_known ? Result<void>() : Failure(marks.error());
   const Result<Likeness> likeness = is_known ? CompareMarks(choice.marks, *marks, system)
-                                             : LikenessOfStore(*services_, *choice.store, *marks, {system}, {});
+                                             : LikenessOfStore(*cluster_, *choice.store, *marks, {system}, {});
   RETURN_IF_ERROR(likeness);
   const std::scoped_lock lock(mutex_);
   if (*likeness == Likeness::kOther) {
@@ -168,7 +163,7 @@ Result<void> HistoryAccess::TryToWrite(const std::set<System>& systems, bool is_
   RETURN_IF_ERROR(found);
   if (!(*found)->is_ours) return Fail(Code::kUnavailable, "the cluster has not said which one it is");
   for (const System system : systems) {
-    if (system == System::kNomad ? services_->nomad != nullptr : services_->kubernetes != nullptr)
+    if (system == System::kNomad ? cluster_->nomad() != nullptr : cluster_->kubernetes() != nullptr)
       RETURN_IF_ERROR(Confirm(system, is_thorough));
   }
   const Choice choice = settled();

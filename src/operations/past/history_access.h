@@ -11,6 +11,7 @@
 
 #include "base/result.h"
 #include "model/object.h"
+#include "operations/cluster.h"
 
 namespace runlens {
 
@@ -18,7 +19,8 @@ class Database;
 class HistoryStore;
 struct HistoryChoice;
 struct HistoryPlace;
-struct Services;
+
+inline constexpr Duration kPatienceOfLiveAnswers = 1s;
 
 // Where answers about the past come from: nowhere, a store, or what a recording itself tells. It is the only way to a
 // store, so that none is read or written for the wrong cluster. Thread-safe once it is wired.
@@ -26,8 +28,10 @@ class HistoryAccess {
  public:
   using Choice = std::shared_ptr<const HistoryChoice>;
 
-  // Contacts nothing yet. Also has the gate ask about the namespaces that only history still knows.
-  void Use(HistoryPlace place, Services& services);
+  explicit HistoryAccess(Cluster& cluster) : cluster_(&cluster) {}
+
+  // Contacts nothing yet.
+  void Use(HistoryPlace place);
   // In place of any store.
   void UseRecording();
   // Null unless there can be a history that outlasts this process.
@@ -37,8 +41,10 @@ class HistoryAccess {
   Result<Choice> Find(const std::stop_token& stop);
   // For an answer that can do without, and must not wait for a store that is down. Null then.
   std::shared_ptr<HistoryStore> FindIfWell();
+  // Those of the stored runs, if they can be had quickly.
+  std::vector<SystemNamespace> Namespaces();
   // For a question that only history can answer. kNotFound, saying how to get one, if there is none.
-  Result<Choice> Open(Services& services, const std::stop_token& stop);
+  Result<Choice> Open(const std::stop_token& stop);
 
   // Makes sure that the `systems` that `work` has news of are still the same clusters, with more requests if it
   // `is_thorough`, and then does it in one transaction. For one thread.
@@ -56,7 +62,7 @@ class HistoryAccess {
   Result<void> TryToWrite(const std::set<System>& systems, bool is_thorough,
                           const std::function<Result<void>(Database&)>& work);
 
-  Services* services_ = nullptr;
+  Cluster* cluster_;
   std::shared_ptr<const HistoryPlace> place_;
   bool is_of_recording_ = false;
   std::mutex opening_mutex_;  // Held across I/O.

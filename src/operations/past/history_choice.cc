@@ -13,7 +13,7 @@
 #include "history/tags.h"
 #include "operations/past/cluster_marks.h"
 #include "operations/past/likeness.h"
-#include "operations/services.h"
+#include "operations/cluster.h"
 
 namespace runlens {
 namespace {
@@ -74,11 +74,11 @@ Likeness LikenessOfMarks(const Marks& stored, const HistoryChoice& ours) {
 }
 
 // Returns why none could be read, if so.
-std::optional<Error> ReadAllMarks(const Services& services, const std::stop_token& stop, HistoryChoice& choice) {
+std::optional<Error> ReadAllMarks(const Cluster& cluster, const std::stop_token& stop, HistoryChoice& choice) {
   std::optional<Error> failure;
   for (const System system : {System::kKubernetes, System::kNomad}) {
-    if (system == System::kNomad ? services.nomad == nullptr : services.kubernetes == nullptr) continue;
-    Result<Marks> marks = ReadMarks(services, system, stop);
+    if (system == System::kNomad ? cluster.nomad() == nullptr : cluster.kubernetes() == nullptr) continue;
+    Result<Marks> marks = ReadMarks(cluster, system, stop);
     if (!marks && !failure) failure = marks.error();
     if (!marks) continue;
     choice.marks.merge(*marks);
@@ -100,18 +100,18 @@ Result<HistoryChoice> ChooseForRecording(const HistoryPlace& place, const Histor
   return HistoryChoice{.store = found.store, .is_ours = true, .marks = {{Mark::kRecording, ""}}};
 }
 
-Result<HistoryChoice> ChooseNamed(const HistoryPlace& place, Services& services, const std::stop_token& stop) {
+Result<HistoryChoice> ChooseNamed(const HistoryPlace& place, Cluster& cluster, const std::stop_token& stop) {
   const Result<HistoryCandidate> found = Examine(place.named, place.records);
   RETURN_IF_ERROR(found);
-  if (services.cluster.IsRecorded()) return ChooseForRecording(place, *found);
+  if (cluster.IsRecorded()) return ChooseForRecording(place, *found);
   HistoryChoice choice{.store = place.named, .marks = place.route};
-  ReadAllMarks(services, stop, choice);
+  ReadAllMarks(cluster, stop, choice);
   // OpenRL's records alone are of no cluster.
   choice.is_ours = place.route.empty() && place.records && !found->is_of_recordings;
   if (choice.reached.empty()) return choice;
   Result<Likeness> likeness = found->is_of_recordings ? Likeness::kOther : Likeness::kUnknown;
   if (!found->is_empty && !found->is_of_recordings)
-    likeness = LikenessOfStore(services, *place.named, choice.marks, choice.reached, stop);
+    likeness = LikenessOfStore(cluster, *place.named, choice.marks, choice.reached, stop);
   if (!likeness && place.records) return Failure(likeness.error());
   choice.is_ours = likeness && *likeness != Likeness::kOther;
   if (choice.is_ours || !likeness) return choice;
@@ -152,7 +152,7 @@ int RankOf(const HistoryCandidate& found, Likeness likeness, const Marks& route)
 }
 
 Result<std::shared_ptr<HistoryStore>> BestOf(const std::vector<HistoryCandidate>& candidates, const HistoryPlace& place,
-                                             const HistoryChoice& ours, Services& services,
+                                             const HistoryChoice& ours, Cluster& cluster,
                                              const std::stop_token& stop) {
   for (const HistoryCandidate& found : candidates) {
     if (found.is_at_address && LikenessOfMarks(found.marks, ours) == Likeness::kSame) return found.store;
@@ -162,9 +162,9 @@ Result<std::shared_ptr<HistoryStore>> BestOf(const std::vector<HistoryCandidate>
   for (const HistoryCandidate& found : candidates) {
     Result<Likeness> likeness = LikenessOfMarks(found.marks, ours);
     // A server has read all runs anyway, and so can find a cluster that has moved.
-    const bool may_have_moved = place.records && found.marks.empty() && services.kubernetes != nullptr && best_rank < 2;
+    const bool may_have_moved = place.records && found.marks.empty() && cluster.kubernetes() != nullptr && best_rank < 2;
     if (*likeness == Likeness::kUnknown && (found.is_at_address || may_have_moved))
-      likeness = LikenessOfStore(services, *found.store, ours.marks, ours.reached, stop);
+      likeness = LikenessOfStore(cluster, *found.store, ours.marks, ours.reached, stop);
     RETURN_IF_ERROR(likeness);
     if (const int rank = RankOf(found, *likeness, place.route); rank > best_rank) {
       best = found.store;
@@ -202,7 +202,7 @@ Result<std::shared_ptr<HistoryStore>> NewFile(const HistoryPlace& place, const s
   }
 }
 
-Result<HistoryChoice> ChooseFile(const HistoryPlace& place, Services& services, const std::stop_token& stop) {
+Result<HistoryChoice> ChooseFile(const HistoryPlace& place, Cluster& cluster, const std::stop_token& stop) {
   const auto none = [] { return Fail(Code::kNotFound, "there is no history"); };
   const std::string* address = FindMark(place.route, Mark::kAddress);
   if (address == nullptr) return none();
@@ -210,11 +210,11 @@ Result<HistoryChoice> ChooseFile(const HistoryPlace& place, Services& services, 
   RETURN_IF_ERROR(candidates);
   if (candidates->empty() && !place.records) return none();
   HistoryChoice choice{.is_ours = true, .marks = place.route};
-  if (const std::optional<Error> unreachable = ReadAllMarks(services, stop, choice)) {
+  if (const std::optional<Error> unreachable = ReadAllMarks(cluster, stop, choice)) {
     if (!place.records && !candidates->front().is_at_address) return none();
     return Guess(*candidates, place.route, *unreachable);
   }
-  const Result<std::shared_ptr<HistoryStore>> best = BestOf(*candidates, place, choice, services, stop);
+  const Result<std::shared_ptr<HistoryStore>> best = BestOf(*candidates, place, choice, cluster, stop);
   RETURN_IF_ERROR(best);
   choice.store = *best;
   if (choice.store != nullptr) return choice;
@@ -229,11 +229,11 @@ Result<HistoryChoice> ChooseFile(const HistoryPlace& place, Services& services, 
 
 }  // namespace
 
-Result<HistoryChoice> ChooseHistory(const HistoryPlace& place, Services& services, const std::stop_token& stop) {
-  return place.named != nullptr ? ChooseNamed(place, services, stop) : ChooseFile(place, services, stop);
+Result<HistoryChoice> ChooseHistory(const HistoryPlace& place, Cluster& cluster, const std::stop_token& stop) {
+  return place.named != nullptr ? ChooseNamed(place, cluster, stop) : ChooseFile(place, cluster, stop);
 }
 
-Result<Likeness> LikenessOfStore(Services& services, HistoryStore& store, const Marks& marks,
+Result<Likeness> LikenessOfStore(Cluster& cluster, HistoryStore& store, const Marks& marks,
                                  const std::vector<System>& systems, const std::stop_token& stop) {
   Marks stored;
   RETURN_IF_ERROR(store.Inspect(
@@ -241,7 +241,7 @@ Result<Likeness> LikenessOfStore(Services& services, HistoryStore& store, const 
   Likeness likeness = Likeness::kUnknown;
   for (const System system : systems) {
     Result<Likeness> of_system = CompareMarks(stored, marks, system);
-    if (*of_system == Likeness::kUnknown) of_system = LikenessOfRuns(services, store, system, stop);
+    if (*of_system == Likeness::kUnknown) of_system = LikenessOfRuns(cluster, store, system, stop);
     RETURN_IF_ERROR(of_system);
     likeness = Combined(likeness, *of_system);
   }

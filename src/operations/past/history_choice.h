@@ -11,7 +11,7 @@
 // Which history is that of the sources at hand.
 namespace runlens {
 
-struct Services;
+class Cluster;
 
 // What the settings say.
 struct HistoryPlace {
@@ -31,10 +31,10 @@ struct HistoryChoice {
 };
 
 // Changes no history. kNotFound if there is none, and kInvalid if the named one is of something else.
-Result<HistoryChoice> ChooseHistory(const HistoryPlace& place, Services& services, const std::stop_token& stop);
+Result<HistoryChoice> ChooseHistory(const HistoryPlace& place, Cluster& cluster, const std::stop_token& stop);
 
 // Whether `store` is of the cluster that has `marks`, by its own marks or else by its runs.
-Result<Likeness> LikenessOfStore(Services& services, HistoryStore& store, const Marks& marks,
+Result<Likeness> LikenessOfStore(Cluster& cluster, HistoryStore& store, const Marks& marks,
                                  const std::vector<System>& systems, const std::stop_token& stop);
 
 // The default files in `folder`; with an `address`, only those that were made for it.

@@ -107,30 +107,30 @@ bool MustHaveLeftTraces(const RunRecord& record, const StoredPast& past, Time no
 
 using NamespaceBirths = std::map<std::string, std::optional<Time>>;  // Of those that could be read. Empty if absent.
 
-NamespaceBirths AskForBirths(const Services& services, const StoredPast& past, const std::stop_token& stop) {
+NamespaceBirths AskForBirths(const Cluster& cluster, const StoredPast& past, const std::stop_token& stop) {
   std::set<std::string> names = {"kube-system"};
   for (const RunRecord& record : past.newest) {
     if (names.size() <= kMostQuestions) names.insert(record.ns);
   }
   NamespaceBirths births;
   for (const std::string& name : names) {
-    if (const auto space = AskForNamespace(services, name, stop))
+    if (const auto space = AskForNamespace(cluster, name, stop))
       births[name] = *space ? std::optional((*space)->created_at) : std::nullopt;
   }
   return births;
 }
 
-Likeness LikenessOfEvents(const Services& services, const StoredPast& past, const NamespaceBirths& births,
+Likeness LikenessOfEvents(const Cluster& cluster, const StoredPast& past, const NamespaceBirths& births,
                           const std::stop_token& stop) {
   Likeness likeness = Likeness::kUnknown;
   std::size_t asked = 0;
   for (const RunRecord& record : past.newest) {
     const auto birth = births.find(record.ns);
     const bool went_with_its_namespace = birth != births.end() && birth->second > record.created_at;
-    if (went_with_its_namespace || !MustHaveLeftTraces(record, past, services.cluster.Now())) continue;
+    if (went_with_its_namespace || !MustHaveLeftTraces(record, past, cluster.Now())) continue;
     if (++asked > kMostQuestions) break;
     for (const std::string& uid : {record.uid, record.pods.empty() ? record.uid : record.pods.front().uid}) {
-      const Result<bool> has_event = HasEventOf(services, record.ns, uid, stop);
+      const Result<bool> has_event = HasEventOf(cluster, record.ns, uid, stop);
       if (has_event && *has_event) return Likeness::kSame;
       if (has_event) likeness = Likeness::kOther;
     }
@@ -139,15 +139,15 @@ Likeness LikenessOfEvents(const Services& services, const StoredPast& past, cons
 }
 
 // For a cluster that has none of the stored runs any more.
-Likeness LikenessOfTraces(const Services& services, const StoredPast& past, const std::stop_token& stop) {
-  const NamespaceBirths births = AskForBirths(services, past, stop);
+Likeness LikenessOfTraces(const Cluster& cluster, const StoredPast& past, const std::stop_token& stop) {
+  const NamespaceBirths births = AskForBirths(cluster, past, stop);
   const Time last =
       past.newest.empty()
           ? std::ranges::max(past.watches, {}, [](const WatchPeriod& watch) { return watch.period.to; }).period.to
           : past.newest.front().created_at;
   const auto is_older = [&](const auto& space) { return space.second && *space.second <= last; };
   if (!births.empty() && std::ranges::none_of(births, is_older)) return Likeness::kOther;
-  if (const Likeness likeness = LikenessOfEvents(services, past, births, stop); likeness != Likeness::kUnknown)
+  if (const Likeness likeness = LikenessOfEvents(cluster, past, births, stop); likeness != Likeness::kUnknown)
     return likeness;
   const auto has_its_namespace = [&](const RunRecord& record) {
     return births.contains(record.ns) && births.at(record.ns).has_value();
@@ -158,24 +158,24 @@ Likeness LikenessOfTraces(const Services& services, const StoredPast& past, cons
 
 }  // namespace
 
-Result<Likeness> LikenessOfRuns(Services& services, HistoryStore& store, System system, const std::stop_token& stop) {
+Result<Likeness> LikenessOfRuns(Cluster& cluster, HistoryStore& store, System system, const std::stop_token& stop) {
   StoredPast past;
   std::vector<RunPtr> live;
   // The user's own namespace is cheaper to read, and is mostly enough.
-  for (const Scope& scope : {services.cluster.ScopeOf(""), Scope()}) {
-    Result<std::vector<RunPtr>> runs = LiveRunsOf(services.cluster, system, scope, stop);
+  for (const Scope& scope : {cluster.ScopeOf(""), Scope()}) {
+    Result<std::vector<RunPtr>> runs = LiveRunsOf(cluster, system, scope, stop);
     RETURN_IF_ERROR(runs);
     live = *std::move(runs);
     RETURN_IF_ERROR(store.Inspect([&](Database& database) { return LoadPast(database, system, live, past); }));
     if (past.has_live_run) return Likeness::kSame;
   }
-  RETURN_IF_ERROR(CheckPodsWereRead(services.cluster, system));
+  RETURN_IF_ERROR(CheckPodsWereRead(cluster, system));
   std::erase_if(past.watches, [&](const WatchPeriod& watch) { return watch.system != system; });
   if (past.watches.empty() && past.newest.empty()) return Likeness::kUnknown;
   if (std::ranges::any_of(live, [&](const RunPtr& run) { return ShouldBeOnRecord(*run, past); }))
     return Likeness::kOther;
-  if (system == System::kKubernetes) return LikenessOfTraces(services, past, stop);
-  const auto is_missed = [&](const RunRecord& run) { return MustHaveLeftTraces(run, past, services.cluster.Now()); };
+  if (system == System::kKubernetes) return LikenessOfTraces(cluster, past, stop);
+  const auto is_missed = [&](const RunRecord& run) { return MustHaveLeftTraces(run, past, cluster.Now()); };
   return std::ranges::any_of(past.newest, is_missed) ? Likeness::kOther : Likeness::kLikely;
 }
 

@@ -8,10 +8,10 @@
 // Whose a history is that has no marks to tell, as one of version 1 has not.
 namespace runlens {
 
-struct Services;
+class Cluster;
 
 // Compares the stored runs of `system` with the live cluster, which a command reads for this.
-Result<Likeness> LikenessOfRuns(Services& services, HistoryStore& store, System system, const std::stop_token& stop);
+Result<Likeness> LikenessOfRuns(Cluster& cluster, HistoryStore& store, System system, const std::stop_token& stop);
 
 // Whether only recordings were ever written to it.
 Result<bool> IsOfRecordings(Database& database);

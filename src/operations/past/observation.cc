@@ -43,8 +43,8 @@ std::string KeptLogOf(const LogExcerpt& excerpt, Time failed_at) {
 
 RunRecord ObserveRun(const RunPtr& run, const Snapshot& snapshot, RowMaker& maker) {
   RunRecord record = SightingOf(*run, snapshot);
-  Verdict verdict = maker.VerdictOn(*run);
-  RunRow row = maker.MakeWith(verdict, run, Detail::kRow);
+  Verdict verdict = maker.diagnoser().VerdictOn(*run);
+  RunRow row = maker.Make(run);
   // The summary is kept as a phrase, to be censored for each reader; and a place in a queue does not keep.
   row.summary.clear();
   row.position.reset();

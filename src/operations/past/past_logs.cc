@@ -90,7 +90,7 @@ LogQuestion QuestionAbout(const RunRecord& record, const Request& request, LogFi
 Result<LogQuestion> QuestionOfPastRun(Services& services, const Request& request, const PastRun& past,
                                       LogFilter filter) {
   const RunRecord& record = past.record;
-  RETURN_IF_ERROR(CheckMayReadLogs(request, record.system, record.ns));
+  RETURN_IF_ERROR(CheckMayReadLogs(request.caller, request.sight, record.system, record.ns));
   if (past.hides_logs) {
     return Fail(Code::kForbidden,
                 "{} was in an earlier namespace of that name; its logs take the right to pods/log in all namespaces",
@@ -99,7 +99,7 @@ Result<LogQuestion> QuestionOfPastRun(Services& services, const Request& request
   if (filter.pod.empty() && !filter.rank) filter.pod = past.pod;
   LogQuestion question = QuestionAbout(record, request, std::move(filter));
   question.gaps = past.errors;
-  question.store = services.LogsOf(record.system);
+  question.store = services.cluster.LogsOf(record.system);
   const std::string& pod = question.query.filter.pod;
   const bool has_pod = pod.empty() ? !record.pods.empty() : std::ranges::count(record.pods, pod, &PodRecord::name) > 0;
   if (!OutlivesPods(question.store) || !has_pod) return AskOfKeptLog(services, record, std::move(question));
@@ -114,7 +114,7 @@ std::optional<Result<LogQuestion>> QuestionOfKeptLog(Services& services, const R
     return (filter.pod.empty() || member.pod->name == filter.pod) && (!filter.rank || member.rank == filter.rank);
   };
   const bool wants_what_is_to_come = filter.pod.empty() && !run.final;
-  if (OutlivesPods(services.LogsOf(run.system)) || wants_what_is_to_come || std::ranges::any_of(run.pods, is_chosen))
+  if (OutlivesPods(services.cluster.LogsOf(run.system)) || wants_what_is_to_come || std::ranges::any_of(run.pods, is_chosen))
     return std::nullopt;
   const std::optional<RunRecord> record = RecordedPastOf(services, run);
   if (!record) return std::nullopt;

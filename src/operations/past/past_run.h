@@ -10,7 +10,6 @@
 // One run's record, for the questions that the cluster alone cannot answer.
 namespace runlens {
 
-inline constexpr Duration kPatienceOfLiveAnswers = 1s;
 
 struct PastRun {
   RunRecord record;

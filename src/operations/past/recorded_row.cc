@@ -10,6 +10,7 @@
 #include "operations/explain.h"
 #include "operations/openrl_fields.h"
 #include "operations/reply.h"
+#include "operations/verdict_fields.h"
 
 namespace runlens {
 namespace {

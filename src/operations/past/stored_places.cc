@@ -7,7 +7,6 @@
 #include "history/periods.h"
 #include "history/tags.h"
 #include "operations/past/history_choice.h"
-#include "operations/past/openrl_gaps.h"
 #include "operations/services.h"
 
 namespace runlens {
@@ -60,11 +59,11 @@ Result<void> NoteUnrecordedNames(Database& database, const Arguments& arguments,
 }
 
 Result<OpenedPast> OpenPast(Services& services, const Request& request) {
-  const Result<HistoryAccess::Choice> choice = services.history.Open(services, request.stop);
+  const Result<HistoryAccess::Choice> choice = services.history.Open(request.stop);
   RETURN_IF_ERROR(choice);
   Result<PastSight> sight = PastSight::Of(services, *(*choice)->store, request);
   RETURN_IF_ERROR(sight);
-  std::vector<std::string> errors = services.history.WithProblem(OpenRlGaps(services.cluster, request.sight));
+  std::vector<std::string> errors = services.history.WithProblem(services.cluster.GapsOfOverlays(request.sight));
   if (!(*choice)->doubt.empty()) errors.push_back((*choice)->doubt);
   errors.insert(errors.end(), sight->doubts().begin(), sight->doubts().end());
   return OpenedPast{(*choice)->store, *std::move(sight), std::move(errors)};

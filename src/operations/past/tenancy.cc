@@ -46,13 +46,13 @@ Tenant TenantOfLiveRuns(const Cluster& cluster, const std::string& ns) {
   return tenant;
 }
 
-Tenant TenantOf(const Services& services, const std::string& ns, bool prefers_inventory, const std::stop_token& stop) {
-  const std::optional<Tenant> in_inventory = TenantInInventory(services.cluster, ns);
-  if (services.kubernetes != nullptr && (!prefers_inventory || !in_inventory)) {
-    if (const auto space = AskForNamespace(services, ns, stop))
+Tenant TenantOf(const Cluster& cluster, const std::string& ns, bool prefers_inventory, const std::stop_token& stop) {
+  const std::optional<Tenant> in_inventory = TenantInInventory(cluster, ns);
+  if (cluster.kubernetes() != nullptr && (!prefers_inventory || !in_inventory)) {
+    if (const auto space = AskForNamespace(cluster, ns, stop))
       return *space ? Tenant{(*space)->uid, (*space)->created_at} : Tenant();
   }
-  return in_inventory ? *in_inventory : TenantOfLiveRuns(services.cluster, ns);
+  return in_inventory ? *in_inventory : TenantOfLiveRuns(cluster, ns);
 }
 
 std::set<std::string> NamespacesWithOwnRights(const Sight& sight) {
@@ -73,7 +73,7 @@ Result<PastSight> PastSight::Of(Services& services, HistoryStore& store, const R
   if (names.empty()) return past;
   std::map<std::string, std::string> uids;
   for (const std::string& ns : names) {
-    const Tenant tenant = TenantOf(services, ns, names.size() > kMostNamespacesToAskFor, request.stop);
+    const Tenant tenant = TenantOf(services.cluster, ns, names.size() > kMostNamespacesToAskFor, request.stop);
     past.tenant_since_[ns] = WholeSeconds(tenant.since);
     if (!tenant.uid.empty()) uids[ns] = tenant.uid;
     if (!tenant.is_known) {
@@ -151,7 +151,7 @@ Result<std::set<std::int64_t>> PastSight::FormerTenantsRuns(Database& database) 
 bool IsFormerTenants(Services& services, const RunRecord& record, const Run& run) {
   if (!services.gate.IsGuarded() || run.system == System::kNomad || record.created_at >= WholeSeconds(run.created_at))
     return false;
-  return record.created_at < WholeSeconds(TenantOf(services, record.ns, false, {}).since);
+  return record.created_at < WholeSeconds(TenantOf(services.cluster, record.ns, false, {}).since);
 }
 
 }  // namespace runlens

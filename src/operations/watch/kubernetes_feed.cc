@@ -5,7 +5,7 @@
 #include "diagnose/diagnoser.h"
 #include "operations/explain.h"
 #include "operations/read_runs.h"
-#include "operations/services.h"
+#include "operations/cluster.h"
 #include "operations/watch/rollout_feed.h"
 #include "rollout/kubernetes_rollout.h"
 #include "sources/kubernetes/revisions.h"
@@ -24,11 +24,11 @@ bool BearsOn(const Collection& collection, const Run& run) {
 
 class KubernetesFeed : public RolloutFeed {
  public:
-  KubernetesFeed(Services& services, RunPtr run, Duration settle)
-      : services_(&services),
+  KubernetesFeed(Cluster& cluster, RunPtr run, Duration settle)
+      : cluster_(&cluster),
         run_(std::move(run)),
         settling_(settle),
-        subscription_(services.cluster.Subscribe([this] { doorbell_.Ring(); })) {}
+        subscription_(cluster.Subscribe([this] { doorbell_.Ring(); })) {}
 
   Result<Rollout> Look(const std::stop_token& stop) override {
     Result<Rollout> rollout = LookOnce(stop);
@@ -58,7 +58,7 @@ class KubernetesFeed : public RolloutFeed {
     }
     if (HasRevisions(*run_)) RETURN_IF_ERROR(RefreshRevisions(stop));
     const Verdict verdict = Diagnose(stop);
-    const Snapshot snapshot = services_->cluster.TakeSnapshot();
+    const Snapshot snapshot = cluster_->TakeSnapshot();
     settling_.SetTime(snapshot.now());
     const RunView view{*run_, snapshot, verdict, settling_};
     Rollout rollout = HasRevisions(*run_) ? tracker_.Look(view, history_) : RolloutOfRun(view);
@@ -68,7 +68,7 @@ class KubernetesFeed : public RolloutFeed {
 
   // Returns whether the run still exists.
   Result<bool> Refresh() {
-    const Snapshot snapshot = services_->cluster.TakeSnapshot();
+    const Snapshot snapshot = cluster_->TakeSnapshot();
     for (const Coverage& coverage : snapshot.coverage()) {
       if (coverage.state == Coverage::State::kStale && BearsOn(coverage.collection, *run_)) {
         return Fail(Code::kUnavailable, "watch {}: {}", coverage.collection.resource, coverage.error.message);
@@ -84,12 +84,12 @@ class KubernetesFeed : public RolloutFeed {
 
   Result<void> RefreshRevisions(const std::stop_token& stop) {
     const Owner& owner = *As<Owner>(run_->root.get());
-    if (services_->kubernetes == nullptr) {
+    if (cluster_->kubernetes() == nullptr) {
       history_ = RevisionsIn(*run_);
       return {};
     }
     if (owner.observed_generation < owner.generation || owner.generation == history_generation_) return {};
-    Result<RevisionHistory> history = ReadRevisions(*services_->kubernetes, owner, stop);
+    Result<RevisionHistory> history = ReadRevisions(*cluster_->kubernetes(), owner, stop);
     if (!history) return Wrap(history.error(), "read the revisions of {}", run_->id);
     if (history->revisions.empty() && history_generation_ < 0) {
       Warn(fmt::format("could not read the revisions of {}, so an undo or a newer version will not show", run_->id));
@@ -102,20 +102,20 @@ class KubernetesFeed : public RolloutFeed {
   // Logs are read again only when there can be something new in them.
   Verdict Diagnose(const std::stop_token& stop) {
     Verdict brief = [&] {
-      const Snapshot snapshot = services_->cluster.TakeSnapshot();
+      const Snapshot snapshot = cluster_->TakeSnapshot();
       return Diagnoser(snapshot).Brief(*run_);
     }();
     if (run_->lifecycle != Lifecycle::kFailed) return brief;
     std::string key =
         fmt::format("{} {} {}", brief.reason.ToString(), brief.culprit.value_or(Reference()).name, run_->final);
     if (key == explained_key_) return explained_;
-    explained_ = ExplainRun(*services_, run_, stop).verdict;
+    explained_ = ExplainRun(*cluster_, run_, stop).verdict;
     explained_key_ = std::move(key);
     if (!explained_.errors.empty() && !std::exchange(has_warned_, true)) Warn(explained_.errors.front());
     return explained_;
   }
 
-  Services* services_;
+  Cluster* cluster_;
   RunPtr run_;
   Settling settling_;
   RevisionTracker tracker_;
@@ -131,8 +131,8 @@ class KubernetesFeed : public RolloutFeed {
 
 }  // namespace
 
-RolloutFeedPtr FeedOfKubernetesRun(Services& services, RunPtr run, Duration settle) {
-  return std::make_unique<KubernetesFeed>(services, std::move(run), settle);
+RolloutFeedPtr FeedOfKubernetesRun(Cluster& cluster, RunPtr run, Duration settle) {
+  return std::make_unique<KubernetesFeed>(cluster, std::move(run), settle);
 }
 
 }  // namespace runlens

@@ -5,7 +5,7 @@
 #include "base/strings.h"
 #include "inventory/find_run.h"
 #include "operations/read_runs.h"
-#include "operations/services.h"
+#include "operations/cluster.h"
 
 namespace runlens {
 namespace {
@@ -34,38 +34,30 @@ Result<RunPtr> FindWatchedRun(Cluster& cluster, std::string_view wanted, std::st
   const Scope scope = cluster.ScopeOf(watched_ns);
   cluster.StartWatching(watched_ns, RunKinds(), true);
   if (!cluster.AwaitFirstRead(stop)) return Fail(Code::kCancelled, "cancelled");
-  const Snapshot snapshot = cluster.TakeSnapshot();
-  const Result<FoundRun> found = FindRun(snapshot, wanted, scope);
-  if (found) return found->run;
-  if (found.error().code != Code::kNotFound) return Failure(found.error());
-  RETURN_IF_ERROR(cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, scope));
-  const std::vector<std::string> gaps = cluster.Gaps(snapshot, kKindsThatMakeRuns, scope);
-  if (gaps.empty()) return Failure(found.error());
-  return Fail(Code::kNotFound, "{} ({})", found.error().message, gaps.front());
+  return FindRun(cluster, wanted, scope, scope, Sight()).map([](const FoundRun& found) { return found.run; });
 }
 
 }  // namespace
 
-Result<RolloutFeedPtr> FeedOfRun(Services& services, std::string_view wanted, std::string_view ns, Duration settle,
+Result<RolloutFeedPtr> FeedOfRun(Cluster& cluster, std::string_view wanted, std::string_view ns, Duration settle,
                                  const std::stop_token& stop) {
-  Cluster& cluster = services.cluster;
   const NomadName name = AsNomadName(wanted, cluster.ScopeOf(ns));
   // To ask for one job needs fewer rights than to list them, and no wait for a large cluster.
-  const bool asks_nomad_first = services.nomad != nullptr && !name.job.empty() &&
-                                (name.is_explicit || services.kubernetes == nullptr) &&
+  const bool asks_nomad_first = cluster.nomad() != nullptr && !name.job.empty() &&
+                                (name.is_explicit || cluster.kubernetes() == nullptr) &&
                                 (name.is_explicit || !cluster.ScopeOf(ns).NamespaceIn(System::kNomad).empty());
   if (asks_nomad_first) {
-    Result<RolloutFeedPtr> feed = FeedOfNomadJob(services.nomad, name.ns, name.job, settle, stop);
+    Result<RolloutFeedPtr> feed = FeedOfNomadJob(cluster.nomad(), name.ns, name.job, settle, stop);
     if (feed || feed.error().code != Code::kNotFound) return feed;
   }
   const Result<RunPtr> run = FindWatchedRun(cluster, wanted, ns, stop);
   if (run && (*run)->system == System::kNomad) {
-    return FeedOfNomadJob(services.nomad, (*run)->ns.str(), (*run)->name.str(), settle, stop);
+    return FeedOfNomadJob(cluster.nomad(), (*run)->ns.str(), (*run)->name.str(), settle, stop);
   }
-  if (run) return FeedOfKubernetesRun(services, *run, settle);
-  if (services.nomad != nullptr && !asks_nomad_first && !name.job.empty() && run.error().code != Code::kAmbiguous) {
+  if (run) return FeedOfKubernetesRun(cluster, *run, settle);
+  if (cluster.nomad() != nullptr && !asks_nomad_first && !name.job.empty() && run.error().code != Code::kAmbiguous) {
     // A periodic or parameterized job is no run, so the inventory does not have it.
-    Result<RolloutFeedPtr> feed = FeedOfNomadJob(services.nomad, name.ns, name.job, settle, stop);
+    Result<RolloutFeedPtr> feed = FeedOfNomadJob(cluster.nomad(), name.ns, name.job, settle, stop);
     if (feed || feed.error().code == Code::kInvalid) return feed;
   }
   return Failure(run.error());

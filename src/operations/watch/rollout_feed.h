@@ -12,7 +12,7 @@
 
 namespace runlens {
 
-struct Services;
+class Cluster;
 
 // Successive looks at one rollout, from whichever system runs it. Not thread-safe.
 class RolloutFeed {
@@ -27,9 +27,9 @@ class RolloutFeed {
 
 using RolloutFeedPtr = std::unique_ptr<RolloutFeed>;
 
-// The latest rollout of a run, named as for any other command. `ns` can be empty. `services` must outlive the feed.
+// The latest rollout of a run, named as for any other command. `ns` can be empty. `cluster` must outlive the feed.
 // A version that nothing vouches for has succeeded only once it has stayed up for `settle`.
-Result<RolloutFeedPtr> FeedOfRun(Services& services, std::string_view wanted, std::string_view ns, Duration settle,
+Result<RolloutFeedPtr> FeedOfRun(Cluster& cluster, std::string_view wanted, std::string_view ns, Duration settle,
                                  const std::stop_token& stop);
 // The rollout that a submission to Nomad has started.
 Result<RolloutFeedPtr> FeedOfEvaluation(const NomadClientPtr& nomad, std::string_view id, std::string_view ns,
@@ -38,6 +38,6 @@ Result<RolloutFeedPtr> FeedOfEvaluation(const NomadClientPtr& nomad, std::string
 // What FeedOfRun chooses between. For a periodic or parameterized job, the child that it started last is followed.
 Result<RolloutFeedPtr> FeedOfNomadJob(const NomadClientPtr& nomad, const std::string& ns, const std::string& job,
                                       Duration settle, const std::stop_token& stop);
-RolloutFeedPtr FeedOfKubernetesRun(Services& services, RunPtr run, Duration settle);
+RolloutFeedPtr FeedOfKubernetesRun(Cluster& cluster, RunPtr run, Duration settle);
 
 }  // namespace runlens

@@ -39,6 +39,10 @@ class Source {
   virtual ~Source() = default;
 
   virtual System system() const = 0;
+  // The system whose pods do the work of its runs.
+  virtual System host() const { return system(); }
+  // An overlay has only records of runs, for all namespaces at once, and no pods or nodes of its own.
+  bool is_overlay() const { return host() != system(); }
   // For messages: `cluster "east"`, `the bundled demo`.
   virtual std::string Describe() const = 0;
   // The namespace to use when the user names none. Empty for all.

@@ -37,6 +37,7 @@ class SavedOpenRlSource : public Source {
   explicit SavedOpenRlSource(Batch records) : records_(std::move(records)) {}
 
   System system() const override { return System::kOpenRl; }
+  System host() const override { return System::kKubernetes; }
   std::string Describe() const override { return "OpenRL"; }
   std::string DefaultNamespace() const override { return {}; }
 

@@ -110,6 +110,7 @@ class OpenRlSource : public Source {
   explicit OpenRlSource(OpenRlOptions options) : options_(std::move(options)) {}
 
   System system() const override { return System::kOpenRl; }
+  System host() const override { return System::kKubernetes; }
   std::string Describe() const override { return "OpenRL"; }
   std::string DefaultNamespace() const override { return options_.worker_namespace; }
 

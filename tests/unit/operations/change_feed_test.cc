@@ -26,12 +26,12 @@ class FeedOfPods : public testing::Test {
     }
     inventory_.Apply(std::move(batches), SystemNow());
     const Snapshot snapshot = inventory_.TakeSnapshot(SystemNow());
-    RowMaker maker(services_, snapshot);
+    RowMaker maker(services_.cluster, snapshot);
     services_.changes.Refresh(snapshot, maker);
   }
 
   Inventory inventory_;
-  Services services_{{}, Scope()};
+  Services services_{ClusterParts{}};
 };
 
 TEST_F(FeedOfPods, GivesASlotToAnotherRunOnlyOnceItsRemovalIsForgotten) {

@@ -11,7 +11,7 @@ namespace runlens {
 namespace {
 
 TEST(OpenApi, DescribesEveryServedRoute) {
-  Services services({}, Scope());
+  Services services(ClusterParts{});
   const std::vector<Route> routes = AllRoutes(services, {.metrics = [] { return ""; }});
   const ServerRequest request{"GET", "/openapi.json"};
   const ServerResponse response = Router(routes, nullptr).Answer(request);
