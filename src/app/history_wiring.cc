@@ -112,7 +112,8 @@ Result<std::unique_ptr<HistoryRecorder>> StartRecording(const Arguments& setting
   if (place == nullptr) return nullptr;
   RETURN_IF_ERROR(CheckUsable(*place));
   if (ReadsRecording(settings)) {
-    if (const auto choice = ChooseHistory(*place, services.cluster, {}); !choice && choice.error().code == Code::kInvalid) {
+    if (const auto choice = ChooseHistory(*place, services.cluster, {});
+        !choice && choice.error().code == Code::kInvalid) {
       Warn(choice.error().message + "; the recording is its own history");
       services.history.UseRecording();
       return nullptr;

@@ -2,23 +2,24 @@
 #include <memory>
 #include <utility>
 
+#include <thread>
 #include "app/commands.h"
 #include "app/history_wiring.h"
 #include "app/metrics_wiring.h"
 #include "app/server_wiring.h"
 #include "background/failure_diagnoser.h"
 #include "background/server_metrics.h"
+#include "base/allocator.h"
 #include "operations/services.h"
 #include "server/server.h"
-#include <thread>
-#include "base/allocator.h"
 
 namespace runlens {
 namespace {
 
 // Or a list or a large reply would leave its mark on the server's memory for good.
 void TrimHeaps(const Cluster& cluster, const std::stop_token& stop) {
-  while (!cluster.IsSynced() && SleepFor(100ms, stop)) {}
+  while (!cluster.IsSynced() && SleepFor(100ms, stop)) {
+  }
   KeepHeapsTight();
   while (SleepFor(10s, stop)) ReleaseFreeMemory();
 }

@@ -135,7 +135,7 @@ Result<void> Narrow(Taken& taken, const std::vector<std::string_view>& wanted_ru
   std::vector<std::unique_ptr<Source>> sources;
   sources.push_back(MakeRecordedSource(taken.source, taken.recording));
   if (taken.openrl) sources.push_back(MakeSavedOpenRlSource(*taken.openrl));
-  Cluster cluster(std::move(sources), scope);
+  Cluster cluster({std::move(sources), scope});
   cluster.Fetch(AllKinds(), Scope(), {});
   const Snapshot snapshot = cluster.TakeSnapshot();
   RETURN_IF_ERROR(cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, scope));
@@ -163,9 +163,10 @@ Result<void> Narrow(Taken& taken, const std::vector<std::string_view>& wanted_ru
 Result<SavedLogs> WriteLogs(Invocation& invocation, std::vector<PodPtr> pods, const std::string& folder) {
   const Arguments& settings = invocation.settings();
   // A recording is not opened a second time: it may have come from standard input.
-  const Result<LogStorePtr> store = settings.Has("demo") || settings.Has("from")
-                                        ? WireLogStore(settings, nullptr)
-                                        : invocation.services().map([](Services* services) { return services->cluster.LogsOf(System::kKubernetes); });
+  const Result<LogStorePtr> store =
+      settings.Has("demo") || settings.Has("from")
+          ? WireLogStore(settings, nullptr)
+          : invocation.services().map([](Services* services) { return services->cluster.LogsOf(System::kKubernetes); });
   RETURN_IF_ERROR(store);
   if (invocation.arguments().GetBoolean("no-logs")) pods.clear();
   ShowProgress("reading the logs of " + Count(std::ssize(pods), "pod"));

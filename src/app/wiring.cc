@@ -7,6 +7,7 @@
 #include "app/openrl_wiring.h"
 #include "app/remote_wiring.h"
 #include "app/settings.h"
+#include "base/allocator.h"
 #include "clients/kubernetes/client.h"
 #include "logs/stores.h"
 #include "operations/services.h"
@@ -14,7 +15,6 @@
 #include "sources/files/source.h"
 #include "sources/kubernetes/source.h"
 #include "sources/nomad/source.h"
-#include "base/allocator.h"
 
 namespace runlens {
 namespace {
@@ -99,9 +99,14 @@ Result<std::shared_ptr<Services>> MakeServices(const Command& command, const Arg
   Result<LogStorePtr> logs = WireLogStore(settings, sources->kubernetes);
   RETURN_IF_ERROR(logs);
   Scope home = HomeOf(*sources, command, settings);
-  auto services = std::make_shared<Services>(ClusterParts{.sources = std::move(sources->all), .home = std::move(home),
-      .kubernetes = sources->kubernetes, .nomad = sources->nomad, .logs = *std::move(logs),
-      .nomad_logs = sources->nomad == nullptr ? nullptr : MakeNomadStore(sources->nomad), .after_lists = ReleaseFreeMemory});
+  auto services = std::make_shared<Services>(
+      ClusterParts{.sources = std::move(sources->all),
+                   .home = std::move(home),
+                   .kubernetes = sources->kubernetes,
+                   .nomad = sources->nomad,
+                   .logs = *std::move(logs),
+                   .nomad_logs = sources->nomad == nullptr ? nullptr : MakeNomadStore(sources->nomad),
+                   .after_lists = ReleaseFreeMemory});
   RETURN_IF_ERROR(WireHistory(command, settings, *services));
   return services;
 }

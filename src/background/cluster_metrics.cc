@@ -8,11 +8,11 @@
 #include "background/topology_levels.h"
 #include "inventory/gpus.h"
 #include "inventory/waiting_since.h"
-#include "model/queue.h"
-#include "operations/gpu_totals.h"
-#include "operations/brief_diagnoser.h"
-#include "operations/run_row.h"
 #include "model/openrl.h"
+#include "model/queue.h"
+#include "operations/brief_diagnoser.h"
+#include "operations/gpu_totals.h"
+#include "operations/run_row.h"
 
 namespace runlens {
 namespace {
@@ -52,7 +52,8 @@ void WriteRuns(Cluster& cluster, const Snapshot& snapshot, PrometheusWriter& out
     const Cause cause = diagnoser.CauseOf(*run);
     Tally& tally = tallies[{run->ns, queue, run->lifecycle, cause}];
     ++tally.runs;
-    if (run->lifecycle == Lifecycle::kFailed) tally.gpus_held += static_cast<double>(GpusNotYetIn(counted, *run, snapshot));
+    if (run->lifecycle == Lifecycle::kFailed)
+      tally.gpus_held += static_cast<double>(GpusNotYetIn(counted, *run, snapshot));
     if (run->lifecycle != Lifecycle::kWaiting) return true;
     Waits& wait = waits[queue];
     wait.oldest = std::max(wait.oldest, SecondsSince(run->created_at, snapshot.now()));

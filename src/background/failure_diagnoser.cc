@@ -78,7 +78,7 @@ void FailureDiagnoser::Consider(const RunPtr& run, Diagnoser& diagnoser, Time no
   // A run waits at most once, so a slow log store cannot make the tasks pile up.
   const auto waiting =
       is_first_look_ ? tasks_.end()
-                    : std::ranges::find(tasks_, RunKeyOf(*run), [](const Task& task) { return RunKeyOf(*task.run); });
+                     : std::ranges::find(tasks_, RunKeyOf(*run), [](const Task& task) { return RunKeyOf(*task.run); });
   if (waiting == tasks_.end()) {
     tasks_.push_back({run, key, is_new, is_first_look_});
   } else {

@@ -7,9 +7,12 @@
 
 namespace runlens {
 
-ServerMetrics::ServerMetrics(Cluster& cluster, const HistoryAccess& history, Publishing publishing, WorkloadReports reports,
-                             std::string_view version)
-    : cluster_(&cluster), history_(&history), version_(version), publisher_(cluster, std::move(publishing), std::move(reports)) {
+ServerMetrics::ServerMetrics(Cluster& cluster, const HistoryAccess& history, Publishing publishing,
+                             WorkloadReports reports, std::string_view version)
+    : cluster_(&cluster),
+      history_(&history),
+      version_(version),
+      publisher_(cluster, std::move(publishing), std::move(reports)) {
   publisher_.Start();
 }
 

@@ -17,7 +17,8 @@ struct DiagnosedFailure;
 class ServerMetrics {
  public:
   // Starts publishing. `cluster` and `history` must outlive it.
-  ServerMetrics(Cluster& cluster, const HistoryAccess& history, Publishing publishing, WorkloadReports reports, std::string_view version);
+  ServerMetrics(Cluster& cluster, const HistoryAccess& history, Publishing publishing, WorkloadReports reports,
+                std::string_view version);
 
   // A listener for the FailureDiagnoser.
   void Count(const DiagnosedFailure& failure);

@@ -23,12 +23,12 @@ struct Item {
 };
 
 // A pasted command must go to the source that this answer came from.
-std::string WithSource(const std::string& step, const Arguments& settings) {
+std::string WithSource(const Json& step, const Arguments& settings) {
   constexpr std::string_view kOwnSourceSettings[] = {"from", "remote", "remote-token-file", "remote-ca-file",
                                                      "openrl-namespace"};
-  if (step.starts_with("nomad ")) return step;
-  const bool is_own = step.starts_with("runlens ");
-  std::string command = step;
+  std::string command = step["text"].string();
+  const bool is_own = step["program"].string() == "runlens";
+  if (!is_own && step["program"].string() != "kubectl") return command;
   for (const auto& [key, value] : settings.values()) {
     const bool is_shared = key == "context" || key == "kubeconfig" || key == "as" || key == "as-group";
     if (is_own && (key == "demo" || key == "remote-kube-token")) command += " --" + key;
@@ -44,7 +44,7 @@ std::string WithSource(const std::string& step, const Arguments& settings) {
 }
 
 std::vector<Item> ItemsOf(const Json& why, const Arguments& settings, bool is_wide) {
-  const Json::Array& steps = why["next_steps"].items();
+  const Json::Array& steps = why["steps"].items();
   const std::size_t step_count = is_wide ? steps.size() : std::min(steps.size(), kMostSteps);
   std::vector<Item> items;
   for (const Json& evidence : why["evidence"].items()) {
@@ -52,10 +52,8 @@ std::vector<Item> ItemsOf(const Json& why, const Arguments& settings, bool is_wi
     items.push_back({evidence["label"].string(), evidence["text"].string(), evidence["source"].string() == "log"});
   }
   for (const Json& step : std::span(steps).first(step_count)) {
-    const bool is_command = step.string().starts_with("kubectl ") || step.string().starts_with("runlens ") ||
-                            step.string().starts_with("nomad ");
-    items.push_back({&step == &steps.front() ? "Next" : "",
-                     is_command ? WithSource(step.string(), settings) : step.string(), false, is_command});
+    items.push_back(
+        {&step == &steps.front() ? "Next" : "", WithSource(step, settings), false, step["kind"].string() == "command"});
   }
   return items;
 }

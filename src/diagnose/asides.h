@@ -9,9 +9,7 @@
 #include "model/phrase.h"
 #include "model/run.h"
 
-// Words of a verdict that tell of more than its own run. A reader who may not see their topic gets `otherwise`.
-// They are references, so they are stored with a verdict like any other. Their text is plain: put no name in it that
-// the topic does not cover.
+// Restricted words. A reader who may not see their topic gets `otherwise`.
 namespace runlens {
 
 inline constexpr std::string_view kHiddenRun = "a run in another namespace";
@@ -24,16 +22,5 @@ Phrase AboutRunsIn(const Text& ns, std::string text);
 // As Phrase::List, for the reader of a verdict on `run`. Each item starts with the name of a run. For one who may not
 // see them all, neither the others' figures nor their number shows.
 Phrase ListRunNames(const std::vector<Phrase>& items, const Run& run, std::size_t most = 3);
-
-// One of those, read back. Its views point into the reference.
-struct Aside {
-  enum class Topic : std::uint8_t { kNodes, kQuota, kRuns };
-
-  Topic topic;
-  std::vector<std::string_view> namespaces;  // Of those runs.
-  std::string_view otherwise;
-
-  static std::optional<Aside> Of(const Reference& reference);
-};
 
 }  // namespace runlens

@@ -37,6 +37,7 @@ NomadFault OfExit(const TaskEvent& exit, const Allocation& allocation) {
   const ContainerStatus* status = allocation.FindStatus(exit.task);
   NomadFault fault{.cause = status != nullptr && status->restarts > 0 ? Cause::kCrashLoop : Cause::kApplicationError,
                    .what = fmt::format("task {} exited {}", exit.task, exit.exit_code),
+                   .exit_code = exit.exit_code,
                    .is_in_log = true};
   if (exit.out_of_memory) {
     return {.cause = Cause::kMemoryLimit, .what = fmt::format("task {} was killed at its memory limit", exit.task)};
@@ -225,9 +226,9 @@ std::string PlaceOf(const Allocation& allocation) {
   return fmt::format("{} {} on {}", allocation.is_canary ? "canary" : "allocation", allocation.name, allocation.node);
 }
 
-std::string NomadCommand(std::string_view words, const NomadJob& job, std::string_view argument) {
+Step NomadCommand(std::string_view words, const NomadJob& job, std::string_view argument) {
   const std::string flag = job.ns == "default" ? "" : " -namespace=" + ShellWord(job.ns);
-  return fmt::format("nomad {}{} {}", words, flag, ShellWord(argument));
+  return {Step::Program::kNomad, Say("nomad {}{} {}", words, flag, ShellWord(argument))};
 }
 
 }  // namespace runlens

@@ -6,6 +6,7 @@
 #include "diagnose/log_reading.h"
 #include "model/cause.h"
 #include "model/nomad.h"
+#include "model/verdict.h"
 
 // Why an allocation failed or was not placed. Nomad's own descriptions give the consequence and never the cause.
 namespace runlens {
@@ -16,6 +17,7 @@ struct NomadFault {
   std::string what;   // "task app exited 3"
   std::string quote;  // The telling line of its log, or a check's output.
   Time at;
+  std::int64_t exit_code = 0;
   bool is_in_log = false;  // The task's log can say more.
 };
 
@@ -39,6 +41,6 @@ NomadFault ExplainObstacle(const Obstacle& obstacle, const NomadJob& job);
 std::string PlaceOf(const Allocation& allocation);
 
 // "nomad job status -namespace=prod web", fit to be pasted.
-std::string NomadCommand(std::string_view words, const NomadJob& job, std::string_view argument);
+Step NomadCommand(std::string_view words, const NomadJob& job, std::string_view argument);
 
 }  // namespace runlens

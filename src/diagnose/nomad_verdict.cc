@@ -59,10 +59,12 @@ Verdict ExplainFault(Inquiry& inquiry, const NomadJob& job, Blamed blamed) {
   verdict.cause = fault.cause;
   verdict.reason = fault.what + OldVersionServes(run, job);
   verdict.summary = FailureVerdict(inquiry, fault.cause, verdict.reason, verdict.reason, fault.at).summary;
-  verdict.evidence.push_back({"pod", "Culprit", Say("{}, of group {}", PlaceOf(allocation), allocation.group)});
-  if (!fault.quote.empty()) verdict.evidence.push_back({"log", "", QuoteLog(fault.quote, allocation)});
+  verdict.evidence.push_back(
+      {Evidence::kPod, "Culprit", Say("{}, of group {}", PlaceOf(allocation), allocation.group)});
+  if (!fault.quote.empty())
+    verdict.evidence.push_back({Evidence::kLog, "", QuoteLog(fault.quote, allocation, fault.task)});
   if (const Condition* failed = job.TrueCondition("RolloutFailed")) {
-    verdict.evidence.push_back({"owner", "Deployment", Cite(failed->message)});
+    verdict.evidence.push_back({Evidence::kOwner, "Deployment", Cite(failed->message)});
   }
   if (fault.cause == Cause::kNodeLost) {
     verdict.culprit = ReferToNode(allocation.node);
@@ -80,13 +82,14 @@ Verdict ExplainFault(Inquiry& inquiry, const NomadJob& job, Blamed blamed) {
 Verdict ExplainBlocked(const Inquiry& inquiry, const NomadJob& job) {
   const NomadFault first = ExplainObstacle(job.obstacles.front(), job);
   Verdict verdict{.cause = first.cause, .reason = first.what};
-  verdict.summary = Say("{} is waiting{}: {}.", inquiry.run.id, Since(job.submitted_at, inquiry.snapshot), first.what);
+  verdict.summary =
+      Say("{} is waiting{}: {}.", NameItself(inquiry.run), Since(job.submitted_at, inquiry.snapshot), first.what);
   for (const Obstacle& obstacle : job.obstacles) {
-    verdict.evidence.push_back({"owner", "Scheduler",
+    verdict.evidence.push_back({Evidence::kOwner, "Scheduler",
                                 Say("{} of group {} unplaced, {} considered", Count(obstacle.unplaced, "allocation"),
                                     obstacle.group, Count(obstacle.nodes_evaluated, "node"))});
     if (&obstacle != &job.obstacles.front())
-      verdict.evidence.push_back({"owner", "", ExplainObstacle(obstacle, job).what});
+      verdict.evidence.push_back({Evidence::kOwner, "", ExplainObstacle(obstacle, job).what});
   }
   verdict.next_steps = {
       "Nomad places it as soon as a node suits, and sets no deadline. Add such a node, or ask for less."};
@@ -96,7 +99,7 @@ Verdict ExplainBlocked(const Inquiry& inquiry, const NomadJob& job) {
 Verdict ExplainPromotion(const Inquiry& inquiry, const NomadJob& job, const NomadDeployment& deployment) {
   Verdict verdict{.cause = Cause::kAwaitingPromotion,
                   .reason = Say("the canaries of v{} are healthy and await promotion", deployment.job_version)};
-  verdict.summary = Say("{} is active: {}.", inquiry.run.id, verdict.reason);
+  verdict.summary = Say("{} is active: {}.", NameItself(inquiry.run), verdict.reason);
   verdict.next_steps = {NomadCommand("deployment promote", job, deployment.id.substr(0, 8))};
   return verdict;
 }
@@ -110,7 +113,7 @@ Verdict ExplainWithoutEvidence(const Inquiry& inquiry, const NomadJob& job) {
     verdict.reason = failed == nullptr ? "Nomad has no allocation left that says why" : Cite(failed->message);
   }
   verdict.summary =
-      Say("{} {}: {}.", run.id, verdict.cause == Cause::kQueued ? "is waiting" : "failed", verdict.reason);
+      Say("{} {}: {}.", NameItself(run), verdict.cause == Cause::kQueued ? "is waiting" : "failed", verdict.reason);
   verdict.next_steps = {NomadCommand("job status", job, job.name)};
   return verdict;
 }
@@ -123,7 +126,7 @@ std::optional<Verdict> ExplainNomadJob(Inquiry& inquiry) {
   if (run.system != System::kNomad || run.lifecycle == Lifecycle::kEnded) return std::nullopt;
   if (job == nullptr) {
     return Verdict{.reason = "purged; its allocations are stopping",
-                   .summary = Say("{} was purged, and its allocations are stopping.", run.id)};
+                   .summary = Say("{} was purged, and its allocations are stopping.", NameItself(run))};
   }
   if (run.lifecycle == Lifecycle::kFailed) {
     if (Blamed blamed = FindCulprit(run, *job); blamed.member != nullptr) {
@@ -136,7 +139,7 @@ std::optional<Verdict> ExplainNomadJob(Inquiry& inquiry) {
   if (run.lifecycle == Lifecycle::kPlaced) return std::nullopt;
   // The usual rule asks when it last printed, which Nomad's logs do not say.
   Verdict verdict{.reason = DescribeProgress(run, inquiry.snapshot)};
-  verdict.summary = Say("{} is active: {}.", run.id, verdict.reason);
+  verdict.summary = Say("{} is active: {}.", NameItself(run), verdict.reason);
   return verdict;
 }
 

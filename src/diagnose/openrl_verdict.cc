@@ -81,11 +81,11 @@ void AddPlacementEvidence(const Inquiry& inquiry, const OpenRlWorkload& workload
   if (inquiry.is_brief()) return;
   const std::string devices = Count(std::max(workload.devices_wanted, 1), "GPU");
   verdict.evidence.push_back(
-      {"workload", "Workload",
+      {Evidence::kWorkload, "Workload",
        Say("{} is {}. It asks for {}{}.", workload.name, workload.phase.empty() ? "new" : workload.phase, devices,
            workload.memory.empty() ? "" : " with " + workload.memory.str())});
   if (const std::string words = SchedulerWords(workload); !words.empty()) {
-    verdict.evidence.push_back({"workload", "OpenRL says", Cite(words)});
+    verdict.evidence.push_back({Evidence::kWorkload, "OpenRL says", Cite(words)});
   }
   verdict.next_steps.emplace_back(Kubectl("describe", kOpenRlWorkloads, workload.name, workload.ns));
 }
@@ -133,8 +133,8 @@ Verdict WorkerWaits(Inquiry& inquiry, const OpenRlWorkload& workload) {
     const Phrase reason =
         Say("{} {}", NameWorker(workload, inquiry.run), rule == nullptr ? "is not placed yet" : rule->predicate);
     verdict = {.cause = rule == nullptr ? Cause::kQueued : rule->cause, .reason = reason};
-    verdict->summary =
-        Say("{} is waiting to be placed{}: {}.", inquiry.run.id, Since(workload.created_at, inquiry.snapshot), reason);
+    verdict->summary = Say("{} is waiting to be placed{}: {}.", NameItself(inquiry.run),
+                           Since(workload.created_at, inquiry.snapshot), reason);
     if (rule != nullptr && !rule->advice.empty()) {
       verdict->next_steps = {rule->advice, "OpenRL gives up on a worker that is unplaced for 15 minutes, by default."};
     }
@@ -172,7 +172,7 @@ std::optional<Verdict> ExplainUnplacedWorkers(Inquiry& inquiry) {
     Verdict verdict = WorkerWaits(inquiry, *unplaced.front());
     if (unplaced.size() > 1) {
       verdict.evidence.push_back(
-          {"workload", "Unplaced", Say("{} of its {} workers.", unplaced.size(), run.pods_wanted)});
+          {Evidence::kWorkload, "Unplaced", Say("{} of its {} workers.", unplaced.size(), run.pods_wanted)});
     }
     return verdict;
   }
@@ -196,7 +196,7 @@ Verdict ExplainUnseenWorkers(const Inquiry& inquiry) {
                          sees_pods ? "it has no pod yet" : "its pods were not read");
   }
   const std::string_view state = run.lifecycle == Lifecycle::kPlaced ? "starting" : "active";
-  verdict.summary = Say("{} is {}: {}.", run.id, state, verdict.reason);
+  verdict.summary = Say("{} is {}: {}.", NameItself(run), state, verdict.reason);
   return verdict;
 }
 
@@ -210,13 +210,14 @@ Verdict ExplainEndOfOpenRlRun(const Inquiry& inquiry) {
     verdict.reason = verdict.cause == Cause::kNone ? "its workers succeeded" : "its workers are being deleted";
   } else {
     verdict.reason = "its client left without completing it";
-    verdict.evidence.push_back({"owner", "Client", "No session of it has had a heartbeat in two minutes."});
+    verdict.evidence.push_back({Evidence::kOwner, "Client", "No session of it has had a heartbeat in two minutes."});
     verdict.next_steps = {
-        "OpenRL deletes unused workers, and with them any sign of a failure. A log store keeps their lines:",
-        Say("{} --log-store loki:URL", RunlensCommand("logs", run, inquiry.snapshot))};
+        {"OpenRL deletes unused workers, and with them any sign of a failure. A log store keeps their lines:",
+         Lasts::kUntilStored},
+        RunlensCommand("logs", run, inquiry.snapshot) + " --log-store loki:URL"};
   }
   if (run.gpus_held > 0) verdict.reason += "; still holds " + Count(run.gpus_held, "GPU");
-  verdict.summary = Say("{} ended{}: {}.", run.id, Ago(run.completed_at, inquiry.snapshot), verdict.reason);
+  verdict.summary = Say("{} ended{}: {}.", NameItself(run), Ago(run.completed_at, inquiry.snapshot), verdict.reason);
   return verdict;
 }
 
@@ -250,12 +251,13 @@ void AddOpenRlContext(const Inquiry& inquiry, Verdict& verdict) {
   if (!record->has_live_session) {
     verdict.reason += "; its client is gone";
     verdict.evidence.push_back(
-        {"owner", "Client",
+        {Evidence::kOwner, "Client",
          "It has no live session. OpenRL deletes workers that no client uses in about two minutes."});
   }
   if (inquiry.is_brief() || !record->shares_workers()) return;
   if (const std::vector<Phrase> others = NameOtherTenants(inquiry); !others.empty()) {
-    verdict.evidence.push_back({"workload", "Shared with", Say("Its workers also serve {}.", Phrase::List(others))});
+    verdict.evidence.push_back(
+        {Evidence::kWorkload, "Shared with", Say("Its workers also serve {}.", Phrase::List(others))});
   }
 }
 

@@ -68,11 +68,11 @@ Verdict ExplainDeactivated(const Inquiry& inquiry) {
       *std::ranges::find_if(kDeactivations, [&](const Deactivation& d) { return reason.ends_with(d.reason_ending); });
 
   Verdict verdict{.cause = Cause::kDeactivated, .reason = Say("deactivated {}", row.how)};
-  verdict.summary = Say("{} was deactivated{} {}.", run.id, Ago(run.completed_at, inquiry.snapshot), row.how);
+  verdict.summary = Say("{} was deactivated{} {}.", NameItself(run), Ago(run.completed_at, inquiry.snapshot), row.how);
   if (rejected != workload.checks.end()) {
-    verdict.evidence.push_back({"workload", "Check", Say("{}: {}", rejected->name, Cite(rejected->message))});
+    verdict.evidence.push_back({Evidence::kWorkload, "Check", Say("{}: {}", rejected->name, Cite(rejected->message))});
   } else if (!row.advice.empty()) {
-    verdict.evidence.push_back({"workload", "Kueue", Cite(evicted->message)});
+    verdict.evidence.push_back({Evidence::kWorkload, "Kueue", Cite(evicted->message)});
   }
   verdict.next_steps = {Trim(fmt::format("It can be resumed in place. {}", row.advice)),
                         Kubectl("patch", "workloads.kueue.x-k8s.io", workload.name, run.ns) +
@@ -85,7 +85,7 @@ Verdict ExplainLeftover(const Inquiry& inquiry) {
   const std::int64_t pods = std::ranges::count_if(run.pods, [](const RunPod& p) { return p.pod->holds_resources(); });
   Verdict verdict{.cause = Cause::kStopped, .reason = Say("stopping: {} left", Count(pods, "deleted pod"))};
   if (run.gpus_held > 0) verdict.reason += ", with " + Count(run.gpus_held, "GPU");
-  verdict.summary = Say("{} is {}.", run.id, verdict.reason);
+  verdict.summary = Say("{} is {}.", NameItself(run), verdict.reason);
   return verdict;
 }
 
@@ -96,7 +96,7 @@ Verdict ExplainStopped(const Inquiry& inquiry) {
                       run.kind == "LeaderWorkerSet";
   const std::string_view how = scales ? "scaled to zero" : run.kind == "DaemonSet" ? "wanted on no node" : "stopped";
   Verdict verdict{.cause = Cause::kStopped, .reason = how};
-  verdict.summary = Say("{} is {}.", run.id, how);
+  verdict.summary = Say("{} is {}.", NameItself(run), how);
   if (scales)
     verdict.next_steps = {"It can be resumed in place.",
                           Kubectl("scale", run.typed_kind(), run.name, run.ns) + " --replicas 1"};
@@ -112,7 +112,7 @@ Verdict ExplainPlaced(Inquiry& inquiry) {
   if (inquiry.is_brief()) return verdict;
   const auto starting = std::ranges::find(run.pods, PodHealth::kStarting, &RunPod::health);
   const Time since = starting == run.pods.end() ? Time{} : starting->pod->started_at;
-  verdict.summary = Say("{} is starting{}: {}.", run.id, Since(since, inquiry.snapshot), verdict.reason);
+  verdict.summary = Say("{} is starting{}: {}.", NameItself(run), Since(since, inquiry.snapshot), verdict.reason);
   if (starting != run.pods.end()) {
     const std::vector<const Event*> events = inquiry.snapshot.EventsOf(*starting->pod);
     if (!events.empty() && events.front()->reason != "FailedScheduling") {
@@ -126,7 +126,7 @@ Verdict ExplainActive(Inquiry& inquiry) {
   Verdict verdict{.reason = DescribeProgress(inquiry.run, inquiry.snapshot)};
   if (inquiry.is_brief()) return verdict;
   const Phrase silence = DescribeSilence(inquiry, verdict);
-  verdict.summary = Say("{} is active: {}{}.", inquiry.run.id, verdict.reason, silence);
+  verdict.summary = Say("{} is active: {}{}.", NameItself(inquiry.run), verdict.reason, silence);
   return verdict;
 }
 
@@ -135,7 +135,7 @@ Verdict ExplainEnded(Inquiry& inquiry) {
   if (run.outcome == Run::Outcome::kDeactivated) return ExplainDeactivated(inquiry);
   if (run.outcome == Run::Outcome::kStopped) return ExplainStopped(inquiry);
   Verdict verdict{.reason = DescribeProgress(run, inquiry.snapshot)};
-  verdict.summary = Say("{} ended{}: {}.", run.id, Ago(run.completed_at, inquiry.snapshot), verdict.reason);
+  verdict.summary = Say("{} ended{}: {}.", NameItself(run), Ago(run.completed_at, inquiry.snapshot), verdict.reason);
   return verdict;
 }
 

@@ -10,10 +10,12 @@
 
 namespace runlens {
 
-Reference ReferTo(const Run& run) { return {run.kind, run.ns, run.name, true}; }
+Reference ReferTo(const Run& run) { return {run.kind, run.ns, run.name, Text(run.id)}; }
 Reference ReferTo(const Pod& pod) { return {"Pod", pod.ns, pod.name}; }
 Reference ReferToNode(const Text& name) { return {"Node", {}, name}; }
 Reference ReferToClusterQueue(const Text& name) { return {"ClusterQueue", {}, name}; }
+
+Phrase NameItself(const Run& run) { return {run.id, ReferTo(run)}; }
 
 Phrase NameRun(const Run& other, const Run& run) {
   return {other.ns == run.ns ? other.name.str() : other.id, ReferTo(other)};
@@ -22,20 +24,23 @@ Phrase NameRun(const Run& other, const Run& run) {
 Phrase NameRunOf(const Object& member, const Run& run, const Snapshot& snapshot) {
   if (const RunPtr other = snapshot.RunOf(member)) return NameRun(*other, run);
   return {fmt::format("{}/{}", member.ns, member.name),
-          {member.kind == Kind::kPod ? "Pod" : "Workload", member.ns, member.name, true}};
+          Reference{member.kind == Kind::kPod ? "Pod" : "Workload", member.ns, member.name}};
 }
 
 Phrase NameNode(const Text& name) { return {name.str(), ReferToNode(name)}; }
 
+bool IsOnlyPod(const RunPod& member, const Run& run) {
+  const auto is_peer = [&](const RunPod& other) { return &other != &member && other.is_current && member.is_current; };
+  return run.pods_wanted <= 1 && std::ranges::none_of(run.pods, is_peer);
+}
+
 std::string NamePod(const RunPod& member, const Run& run) {
+  if (IsOnlyPod(member, run)) return run.root == member.pod ? "it" : "its pod";
   const auto count = [&](auto is_alike) {
     return std::ranges::count_if(run.pods, [&](const RunPod& other) {
       return &other == &member || (other.is_current && member.is_current && is_alike(other));
     });
   };
-  if (run.pods_wanted <= 1 && count([](const RunPod& /*other*/) { return true; }) == 1) {
-    return run.root == member.pod ? "it" : "its pod";
-  }
   if (member.rank) {
     const bool is_unique = count([&](const RunPod& other) { return other.rank == member.rank; }) == 1;
     return fmt::format("{} {}", is_unique || member.role.empty() ? "rank" : member.role.view(), *member.rank);
@@ -59,10 +64,12 @@ std::string Cite(std::string_view message) {
   return FitToWidth(Printable(MaskSecrets(Trim(message))), kLongestCitation);
 }
 
-Phrase QuoteLog(std::string text, const Pod& pod) { return {std::move(text), {"Log", pod.ns, pod.name}}; }
+Phrase QuoteLog(std::string text, const Pod& pod, const Text& container) {
+  return {std::move(text), LogQuote{pod.ns, pod.name, container}};
+}
 
-std::string Ago(Time time, const Snapshot& snapshot) {
-  return IsSet(time) ? fmt::format(" {} ago", FormatRoughly(snapshot.now() - time)) : "";
+Phrase Ago(Time time, const Snapshot& snapshot) {
+  return IsSet(time) ? Say(" {}", Phrase(FormatRoughly(snapshot.now() - time) + " ago", Age{time})) : "";
 }
 
 std::string Since(Time time, const Snapshot& snapshot) {
@@ -71,27 +78,36 @@ std::string Since(Time time, const Snapshot& snapshot) {
 
 Evidence EvidenceOf(const Event& event, const Snapshot& snapshot) {
   const std::string times = event.count > 1 ? fmt::format(" {} times, last", event.count) : "";
-  return {"event", "Event", Say("{}{}{}: {}", event.reason, times, Ago(event.last_at, snapshot), Cite(event.message))};
+  return {Evidence::kEvent, "Event",
+          Say("{}{}{}: {}", event.reason, times, Ago(event.last_at, snapshot), Cite(event.message))};
 }
 
-std::string Kubectl(std::string_view verb, std::string_view kind, std::string_view name, std::string_view ns) {
+Step Kubectl(std::string_view verb, std::string_view kind, std::string_view name, std::string_view ns) {
   std::string command = fmt::format("kubectl {} {}", verb, ShellWord(ToLower(kind)));
   if (!name.empty()) command += " " + ShellWord(name);
-  return ns.empty() ? command : command + " -n " + ShellWord(ns);
+  return {Step::Program::kKubectl, ns.empty() ? command : command + " -n " + ShellWord(ns)};
 }
 
-Phrase RunlensCommand(std::string_view command, const Run& run, const Snapshot& snapshot) {
+Step KubectlOnNode(std::string_view verb, const Text& node) {
+  return {Step::Program::kKubectl, {fmt::format("kubectl {} {}", verb, ShellWord(node)), ReferToNode(node)}};
+}
+
+Step RunlensCommand(std::string_view command, const Run& run, const Snapshot& snapshot) {
   const bool is_unique = std::ranges::count(snapshot.RunsNamed(run.name), run.ns, &Run::ns) <= 1;
   const std::string name =
       is_unique ? fmt::format("{} -n {}", ShellWord(run.name), ShellWord(run.ns)) : ShellWord(run.id);
-  return {fmt::format("runlens {} {}", command, name), ReferTo(run)};
+  return {Step::Program::kRunlens, {fmt::format("runlens {} {}", command, name), ReferTo(run)}};
 }
 
-std::string MendOrResubmit(const Run& run, std::string_view change) {
+Phrase MendOrResubmit(const Run& run, std::string_view change) {
   constexpr std::string_view kKindsThatRollOut[] = {"Deployment", "StatefulSet", "DaemonSet", "LeaderWorkerSet",
                                                     "Nomad"};
   const bool rolls_out = !run.final && std::ranges::count(kKindsThatRollOut, run.kind.view()) > 0;
-  return fmt::format("{} {}.", rolls_out ? "Mend it in place" : "Submit it again", change);
+  constexpr const char* kResubmit = "Submit it again";
+  return Say("{} {}.", rolls_out ? Phrase("Mend it in place", Temporary{Lasts::kUntilDeleted, kResubmit}) : kResubmit,
+             change);
 }
+
+Step InPlace(const Phrase& advice) { return {advice, Lasts::kUntilDeleted}; }
 
 }  // namespace runlens

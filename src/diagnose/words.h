@@ -14,11 +14,14 @@ Reference ReferTo(const Pod& pod);
 Reference ReferToNode(const Text& name);
 Reference ReferToClusterQueue(const Text& name);
 
+// Its id, as the subject of its verdict.
+Phrase NameItself(const Run& run);
 // `other` as the reader of a verdict on `run` would name it: by its id if it is in another namespace.
 Phrase NameRun(const Run& other, const Run& run);
 // The run of a Workload or a pod; or, if it has none, that object itself.
 Phrase NameRunOf(const Object& member, const Run& run, const Snapshot& snapshot);
 Phrase NameNode(const Text& name);
+bool IsOnlyPod(const RunPod& member, const Run& run);
 // "rank 2" or "the head" in a run of several pods, "its pod" in a run of one, and otherwise "pod train-x2b9k".
 std::string NamePod(const RunPod& member, const Run& run);
 
@@ -27,18 +30,21 @@ std::string AmountInWords(std::string_view resource, Amount amount);
 // A message from the cluster on one line, bounded, and with secrets masked.
 std::string Cite(std::string_view message);
 // Words that `pod` printed.
-Phrase QuoteLog(std::string text, const Pod& pod);
+Phrase QuoteLog(std::string text, const Pod& pod, const Text& container = {});
 // " 3m ago", and " (12m)". Empty if `time` is not set.
-std::string Ago(Time time, const Snapshot& snapshot);
+Phrase Ago(Time time, const Snapshot& snapshot);
 std::string Since(Time time, const Snapshot& snapshot);
 Evidence EvidenceOf(const Event& event, const Snapshot& snapshot);
 
 // "kubectl <verb> <kind> <name> -n <namespace>", safe to paste.
-std::string Kubectl(std::string_view verb, std::string_view kind, std::string_view name, std::string_view ns = {});
+Step Kubectl(std::string_view verb, std::string_view kind, std::string_view name, std::string_view ns = {});
+Step KubectlOnNode(std::string_view verb, const Text& node);
 // "runlens <command> <name> -n <namespace>", with a name that no other run there has.
-Phrase RunlensCommand(std::string_view command, const Run& run, const Snapshot& snapshot);
+Step RunlensCommand(std::string_view command, const Run& run, const Snapshot& snapshot);
 // How a change to its pods is made: "Submit it again with ..." or, for a kind that rolls out, "Mend it in place with
 // ...".
-std::string MendOrResubmit(const Run& run, std::string_view change);
+Phrase MendOrResubmit(const Run& run, std::string_view change);
+// Advice that holds only while the run exists.
+Step InPlace(const Phrase& advice);
 
 }  // namespace runlens

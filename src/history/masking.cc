@@ -15,30 +15,23 @@ void MaskStored(std::string& text) {
 }
 
 void MaskStored(Phrase& phrase) {
-  Phrase masked;
-  for (Phrase::Span span : phrase.spans()) {
-    if (!span.reference || span.reference->kind == "Log") MaskStored(span.text);
-    masked += span.reference ? Phrase(span.text, *span.reference) : span.text;
-  }
-  phrase = std::move(masked);
-}
-
-Json WithStringsMasked(const Json& json) {
-  if (json.is_string()) return Json(MaskSecrets(json.string()));
-  if (!json.is_object()) return json;
-  Json::Object members;
-  for (const auto& [key, value] : json.members()) members.emplace_back(key, WithStringsMasked(value));
-  return Json(std::move(members));
+  phrase = phrase.Map([](const Phrase::Span& span) {
+    const bool is_free_text = span.is_plain() || span.As<LogQuote>() != nullptr;
+    return is_free_text ? std::optional(Phrase(MaskSecrets(span.text), span.meaning)) : std::nullopt;
+  });
 }
 
 }  // namespace
 
 void MaskRecord(RunRecord& record) {
-  if (std::exchange(record.is_masked, true)) return;
   MaskStored(record.head.standing.reason);
-  // Only OpenRL's rows hold words that a user chose freely.
-  if (record.is_of_openrl() && record.has_head)
-    record.head.row = WithStringsMasked(Json::Parse(record.head.row).value_or(Json())).Dump();
+  // Only OpenRL's records hold words that a user chose freely.
+  if (std::optional<OpenRlSettings>& openrl = record.head.facts.openrl) {
+    MaskStored(record.head.facts.title);
+    for (Text* text : {&openrl->display_name, &openrl->base_model, &openrl->recipe_name, &openrl->recipe,
+                       &openrl->weight_sync, &openrl->trainer_backend})
+      *text = MaskSecrets(*text);
+  }
   for (PodRecord& pod : record.pods) MaskStored(pod.problem);
   for (Moment& moment : record.moments) MaskStored(moment.detail);
   if (!record.failure) return;
@@ -46,7 +39,7 @@ void MaskRecord(RunRecord& record) {
   MaskStored(verdict.reason);
   MaskStored(verdict.summary);
   for (Evidence& evidence : verdict.evidence) MaskStored(evidence.text);
-  for (Phrase& step : verdict.next_steps) MaskStored(step);
+  for (Step& step : verdict.next_steps) MaskStored(step.text);
   for (std::string& error : verdict.errors) MaskStored(error);
 }
 

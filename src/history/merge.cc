@@ -167,11 +167,10 @@ void KeepLast(std::vector<T>& items, std::size_t most) {
 
 bool OutlastsVerdict(const FailureRecord& a, const FailureRecord& b) {
   const Cause cause = b.verdict.cause;
-  const bool is_vague = cause == Cause::kUnknown || cause == Cause::kApplicationError || cause == Cause::kCrashLoop;
   if (a.verdict.cause == Cause::kUnknown && !b.log_pod.empty()) return false;
   if (cause == Cause::kUnknown && b.log_pod.empty() && a.verdict.cause != Cause::kUnknown) return true;
   if (a.final) return !a.log_pod.empty() || (b.log_pod.empty() && a.verdict.cause != Cause::kUnknown);
-  return !a.log_pod.empty() && b.log_pod.empty() && (is_vague || cause == a.verdict.cause);
+  return !a.log_pod.empty() && b.log_pod.empty() && (TraitsOf(cause).is_vague || cause == a.verdict.cause);
 }
 
 void MergeInto(RunRecord& record, RunRecord later) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/run.h"
+#include "model/run_facts.h"
 #include "model/verdict.h"
 
 // What is remembered of a run. All times are whole seconds.
@@ -43,8 +44,9 @@ struct Moment {
   Time at;
   std::string event;
   std::string detail;
-  std::string id;           // The same in each sighting of it.
-  std::string evicted_pod;  // Of a sighting, and not stored: its UID.
+  std::string id;                  // The same in each sighting of it.
+  bool is_queue_eviction = false;  // Kueue took its quota, and it did not ask for that.
+  std::string evicted_pod;         // Of a sighting, and not stored: its UID.
 };
 
 struct Period {
@@ -76,20 +78,19 @@ struct RunHead {
   Time completed_at;
   std::string local_queue;
   std::string cluster_queue;
-  std::vector<std::string> workloads;
   std::vector<std::string> aliases;  // Other names that it answers to.
   bool is_whole = true;              // False once its owner is going, when its remains no longer say how it stood.
-  std::string row;                   // Its row in a list of runs, as JSON, for the members that have no place here.
+  RunFacts facts;
 };
 
 // One sighting of a run, or all of them merged.
 struct RunRecord {
-  // For a run that has no UID, its id; and once stored, "<id>@<creation time>". A UID that a run of another namespace
-  // has is stored as "<uid>@<namespace>".
-  std::string uid;
+  std::string uid;          // Unique in its history: `cluster_uid`, with a suffix where that alone would not be.
+  std::string cluster_uid;  // As the inventory has it, which is its id for a run that has no UID.
   std::string run_id;
   System system = System::kKubernetes;
   std::string ns;
+  std::string kind;
   std::string group;  // Of its kind. Version 1 did not keep it.
   std::string name;
   Time created_at;
@@ -108,7 +109,6 @@ struct RunRecord {
   Time stopped_at;    // When its owner was found to be gone, if its pods outlasted that.
   Time deleted_at;    // When it was found to be gone.
   Time unseen_since;  // Set if it went while nothing watched: it was last known to exist then.
-  bool is_masked = false;
 
   // Of a sighting, and not stored: when what it lacks went away. After a gap, only the store knows that.
   Time absent_since;
@@ -118,9 +118,13 @@ struct RunRecord {
   Time namespace_created_at;
 
   bool is_deleted() const { return IsSet(deleted_at); }
-  bool is_of_openrl() const { return run_id.starts_with(ns + "/openrl/"); }
-  bool has_own_uid() const { return !uid.starts_with(run_id); }
+  bool is_of_openrl() const { return kind == kOpenRlKind; }
+  bool has_own_uid() const { return cluster_uid != run_id; }
 };
+
+inline Phrase NameItself(const RunRecord& record) {
+  return {record.run_id, Reference{Text(record.kind), Text(record.ns), Text(record.name), Text(record.run_id)}};
+}
 
 // A time during which a server recorded one system.
 struct WatchPeriod {

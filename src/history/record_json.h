@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/json.h"
 #include "base/result.h"
 #include "history/record.h"
 
@@ -12,6 +13,8 @@ namespace runlens {
 // `record` must have a head. Its failure's log is left out.
 std::string EncodeRecord(const RunRecord& record);
 Result<RunRecord> DecodeRecord(std::string_view text);
+
+Phrase DecodePhrase(const Json& spans);
 
 // The names under which these are stored.
 std::string_view StoredName(System system);

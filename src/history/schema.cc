@@ -1,6 +1,9 @@
 #include "history/schema.h"
 
+#include <utility>
+#include <vector>
 #include "base/strings.h"
+#include "history/record_json.h"
 
 namespace runlens {
 namespace {
@@ -29,6 +32,22 @@ CREATE TABLE runlens_tenants (namespace TEXT NOT NULL, uid TEXT NOT NULL, newest
   PRIMARY KEY (namespace, uid)) {clustered})sql",
 };
 
+// Decoding upgrades a record. A damaged one stays as it is, for its reader to report.
+Result<void> RewriteRecords(Database& database) {
+  for (std::int64_t last = -1;;) {
+    std::vector<std::pair<std::int64_t, Result<RunRecord>>> page;
+    const auto add = [&](SqlRow row) { page.emplace_back(ParseInteger(row[0]).value_or(0), DecodeRecord(row[1])); };
+    RETURN_IF_ERROR(
+        database.Run("SELECT id, record FROM runlens_runs WHERE id > $1 ORDER BY id LIMIT 500", {last}, add));
+    if (page.empty()) return {};
+    for (const auto& [id, record] : page) {
+      if (record)
+        RETURN_IF_ERROR(database.Run("UPDATE runlens_runs SET record = $2 WHERE id = $1", {id, EncodeRecord(*record)}));
+    }
+    last = page.back().first;
+  }
+}
+
 }  // namespace
 
 Result<std::int64_t> CheckVersion(Database& database) {
@@ -50,6 +69,7 @@ Result<void> Migrate(Database& database) {
       RETURN_IF_ERROR(database.Run(database.InDialect(statement)));
     RETURN_IF_ERROR(database.WriteVersion(version + 1));
   }
+  if (*found == 1) RETURN_IF_ERROR(RewriteRecords(database));
   return database.Run("COMMIT");
 }
 

@@ -135,7 +135,7 @@ void AddMoment(RunRecord& record, Time at, std::string_view event, std::string d
                std::string_view evicted_pod = {}) {
   if (!IsSet(at)) return;
   record.moments.push_back({WholeSeconds(at), std::string(event), std::move(detail),
-                            fmt::format("{} {} {}", event, of, ToUnixSeconds(at)), std::string(evicted_pod)});
+                            fmt::format("{} {} {}", event, of, ToUnixSeconds(at)), false, std::string(evicted_pod)});
 }
 
 void AddPastOfPod(const Pod& pod, RunRecord& record) {
@@ -158,8 +158,10 @@ void AddPastOfWorkload(const Workload& workload, RunRecord& record) {
   AddMoment(record, admitted_at, "admitted", "", workload.uid);
   const Condition* evicted = workload.FindCondition("Evicted");
   // Its message names the preemptor, which not every reader may know of.
-  if (evicted != nullptr && evicted->is_true())
+  if (evicted != nullptr && evicted->is_true() && IsSet(evicted->changed_at)) {
     AddMoment(record, evicted->changed_at, "evicted", evicted->reason.str(), workload.uid);
+    record.moments.back().is_queue_eviction = !evicted->reason.view().starts_with("Deactivated");
+  }
   const bool is_first_wait = evicted == nullptr && workload.evictions.empty();
   const Time queued_at = is_first_wait ? WholeSeconds(workload.created_at) : TrueSince(workload, "Requeued");
   record.waits.push_back({queued_at, admitted_at});
@@ -188,9 +190,11 @@ void AddNamespace(const Snapshot& snapshot, RunRecord& record) {
 
 RunRecord IdentityOf(const Run& run) {
   return {.uid = run.uid.str(),
+          .cluster_uid = run.uid.str(),
           .run_id = run.id,
           .system = run.system,
           .ns = run.ns.str(),
+          .kind = run.kind.str(),
           .group = run.group.str(),
           .name = run.name.str(),
           .created_at = WholeSeconds(run.created_at)};
@@ -198,9 +202,11 @@ RunRecord IdentityOf(const Run& run) {
 
 RunRecord IdentityOf(const RunRecord& record) {
   return {.uid = record.uid,
+          .cluster_uid = record.cluster_uid,
           .run_id = record.run_id,
           .system = record.system,
           .ns = record.ns,
+          .kind = record.kind,
           .group = record.group,
           .name = record.name,
           .created_at = record.created_at};
@@ -221,15 +227,13 @@ RunRecord SightingOf(const Run& run, const Snapshot& snapshot) {
   RunHead head{.standing = {.lifecycle = run.lifecycle, .final = run.final},
                .completed_at = WholeSeconds(run.completed_at),
                .local_queue = run.local_queue.str(),
-               .is_whole = run.root == nullptr ? !record.has_own_uid() : !run.root->is_deleting()};
+               .is_whole = run.root == nullptr ? !record.has_own_uid() : !run.root->is_deleting(),
+               .facts = FactsOf(run)};
   for (const RunPod& member : run.pods) {
     record.pods.push_back(SightingOfPod(member, snapshot));
     AddPastOfPod(*member.pod, record);
   }
-  for (const WorkloadPtr& workload : run.workloads) {
-    head.workloads.push_back(workload->name.str());
-    AddPastOfWorkload(*workload, record);
-  }
+  for (const WorkloadPtr& workload : run.workloads) AddPastOfWorkload(*workload, record);
   for (const Text& node : run.Nodes()) record.nodes.push_back(node.str());
   if (run.lifecycle == Lifecycle::kFailed && !run.final)
     AddMoment(record, FailureTimeOf(run, snapshot.now()), "failed", "", "");
@@ -238,6 +242,7 @@ RunRecord SightingOf(const Run& run, const Snapshot& snapshot) {
     head.aliases = {MaskSecrets(TitleOf(run)), std::string(CutAtCharacter(run.name, kShortUuidLength))};
   // Shared workers can be older than the run.
   if (record.is_of_openrl()) {
+    for (const auto& [name, gpus] : GpuHoldings(run, snapshot)) head.facts.shared_gpus.push_back({name, gpus});
     for (PodRecord& pod : record.pods)
       pod.began_at = IsSet(pod.began_at) ? std::max(pod.began_at, record.created_at) : Time();
     for (Period& wait : record.waits) wait.from = std::max(wait.from, record.created_at);

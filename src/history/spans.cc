@@ -10,9 +10,7 @@ constexpr Duration kGangTeardown = 2min;
 
 bool WasEvictedFromQueue(const PodRecord& pod, const RunRecord& record) {
   return std::ranges::any_of(record.moments, [&](const Moment& moment) {
-    const bool is_of_workload = moment.event == "evicted" && !moment.detail.starts_with("pod ");
-    return is_of_workload && !moment.detail.starts_with("Deactivated") && moment.at >= pod.began_at &&
-           (!IsSet(pod.ended_at) || moment.at <= pod.ended_at);
+    return moment.is_queue_eviction && moment.at >= pod.began_at && (!IsSet(pod.ended_at) || moment.at <= pod.ended_at);
   });
 }
 

@@ -99,15 +99,15 @@ Verdict LastVerdictOn(const RunRecord& record) {
   if (has_failed && record.failure) {
     verdict = InHindsight(*record.failure, record);
     if (!record.failure->log_pod.empty())
-      verdict.next_steps.push_back(
-          Say("runlens logs {} --pod {}", ShellWord(record.uid), ShellWord(record.failure->log_pod)));
+      verdict.next_steps.emplace_back(Step::Program::kRunlens, Say("runlens logs {} --pod {}", ShellWord(record.uid),
+                                                                   ShellWord(record.failure->log_pod)));
   } else {
-    verdict.summary = Say("{} {}: {}.", record.run_id, has_failed ? "failed" : "ended", standing.reason);
+    verdict.summary = Say("{} {}: {}.", NameItself(record), has_failed ? "failed" : "ended", standing.reason);
     if (has_failed) verdict.errors.emplace_back("it went before its logs could be read");
-    if (!record.nodes.empty()) verdict.evidence.push_back({"pod", "Ran on", ListInWords(record.nodes)});
+    if (!record.nodes.empty()) verdict.evidence.push_back({Evidence::kPod, "Ran on", ListInWords(record.nodes)});
     if (record.failure) verdict.evidence.push_back(EvidenceOfEarlierFailure(*record.failure));
   }
-  if (record.is_deleted()) verdict.evidence.push_back({"owner", "Deleted", WhenItWent(record)});
+  if (record.is_deleted()) verdict.evidence.push_back({Evidence::kOwner, "Deleted", WhenItWent(record)});
   return verdict;
 }
 

@@ -51,7 +51,7 @@ std::set<std::pair<std::string, std::int64_t>> TagsOf(const RunRecord& record) {
   add_named("queue", record.head.cluster_queue);
   for (const std::string& node : record.nodes) add_named("node", node);
   for (const PodRecord& pod : record.pods) add_named("member", pod.name);
-  for (const std::string& workload : record.head.workloads) add_named("member", workload);
+  for (const Text& workload : record.head.facts.workloads) add_named("member", workload);
 
   if (record.is_deleted()) tags.emplace(kDeletedTag, ToUnixSeconds(record.deleted_at));
   if (!record.is_deleted()) add(kExistingTag);

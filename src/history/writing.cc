@@ -114,7 +114,7 @@ Result<void> SaveNamespaceOf(Database& database, const RunRecord& run) {
 
 // Whether a server with more rights saw the owner of `record`, which may well be there still.
 bool IsOutOfSight(const RunRecord& record, const Census& census) {
-  const std::string plural = fmt::format("{}s", Before(Before(After(record.run_id, "/"), "/"), "."));
+  const std::string plural = ToLower(record.kind) + "s";
   const auto covers_it = [&](const Collection& list) {
     return Before(list.resource, ".") == plural && (list.ns.empty() || list.ns == record.ns);
   };
@@ -173,7 +173,7 @@ Result<void> SaveCensus(Database& database, const Census& census, const std::vec
     const auto covers_it = [&](const WatchPeriod& place) { return place.Covers(record.system, record.ns); };
     const bool should_be_listed = record.seen_at <= census.at && std::ranges::any_of(census.places, covers_it) &&
                                   (census.has_openrl_runs || !record.is_of_openrl()) && !IsOutOfSight(record, census);
-    if (!should_be_listed || is_listed(RowIdOf(record.uid.substr(0, record.uid.rfind('@'))))) continue;
+    if (!should_be_listed || is_listed(RowIdOf(record.cluster_uid))) continue;
     const Time last_known = LastRecorded(record.system, record.ns, earlier);
     RETURN_IF_ERROR(SaveRun(database, DeletionOf(IdentityOf(record), census.at, last_known, true)));
   }

@@ -32,6 +32,7 @@ std::vector<Tool> ToolTable() {
        .guidance = "Call it first when a run or pod is pending, queued, stuck, crashing, preempted or failed. It has "
                    "read the events, quota, nodes and logs already, and tells the rank that failed first from its "
                    "victims. A `cause` of null means healthy, and `unknown` that the evidence does not tell.",
+       .dropped = {"summary_parts", "evidence.parts", "steps"},
        .for_the_rest = "`run` lists every pod, and `logs` has whole lines"},
       {.name = "logs",
        .title = "Read a run's logs",
@@ -101,11 +102,7 @@ std::vector<Parameter> Tool::Parameters() const {
 }
 
 std::span<const Tool> Tools() {
-  static const std::vector<Tool> kTools = [] {
-    std::vector<Tool> tools = ToolTable();
-    std::erase_if(tools, [](const Tool& tool) { return FindOperation(tool.name) == nullptr; });
-    return tools;
-  }();
+  static const std::vector<Tool> kTools = ToolTable();
   return kTools;
 }
 

@@ -60,6 +60,15 @@ enum class Cause : std::uint8_t {
   kStopped,
 };
 
+struct CauseTraits {
+  bool is_dead_end = false;        // No retry and no wait in a queue gets past it.
+  bool is_misfortune = false;      // Not the run's own fault: a controller replaces the pod, and the run goes on.
+  bool takes_its_place = false;    // The pod had been running, and lost its node.
+  bool waits_for_holders = false;  // What would let it run depends on other namespaces' pods and owners.
+  bool is_vague = false;           // A log would say more.
+};
+
+CauseTraits TraitsOf(Cause cause);
 // Empty for kNone.
 std::string_view CauseCode(Cause cause);
 std::optional<Cause> ParseCause(std::string_view code);

@@ -38,9 +38,8 @@ struct OpenRlWorkload : Owner {
   bool has_failed() const { return phase == "Failed" && !is_deleting(); }
 };
 
-// The only kind of object of System::kOpenRl. Its name and UID are the run's UUID, and it has no namespace.
-// The id of its client is the annotation kOpenRlClientTag, and no answer may show it.
-struct OpenRlRecord : Owner {
+// What a client has said of its run.
+struct OpenRlSettings {
   Text display_name;
   Text base_model;
   Text recipe_name;
@@ -56,7 +55,11 @@ struct OpenRlRecord : Owner {
   std::int64_t sampler_replicas = 1;
   std::int64_t trainer_gpus = 1;
   std::int64_t trainer_cp = 1;
+};
 
+// The only kind of object of System::kOpenRl. Its name and UID are the run's UUID, and it has no namespace.
+// The id of its client is the annotation kOpenRlClientTag, and no answer may show it.
+struct OpenRlRecord : Owner, OpenRlSettings {
   Text runtime;  // Names its workers: its own id, or what it has in common with the runs that share them.
   Text owner_id;
   Text worker_namespace;  // Empty unless the user has named it.

@@ -7,17 +7,17 @@
 
 namespace runlens {
 
-Phrase::Phrase(std::string text, Reference reference) : spans_{{std::move(text), std::move(reference)}} {}
+Phrase::Phrase(std::string text, Meaning meaning) { spans_.push_back({std::move(text), std::move(meaning)}); }
 
 void Phrase::Append(std::string_view text) {
   if (text.empty()) return;
-  if (spans_.empty() || spans_.back().reference) spans_.emplace_back();
+  if (spans_.empty() || !spans_.back().is_plain()) spans_.emplace_back();
   spans_.back().text += text;
 }
 
 Phrase& Phrase::operator+=(const Phrase& more) {
   for (const Span& span : more.spans_) {
-    if (span.reference) {
+    if (!span.is_plain()) {
       spans_.push_back(span);
     } else {
       Append(span.text);
@@ -46,6 +46,15 @@ Phrase Phrase::List(const std::vector<Phrase>& items, std::size_t most) {
   }
   if (items.size() > most) list += Say(" and {} more", items.size() - most);
   return list;
+}
+
+Phrase Phrase::Map(const std::function<std::optional<Phrase>(const Span&)>& change) const {
+  Phrase changed;
+  for (const Span& span : spans_) {
+    const std::optional<Phrase> other = change(span);
+    changed += other ? *other : Phrase(span.text, span.meaning);
+  }
+  return changed;
 }
 
 std::string Phrase::ToString() const {

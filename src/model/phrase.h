@@ -7,27 +7,66 @@
 #include <string_view>
 #include <vector>
 
+#include <cstdint>
+#include <functional>
+#include <variant>
 #include "base/text.h"
+#include "base/time.h"
 
 namespace runlens {
 
 // Something that a verdict names, and that not every caller may see.
 struct Reference {
-  Text kind;  // "Pod", "Node", "ClusterQueue", a run's kind; or "Log" for words that a pod printed.
-              // diagnose/asides.h adds a few.
+  Text kind;  // "Pod", "Node", "ClusterQueue", or a run's kind.
   Text ns;
   Text name;
-  bool is_run = false;
+  Text run_id;  // Set for a run.
 
   bool operator==(const Reference&) const = default;
 };
 
-// Words with typed references in them. It becomes text only once it is known who reads it.
+// Words that a container printed.
+struct LogQuote {
+  Text ns;
+  Text pod;  // Empty if they came from an owner's status.
+  Text container;
+};
+
+// Words that tell of more than their own run. Put no name in them that the topic does not cover.
+struct Restricted {
+  enum class Topic : std::uint8_t { kNodes, kQuota, kRuns };
+
+  Topic topic = Topic::kNodes;
+  std::vector<Text> namespaces;  // Of those runs.
+  std::string otherwise;         // For a reader who may not see the topic.
+};
+
+// Words that say how long ago something happened.
+struct Age {
+  Time of;
+};
+
+// How long a part of a stored verdict stays true.
+enum class Lasts : std::uint8_t { kForEver, kUntilDeleted, kUntilPodsGo, kUntilStored };
+
+struct Temporary {
+  Lasts lasts = Lasts::kForEver;
+  std::string afterwards;
+};
+
+// Words, and what they stand for. It becomes text only once it is known who reads it, and when.
 class Phrase {
  public:
+  using Meaning = std::variant<std::monostate, Reference, LogQuote, Restricted, Age, Temporary>;
   struct Span {
     std::string text;
-    std::optional<Reference> reference;
+    Meaning meaning;
+
+    bool is_plain() const { return meaning.index() == 0; }
+    template <typename T>
+    const T* As() const {
+      return std::get_if<T>(&meaning);
+    }
   };
 
   Phrase() = default;
@@ -39,8 +78,7 @@ class Phrase {
   Phrase(T number) {
     Append(std::to_string(number));
   }
-  // `text` stands for `reference`.
-  Phrase(std::string text, Reference reference);
+  Phrase(std::string text, Meaning meaning);
 
   // Puts `parts` in the places of "{}" in `pattern`.
   static Phrase Fill(std::string_view pattern, std::initializer_list<Phrase> parts);
@@ -50,7 +88,17 @@ class Phrase {
   Phrase& operator+=(const Phrase& more);
   bool empty() const { return spans_.empty(); }
   const std::vector<Span>& spans() const { return spans_; }
-  // With nothing left out. For a caller, see operations/censor.h.
+  // The first such meaning in it, or null.
+  template <typename T>
+  const T* Find() const {
+    for (const Span& span : spans_) {
+      if (const T* meaning = span.As<T>()) return meaning;
+    }
+    return nullptr;
+  }
+  // With each span replaced by the phrase that `change` returns for it, if any.
+  Phrase Map(const std::function<std::optional<Phrase>(const Span&)>& change) const;
+  // With nothing left out, so not for a caller.
   std::string ToString() const;
 
  private:

@@ -4,16 +4,63 @@
 #include <string>
 #include <vector>
 
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+#include <utility>
 #include "model/cause.h"
 #include "model/phrase.h"
 
 namespace runlens {
 
 struct Evidence {
-  std::string source;  // "log", "event", "pod", "node", "owner", "workload" or "queue".
-  std::string label;   // A heading of a word or three: "Culprit", "Holding the quota". Empty: it goes on from the last.
+  // The first three take a right of their own.
+  enum Source : std::uint8_t { kLog, kNode, kQueue, kEvent, kPod, kOwner, kWorkload };
+  enum Role : std::uint8_t {
+    kDetail,
+    kCulprit,       // Introduces the pod that is blamed.
+    kOwnNamespace,  // Of a queue, but tells only of the run's own namespace.
+    kMeanwhile,     // What its pods still do.
+  };
+
+  Source source = kPod;
+  std::string label;  // A heading of a word or three: "Culprit", "Holding the quota". Empty: it goes on from the last.
   Phrase text;
+  Role role = kDetail;
 };
+
+inline constexpr std::string_view kEvidenceSources[] = {"log", "node", "queue", "event", "pod", "owner", "workload"};
+
+// Advice, or a command to paste.
+struct Step {
+  enum class Program : std::uint8_t { kNone, kKubectl, kNomad, kRunlens };
+
+  Step() = default;
+  template <std::convertible_to<Phrase> Words>
+  Step(const Words& advice, Lasts how_long = Lasts::kForEver) : text(advice), lasts(how_long) {}
+  // What a stored command was to look at can be gone, and the name can be another run's by then.
+  Step(Program of, Phrase command) : text(std::move(command)), program(of), lasts(Lasts::kUntilStored) {}
+
+  Phrase text;
+  Program program = Program::kNone;
+  Lasts lasts = Lasts::kForEver;
+};
+
+// `phrase` as it reads once what `lasts` so long is over.
+inline Phrase Outlasting(const Phrase& phrase, Lasts lasts) {
+  return phrase.Map([&](const Phrase::Span& span) {
+    const auto* temporary = span.As<Temporary>();
+    return temporary != nullptr && temporary->lasts == lasts ? std::optional<Phrase>(temporary->afterwards)
+                                                             : std::nullopt;
+  });
+}
+
+inline constexpr std::string_view kStepPrograms[] = {"", "kubectl", "nomad", "runlens"};
+
+inline Step operator+(Step step, const Phrase& more) {
+  step.text += more;
+  return step;
+}
 
 // Why a run is as it is.
 struct Verdict {
@@ -23,7 +70,7 @@ struct Verdict {
   std::optional<Reference> culprit;
   std::vector<Text> victims;  // Pods that died only because another did.
   std::vector<Evidence> evidence;
-  std::vector<Phrase> next_steps;   // Advice, or a command to paste.
+  std::vector<Step> next_steps;
   std::vector<std::string> errors;  // What could not be read, and would have said more.
 };
 

@@ -21,8 +21,8 @@ enum class Shows : std::uint8_t {
 struct Access {
   Caller caller;
   Shows shows = Shows::kEverything;
-  std::string ns;         // That the question is about. Empty for any.
-  std::string ns_of_run;  // That the name of a run gives.
+  std::string ns;                    // That the question is about. Empty for any.
+  std::string ns_of_run;             // That the name of a run gives.
   bool wants_logs_anywhere = false;  // As for a run's client, which can be in any namespace.
   std::stop_token stop;
 };

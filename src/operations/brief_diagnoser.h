@@ -5,8 +5,8 @@
 
 namespace runlens {
 
-// The causes and reasons of many runs: from their objects, or from their logs where a server has read those. It sees all
-// of `snapshot`, and must not outlive it.
+// The causes and reasons of many runs: from their objects, or from their logs where a server has read those. It sees
+// all of `snapshot`, and must not outlive it.
 class BriefDiagnoser {
  public:
   BriefDiagnoser(Cluster& cluster, const Snapshot& snapshot)

@@ -14,9 +14,6 @@ namespace {
 
 constexpr std::string_view kMask = "[hidden]";
 
-// Evidence of these sources needs the right to them, but for the labels that tell only of the run's own namespace.
-constexpr std::string_view kOwnQueueEvidence[] = {"Its queues", "In its way now", "Also short"};
-
 // Names, with whatever joins them: "ns/name", the kubelet's "name_ns", an image, a URL.
 const LazyRE2 kCompoundName = {R"(([[:alnum:]](?:[\w./:@-]*[[:alnum:]])?))"};
 const LazyRE2 kUid = {R"([[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12})"};
@@ -55,66 +52,77 @@ bool NamesWhatIsHidden(std::string_view word, std::string_view before, const Sig
   return !follows(kBeforeImage) && !Contains(word, ":") && !Contains(word, "@");
 }
 
-class Censor {
+class Redactor {
  public:
-  Censor(const Run& run, const Sight& sight) : run_(&run), sight_(&sight) {}
+  Redactor(const Run& run, const Sight& sight) : run_(&run), sight_(&sight) {}
 
   // What is said in place of `reference`. Nothing if the caller may see it.
-  std::optional<std::string> StandIn(const Reference& reference) const {
-    if (const std::optional<Aside> aside = Aside::Of(reference))
-      return MayHear(*aside) ? std::nullopt : std::optional(std::string(aside->otherwise));
-    if (reference.kind == "Log") return If(!sight_->SeesLogs(run_->system, reference.ns), "a line of its log");
+  std::optional<Phrase> StandIn(const Reference& reference) const {
     if (reference.kind == "Node") return If(!sight_->SeesNodes() && !RanOn(reference.name), "a node");
     // The only other one without a namespace is the run's own ClusterQueue, which its LocalQueue names.
-    if (reference.kind == "ClusterQueue") return std::nullopt;
-    return If(!Sees(reference.ns), kHiddenRun);
+    return If(reference.kind != "ClusterQueue" && !Sees(reference.ns), kHiddenRun);
   }
 
-  std::string Tell(const Phrase& phrase) const {
-    std::string text;
-    for (const auto& [words, reference] : phrase.spans()) {
-      text += reference ? StandIn(*reference).value_or(words) : CensoredMessage(words, *sight_, run_);
-    }
-    return text;
+  Phrase Tell(const Phrase& phrase) const {
+    return phrase.Map([&](const Phrase::Span& span) -> std::optional<Phrase> {
+      if (span.is_plain()) return CensoredMessage(span.text, *sight_, run_);
+      if (const auto* restricted = span.As<Restricted>()) return If(!MaySee(*restricted), restricted->otherwise);
+      return StandInForName(span);
+    });
   }
 
   // A command or a quotation means nothing without what it names.
-  std::string TellUnlessAllHidden(const Phrase& phrase) const {
-    const auto is_hidden_name = [&](const Phrase::Span& span) {
-      return span.reference && !Aside::Of(*span.reference) && StandIn(*span.reference);
-    };
-    return std::ranges::all_of(phrase.spans(), is_hidden_name) ? "" : Tell(phrase);
+  Phrase TellUnlessAllHidden(const Phrase& phrase) const {
+    const auto is_hidden = [&](const Phrase::Span& span) { return StandInForName(span).has_value(); };
+    return std::ranges::all_of(phrase.spans(), is_hidden) ? Phrase() : Tell(phrase);
+  }
+
+  // A name keeps its case at the start of a sentence, but what stands in for it does not.
+  Phrase TellSentence(const Phrase& sentence) const {
+    return TellUnlessAllHidden(sentence.Map([&](const Phrase::Span& span) -> std::optional<Phrase> {
+      const bool opens = &span == sentence.spans().data() && sentence.spans().size() > 1;
+      std::string words = opens ? StandInForName(span).value_or(Phrase()).ToString() : "";
+      if (words.empty()) return std::nullopt;
+      words.front() = static_cast<char>(std::toupper(words.front()));
+      return words;
+    }));
   }
 
   bool MaySee(const Evidence& evidence) const {
-    if (evidence.source == "log") return sight_->SeesLogs(run_->system, run_->ns);
-    if (evidence.source == "node") return sight_->SeesNodes();
-    return evidence.source != "queue" || sight_->SeesClusterQueues() ||
-           std::ranges::count(kOwnQueueEvidence, evidence.label) > 0;
+    if (evidence.source == Evidence::kLog) return sight_->SeesLogs(run_->system, run_->ns);
+    if (evidence.source == Evidence::kNode) return sight_->SeesNodes();
+    return evidence.source != Evidence::kQueue || evidence.role == Evidence::kOwnNamespace ||
+           sight_->SeesClusterQueues();
   }
 
  private:
-  static std::optional<std::string> If(bool is_hidden, std::string_view stand_in) {
-    return is_hidden ? std::optional(std::string(stand_in)) : std::nullopt;
+  static std::optional<Phrase> If(bool is_hidden, std::string_view stand_in) {
+    return is_hidden ? std::optional<Phrase>(stand_in) : std::nullopt;
+  }
+  std::optional<Phrase> StandInForName(const Phrase::Span& span) const {
+    if (const auto* quote = span.As<LogQuote>())
+      return If(!sight_->SeesLogs(run_->system, quote->ns), "a line of its log");
+    const auto* reference = span.As<Reference>();
+    return reference == nullptr ? std::nullopt : StandIn(*reference);
   }
   bool Sees(std::string_view ns) const { return ns == run_->ns || sight_->SeesRuns(run_->system, ns); }
   bool RanOn(const Text& node) const {
     return std::ranges::any_of(run_->pods, [&](const RunPod& member) { return member.pod->node == node; });
   }
-  bool MayHear(const Aside& aside) const {
-    if (aside.topic == Aside::Topic::kNodes) return sight_->SeesNodes();
-    if (aside.topic == Aside::Topic::kQuota) return sight_->SeesClusterQueues();
-    return std::ranges::all_of(aside.namespaces, [&](std::string_view ns) { return Sees(ns); });
+  bool MaySee(const Restricted& words) const {
+    if (words.topic == Restricted::Topic::kNodes) return sight_->SeesNodes();
+    if (words.topic == Restricted::Topic::kQuota) return sight_->SeesClusterQueues();
+    return std::ranges::all_of(words.namespaces, [&](std::string_view ns) { return Sees(ns); });
   }
 
   const Run* run_;
   const Sight* sight_;
 };
 
-void NoteWithheld(std::string_view source, std::vector<std::string>& errors) {
+void NoteWithheld(Evidence::Source source, std::vector<std::string>& errors) {
   std::string_view note = "what its ClusterQueue shows is left out, as you may not list ClusterQueues";
-  if (source == "log") note = "the lines of its log are left out, as you may not read them";
-  if (source == "node") note = "what the nodes show is left out, as you may not list nodes";
+  if (source == Evidence::kLog) note = "the lines of its log are left out, as you may not read them";
+  if (source == Evidence::kNode) note = "what the nodes show is left out, as you may not list nodes";
   if (std::ranges::count(errors, note) == 0) errors.emplace_back(note);
 }
 
@@ -139,32 +147,31 @@ std::string CensoredMessage(std::string message, const Sight& sight, const Run* 
   return censored.append(message, copied);
 }
 
-std::string Censored(const Phrase& phrase, const Run& run, const Sight& sight) {
+Phrase Redact(const Phrase& phrase, const Run& run, const Sight& sight) {
   const bool hides_nothing = sight.SeesAllObjects() && sight.SeesLogs(run.system, run.ns);
-  return hides_nothing ? phrase.ToString() : Censor(run, sight).Tell(phrase);
+  return hides_nothing ? phrase : Redactor(run, sight).Tell(phrase);
 }
 
-Verdict Censored(const Verdict& verdict, const Run& run, const Sight& sight) {
-  const Censor censor(run, sight);
-  Verdict told{.cause = verdict.cause,
-               .reason = censor.Tell(verdict.reason),
-               .summary = censor.Tell(verdict.summary),
-               .victims = verdict.victims};
-  if (verdict.culprit && !censor.StandIn(*verdict.culprit)) told.culprit = verdict.culprit;
-  for (const std::string& error : verdict.errors) told.errors.push_back(CensoredMessage(error, sight, &run));
-  for (const Evidence& evidence : verdict.evidence) {
-    if (!censor.MaySee(evidence)) {
-      NoteWithheld(evidence.source, told.errors);
-    } else if (std::string text = censor.TellUnlessAllHidden(evidence.text); !text.empty()) {
-      told.evidence.push_back({evidence.source, evidence.label, text});
+RedactedVerdict::RedactedVerdict(const Verdict& verdict, const Run& run, const Sight& sight) {
+  const Redactor redactor(run, sight);
+  verdict_ = {.cause = verdict.cause,
+              .reason = redactor.Tell(verdict.reason),
+              .summary = redactor.Tell(verdict.summary),
+              .victims = verdict.victims};
+  if (verdict.culprit && !redactor.StandIn(*verdict.culprit)) verdict_.culprit = verdict.culprit;
+  for (const std::string& error : verdict.errors) verdict_.errors.push_back(CensoredMessage(error, sight, &run));
+  for (Evidence evidence : verdict.evidence) {
+    evidence.text = redactor.TellUnlessAllHidden(evidence.text);
+    if (!redactor.MaySee(evidence)) {
+      NoteWithheld(evidence.source, verdict_.errors);
+    } else if (!evidence.text.empty()) {
+      verdict_.evidence.push_back(std::move(evidence));
     }
   }
-  for (const Phrase& step : verdict.next_steps) {
-    std::string text = censor.TellUnlessAllHidden(step);
-    if (text.starts_with(kHiddenRun)) text.front() = static_cast<char>(std::toupper(text.front()));
-    if (!text.empty()) told.next_steps.emplace_back(text);
+  for (Step step : verdict.next_steps) {
+    step.text = redactor.TellSentence(step.text);
+    if (!step.text.empty()) verdict_.next_steps.push_back(std::move(step));
   }
-  return told;
 }
 
 }  // namespace runlens

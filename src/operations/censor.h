@@ -11,10 +11,19 @@
 // one, its id, system and namespace are enough, and its pods tell which nodes are its own.
 namespace runlens {
 
-// A verdict without references, fit for WriteVerdictFields.
-Verdict Censored(const Verdict& verdict, const Run& run, const Sight& sight);
-std::string Censored(const Phrase& phrase, const Run& run, const Sight& sight);
+// What one caller may see of a verdict. Only this can be written to a reply.
+class RedactedVerdict {
+ public:
+  RedactedVerdict(const Verdict& verdict, const Run& run, const Sight& sight);
 
+  const Verdict& operator*() const { return verdict_; }
+  const Verdict* operator->() const { return &verdict_; }
+
+ private:
+  Verdict verdict_;
+};
+
+Phrase Redact(const Phrase& phrase, const Run& run, const Sight& sight);
 // For a message that a controller wrote, which can name other namespaces' objects as "namespace/name" or by UID.
 // Never pass a caller's own words, since what is masked in them would show what exists.
 std::string CensoredMessage(std::string message, const Sight& sight, const Run* run = nullptr);

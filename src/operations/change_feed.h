@@ -8,9 +8,9 @@
 #include <set>
 #include <string>
 
+#include "operations/run_cursor.h"
 #include "operations/run_row.h"
 #include "operations/summary.h"
-#include "operations/run_cursor.h"
 
 namespace runlens {
 

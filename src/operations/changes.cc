@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "operations/reply.h"
 #include "operations/run_filter.h"
 #include "operations/services.h"
-#include "operations/reply.h"
 
 namespace runlens {
 namespace {
@@ -115,7 +115,8 @@ class FeedStream : public ChangeStream {
       return json.EndObject().Take();
     };
     const std::string timeless = summary_at(Time());
-    if (std::exchange(last_summary_, timeless) != timeless || round_is_open_) events.push_back({"summary", summary_at(snapshot.now())});
+    if (std::exchange(last_summary_, timeless) != timeless || round_is_open_)
+      events.push_back({"summary", summary_at(snapshot.now())});
     round_is_open_ = false;
   }
 

@@ -18,8 +18,9 @@ bool WasListed(const Coverage& coverage) {
 
 std::span<const Kind> RunKinds() {
   using enum Kind;
-  static constexpr Kind kKinds[] = {kPod, kWorkload, kOwner, kNode, kEvent, kClusterQueue, kLocalQueue, kCohort,
-      kResourceFlavor, kAdmissionCheck, kTopology, kNamespace, kVolumeClaim, kDeviceSlice, kDeviceClaim};
+  static constexpr Kind kKinds[] = {kPod,          kWorkload,   kOwner,       kNode,           kEvent,
+                                    kClusterQueue, kLocalQueue, kCohort,      kResourceFlavor, kAdmissionCheck,
+                                    kTopology,     kNamespace,  kVolumeClaim, kDeviceSlice,    kDeviceClaim};
   return kKinds;
 }
 
@@ -246,7 +247,8 @@ std::vector<std::string> Cluster::Gaps(const Snapshot& snapshot, std::span<const
   const bool is_about_runs = std::ranges::count(kinds, Kind::kOwner) > 0;
   for (const std::unique_ptr<Source>& source : sources()) {
     if (source->is_overlay() && !is_about_runs) continue;
-    for (const std::string& ns : is_about_runs ? NamespacesOfWorkers(source->system(), scope) : std::vector<std::string>()) {
+    for (const std::string& ns :
+         is_about_runs ? NamespacesOfWorkers(source->system(), scope) : std::vector<std::string>()) {
       for (std::string& gap : DescribeGaps(snapshot.coverage(), kOfWorkers, Scope(ns), now)) {
         if (std::ranges::count(gaps, gap) == 0) gaps.push_back(std::move(gap));
       }

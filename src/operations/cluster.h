@@ -14,8 +14,8 @@
 
 #include "inventory/inventory.h"
 #include "inventory/scope.h"
-#include "sources/common/source.h"
 #include "operations/diagnoses.h"
+#include "sources/common/source.h"
 
 namespace runlens {
 
@@ -30,7 +30,7 @@ std::span<const Kind> AllKinds();
 
 struct ClusterParts {
   std::vector<std::unique_ptr<Source>> sources;
-  Scope home;                                    // What a question is about when it names no namespace.
+  Scope home{""};                                // What a question is about when it names no namespace.
   std::shared_ptr<KubernetesClient> kubernetes;  // Null unless a live cluster is among the sources.
   std::shared_ptr<const NomadClient> nomad;      // The same for Nomad.
   std::shared_ptr<const LogStore> logs;
@@ -39,8 +39,8 @@ struct ClusterParts {
   std::function<void()> after_lists;  // Optional. Called between a fetch's reads and its join, where memory peaks.
 };
 
-// One cluster: its sources, its stores, and the inventory that the sources fill, on demand for one command or by watches
-// for a server. It shares nothing with another. Thread-safe.
+// One cluster: its sources, its stores, and the inventory that the sources fill, on demand for one command or by
+// watches for a server. It shares nothing with another. Thread-safe.
 class Cluster {
  public:
   // Ends a subscription when it is dropped, after which its listener is not called.

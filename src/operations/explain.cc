@@ -52,15 +52,16 @@ std::vector<PrintedLine> ExcerptOf(std::vector<PrintedLine> lines, const LogFind
 }
 
 // The culprit's own, or else the one that the verdict quotes: a node or a queue can be the culprit too.
-LogExcerpt TakeExcerptBehind(const Verdict& verdict, std::vector<std::pair<std::string, LogExcerpt>>& excerpts) {
-  const auto weight = [&](const std::pair<std::string, LogExcerpt>& entry) {
+LogExcerpt TakeExcerptBehind(const Verdict& verdict, std::vector<LogExcerpt>& excerpts) {
+  const auto weight = [&](const LogExcerpt& excerpt) {
     const bool is_quoted = std::ranges::any_of(verdict.evidence, [&](const Evidence& evidence) {
-      return evidence.source == "log" && !entry.first.empty() && Contains(evidence.text.ToString(), entry.first);
+      const auto* quote = evidence.text.Find<LogQuote>();
+      return quote != nullptr && quote->pod == excerpt.pod && quote->container == excerpt.container;
     });
-    return std::pair(verdict.culprit && verdict.culprit->name == entry.second.pod, is_quoted);
+    return std::pair(verdict.culprit && verdict.culprit->name == excerpt.pod, is_quoted);
   };
-  std::erase_if(excerpts, [](const auto& entry) { return entry.second.lines.empty(); });
-  return excerpts.empty() ? LogExcerpt() : std::move(std::ranges::max_element(excerpts, {}, weight)->second);
+  std::erase_if(excerpts, [](const LogExcerpt& excerpt) { return excerpt.lines.empty(); });
+  return excerpts.empty() ? LogExcerpt() : std::move(*std::ranges::max_element(excerpts, {}, weight));
 }
 
 LogReading ReadLog(const LogStore& store, const LogWish& wish, const std::stop_token& stop, LogExcerpt& excerpt) {
@@ -89,7 +90,7 @@ LogReading ReadLog(const LogStore& store, const LogWish& wish, const std::stop_t
 
 Explained ExplainRun(Cluster& cluster, const RunPtr& run, const std::stop_token& stop) {
   LogReadings logs;
-  std::vector<std::pair<std::string, LogExcerpt>> excerpts;  // Each with its telling line.
+  std::vector<LogExcerpt> excerpts;
   Explained explained{.run = run};
   while (true) {
     std::vector<LogWish> wishes;
@@ -107,9 +108,7 @@ Explained ExplainRun(Cluster& cluster, const RunPtr& run, const std::stop_token&
     const std::size_t earlier = excerpts.size();
     excerpts.resize(earlier + wishes.size());
     ForEachInParallel(wishes.size(), kParallelReads, [&](std::size_t i) {
-      auto& [telling_line, excerpt] = excerpts[earlier + i];
-      readings[i] = ReadLog(*cluster.LogsOf(run->system), wishes[i], stop, excerpt);
-      telling_line = readings[i].finding.value_or(LogFinding()).line;
+      readings[i] = ReadLog(*cluster.LogsOf(run->system), wishes[i], stop, excerpts[earlier + i]);
     });
     for (std::size_t i = 0; i < wishes.size(); ++i) logs[wishes[i].key()] = std::move(readings[i]);
   }

@@ -147,7 +147,8 @@ Result<void> Gate::CheckEnough(const Access& access, const Sight::Grants& grants
     const auto has_it = [&](const auto& of_system) { return of_system.second.contains(ns); };
     if (std::ranges::none_of(grants.runs.some, has_it)) return Forbid(access.caller, RightToListPods(ns));
   }
-  if (!grants.runs.some.empty() || access.shows == Shows::kNodes || (access.shows == Shows::kQueues && grants.cluster_queues))
+  if (!grants.runs.some.empty() || access.shows == Shows::kNodes ||
+      (access.shows == Shows::kQueues && grants.cluster_queues))
     return {};
   if (!cluster_->IsSynced()) return Fail(Code::kUnavailable, "the cluster has not been read yet");
   return Fail(Code::kForbidden, "user \"{}\" may not list pods in any namespace that this server reads",
@@ -165,7 +166,8 @@ Result<void> Gate::Recheck(const Access& access, const Sight& sight) const {
   return {};
 }
 
-std::unique_ptr<ByteStream> KeepGuarding(const Gate& gate, Access access, Sight sight, std::unique_ptr<ByteStream> reply) {
+std::unique_ptr<ByteStream> KeepGuarding(const Gate& gate, Access access, Sight sight,
+                                         std::unique_ptr<ByteStream> reply) {
   return gate.IsGuarded() ? std::make_unique<GuardedReply>(gate, std::move(access), std::move(sight), std::move(reply))
                           : std::move(reply);
 }

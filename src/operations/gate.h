@@ -5,10 +5,10 @@
 #include <string_view>
 #include <utility>
 
-#include "inventory/sight.h"
-#include "operations/known_namespaces.h"
-#include "operations/access.h"
 #include "base/byte_stream.h"
+#include "inventory/sight.h"
+#include "operations/access.h"
+#include "operations/known_namespaces.h"
 
 namespace runlens {
 
@@ -45,7 +45,8 @@ class Gate {
 };
 
 // Makes `reply` break off once its caller has lost a right. `gate` must outlive it.
-std::unique_ptr<ByteStream> KeepGuarding(const Gate& gate, Access access, Sight sight, std::unique_ptr<ByteStream> reply);
+std::unique_ptr<ByteStream> KeepGuarding(const Gate& gate, Access access, Sight sight,
+                                         std::unique_ptr<ByteStream> reply);
 
 // kForbidden, naming the right, unless `sight` has the logs of that namespace.
 Result<void> CheckMayReadLogs(const Caller& caller, const Sight& sight, System system, std::string_view ns);

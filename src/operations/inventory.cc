@@ -5,10 +5,10 @@
 #include "operations/openrl_fields.h"
 #include "operations/read_runs.h"
 #include "operations/reply.h"
-#include "operations/run_list_notes.h"
-#include "operations/table.h"
 #include "operations/run_filter.h"
+#include "operations/run_list_notes.h"
 #include "operations/services.h"
+#include "operations/table.h"
 
 namespace runlens {
 namespace {

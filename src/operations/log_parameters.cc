@@ -5,8 +5,8 @@
 #include "base/strings.h"
 #include "logs/severity.h"
 #include "logs/window.h"
-#include "operations/read_runs.h"
 #include "operations/named_run.h"
+#include "operations/read_runs.h"
 
 namespace runlens {
 namespace {

@@ -8,10 +8,10 @@
 #include "logs/last_lines.h"
 #include "logs/pod_names.h"
 #include "model/openrl.h"
+#include "operations/named_run.h"
 #include "operations/past/past_logs.h"
 #include "operations/past/recorded_row.h"
 #include "operations/read_runs.h"
-#include "operations/named_run.h"
 
 namespace runlens {
 namespace {

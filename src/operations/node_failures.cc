@@ -10,8 +10,8 @@
 #include "diagnose/failed/node_blame.h"
 #include "logs/store.h"
 #include "nodes/health.h"
-#include "operations/explain.h"
 #include "operations/cluster.h"
+#include "operations/explain.h"
 
 namespace runlens {
 namespace {

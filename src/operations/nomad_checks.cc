@@ -27,8 +27,8 @@ void AddFailingCheck(const NomadClient& nomad, const Run& run, Verdict& verdict,
     const std::optional<FailingCheck>& check = checks[i];
     if (!check) continue;
     const NomadFault fault = ExplainCheck(*check);
-    verdict.evidence.push_back({"pod", "Check", Say("{}: {}", PlaceOf(*running[i]), fault.what)});
-    if (!fault.quote.empty()) verdict.evidence.push_back({"log", "", QuoteLog(fault.quote, *running[i])});
+    verdict.evidence.push_back({Evidence::kPod, "Check", Say("{}: {}", PlaceOf(*running[i]), fault.what)});
+    if (!fault.quote.empty()) verdict.evidence.push_back({Evidence::kLog, "", QuoteLog(fault.quote, *running[i])});
     if (verdict.cause == Cause::kNone) verdict.summary += Say(" But {}.", fault.what);
     return;
   }

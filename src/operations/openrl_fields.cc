@@ -8,29 +8,26 @@
 namespace runlens {
 namespace {
 
-void WriteRecordFields(JsonWriter& json, const OpenRlRecord& record) {
+void WriteRecordFields(JsonWriter& json, const OpenRlSettings& record) {
   json.FieldOrNull("display_name", record.display_name).Field("model", record.base_model);
   json.FieldOrNull("recipe_name", record.recipe_name).Field("fine_tuning_type", record.fine_tuning_type);
-  json.Field("client_status", record.client_status).Field("runtime", record.runtime);
+  json.Field("client_status", record.client_status);
   json.ArrayField("session_ids", record.session_ids).Field("session_live", record.has_live_session);
   json.Key("settings").BeginObject().Field("openrl.fine_tuning_type", record.fine_tuning_type);
   json.Field("openrl.weight_sync", record.weight_sync).Field("openrl.trainer_backend", record.trainer_backend);
   json.FieldOrNull("openrl.recipe", record.recipe).Field("openrl.exclusive", record.exclusive);
   json.Field("openrl.sampler_replicas", record.sampler_replicas).Field("openrl.trainer_gpus", record.trainer_gpus);
-  json.Field("openrl.trainer_cp", record.trainer_cp).EndObject().Field("shared_runtime", record.shares_workers());
+  json.Field("openrl.trainer_cp", record.trainer_cp).EndObject();
 }
 
 }  // namespace
 
-void WriteOpenRlFields(JsonWriter& json, const Run& run) {
-  if (const OpenRlRecord* record = RecordOf(run)) return WriteRecordFields(json, *record);
-  for (const char* key : {"display_name", "model", "recipe_name", "fine_tuning_type", "client_status"}) {
+void WriteOpenRlFields(JsonWriter& json, const RunFacts& facts) {
+  json.FieldOrNull("runtime", facts.runtime).Field("shared_runtime", facts.shares_runtime);
+  if (facts.openrl) return WriteRecordFields(json, *facts.openrl);
+  for (const char* key : {"display_name", "model", "recipe_name", "fine_tuning_type", "client_status"})
     json.Key(key).Null();
-  }
-  const std::vector<const OpenRlWorkload*> workloads = OpenRlWorkloadsOf(run);
-  const Text runtime = workloads.empty() ? Text() : workloads.front()->runtime;
-  json.FieldOrNull("runtime", runtime).Key("session_ids").Raw("[]").Key("settings").Raw("{}");
-  json.Field("shared_runtime", run.kind == kOpenRlKind && !IsUuid(run.name));
+  json.Key("session_ids").Raw("[]").Key("settings").Raw("{}");
 }
 
 std::vector<Placement> PlacementsOf(std::span<const RunRow> rows) {

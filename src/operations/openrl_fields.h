@@ -6,12 +6,13 @@
 
 #include "base/json_writer.h"
 #include "model/openrl.h"
+#include "model/run_facts.h"
 
 // What OpenRL's own inventory has, and its clients expect of ours.
 namespace runlens {
 
 // For any run; one that has no record gets nulls.
-void WriteOpenRlFields(JsonWriter& json, const Run& run);
+void WriteOpenRlFields(JsonWriter& json, const RunFacts& facts);
 
 // A Workload of OpenRL that holds GPUs now.
 struct Placement {

@@ -93,9 +93,12 @@ const Operation* FindOperation(std::string_view name) {
 
 Access AccessOf(const Request& request, Shows shows) {
   const std::string_view id = request.arguments.Get("run_id");
-  return {.caller = request.caller, .shows = shows, .ns = std::string(request.arguments.Get("namespace")),
+  return {.caller = request.caller,
+          .shows = shows,
+          .ns = std::string(request.arguments.Get("namespace")),
           .ns_of_run = std::string(Contains(id, "/") ? Before(id, "/") : ""),
-          .wants_logs_anywhere = request.arguments.Get("pod") == "client", .stop = request.stop};
+          .wants_logs_anywhere = request.arguments.Get("pod") == "client",
+          .stop = request.stop};
 }
 
 Result<Reply> Invoke(const Operation& operation, Services& services, Request request) {

@@ -69,7 +69,8 @@ void ReadRivals(Cluster& cluster, const std::vector<RunPtr>& runs, const std::st
 
 }  // namespace
 
-void ReadRuns(Cluster& cluster, const Scope& scope, const std::function<bool(const Run&)>& is_wanted, const std::stop_token& stop) {
+void ReadRuns(Cluster& cluster, const Scope& scope, const std::function<bool(const Run&)>& is_wanted,
+              const std::stop_token& stop) {
   if (cluster.IsWatching()) return;
   cluster.Fetch(RunKinds(), scope, stop);
   std::vector<RunPtr> troubled;
@@ -80,7 +81,8 @@ void ReadRuns(Cluster& cluster, const Scope& scope, const std::function<bool(con
   ReadRivals(cluster, troubled, stop);
 }
 
-Result<FoundRun> FindRun(const Cluster& cluster, std::string_view wanted, const Scope& asked, const Scope& read, const Sight& sight) {
+Result<FoundRun> FindRun(const Cluster& cluster, std::string_view wanted, const Scope& asked, const Scope& read,
+                         const Sight& sight) {
   const Snapshot snapshot = cluster.TakeSnapshot(sight);
   Result<FoundRun> found = FindRun(snapshot, wanted, asked);
   if (found || found.error().code != Code::kNotFound) return found;
@@ -89,7 +91,8 @@ Result<FoundRun> FindRun(const Cluster& cluster, std::string_view wanted, const 
   return gaps.empty() ? found : Fail(Code::kNotFound, "{} ({})", found.error().message, gaps.front());
 }
 
-Result<FoundRun> ReadRun(Cluster& cluster, std::string_view wanted, std::string_view ns, const Sight& sight, std::span<const Kind> kinds, const std::stop_token& stop) {
+Result<FoundRun> ReadRun(Cluster& cluster, std::string_view wanted, std::string_view ns, const Sight& sight,
+                         std::span<const Kind> kinds, const std::stop_token& stop) {
   const Scope asked = cluster.ScopeOf(ns);
   const std::vector<std::string_view> parts = Split(wanted, '/');
   const auto find_in = [&](const Scope& scope) {
@@ -119,8 +122,7 @@ RunPtr Refreshed(const RunPtr& run, const Snapshot& snapshot) {
 }
 
 void ReadWhatHoldsUp(Cluster& cluster, const RunPtr& run, const std::stop_token& stop) {
-  if (run->lifecycle <= Lifecycle::kWaiting && !cluster.IsWatching())
-    ReadRivals(cluster, {run}, stop);
+  if (run->lifecycle <= Lifecycle::kWaiting && !cluster.IsWatching()) ReadRivals(cluster, {run}, stop);
 }
 
 void ReadWhatExplains(Cluster& cluster, const RunPtr& run, const std::stop_token& stop) {
@@ -131,7 +133,7 @@ void ReadWhatExplains(Cluster& cluster, const RunPtr& run, const std::stop_token
     // What would let it run is checked against the nodes, and names runs of other namespaces.
     const Snapshot snapshot = cluster.TakeSnapshot();
     const Cause cause = Diagnoser(snapshot).Brief(*Refreshed(run, snapshot)).cause;
-    if (cause == Cause::kWaitingForQuota || cause == Cause::kPreempted) {
+    if (TraitsOf(cause).waits_for_holders) {
       needs.push_back({Kind::kPod});
       for (const std::string& ns : NamespacesOfRivals({run}, snapshot)) needs.push_back({Kind::kOwner, ns});
     }

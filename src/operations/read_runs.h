@@ -2,9 +2,9 @@
 
 #include <span>
 
+#include <functional>
 #include "inventory/find_run.h"
 #include "operations/cluster.h"
-#include <functional>
 
 // Fetches what a question about runs needs, and no more: first their namespace, and the rest of the cluster
 // only if one of them waits on it. A server has it all already.
@@ -13,13 +13,15 @@ namespace runlens {
 // One of these is enough to say something about runs.
 inline constexpr Kind kKindsThatMakeRuns[] = {Kind::kPod, Kind::kOwner, Kind::kWorkload};
 
-void ReadRuns(Cluster& cluster, const Scope& scope, const std::function<bool(const Run&)>& is_wanted, const std::stop_token& stop);
-
+void ReadRuns(Cluster& cluster, const Scope& scope, const std::function<bool(const Run&)>& is_wanted,
+              const std::stop_token& stop);
 
 // Reads `kinds` where the run named `wanted` can be, and finds it.
-Result<FoundRun> ReadRun(Cluster& cluster, std::string_view wanted, std::string_view ns, const Sight& sight, std::span<const Kind> kinds, const std::stop_token& stop);
+Result<FoundRun> ReadRun(Cluster& cluster, std::string_view wanted, std::string_view ns, const Sight& sight,
+                         std::span<const Kind> kinds, const std::stop_token& stop);
 // The same in what has been read. An error says what could not be, since the run may well be there.
-Result<FoundRun> FindRun(const Cluster& cluster, std::string_view wanted, const Scope& asked, const Scope& read, const Sight& sight);
+Result<FoundRun> FindRun(const Cluster& cluster, std::string_view wanted, const Scope& asked, const Scope& read,
+                         const Sight& sight);
 // `run` as `snapshot` has it, which can be newer; or `run` itself if it has gone since.
 RunPtr Refreshed(const RunPtr& run, const Snapshot& snapshot);
 // Reads the other namespaces' Workloads or pods, if `run` waits on them.

@@ -1,12 +1,12 @@
 #include "history/merge.h"
 #include "history/sighting.h"
+#include "operations/named_run.h"
 #include "operations/past/past_run.h"
 #include "operations/past/recorded_row.h"
 #include "operations/read_runs.h"
 #include "operations/reply.h"
 #include "operations/run_versions.h"
 #include "operations/table.h"
-#include "operations/named_run.h"
 
 namespace runlens {
 namespace {

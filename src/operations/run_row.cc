@@ -12,17 +12,6 @@
 namespace runlens {
 namespace {
 
-void WritePodCounts(JsonWriter& json, const Run& run) {
-  std::int64_t running = 0;
-  std::int64_t restarts = 0;
-  for (const RunPod& member : run.pods) {
-    running += member.health == PodHealth::kRunning ? 1 : 0;
-    restarts += member.pod->restarts();
-  }
-  json.Key("pod_counts").BeginObject().Field("wanted", run.pods_wanted).Field("running", running);
-  json.Field("total", run.pods.size()).Field("restarts", restarts).EndObject();
-}
-
 void WriteQueue(JsonWriter& json, const RunRow& row) {
   json.Key("queue");
   if (row.run->local_queue.empty() && row.cluster_queue.empty()) {
@@ -45,39 +34,21 @@ void WritePods(JsonWriter& json, const RunRow& row) {
   json.EndArray();
 }
 
-void WriteTimesOfRun(JsonWriter& json, const Run& run) {
-  if (RecordOf(run) != nullptr) {
-    json.Field("created_at", ExactUnixSeconds(run.created_at));
-    json.Field("completed_at", ExactUnixSeconds(run.completed_at));
-  } else {
-    WriteUnixTime(json, "created_at", run.created_at);
-    WriteUnixTime(json, "completed_at", run.completed_at);
-  }
-}
-
-void WriteGpusOfRun(JsonWriter& json, const RunRow& row) {
-  json.Key("gpus").BeginObject().Field("requested", row.run->gpus_requested).Field("held", row.run->gpus_held);
-  if (row.run->kind == kOpenRlKind) {
-    json.Key("devices").BeginObject();
-    for (const auto& [name, gpus] : row.devices) json.Field(name, gpus);
-    json.EndObject();
-  }
-  json.EndObject();
-}
-
 }  // namespace
 
 RunRow RowMaker::Make(const RunPtr& run, Detail detail) {
   const Verdict verdict = diagnoser_.VerdictOn(*run);
-  RunRow row{.run = run, .detail = detail, .cause = verdict.cause, .summary = Censored(verdict.reason, *run, sight_),
+  RunRow row{.run = run,
+             .detail = detail,
+             .cause = verdict.cause,
+             .summary = Redact(verdict.reason, *run, sight_).ToString(),
              .cluster_queue = diagnoser_.ClusterQueueOf(*run)};
   for (const WorkloadPtr& workload : run->workloads) {
     if (const auto index = sight_.SeesClusterQueues() ? diagnoser_.queue_order().PositionOf(*workload) : std::nullopt)
       row.position = std::min(row.position.value_or(SIZE_MAX), *index + 1);
   }
   if (run->kind == kOpenRlKind) {
-    const GpusByName devices = GpuHoldings(*run, diagnoser_.whole());
-    row.devices.assign(devices.begin(), devices.end());
+    for (const auto& [name, gpus] : GpuHoldings(*run, diagnoser_.whole())) row.shared_gpus.push_back({name, gpus});
   }
   if (detail == Detail::kWithPods) {
     for (const RunPod& member : run->pods)
@@ -86,21 +57,40 @@ RunRow RowMaker::Make(const RunPtr& run, Detail detail) {
   return row;
 }
 
-void WriteRunFields(JsonWriter& json, const RunRow& row) {
+void WriteCommonRunFields(JsonWriter& json, const RunRow& row, const RunFacts& facts) {
   const Run& run = *row.run;
   json.Field("run_id", run.id).Field("uid", run.uid).Field("namespace", run.ns).Field("kind", run.kind);
-  json.Field("name", TitleOf(run)).Field("lifecycle", LifecycleName(run.lifecycle)).Field("final", run.final);
+  json.Field("name", facts.title).Field("lifecycle", LifecycleName(run.lifecycle)).Field("final", run.final);
   json.FieldOrNull("cause", CauseCode(row.cause)).Field("summary", row.summary);
-  WriteTimesOfRun(json, run);
-  WriteGpusOfRun(json, row);
-  WritePodCounts(json, run);
+  if (facts.openrl) {
+    json.Field("created_at", facts.exact_created_at).Field("completed_at", facts.exact_completed_at);
+  } else {
+    WriteUnixTime(json, "created_at", run.created_at);
+    WriteUnixTime(json, "completed_at", run.completed_at);
+  }
+  json.Key("gpus").BeginObject().Field("requested", facts.gpus_requested).Field("held", facts.gpus_held);
+  if (run.kind == kOpenRlKind) {
+    json.Key("devices").BeginObject();
+    for (const auto& [name, gpus] : row.shared_gpus) json.Field(name, gpus);
+    json.EndObject();
+  }
+  json.EndObject()
+      .Key("pod_counts")
+      .BeginObject()
+      .Field("wanted", facts.pods_wanted)
+      .Field("running", facts.pods_running);
+  json.Field("total", facts.pods_total).Field("restarts", facts.restarts).EndObject();
   WriteQueue(json, row);
   json.Key("workloads").BeginArray();
-  for (const WorkloadPtr& workload : run.workloads) json.Value(workload->name);
-  for (const OpenRlWorkload* workload : OpenRlWorkloadsOf(run)) json.Value(workload->name);
+  for (const Text& name : facts.workloads) json.Value(name);
+  for (const Text& name : facts.workers) json.Value(name);
   json.EndArray();
+  if (row.detail == Detail::kWithPods || run.kind == kOpenRlKind) WriteOpenRlFields(json, facts);
+}
+
+void WriteRunFields(JsonWriter& json, const RunRow& row) {
+  WriteCommonRunFields(json, row, FactsOf(*row.run));
   if (row.detail == Detail::kWithPods) WritePods(json, row);
-  if (row.detail == Detail::kWithPods || run.kind == kOpenRlKind) WriteOpenRlFields(json, run);
 }
 
 void WriteRun(JsonWriter& json, const RunRow& row) {

@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "base/json_writer.h"
-#include "operations/brief_diagnoser.h"
 #include "inventory/snapshot.h"
+#include "model/run_facts.h"
+#include "operations/brief_diagnoser.h"
 
 namespace runlens {
-
 
 enum class Detail : std::uint8_t { kRow, kWithPods };
 
@@ -22,9 +22,9 @@ struct RunRow {
   Cause cause = Cause::kNone;
   std::string summary;
   Text cluster_queue;
-  std::optional<std::size_t> position;                  // From 1.
-  std::vector<std::string> problems;                    // With pods: one for each.
-  std::vector<std::pair<std::string, Amount>> devices;  // For OpenRL, whose runs share GPUs: see GpuHoldings.
+  std::optional<std::size_t> position;  // From 1.
+  std::vector<std::string> problems;    // With pods: one for each.
+  std::vector<SharedGpus> shared_gpus;
 };
 
 // Makes the rows of one reply, censored for the snapshot's sight. Must not outlive its snapshot.
@@ -42,6 +42,8 @@ class RowMaker {
 
 // The members of a row, for an object that the caller opens and closes.
 void WriteRunFields(JsonWriter& json, const RunRow& row);
+// Those that a recorded run has too, whose `facts` its objects no longer tell.
+void WriteCommonRunFields(JsonWriter& json, const RunRow& row, const RunFacts& facts);
 void WriteRun(JsonWriter& json, const RunRow& row);
 
 }  // namespace runlens

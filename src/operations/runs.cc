@@ -2,11 +2,11 @@
 #include "operations/gpu_totals.h"
 #include "operations/read_runs.h"
 #include "operations/reply.h"
+#include "operations/run_filter.h"
 #include "operations/run_list_notes.h"
 #include "operations/run_order.h"
-#include "operations/table.h"
-#include "operations/run_filter.h"
 #include "operations/services.h"
+#include "operations/table.h"
 
 namespace runlens {
 namespace {

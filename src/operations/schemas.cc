@@ -36,8 +36,15 @@ std::string_view SharedSchemas() {
       "restarts": {"type": "integer"}, "problem": {"type": ["string", "null"]},
       "deleted": {"type": "boolean", "description": "This and the two times, in Unix seconds, come only from history."},
       "placed_at": {"type": ["number", "null"]}, "ended_at": {"type": ["number", "null"]}}},
+  "Reference": {"type": "object", "required": ["kind", "namespace", "name", "run_id"], "properties": {
+    "kind": {"type": "string"}, "namespace": {"type": ["string", "null"]}, "name": {"type": "string"},
+    "run_id": {"type": ["string", "null"], "description": "Set for a run."}}},
+  "Parts": {"type": "array", "description": "A text in pieces, with what each names or dates.",
+    "items": {"type": "object", "required": ["text"], "properties": {"text": {"type": "string"},
+      "reference": {"$ref": "#/components/schemas/Reference"}, "time": {"type": "number"}}}},
   "Why": {"type": "object",
-    "required": ["run_id", "lifecycle", "final", "cause", "summary", "culprit", "evidence", "next_steps", "errors"],
+    "required": ["run_id", "lifecycle", "final", "cause", "summary", "summary_parts", "culprit", "victims", "evidence",
+                 "next_steps", "steps", "errors"],
     "properties": {
       "observed_at": {"type": "string"}, "errors": {"$ref": "#/components/schemas/Errors"},
       "run_id": {"type": "string"}, "uid": {"type": "string"},
@@ -45,13 +52,21 @@ std::string_view SharedSchemas() {
       "lifecycle": {"$ref": "#/components/schemas/Lifecycle"}, "final": {"type": "boolean"},
       "cause": {"type": ["string", "null"]},
       "summary": {"type": "string", "description": "One sentence."},
+      "summary_parts": {"$ref": "#/components/schemas/Parts"},
       "reason": {"type": "string", "description": "The same in a few words."},
-      "culprit": {"type": ["object", "null"], "required": ["kind", "name"], "properties": {
-        "kind": {"type": "string"}, "namespace": {"type": ["string", "null"]}, "name": {"type": "string"}}},
+      "culprit": {"type": ["object", "null"], "required": ["kind", "namespace", "name", "run_id"], "properties": {
+        "kind": {"type": "string"}, "namespace": {"type": ["string", "null"]}, "name": {"type": "string"},
+        "run_id": {"type": ["string", "null"]}}},
       "victims": {"type": "array", "items": {"type": "string"}, "description": "Pods that died because another did."},
-      "evidence": {"type": "array", "items": {"type": "object", "required": ["source", "text"], "properties": {
-        "source": {"type": "string"}, "label": {"type": ["string", "null"]}, "text": {"type": "string"}}}},
-      "next_steps": {"type": "array", "items": {"type": "string"}}}},
+      "evidence": {"type": "array", "items": {"type": "object", 
+        "required": ["source", "label", "text", "parts", "pod", "container"], "properties": {
+        "source": {"type": "string"}, "label": {"type": ["string", "null"]}, "text": {"type": "string"},
+        "parts": {"$ref": "#/components/schemas/Parts"}, "container": {"type": ["string", "null"]},
+        "pod": {"type": ["string", "null"], "description": "Whose log it quotes."}}}},
+      "next_steps": {"type": "array", "items": {"type": "string"}},
+      "steps": {"type": "array", "description": "The next steps, typed.", "items": {"type": "object",
+        "required": ["kind", "program", "text"], "properties": {"kind": {"enum": ["advice", "command"]},
+          "program": {"type": ["string", "null"]}, "text": {"type": "string"}}}}}},
   "Queue": {
     "type": "object", "required": ["name", "running", "reserved", "pending", "oldest_waiting_since", "quotas"],
     "description": "A cohort, a ClusterQueue or a LocalQueue.",

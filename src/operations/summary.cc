@@ -6,9 +6,9 @@
 #include "operations/gpu_totals.h"
 #include "operations/read_runs.h"
 #include "operations/reply.h"
-#include "operations/table.h"
 #include "operations/run_filter.h"
 #include "operations/services.h"
+#include "operations/table.h"
 
 namespace runlens {
 namespace {
@@ -63,7 +63,8 @@ void RunCounts::Add(Lifecycle lifecycle, Cause cause, std::int64_t times) {
   if (cause != Cause::kNone) by_cause[cause] += times;
 }
 
-void WriteSummaryFields(JsonWriter& json, const Services& services, const Snapshot& snapshot, const Scope& scope, const RunCounts& runs) {
+void WriteSummaryFields(JsonWriter& json, const Services& services, const Snapshot& snapshot, const Scope& scope,
+                        const RunCounts& runs) {
   const Cluster& cluster = services.cluster;
   const GpuTotals gpus = GpuTotals::Of(cluster, snapshot);
   const bool is_stale = std::ranges::count(snapshot.coverage(), Coverage::State::kStale, &Coverage::state) > 0;

@@ -24,6 +24,7 @@ struct RunCounts {
 };
 
 // The members of the reply of `summary` that follow its time, with runs that the caller has counted.
-void WriteSummaryFields(JsonWriter& json, const Services& services, const Snapshot& snapshot, const Scope& scope, const RunCounts& runs);
+void WriteSummaryFields(JsonWriter& json, const Services& services, const Snapshot& snapshot, const Scope& scope,
+                        const RunCounts& runs);
 
 }  // namespace runlens

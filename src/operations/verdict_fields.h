@@ -1,11 +1,11 @@
 #pragma once
 
 #include "base/json_writer.h"
-#include "model/verdict.h"
+#include "operations/censor.h"
 
 namespace runlens {
 
-// The members cause, summary, reason, culprit, victims, evidence and next_steps. Censor it first.
-void WriteVerdictFields(JsonWriter& json, const Verdict& verdict);
+// The members cause, summary, reason, culprit, victims, evidence and next_steps, with their typed forms.
+void WriteVerdictFields(JsonWriter& json, const RedactedVerdict& redacted);
 
 }  // namespace runlens

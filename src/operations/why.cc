@@ -3,12 +3,12 @@
 #include "operations/censor.h"
 #include "operations/explain.h"
 #include "operations/gpu_totals.h"
+#include "operations/named_run.h"
 #include "operations/past/past_run.h"
 #include "operations/past/recorded_row.h"
 #include "operations/read_runs.h"
 #include "operations/reply.h"
 #include "operations/table.h"
-#include "operations/named_run.h"
 
 namespace runlens {
 namespace {
@@ -20,8 +20,8 @@ std::span<const Kind> KindsBehind(const Run& run) {
 }
 
 Reply RecordedWhy(const RunRecord& record, std::vector<std::string> errors, Time now, const Sight& sight) {
-  const Verdict verdict = Censored(LastVerdictOn(record), *RunOfRecord(record), sight);
-  errors.insert(errors.end(), verdict.errors.begin(), verdict.errors.end());
+  const RedactedVerdict verdict(LastVerdictOn(record), *RunOfRecord(record), sight);
+  errors.insert(errors.end(), verdict->errors.begin(), verdict->errors.end());
   JsonWriter json;
   BeginAnswer(json, now, errors);
   WriteRecordedWhyFields(json, record, verdict);
@@ -59,8 +59,8 @@ Result<Reply> GetWhy(Services& services, const Request& request) {
     return RecordedWhy(*record, std::move(errors), explained.at, request.sight);
   if (run.lifecycle == Lifecycle::kWaiting && services.cluster.IsRecorded())
     GpuTotals::Of(services.cluster, services.cluster.TakeSnapshot(request.sight)).AddRoomBasis(errors);
-  const Verdict verdict = Censored(explained.verdict, run, request.sight);
-  errors.insert(errors.end(), verdict.errors.begin(), verdict.errors.end());
+  const RedactedVerdict verdict(explained.verdict, run, request.sight);
+  errors.insert(errors.end(), verdict->errors.begin(), verdict->errors.end());
 
   JsonWriter json;
   BeginAnswer(json, explained.at, errors);

@@ -11,13 +11,6 @@ namespace {
 
 constexpr std::int32_t kProbeFailuresWorthTelling = 3;
 
-// No retry and no wait in a queue gets past these.
-constexpr Cause kDeadEnds[] = {Cause::kImagePullFailed,   Cause::kSecretMissing,        Cause::kConfigMissing,
-                               Cause::kExceedsMaxQuota,   Cause::kLocalQueueMissing,    Cause::kNamespaceNotAllowed,
-                               Cause::kPodCreationDenied, Cause::kNodeSelectorUnmatched};
-// A controller replaces such a pod, and the rollout goes on.
-constexpr Cause kMisfortunes[] = {Cause::kNodeLost, Cause::kNodePressure, Cause::kNodeRejected, Cause::kDisrupted};
-
 struct EventRule {
   std::string_view reason;
   std::string_view says;
@@ -90,22 +83,19 @@ std::optional<Trouble> FindTrouble(const RunView& view, const Revision* revision
   const bool has_failed = view.run.lifecycle == Lifecycle::kFailed;
   // The same exit is an application error the first time and a crash loop the second.
   const Cause kind = verdict.cause == Cause::kApplicationError ? Cause::kCrashLoop : verdict.cause;
+  const CauseTraits traits = TraitsOf(verdict.cause);
   Trouble trouble{.cause = verdict.cause,
                   .key = std::string(CauseCode(kind)),
                   .culprit = pod == nullptr ? "" : pod->name.str(),
                   .place = pod == nullptr ? "" : PlaceOf(*pod),
-                  .what = verdict.reason.ToString(),
-                  .is_sure = std::ranges::count(kDeadEnds, verdict.cause) > 0 ||
-                             (has_failed && !is_batch && std::ranges::count(kMisfortunes, verdict.cause) == 0),
+                  // What still serves or idles is told once, at the end.
+                  .what = Outlasting(verdict.reason, Lasts::kUntilPodsGo).ToString(),
+                  .is_sure = traits.is_dead_end || (has_failed && !is_batch && !traits.is_misfortune),
                   .is_obstacle = !has_failed};
-  // What still serves or idles is told once, at the end.
-  if (has_failed) trouble.what = std::string(Before(trouble.what, "; "));
   if (pod != nullptr && Contains(trouble.what, pod->name)) trouble.place.clear();
-  auto telling = std::ranges::find(verdict.evidence, "log", &Evidence::source);
-  if (telling == verdict.evidence.end() && std::ranges::count(kDeadEnds, verdict.cause) > 0 && has_failed) {
-    telling = std::ranges::find_if(verdict.evidence, [](const Evidence& evidence) {
-      return evidence.label != "Culprit" && evidence.label != "Meanwhile";
-    });
+  auto telling = std::ranges::find(verdict.evidence, Evidence::kLog, &Evidence::source);
+  if (telling == verdict.evidence.end() && traits.is_dead_end && has_failed) {
+    telling = std::ranges::find(verdict.evidence, Evidence::kDetail, &Evidence::role);
   }
   if (telling != verdict.evidence.end()) trouble.quote = Cite(telling->text.ToString());
   return trouble;

@@ -17,10 +17,7 @@ constexpr std::size_t kMostChangesNamed = 8;
 constexpr std::int64_t kMostRetriesTold = 3;
 
 // A run's own failures are told once, however often they come. These are not its own.
-bool IsSetback(const Trouble& trouble) {
-  constexpr Cause kFromOutside[] = {Cause::kDisrupted, Cause::kNodeLost, Cause::kNodePressure};
-  return trouble.is_obstacle || std::ranges::count(kFromOutside, trouble.cause) > 0;
-}
+bool IsSetback(const Trouble& trouble) { return trouble.is_obstacle || TraitsOf(trouble.cause).takes_its_place; }
 
 std::string Prefixed(const Attempt& attempt, std::string_view text) {
   return attempt.version.empty() ? std::string(text) : fmt::format("{}: {}", attempt.version, text);

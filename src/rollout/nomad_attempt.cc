@@ -35,7 +35,7 @@ std::string_view Translate(std::span<const Wording> table, std::string_view desc
   return row == table.end() ? "" : row->ours;
 }
 
-bool IsMove(Cause cause) { return cause == Cause::kNodeLost || cause == Cause::kDisrupted; }
+bool IsMove(Cause cause) { return TraitsOf(cause).takes_its_place; }
 
 class AttemptReader {
  public:
@@ -149,8 +149,8 @@ class AttemptReader {
   }
 
   Trouble TroubleOf(const AllocationPtr& allocation, NomadFault fault) const {
-    // The words of a start failure hold paths and addresses that differ from one allocation to the next.
-    std::string key = fmt::format("{} {}", allocation->group, Before(fault.what, ": "));
+    std::string key =
+        fmt::format("{} {} {} {}", allocation->group, fault.task, CauseCode(fault.cause), fault.exit_code);
     if (fault.is_in_log && evidence_.read_log) {
       if (const auto finding = evidence_.read_log(allocation, fault.task)) Sharpen(fault, *finding);
     }
@@ -186,10 +186,10 @@ class AttemptReader {
       Supersede();
     } else if (deployment.awaits_promotion) {
       attempt_.stage = Stage::kAwaitingPromotion;
-      attempt_.waits_for =
-          "its canaries are healthy and await promotion: " + NomadCommand("deployment promote", job_, short_id);
+      attempt_.waits_for = "its canaries are healthy and await promotion: " +
+                           NomadCommand("deployment promote", job_, short_id).text.ToString();
     } else if (deployment.status == "paused") {
-      attempt_.waits_for = "paused until: " + NomadCommand("deployment resume", job_, short_id);
+      attempt_.waits_for = "paused until: " + NomadCommand("deployment resume", job_, short_id).text.ToString();
       attempt_.milestones.push_back(attempt_.waits_for);
     }
   }

@@ -11,7 +11,7 @@ namespace {
 
 std::optional<Loss> LossOfAllocation(const Allocation& allocation, const NomadJob& job) {
   const std::optional<NomadFault> fault = FindFault(allocation, job);
-  if (!fault || (fault->cause != Cause::kNodeLost && fault->cause != Cause::kDisrupted)) return std::nullopt;
+  if (!fault || !TraitsOf(fault->cause).takes_its_place) return std::nullopt;
   return Loss{allocation.uid.str(), fault->cause, fmt::format("{}: {}", PlaceOf(allocation), fault->what)};
 }
 

@@ -58,17 +58,17 @@ bool RunObserver::Look() {
   // A machine that was asleep saw nothing, and its watches may not know yet.
   std::erase_if(watches_,
                 [&](const WatchPeriod& watch) { return watch.period.to + kLongestWatchSilence < snapshot.now(); });
-  RowMaker maker(*cluster_, snapshot);
+  BriefDiagnoser diagnoser(*cluster_, snapshot);
   std::vector<std::string> changed = ChangedRuns(snapshot);
   NoteRemains(changed, snapshot);
-  for (Known& known : std::exchange(departing_, {})) Retire(std::move(known), snapshot, maker);
-  for (const std::string& id : std::exchange(first_, {})) Consider(id, false, snapshot, maker);
-  for (const std::string& id : changed) Consider(id, changed.size() > kSightingsAtOnce, snapshot, maker);
+  for (Known& known : std::exchange(departing_, {})) Retire(std::move(known), snapshot, diagnoser);
+  for (const std::string& id : std::exchange(first_, {})) Consider(id, false, snapshot, diagnoser);
+  for (const std::string& id : changed) Consider(id, changed.size() > kSightingsAtOnce, snapshot, diagnoser);
   for (std::size_t told = 0; !backlog_.empty() && told < kSightingsAtOnce && outbox_->size() < 8 * kSightingsAtOnce;
        backlog_.erase(backlog_.begin())) {
     const auto known = known_.find(backlog_.begin()->second->id);
     if (known == known_.end() || !known->second.is_due) continue;
-    Tell(known->second, snapshot, maker);
+    Tell(known->second, snapshot, diagnoser);
     ++told;
   }
   KeepWatches(snapshot);
@@ -143,9 +143,9 @@ RunPtr RunObserver::WithStrays(const RunPtr& run, const Run& before, const Snaps
 }
 
 // For a run that its id no longer leads to. It is deleted once its last pod has gone.
-void RunObserver::Retire(Known known, const Snapshot& snapshot, RowMaker& maker) {
+void RunObserver::Retire(Known known, const Snapshot& snapshot, BriefDiagnoser& diagnoser) {
   const Time now = WholeSeconds(snapshot.now());
-  if (known.is_due) Tell(known, snapshot, maker);
+  if (known.is_due) Tell(known, snapshot, diagnoser);
   const Run& before = *known.run;
   const auto is_renamed = [&](const RunPtr& run) {
     return run->uid == before.uid && run->ns == before.ns && run->id != before.id;
@@ -158,18 +158,19 @@ void RunObserver::Retire(Known known, const Snapshot& snapshot, RowMaker& maker)
       !before.is_leftover() || !std::ranges::is_permutation(rest->pods, before.pods, {}, &RunPod::pod, &RunPod::pod);
   known.run = std::move(rest);
   known.absent_since = is_watched ? now : Time();
-  if (has_changed) Tell(known, snapshot, maker);
+  if (has_changed) Tell(known, snapshot, diagnoser);
   departing_.push_back(std::move(known));
 }
 
-void RunObserver::Consider(const std::string& run_id, bool may_put_off, const Snapshot& snapshot, RowMaker& maker) {
+void RunObserver::Consider(const std::string& run_id, bool may_put_off, const Snapshot& snapshot,
+                           BriefDiagnoser& diagnoser) {
   const Time now = WholeSeconds(snapshot.now());
   RunPtr run = snapshot.FindRunById(run_id);
   if (run != nullptr && (!IsWorthRecording(*run) || remains_.contains(run_id))) run = nullptr;
   auto entry = known_.extract(run_id);
   Known known = entry.empty() ? Known() : std::move(entry.mapped());
   if (known.run != nullptr && (run == nullptr || run->uid != known.run->uid))
-    Retire(std::exchange(known, {}), snapshot, maker);
+    Retire(std::exchange(known, {}), snapshot, diagnoser);
   if (known.run != nullptr) run = WithStrays(run, *known.run, snapshot);
   if (run == nullptr) return;
   const bool may_lack_owners = run->root == nullptr && run->uid != run->id && !cluster_->IsRecorded() &&
@@ -182,12 +183,12 @@ void RunObserver::Consider(const std::string& run_id, bool may_put_off, const Sn
   if (may_put_off && !known.is_due) backlog_.emplace(RowIdOf(run->uid), run);
   known.is_due = true;
   known.run = run;
-  if (!may_put_off) Tell(known, snapshot, maker);
+  if (!may_put_off) Tell(known, snapshot, diagnoser);
   known_.emplace(run->id, std::move(known));
 }
 
-void RunObserver::Tell(Known& known, const Snapshot& snapshot, RowMaker& maker) {
-  RunRecord sighting = ObserveRun(known.run, snapshot, maker);
+void RunObserver::Tell(Known& known, const Snapshot& snapshot, BriefDiagnoser& diagnoser) {
+  RunRecord sighting = ObserveRun(known.run, snapshot, diagnoser);
   sighting.absent_since = known.absent_since;
   sighting.follows_gap = !IsSet(known.absent_since);
   outbox_->Add(std::move(sighting));

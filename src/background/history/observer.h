@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "background/history/outbox.h"
+#include "operations/brief_diagnoser.h"
 #include "operations/cluster.h"
 #include "operations/run_cursor.h"
-#include "operations/run_row.h"
 
 namespace runlens {
 
@@ -39,9 +39,9 @@ class RunObserver {
   std::vector<std::string> ChangedRuns(const Snapshot& snapshot);
   void NoteRemains(std::vector<std::string>& changed, const Snapshot& snapshot);
   RunPtr WithStrays(const RunPtr& run, const Run& before, const Snapshot& snapshot) const;
-  void Retire(Known known, const Snapshot& snapshot, RowMaker& maker);
-  void Consider(const std::string& run_id, bool may_put_off, const Snapshot& snapshot, RowMaker& maker);
-  void Tell(Known& known, const Snapshot& snapshot, RowMaker& maker);
+  void Retire(Known known, const Snapshot& snapshot, BriefDiagnoser& diagnoser);
+  void Consider(const std::string& run_id, bool may_put_off, const Snapshot& snapshot, BriefDiagnoser& diagnoser);
+  void Tell(Known& known, const Snapshot& snapshot, BriefDiagnoser& diagnoser);
   bool IsWatched(const Run& run) const;
   void KeepWatches(const Snapshot& snapshot);
   Census TakeCensus(const Snapshot& snapshot) const;

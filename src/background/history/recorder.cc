@@ -22,7 +22,7 @@ Duration RestAfter(std::chrono::steady_clock::time_point started_at, Duration le
 
 HistoryRecorder::HistoryRecorder(Cluster& cluster, HistoryAccess& history, Duration retention)
     : cluster_(&cluster),
- history_(&history),
+      history_(&history),
       writer_([this, retention](const std::stop_token& stop) { Write(stop, retention); }),
       observer_([this](const std::stop_token& stop) { Observe(stop); }) {}
 

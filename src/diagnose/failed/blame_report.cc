@@ -64,7 +64,7 @@ std::string HowTheyEnded(const Faults& faults) {
   return how;
 }
 
-Evidence Introduce(const RunPod& member, const PodFault* fault, std::string label) {
+Evidence Introduce(const RunPod& member, const PodFault* fault, std::string label, Evidence::Role role) {
   const Pod& pod = *member.pod;
   Phrase text(pod.name.str(), ReferTo(pod));
   if (member.rank) text += Say(" (rank {})", *member.rank);
@@ -74,29 +74,29 @@ Evidence Introduce(const RunPod& member, const PodFault* fault, std::string labe
     text += Say(", exit {}", fault->exit->exit_code);
     if (IsSet(fault->exit->finished_at)) text += Say(" at {} UTC", FormatTimeOfDay(fault->exit->finished_at));
   }
-  return {"pod", std::move(label), std::move(text)};
+  return {Evidence::kPod, std::move(label), std::move(text), role};
 }
 
 void AddTellingLine(const PodFault& fault, Verdict& verdict) {
   const LogFinding* finding = fault.finding();
   if (finding != nullptr && !finding->line.empty()) {
-    verdict.evidence.push_back(
-        {"log", finding->is_only_last_line ? "Its last line" : "", QuoteLog(finding->line, fault.pod())});
+    verdict.evidence.push_back({Evidence::kLog, finding->is_only_last_line ? "Its last line" : "",
+                                QuoteLog(finding->line, fault.pod(), fault.container->name)});
   } else if (finding != nullptr) {
-    verdict.evidence.push_back({"pod", "", "It printed nothing."});
+    verdict.evidence.push_back({Evidence::kPod, "", "It printed nothing."});
   }
 }
 
-Phrase LogsCommand(const Inquiry& inquiry, const PodFault& fault) {
+Step LogsCommand(const Inquiry& inquiry, const PodFault& fault) {
   const Run& run = inquiry.run;
   const RunPod& member = *fault.member;
-  Phrase command = RunlensCommand("logs", run, inquiry.snapshot);
+  Step command = RunlensCommand("logs", run, inquiry.snapshot);
   if (run.pods.size() > 1) {
     const bool rank_is_enough = member.rank && std::ranges::count(run.pods, member.rank, &RunPod::rank) == 1;
-    command += rank_is_enough ? Say(" --rank {}", *member.rank) : Say(" --pod {}", ShellWord(member.pod->name));
+    command.text += rank_is_enough ? Say(" --rank {}", *member.rank) : Say(" --pod {}", ShellWord(member.pod->name));
   }
   if (fault.container != nullptr && member.pod->spec->containers.size() > 1)
-    command += Say(" -c {}", ShellWord(fault.container->name));
+    command.text += Say(" -c {}", ShellWord(fault.container->name));
   return command;
 }
 
@@ -127,9 +127,11 @@ Verdict ReportHang(const Inquiry& inquiry, const Blame& blame) {
   if (blame.silent != nullptr) {
     const auto own = std::ranges::find(blame.faults, blame.silent, &PodFault::member);
     verdict.culprit = ReferTo(*blame.silent->pod);
-    verdict.evidence.push_back(Introduce(*blame.silent, own == blame.faults.end() ? nullptr : &*own, "Culprit"));
+    verdict.evidence.push_back(
+        Introduce(*blame.silent, own == blame.faults.end() ? nullptr : &*own, "Culprit", Evidence::kCulprit));
   }
-  verdict.evidence.push_back({"pod", "Waited in vain", Say("{} {}.", NameAll(waiting), HowTheyEnded(waiting))});
+  verdict.evidence.push_back(
+      {Evidence::kPod, "Waited in vain", Say("{} {}.", NameAll(waiting), HowTheyEnded(waiting))});
   AddTellingLine(first, verdict);
   for (const PodFault* fault : waiting) verdict.victims.push_back(fault->pod().name);
   verdict.next_steps = {
@@ -137,7 +139,8 @@ Verdict ReportHang(const Inquiry& inquiry, const Blame& blame) {
           ? "A network fault or a peer that is gone does this. A retry is worth it; set NCCL_DEBUG=INFO to learn more."
           : "It hung, never came up or lost its network. A retry, on another node if you can, is worth it."};
   if (blame.silent != nullptr && blame.silent->pod->node.empty()) {
-    verdict.next_steps = {"The others fail only for want of it. It recovers in place once that pod has a node."};
+    verdict.next_steps = {
+        InPlace("The others fail only for want of it. It recovers in place once that pod has a node.")};
     return verdict;
   }
   verdict.next_steps.push_back(
@@ -145,27 +148,30 @@ Verdict ReportHang(const Inquiry& inquiry, const Blame& blame) {
   return verdict;
 }
 
-std::string NameSubject(const Run& run, const Blame& blame) {
+// Who failed, in a sentence and in a table. A run's only pod needs no name in a table.
+struct Subject {
+  std::string full;
+  std::string brief = full;
+};
+
+Subject NameSubject(const Run& run, const Blame& blame) {
   const RunPod& member = *blame.faults.front().member;
   const auto is_old = [&](const RunPod& other) { return other.is_current && IsOfOldRevision(run, *other.pod); };
-  if (!is_old(member) && std::ranges::any_of(run.pods, is_old)) return "its new version";
-  if (!blame.is_shared) return NamePod(member, run);
+  if (!is_old(member) && std::ranges::any_of(run.pods, is_old)) return {"its new version", "new version"};
+  if (!blame.is_shared)
+    return IsOnlyPod(member, run) ? Subject{NamePod(member, run), ""} : Subject{NamePod(member, run)};
   if (blame.alike < blame.faults.size() && blame.unheard > 0) {
-    return fmt::format("at least {} of its {}", blame.alike,
-                       Count(static_cast<std::int64_t>(blame.alike + blame.unheard), NounFor(member)));
+    return {fmt::format("at least {} of its {}", blame.alike,
+                        Count(static_cast<std::int64_t>(blame.alike + blame.unheard), NounFor(member)))};
   }
-  return blame.alike == 2 ? fmt::format("each of its 2 {}s", NounFor(member))
-                          : fmt::format("every one of its {} {}s", blame.alike, NounFor(member));
+  return {blame.alike == 2 ? fmt::format("each of its 2 {}s", NounFor(member))
+                           : fmt::format("every one of its {} {}s", blame.alike, NounFor(member))};
 }
 
-Phrase BriefOf(const PodFault& fault, const std::string& subject) {
+Phrase BriefOf(const PodFault& fault, const Subject& subject) {
   if (!fault.brief.empty()) return fault.brief;
-  if (subject == "it" || subject == "its pod") {
-    const std::string predicate = fault.predicate.ToString();
-    const bool has_references = fault.predicate.spans().size() > 1;
-    return !has_references && predicate.starts_with("was ") ? Phrase(predicate.substr(4)) : fault.predicate;
-  }
-  return Say("{} {}", subject.starts_with("its ") ? subject.substr(4) : subject, fault.predicate);
+  if (!subject.brief.empty()) return Say("{} {}", subject.brief, fault.predicate);
+  return fault.participle.empty() ? fault.predicate : fault.participle;
 }
 
 // Those that followed the culprit. Without their logs, only their timing says that they are its victims.
@@ -178,28 +184,31 @@ void AddTheOthers(const Blame& blame, const Faults& victims, Verdict& verdict) {
     if (fault.is_current && std::ranges::count(victims, &fault) == 0)
       (i < blame.alike ? alike : others).push_back(&fault);
   }
-  if (!alike.empty() && !blame.is_shared) verdict.evidence.push_back({"pod", "Likewise", Say("{}.", NameAll(alike))});
+  if (!alike.empty() && !blame.is_shared)
+    verdict.evidence.push_back({Evidence::kPod, "Likewise", Say("{}.", NameAll(alike))});
   if (!victims.empty()) {
     verdict.evidence.push_back(
-        {"pod", "Victims", Say("{} {}{}.", NameAll(victims), HowTheyEnded(victims), HowMuchLater(victims, first))});
+        {Evidence::kPod, "Victims",
+         Say("{} {}{}.", NameAll(victims), HowTheyEnded(victims), HowMuchLater(victims, first))});
   }
   if (others.size() == 1) {
     verdict.evidence.push_back(
-        {"pod", "Also", Say("{} {}{}.", NameAll(others), others.front()->predicate, HowMuchLater(others, first))});
+        {Evidence::kPod, "Also",
+         Say("{} {}{}.", NameAll(others), others.front()->predicate, HowMuchLater(others, first))});
   } else if (!others.empty()) {
-    verdict.evidence.push_back({"pod", "Also",
+    verdict.evidence.push_back({Evidence::kPod, "Also",
                                 Say("{} {}{}{}.", NameAll(others), HowTheyEnded(others), HowMuchLater(others, first),
                                     blame.unheard >= others.size() ? "; their logs were not read" : "")});
   }
   if (const PodFault* misdated = blame.misdated) {
     verdict.evidence.push_back(
-        {"pod", "",
+        {Evidence::kPod, "",
          Say("The order is unsure: the clock of {} seems to be {} {}, which is allowed for.",
              NameNode(misdated->pod().node), FormatRoughly(std::chrono::abs(misdated->clock_error)),
              misdated->clock_error < 0s ? "behind" : "ahead")});
   } else if (blame.is_close) {
     verdict.evidence.push_back(
-        {"pod", "", "It is close: another failed within two seconds, and clocks differ between nodes."});
+        {Evidence::kPod, "", "It is close: another failed within two seconds, and clocks differ between nodes."});
   }
 }
 
@@ -216,8 +225,8 @@ Verdict ReportBlame(const Inquiry& inquiry, const Blame& blame) {
   for (const PodFault& fault : blame.faults) {
     if (&fault != &first && fault.standing >= Standing::kVictim && fault.is_current) victims.push_back(&fault);
   }
-  const std::string subject = NameSubject(inquiry.run, blame);
-  Phrase detail = Say("{} {}", subject, first.predicate);
+  const Subject subject = NameSubject(inquiry.run, blame);
+  Phrase detail = Say("{} {}", subject.full, first.predicate);
   if (!victims.empty())
     detail +=
         Say(detail.ToString().find_first_of(",:") == std::string::npos ? " and took {} down" : "; that took {} down",
@@ -232,7 +241,8 @@ Verdict ReportBlame(const Inquiry& inquiry, const Blame& blame) {
   verdict.evidence.push_back(Introduce(*first.member, &first,
                                        blames_pod        ? "Culprit"
                                        : blame.is_shared ? "For example"
-                                                         : "Pod"));
+                                                         : "Pod",
+                                       blames_pod ? Evidence::kCulprit : Evidence::kDetail));
   AddTellingLine(first, verdict);
   verdict.evidence.insert(verdict.evidence.end(), first.evidence.begin(), first.evidence.end());
   AddTheOthers(blame, victims, verdict);

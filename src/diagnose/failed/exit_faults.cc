@@ -41,13 +41,14 @@ std::optional<PodFault> OutOfMemory(const Suspect& suspect) {
   if (!is_certain && (suspect.exit->exit_code != kKilledExit || limit == 0)) return std::nullopt;
   const std::string where =
       limit > 0 ? fmt::format("at its memory limit of {}", FormatAmount("memory", limit)) : "for lack of memory";
-  PodFault fault = suspect.NewFault(Cause::kMemoryLimit,
-                                    Say("was {}killed {}{}", is_certain ? "" : "probably ", where, Restarts(suspect)));
+  const Phrase killed = Say("{}killed {}{}", is_certain ? "" : "probably ", where, Restarts(suspect));
+  PodFault fault = suspect.NewFault(Cause::kMemoryLimit, Say("was {}", killed));
+  fault.participle = killed;
   fault.is_guess = !is_certain;
   fault.standing = is_certain ? Standing::kOwnAccount : Standing::kUnexplained;
   if (!is_certain) {
     fault.evidence.push_back(
-        {"pod", "Status",
+        {Evidence::kPod, "Status",
          "Exit 137 is a SIGKILL, and nothing else is known to have sent one; the reason is not OOMKilled."});
   }
   fault.next_steps = {MendOrResubmit(suspect.inquiry.run, limit > 0
@@ -151,9 +152,9 @@ PodFault PlainExit(const Suspect& suspect) {
                           ? MendOrResubmit(suspect.inquiry.run, "with a command that keeps running, or run it as a Job")
                           : MendOrResubmit(suspect.inquiry.run, "with a fix for that error")};
   if (loops && code != 0 && !suspect.inquiry.run.final)
-    fault.next_steps.emplace_back("It keeps retrying, so it recovers in place if the cause lies outside it.");
+    fault.next_steps.emplace_back(InPlace("It keeps retrying, so it recovers in place if the cause lies outside it."));
   if (!loops && MayBeRetried(suspect))
-    fault.next_steps.emplace_back("Its Job has retries left, so it may still succeed in place.");
+    fault.next_steps.emplace_back(InPlace("Its Job has retries left, so it may still succeed in place."));
   return fault;
 }
 

@@ -47,11 +47,11 @@ bool TellsOfDeadline(const Statement& statement) {
 Verdict PastDeadline(const Inquiry& inquiry, const Statement& statement, const Blame& blame) {
   const Phrase reason = RanPastDeadline(statement.owner->deadline_seconds);
   Verdict verdict = FailureVerdict(inquiry, Cause::kDeadlineExceeded, reason, Say("it {}", reason));
-  verdict.evidence.push_back({"owner", statement.owner->type.str(), Cite(statement.message)});
+  verdict.evidence.push_back({Evidence::kOwner, statement.owner->type.str(), Cite(statement.message)});
   if (!blame.faults.empty() && blame.faults.front().standing <= PodFault::Standing::kUnexplained) {
     const PodFault& fault = blame.faults.front();
     if (fault.at + 5s < inquiry.run.completed_at)
-      verdict.evidence.push_back({"pod", "Before that", Say("{} {}", fault.pod().name, fault.predicate)});
+      verdict.evidence.push_back({Evidence::kPod, "Before that", Say("{} {}", fault.pod().name, fault.predicate)});
   }
   verdict.next_steps = {
       "Submit it again with a longer activeDeadlineSeconds. The deadline also runs while pods wait or pull."};
@@ -64,12 +64,13 @@ Verdict NotReady(const Inquiry& inquiry, const RunPod& member) {
       FailureVerdict(inquiry, Cause::kHealthCheckFailed, "new version never becomes ready",
                      "its new version runs, but its readiness probe has not passed by the progress deadline");
   verdict.culprit = ReferTo(*member.pod);
-  verdict.evidence.push_back({"pod", "Culprit", Say("{} on {}", member.pod->name, NameNode(member.pod->node))});
+  verdict.evidence.push_back(
+      {Evidence::kPod, "Culprit", Say("{} on {}", member.pod->name, NameNode(member.pod->node)), Evidence::kCulprit});
   const std::vector<const Event*> events = inquiry.snapshot.EventsOf(*member.pod);
   const auto probe = std::ranges::find_if(events, [](const Event* event) { return event->reason == "Unhealthy"; });
   if (probe != events.end()) verdict.evidence.push_back(EvidenceOf(**probe, inquiry.snapshot));
   verdict.next_steps = {MendOrResubmit(run, "with a fix for the probe or the server"),
-                        Say("{} --pod {}", RunlensCommand("logs", run, inquiry.snapshot), member.pod->name)};
+                        RunlensCommand("logs", run, inquiry.snapshot) + Say(" --pod {}", member.pod->name)};
   return verdict;
 }
 
@@ -89,9 +90,15 @@ Verdict RolloutIsStalled(Inquiry& inquiry, const Owner& rollout) {
   Verdict verdict = FailureVerdict(inquiry, Cause::kDeadlineExceeded, reason, Say("its {}", reason),
                                    rollout.FindCondition("Progressing")->changed_at);
   verdict.evidence = std::move(obstacle.evidence);
-  verdict.evidence.push_back({"owner", rollout.type.str(), Cite(rollout.FindCondition("Progressing")->message)});
+  verdict.evidence.push_back(
+      {Evidence::kOwner, rollout.type.str(), Cite(rollout.FindCondition("Progressing")->message)});
   verdict.next_steps = std::move(obstacle.next_steps);
-  if (verdict.next_steps.empty()) verdict.next_steps.emplace_back("It goes on in place once its new pods are ready.");
+  // Advice on a wait is void once the run is deleted, unless it says what holds then.
+  for (Step& step : verdict.next_steps) {
+    if (step.lasts == Lasts::kForEver && step.text.Find<Temporary>() == nullptr) step.lasts = Lasts::kUntilDeleted;
+  }
+  if (verdict.next_steps.empty())
+    verdict.next_steps.emplace_back(InPlace("It goes on in place once its new pods are ready."));
   return verdict;
 }
 
@@ -105,7 +112,7 @@ Verdict RayJobFailed(const Inquiry& inquiry, const Statement& statement) {
   const Phrase reason = Say("its Ray job {}", is_specific ? finding.predicate : "failed");
   Verdict verdict = FailureVerdict(inquiry, is_specific ? finding.cause : Cause::kApplicationError, reason, reason);
   if (!finding.line.empty())
-    verdict.evidence.push_back({"log", "Its status", Phrase(finding.line, {"Log", inquiry.run.ns, inquiry.run.name})});
+    verdict.evidence.push_back({Evidence::kLog, "Its status", Phrase(finding.line, LogQuote{inquiry.run.ns})});
   verdict.next_steps = {MendOrResubmit(inquiry.run, "with a fix for that")};
   return verdict;
 }
@@ -119,7 +126,7 @@ Verdict EvidenceIsGone(const Inquiry& inquiry, const std::vector<Statement>& sta
   if (run.pods.empty() && (said.message.starts_with("invalid spec") || Contains(said.reason, "Validation"))) {
     Verdict verdict =
         FailureVerdict(inquiry, Cause::kStartFailed, "its spec is invalid", "its controller refused its spec");
-    verdict.evidence.push_back({"owner", said.owner->type.str(), Cite(said.message)});
+    verdict.evidence.push_back({Evidence::kOwner, said.owner->type.str(), Cite(said.message)});
     verdict.next_steps = {MendOrResubmit(run, "with a fix for that")};
     return verdict;
   }
@@ -130,10 +137,11 @@ Verdict EvidenceIsGone(const Inquiry& inquiry, const std::vector<Statement>& sta
   Verdict verdict =
       by_policy ? FailureVerdict(inquiry, Cause::kPodFailurePolicy, reason, reason)
                 : FailureVerdict(inquiry, Cause::kUnknown, reason, Say("the cause is unknown, because {}", lacks));
-  if (!said.message.empty()) verdict.evidence.push_back({"owner", said.owner->type.str(), Cite(said.message)});
+  if (!said.message.empty()) verdict.evidence.push_back({Evidence::kOwner, said.owner->type.str(), Cite(said.message)});
   verdict.next_steps = {
-      "A log store (Loki, Cloud Logging) may still have its output, and a history of runs would have kept the cause:",
-      Say("{} --log-store loki:URL", RunlensCommand("logs", run, inquiry.snapshot))};
+      {"A log store (Loki, Cloud Logging) may still have its output, and a history of runs would have kept the cause:",
+       Lasts::kUntilStored},
+      RunlensCommand("logs", run, inquiry.snapshot) + " --log-store loki:URL"};
   return verdict;
 }
 
@@ -157,16 +165,18 @@ void AddWhatItStillDoes(const Inquiry& inquiry, Verdict& verdict) {
   if (old_serving > 0) {
     const std::string serving =
         fmt::format("{} {}", Count(old_serving, "old pod"), old_serving == 1 ? "serves" : "serve");
-    verdict.reason += "; " + serving;
-    verdict.evidence.push_back({"pod", "Meanwhile", serving + "."});
+    verdict.reason += Phrase("; " + serving, Temporary{Lasts::kUntilPodsGo});
+    verdict.evidence.push_back({Evidence::kPod, "Meanwhile", serving + ".", Evidence::kMeanwhile});
     if (run.kind == "Deployment" || run.kind == "StatefulSet") {
       verdict.next_steps.emplace_back(Kubectl("rollout undo", run.typed_kind(), run.name, run.ns));
     }
     if (run.kind == "StatefulSet")
-      verdict.next_steps.emplace_back("Then delete the failing pod: a StatefulSet waits for it otherwise.");
+      verdict.next_steps.emplace_back("Then delete the failing pod: a StatefulSet waits for it otherwise.",
+                                      Lasts::kUntilStored);
   } else if (is_idle && run.gpus_held > 0 && verdict.cause != Cause::kNodeLost) {
-    verdict.reason += "; holds " + Count(run.gpus_held, "idle GPU");
-    verdict.evidence.push_back({"pod", "Meanwhile", Say("It holds {}.", Count(run.gpus_held, "idle GPU"))});
+    verdict.reason += Phrase("; holds " + Count(run.gpus_held, "idle GPU"), Temporary{Lasts::kUntilPodsGo});
+    verdict.evidence.push_back(
+        {Evidence::kPod, "Meanwhile", Say("It holds {}.", Count(run.gpus_held, "idle GPU")), Evidence::kMeanwhile});
   }
 }
 
@@ -184,16 +194,16 @@ Verdict Explain(Inquiry& inquiry) {
     return rollout != nullptr ? RolloutIsStalled(inquiry, *rollout) : EvidenceIsGone(inquiry, statements);
   }
   Verdict verdict = ReportBlame(inquiry, blame);
-  if (deadline != statements.end()) verdict.evidence.push_back({"owner", "Then", Cite(deadline->message)});
+  if (deadline != statements.end()) verdict.evidence.push_back({Evidence::kOwner, "Then", Cite(deadline->message)});
   // Its peers may fail only for want of it.
   if (const std::optional<Verdict> absent =
           inquiry.is_brief() || inquiry.run.final ? std::nullopt : PodsAreUnscheduled(inquiry)) {
-    verdict.evidence.push_back({"pod", "Without a node", Say("Another of its pods: {}", absent->reason)});
+    verdict.evidence.push_back({Evidence::kPod, "Without a node", Say("Another of its pods: {}", absent->reason)});
   }
   const auto policy = std::ranges::find(statements, "PodFailurePolicy", &Statement::reason);
   if (policy != statements.end()) {
     if (verdict.cause == Cause::kApplicationError) verdict.cause = Cause::kPodFailurePolicy;
-    verdict.evidence.push_back({"owner", "Failure policy", Cite(policy->message)});
+    verdict.evidence.push_back({Evidence::kOwner, "Failure policy", Cite(policy->message)});
   }
   return verdict;
 }
@@ -203,9 +213,11 @@ Verdict Explain(Inquiry& inquiry) {
 Verdict FailureVerdict(const Inquiry& inquiry, Cause cause, Phrase reason, const Phrase& detail, Time at) {
   const Run& run = inquiry.run;
   Verdict verdict{.cause = cause, .reason = std::move(reason)};
-  verdict.summary = run.final ? Say("{} failed{}: {}.", run.id,
-                                    Ago(IsSet(run.completed_at) ? run.completed_at : at, inquiry.snapshot), detail)
-                              : Say("{} is failing: {}.", run.id, detail);
+  verdict.summary =
+      run.final ? Say("{} failed{}: {}.", NameItself(run),
+                      Ago(IsSet(run.completed_at) ? run.completed_at : at, inquiry.snapshot), detail)
+                : Say("{} {}: {}.", NameItself(run),
+                      Phrase("is failing", Temporary{Lasts::kUntilDeleted, "was failing when it was deleted"}), detail);
   return verdict;
 }
 

@@ -51,9 +51,9 @@ void BlameTheWorkersNodes(const Inquiry& inquiry, PodFault& fault) {
 
 void TakeCauseFrom(const Inquiry& inquiry, const LogFinding& finding, PodFault& fault) {
   fault.cause = finding.cause;
-  fault.brief = {};
+  fault.brief = fault.participle = {};
   if (!finding.predicate.empty()) fault.predicate = finding.predicate;
-  if (finding.is_probable && !finding.predicate.starts_with("probably")) fault.predicate += ", probably";
+  if (finding.is_probable) fault.predicate += ", probably";
   if (finding.blames_node && !HasGpus(*fault.member) && std::ranges::any_of(inquiry.run.pods, HasGpus)) {
     BlameTheWorkersNodes(inquiry, fault);
   } else if (finding.blames_node) {
@@ -125,7 +125,7 @@ PodFault FindPodFault(const Inquiry& inquiry, const RunPod& member, bool gpus_ar
   }
   PodFault fault = suspect.NewFault(Cause::kUnknown, "failed, and its status does not say why");
   fault.standing = PodFault::Standing::kUnexplained;
-  if (!member.pod->message.empty()) fault.evidence.push_back({"pod", "Status", Cite(member.pod->message)});
+  if (!member.pod->message.empty()) fault.evidence.push_back({Evidence::kPod, "Status", Cite(member.pod->message)});
   return fault;
 }
 
@@ -157,14 +157,15 @@ void SharpenWithLog(const Inquiry& inquiry, const LogReading& log, PodFault& fau
 void AdviseRetryElsewhere(const Inquiry& inquiry, PodFault& fault) {
   const Text& name = fault.pod().node;
   fault.next_steps = {
-      inquiry.run.final ? "The run is not at fault: submit it again unchanged, as a retry on another node is worth it."
-                        : "The run is not at fault, and a retry on another node is worth it: it recovers in place once "
-                          "the pod is replaced."};
+      inquiry.run.final
+          ? "The run is not at fault: submit it again unchanged, as a retry on another node is worth it."
+          : InPlace("The run is not at fault, and a retry on another node is worth it: it recovers in place once "
+                    "the pod is replaced.")};
   const Node* node = inquiry.snapshot.NodeOf(fault.pod());
   if (node != nullptr && node->is_usable() && fault.cause == Cause::kGpuHardwareError) {
-    fault.next_steps.emplace_back(Kubectl("cordon", name, ""), ReferToNode(name));
+    fault.next_steps.push_back(KubectlOnNode("cordon", name));
   } else if (node != nullptr) {
-    fault.next_steps.emplace_back(Kubectl("describe", "node", name), ReferToNode(name));
+    fault.next_steps.push_back(KubectlOnNode("describe node", name));
   }
 }
 

@@ -40,8 +40,9 @@ struct PodFault {
   bool is_current = true;     // Of the last attempt.
   Phrase predicate;           // With the pod as its subject: "ran out of GPU memory".
   Phrase brief;               // For a table, where a sentence about the pod would be too long. Mostly empty.
+  Phrase participle;          // For a table, where a run has one pod: "killed at its memory limit". Mostly empty.
   std::vector<Evidence> evidence;
-  std::vector<Phrase> next_steps;
+  std::vector<Step> next_steps;
 
   const ContainerStatus* container = nullptr;
   const ContainerState* exit = nullptr;  // If it ran and exited, which is when its log is worth reading.

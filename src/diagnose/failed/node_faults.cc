@@ -17,37 +17,34 @@ struct Ending {
   std::string_view reason;    // Of the pod's status or its DisruptionTarget; a prefix.
   std::string_view fragment;  // Of the message beside it.
   Cause cause;
-  std::string_view predicate;  // "{}" is the node.
+  std::string_view participle;  // "{}" is the node.
 };
 
 // First match wins.
 constexpr Ending kEndings[] = {
     {"", "ephemeral local storage usage exceeds", Cause::kStorageLimit,
-     "was evicted for passing its ephemeral-storage limit"},
+     "evicted for passing its ephemeral-storage limit"},
     {"", "exceeded its local ephemeral storage limit", Cause::kStorageLimit,
-     "was evicted for passing its ephemeral-storage limit"},
-    {"", "Usage of EmptyDir volume", Cause::kStorageLimit,
-     "was evicted for passing the size limit of an emptyDir volume"},
-    {"", "node shutdown", Cause::kNodeLost, "was stopped when node {} shut down"},
-    {"", "node is shutting down", Cause::kNodeLost, "was refused by node {}, which was shutting down"},
-    {"NodeShutdown", "", Cause::kNodeLost, "was stopped when node {} shut down"},
-    {"Shutdown", "", Cause::kNodeLost, "was stopped when node {} shut down"},
-    {"NodeLost", "", Cause::kNodeLost, "was lost with node {}"},
-    {"DeletionByPodGC", "", Cause::kNodeLost, "was lost with node {}"},
-    {"UnexpectedAdmissionError", "GPU is lost", Cause::kGpuHardwareError,
-     "was refused by node {}, which has lost a GPU"},
-    {"UnexpectedAdmissionError", "", Cause::kNodeRejected,
-     "was refused by node {}, which could not allocate its devices"},
-    {"OutOf", "", Cause::kNodeRejected, "was refused by node {}, which had no room after all"},
-    {"Evicted", "", Cause::kNodePressure, "was evicted by node {}, which was under pressure"},
-    {"", "Pod was rejected", Cause::kNodeRejected, "was refused by node {}"},
-    {"NodeAffinity", "", Cause::kNodeRejected, "was refused by node {}, whose labels no longer match"},
-    {"TopologyAffinityError", "", Cause::kNodeRejected, "was refused by node {}, which could not align its devices"},
-    {"Preempting", "", Cause::kDisrupted, "was preempted on node {} for a critical pod"},
-    {"TerminationByKubelet", "", Cause::kNodePressure, "was evicted by node {}, which was under pressure"},
-    {"PreemptionByScheduler", "", Cause::kDisrupted, "was preempted by the scheduler on node {}"},
-    {"EvictionByEvictionAPI", "", Cause::kDisrupted, "was evicted from node {}, as a drain or an autoscaler does"},
-    {"DeletionByTaintManager", "", Cause::kDisrupted, "was evicted from node {} by a NoExecute taint"},
+     "evicted for passing its ephemeral-storage limit"},
+    {"", "Usage of EmptyDir volume", Cause::kStorageLimit, "evicted for passing the size limit of an emptyDir volume"},
+    {"", "node shutdown", Cause::kNodeLost, "stopped when node {} shut down"},
+    {"", "node is shutting down", Cause::kNodeLost, "refused by node {}, which was shutting down"},
+    {"NodeShutdown", "", Cause::kNodeLost, "stopped when node {} shut down"},
+    {"Shutdown", "", Cause::kNodeLost, "stopped when node {} shut down"},
+    {"NodeLost", "", Cause::kNodeLost, "lost with node {}"},
+    {"DeletionByPodGC", "", Cause::kNodeLost, "lost with node {}"},
+    {"UnexpectedAdmissionError", "GPU is lost", Cause::kGpuHardwareError, "refused by node {}, which has lost a GPU"},
+    {"UnexpectedAdmissionError", "", Cause::kNodeRejected, "refused by node {}, which could not allocate its devices"},
+    {"OutOf", "", Cause::kNodeRejected, "refused by node {}, which had no room after all"},
+    {"Evicted", "", Cause::kNodePressure, "evicted by node {}, which was under pressure"},
+    {"", "Pod was rejected", Cause::kNodeRejected, "refused by node {}"},
+    {"NodeAffinity", "", Cause::kNodeRejected, "refused by node {}, whose labels no longer match"},
+    {"TopologyAffinityError", "", Cause::kNodeRejected, "refused by node {}, which could not align its devices"},
+    {"Preempting", "", Cause::kDisrupted, "preempted on node {} for a critical pod"},
+    {"TerminationByKubelet", "", Cause::kNodePressure, "evicted by node {}, which was under pressure"},
+    {"PreemptionByScheduler", "", Cause::kDisrupted, "preempted by the scheduler on node {}"},
+    {"EvictionByEvictionAPI", "", Cause::kDisrupted, "evicted from node {}, as a drain or an autoscaler does"},
+    {"DeletionByTaintManager", "", Cause::kDisrupted, "evicted from node {} by a NoExecute taint"},
 };
 
 const Ending* FindEnding(std::string_view reason, std::string_view message) {
@@ -87,12 +84,13 @@ PodFault NodeIsLost(const Suspect& suspect) {
   fault.brief = Say("node {} {}", name, state);
   if (readiness != nullptr && !readiness->is_true()) {
     fault.at = readiness->changed_at;
-    fault.evidence.push_back({"node", "Node",
+    fault.evidence.push_back({Evidence::kNode, "Node",
                               Say("Ready is {}{}: {}", readiness->status, Since(readiness->changed_at, snapshot),
                                   Cite(readiness->message))});
   }
   if (suspect.pod.phase == Pod::Phase::kRunning) {
-    fault.evidence.push_back({"pod", "Status", "It still says Running, because only that node could change it."});
+    fault.evidence.push_back(
+        {Evidence::kPod, "Status", "It still says Running, because only that node could change it."});
   }
   return fault;
 }
@@ -117,7 +115,7 @@ std::optional<PodFault> GpuFailed(const Suspect& suspect, Time ended_at) {
   if (const ContainerStatus* status = suspect.assessment.container;
       status != nullptr && !status->unhealthy_devices.empty()) {
     return blame("its device is unhealthy", ended_at,
-                 {"pod", "Status", Say("Device {} is Unhealthy.", status->unhealthy_devices.front())});
+                 {Evidence::kPod, "Status", Say("Device {} is Unhealthy.", status->unhealthy_devices.front())});
   }
   if (node == nullptr) return std::nullopt;
   for (const Condition& condition : node->conditions) {
@@ -125,7 +123,7 @@ std::optional<PodFault> GpuFailed(const Suspect& suspect, Time ended_at) {
         condition.is_true() && is_timely(condition.changed_at) ? ReadGpuFault(condition) : std::nullopt;
     if (what)
       return blame(*what, condition.changed_at,
-                   {"node", "Node", Say("{}: {}", condition.type, Cite(condition.message))});
+                   {Evidence::kNode, "Node", Say("{}: {}", condition.type, Cite(condition.message))});
   }
   for (const Event* event : suspect.inquiry.snapshot.EventsOf(*node)) {
     const std::optional<std::string> what =
@@ -148,14 +146,16 @@ bool WentDownWithNode(const Suspect& suspect) {
 }
 
 PodFault FaultOf(const Ending& ending, std::string_view message, const Suspect& suspect) {
-  PodFault fault = FromOutside(suspect, ending.cause, Say(ending.predicate, NameNode(suspect.pod.node)));
-  if (!message.empty()) fault.evidence.push_back({"pod", "Status", Cite(message)});
+  const Phrase participle = Say(ending.participle, NameNode(suspect.pod.node));
+  PodFault fault = FromOutside(suspect, ending.cause, Say("was {}", participle));
+  if (!message.empty()) fault.evidence.push_back({Evidence::kPod, "Status", Cite(message)});
   if (ending.cause == Cause::kGpuHardwareError) fault.blames = PodFault::Blames::kPod;
   if (ending.cause == Cause::kDisrupted) {
     fault.blames = PodFault::Blames::kNobody;
     fault.next_steps.resize(1);
   }
   if (ending.cause == Cause::kStorageLimit) {
+    fault.participle = participle;
     fault.blames = PodFault::Blames::kPod;
     fault.next_steps = {MendOrResubmit(suspect.inquiry.run, "with a higher limit, or with its data on a volume")};
   }

@@ -54,7 +54,7 @@ PodFault ImageFault(const Suspect& suspect, const ContainerStatus& status) {
     return FindPullFailure(text);
   };
   const PullFailure* row = classify(fmt::format("{} {}", status.state.reason, status.state.message));
-  Evidence evidence{"pod", "Status", Cite(status.state.message)};
+  Evidence evidence{Evidence::kPod, "Status", Cite(status.state.message)};
   // While it backs off, an older kubelet leaves the reason to an event.
   for (const Event* event : suspect.inquiry.snapshot.EventsOf(suspect.pod)) {
     if (row != nullptr || event->reason != "Failed" || !Contains(event->message, image)) continue;
@@ -66,7 +66,7 @@ PodFault ImageFault(const Suspect& suspect, const ContainerStatus& status) {
                        Say("cannot pull {}{}{}", image, row == nullptr ? "" : ": ", row == nullptr ? "" : row->brief));
   fault.brief = row == nullptr ? "image cannot be pulled" : row->brief;
   fault.evidence.push_back(std::move(evidence));
-  if (row != nullptr && !row->advice.empty()) fault.next_steps.emplace_back(row->advice);
+  if (row != nullptr && !row->advice.empty()) fault.next_steps.push_back(InPlace(row->advice));
   fault.next_steps.emplace_back(MendOrResubmit(
       suspect.inquiry.run, fault.next_steps.empty() ? "with the right image" : "if the image's name is wrong"));
   return fault;
@@ -100,12 +100,11 @@ std::optional<PodFault> ConfigFault(const Suspect& suspect, std::string_view mes
   if (!key.empty()) what = Say("{} {} has no key {}", kind, name, key);
   PodFault fault = suspect.NewFault(row->cause, Say("cannot start, because {}", what));
   fault.brief = what;
-  fault.next_steps = {Say("Mend it in place: the pod starts by itself once the {} is there in namespace {}.",
-                          Contains(message, " key") ? "key" : kind, suspect.pod.ns)};
+  fault.next_steps = {InPlace(Say("Mend it in place: the pod starts by itself once the {} is there in namespace {}.",
+                                  Contains(message, " key") ? "key" : kind, suspect.pod.ns))};
   if (row->fragment.ends_with('"')) {
-    const std::string create =
-        Kubectl(row->cause == Cause::kSecretMissing ? "create secret" : "create",
-                row->cause == Cause::kSecretMissing ? "generic" : "configmap", name, suspect.pod.ns);
+    const Step create = Kubectl(row->cause == Cause::kSecretMissing ? "create secret" : "create",
+                                row->cause == Cause::kSecretMissing ? "generic" : "configmap", name, suspect.pod.ns);
     fault.next_steps.emplace_back(create + " --from-literal=KEY=VALUE");
   }
   return fault;
@@ -137,7 +136,8 @@ PodFault StartFault(const Suspect& suspect, std::string_view reason, std::string
   PodFault fault = suspect.NewFault(Cause::kStartFailed, Say("cannot start: {}", row.what));
   fault.brief = row.what;
   fault.next_steps = {MendOrResubmit(suspect.inquiry.run, "with a fix for that")};
-  if (row.fragment == "failed to sync") fault.next_steps = {"It starts in place once the node reaches the API server."};
+  if (row.fragment == "failed to sync")
+    fault.next_steps = {InPlace("It starts in place once the node reaches the API server.")};
   if (row.fragment == "sandbox") AdviseRetryElsewhere(suspect.inquiry, fault);
   return fault;
 }
@@ -172,7 +172,7 @@ std::optional<PodFault> FindStartFault(const Suspect& suspect) {
       reason == "CreateContainerConfigError" ? ConfigFault(suspect, state.message) : std::nullopt;
   if (!fault) fault = StartFault(suspect, reason, state.message);
   fault->evidence.push_back(
-      {"pod", "Status", Say("{} of container {}: {}", reason, status->name, Cite(state.message))});
+      {Evidence::kPod, "Status", Say("{} of container {}: {}", reason, status->name, Cite(state.message))});
   return fault;
 }
 

@@ -30,7 +30,7 @@ std::optional<Verdict> AwaitsCheck(const Applicant& applicant) {
     names.push_back(check.name.str());
     const auto* object = applicant.inquiry.snapshot.Find<AdmissionCheck>({}, check.name);
     evidence.push_back(
-        {"workload", "Check",
+        {Evidence::kWorkload, "Check",
          Say("{} is {}{}{}{}", check.name, check.state, Since(check.changed_at, applicant.inquiry.snapshot),
              AboutQuota(object == nullptr ? "" : "; its controller is " + object->controller.str()),
              check.message.empty() ? "" : ": " + Cite(check.message))});

@@ -64,9 +64,9 @@ void BlameEviction(const Applicant& applicant, const Condition& evicted, Verdict
   }
   if (late.size() == 1) {
     verdict.culprit = ReferTo(*late.front());
-    verdict.evidence.push_back({"pod", "Culprit", Say("{} never started", late.front()->name)});
+    verdict.evidence.push_back({Evidence::kPod, "Culprit", Say("{} never started", late.front()->name)});
   } else if (applicant.inquiry.run.pods.empty()) {
-    verdict.evidence.push_back({"pod", "Its pods", "They are gone, so nothing says which one was late."});
+    verdict.evidence.push_back({Evidence::kPod, "Its pods", "They are gone, so nothing says which one was late."});
   }
 }
 
@@ -96,7 +96,7 @@ std::optional<Verdict> IsBeingEvicted(const Applicant& applicant) {
   Verdict verdict = WaitVerdict(applicant.inquiry, Cause::kEvicted, Say("evicted{}: {}", how_often, why), "backing off",
                                 Say("Kueue evicted it{} because {}, and {}", how_often, why, then));
   BlameEviction(applicant, *evicted, verdict);
-  verdict.evidence.push_back({"workload", "Kueue", Cite(evicted->message)});
+  verdict.evidence.push_back({Evidence::kWorkload, "Kueue", Cite(evicted->message)});
   verdict.next_steps.emplace_back("It is tried again in place, with no need to submit it again.");
   if (evicted->reason == "PodsReadyTimeout") {
     verdict.next_steps.emplace_back("Ask again while its pods start, to see what delays them:");
@@ -117,7 +117,7 @@ std::optional<Verdict> WasPreempted(const Applicant& applicant) {
                   : "a run that was not read";
   if (preemptor != nullptr) by = NameRunOf(*preemptor, run, snapshot);
   Verdict verdict{.cause = Cause::kPreempted, .reason = Say("preempted by {}{}", by, applicant.PlaceAside())};
-  if (preemptor != nullptr) verdict.culprit = by.spans().front().reference;
+  if (preemptor != nullptr) verdict.culprit = *by.Find<Reference>();
   if (applicant.inquiry.is_brief()) return verdict;
 
   const Condition* preempted = workload.TrueCondition("Preempted");
@@ -127,15 +127,15 @@ std::optional<Verdict> WasPreempted(const Applicant& applicant) {
   if (!place.empty())
     now = AboutQuota(fmt::format("is now {} in queue {}", place, applicant.cluster_queue_name), "waits again");
   if (workload.holds_quota()) now = "its pods are stopping";
-  verdict.summary = Say("{} was preempted{} by {}{}{}, and {}.", run.id, Ago(evicted->changed_at, snapshot), by,
-                        why.empty() ? "" : " ", why, now);
+  verdict.summary = Say("{} was preempted{} by {}{}{}, and {}.", NameItself(run), Ago(evicted->changed_at, snapshot),
+                        by, why.empty() ? "" : " ", why, now);
   if (const auto* winner = As<Workload>(preemptor)) {
-    verdict.evidence.push_back({"workload", "Priorities",
+    verdict.evidence.push_back({Evidence::kWorkload, "Priorities",
                                 AboutRunsIn(winner->ns, fmt::format("{} has {}, and this run {}", by.ToString(),
                                                                     winner->priority, workload.priority))});
   }
   if (run.kind == "PodGroup" || run.kind == "Pod") {
-    verdict.summary = Say("{} was preempted{} by {}, and Kueue deletes the pods of such a run.", run.id,
+    verdict.summary = Say("{} was preempted{} by {}, and Kueue deletes the pods of such a run.", NameItself(run),
                           Ago(evicted->changed_at, snapshot), by);
     if (CountPresent(run) < run.pods_wanted) {
       verdict.next_steps.emplace_back("Nothing replaces them: submit them again, and the run is queued again.");
@@ -145,7 +145,7 @@ std::optional<Verdict> WasPreempted(const Applicant& applicant) {
   verdict.next_steps.emplace_back("It is queued again in place, with no need to submit it again.");
   if (workload.holds_quota()) return verdict;
   Verdict obstacle = ExplainQuota(applicant);
-  verdict.evidence.push_back({"queue", "In its way now", obstacle.reason});
+  verdict.evidence.push_back({Evidence::kQueue, "In its way now", obstacle.reason, Evidence::kOwnNamespace});
   std::ranges::move(obstacle.evidence, std::back_inserter(verdict.evidence));
   std::ranges::move(obstacle.next_steps, std::back_inserter(verdict.next_steps));
   verdict.errors = std::move(obstacle.errors);

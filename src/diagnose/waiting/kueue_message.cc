@@ -91,14 +91,15 @@ void DescribeLocalQueue(const Applicant& applicant, Verdict& verdict) {
   for (const QueueEntry& holder : snapshot.QuotaHolders(applicant.cluster_queue_name)) {
     if (holder.workload->ns == run.ns) holders.push_back(NameRunOf(*holder.workload, run, snapshot));
   }
-  if (!holders.empty()) verdict.evidence.push_back({"workload", "Holding quota here", Phrase::List(holders, 5)});
+  if (!holders.empty())
+    verdict.evidence.push_back({Evidence::kWorkload, "Holding quota here", Phrase::List(holders, 5)});
   std::vector<Phrase> ahead;
   for (const QueueEntry& entry : snapshot.PendingIn(run.ns, applicant.workload.local_queue)) {
     if (entry < QueueEntry::Pending(applicant.workload)) ahead.push_back(NameRunOf(*entry.workload, run, snapshot));
   }
   if (!ahead.empty()) {
     verdict.evidence.push_back(
-        {"workload", "Ahead of it here", Say("{}; other namespaces may have more", Phrase::List(ahead))});
+        {Evidence::kWorkload, "Ahead of it here", Say("{}; other namespaces may have more", Phrase::List(ahead))});
   }
 }
 
@@ -124,7 +125,7 @@ Verdict ExplainFromMessage(const Applicant& applicant) {
     verdict.next_steps.emplace_back(row->advice);
   }
   if (applicant.inquiry.is_brief()) return verdict;
-  if (!refusal.message.empty()) verdict.evidence.push_back({"workload", "Kueue", Cite(refusal.message)});
+  if (!refusal.message.empty()) verdict.evidence.push_back({Evidence::kWorkload, "Kueue", Cite(refusal.message)});
   if (verdict.cause == Cause::kQueued || verdict.cause == Cause::kWaitingForQuota)
     DescribeLocalQueue(applicant, verdict);
   verdict.errors.emplace_back(

@@ -60,12 +60,12 @@ Verdict NeverFits(const Inquiry& inquiry, const Shortage& shortage, Amount large
     }
   }
   if (!offered.empty())
-    verdict.evidence.push_back({"node", "Nodes offer", ListInWords({offered.begin(), offered.end()})});
+    verdict.evidence.push_back({Evidence::kNode, "Nodes offer", ListInWords({offered.begin(), offered.end()})});
   const std::string at_most = fmt::format("with at most {} a pod", AmountInWords(shortage.resource, largest));
-  verdict.next_steps = {
-      largest > 0 ? AboutNodes(MendOrResubmit(inquiry.run, at_most), MendOrResubmit(inquiry.run, "with smaller pods"))
-                  : Phrase(MendOrResubmit(inquiry.run, "with a resource that the nodes offer")),
-      "Or add a node that has it, and it starts in place."};
+  verdict.next_steps = {largest > 0 ? AboutNodes(MendOrResubmit(inquiry.run, at_most).ToString(),
+                                                 MendOrResubmit(inquiry.run, "with smaller pods").ToString())
+                                    : MendOrResubmit(inquiry.run, "with a resource that the nodes offer"),
+                        "Or add a node that has it, and it starts in place."};
   return verdict;
 }
 
@@ -120,8 +120,10 @@ void Forecast(const Inquiry& inquiry, const PodSpec& spec, const Shortage& short
   PodSpec smaller = spec;
   const Amount each = smaller.requests[shortage.resource] = shortage.FreeOn(entries.front());
   if (each > 0 && CountThatFindNodes(smaller, unbound, NodeIndex::Of(inquiry.snapshot)) == unbound) {
-    verdict.next_steps.push_back(AboutNodes(MendOrResubmit(
-        inquiry.run, fmt::format("with {} a pod, and it fits now", AmountInWords(shortage.resource, each)))));
+    verdict.next_steps.push_back(
+        AboutNodes(MendOrResubmit(inquiry.run,
+                                  fmt::format("with {} a pod, and it fits now", AmountInWords(shortage.resource, each)))
+                       .ToString()));
   }
 }
 
@@ -137,12 +139,12 @@ void DescribeNodes(const Shortage& shortage, const FreestFirst& entries, Verdict
                         FormatAmount(shortage.resource, allocatable),
                         broken > 0 ? fmt::format(" ({} more not allocatable)", broken) : ""));
   }
-  verdict.evidence.push_back({"node", "Free", Phrase::List(nodes, 4)});
+  verdict.evidence.push_back({Evidence::kNode, "Free", Phrase::List(nodes, 4)});
   const auto offers_none = [&](const NodeRoom::Entry* entry) {
     return entry->node->allocatable.Get(shortage.resource) == 0;
   };
   if (IsAccelerator(shortage.resource) && std::ranges::all_of(entries, offers_none)) {
-    verdict.evidence.push_back({"node", "", "None is allocatable, so the device plugin is probably down."});
+    verdict.evidence.push_back({Evidence::kNode, "", "None is allocatable, so the device plugin is probably down."});
   }
 }
 

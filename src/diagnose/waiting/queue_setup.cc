@@ -87,7 +87,7 @@ std::optional<Verdict> UnseenQueueIsUnusable(const Applicant& applicant) {
     return Stopped(applicant, ReferToClusterQueue(applicant.cluster_queue_name), "");
   }
   Verdict verdict =
-      Inactive(applicant, "is inactive or stopped", {"workload", "Kueue", Cite(applicant.refusal().message)});
+      Inactive(applicant, "is inactive or stopped", {Evidence::kWorkload, "Kueue", Cite(applicant.refusal().message)});
   verdict.errors.emplace_back("ClusterQueues were not read, and only they say why one is inactive");
   return verdict;
 }
@@ -111,7 +111,8 @@ std::optional<Verdict> LocalQueueIsMissing(const Inquiry& inquiry, const Text& n
   verdict.culprit = Reference{"LocalQueue", run.ns, name};
   if (inquiry.is_brief()) return verdict;
   if (!others.empty())
-    verdict.evidence.push_back({"queue", "Its queues", ListInWords({others.begin(), others.end()}, 8)});
+    verdict.evidence.push_back(
+        {Evidence::kQueue, "Its queues", ListInWords({others.begin(), others.end()}, 8), Evidence::kOwnNamespace});
   // Kueue lets the queue's name change only while a job is suspended.
   const bool can_relabel = run.suspended && (!near.empty() || others.size() == 1);
   verdict.next_steps.emplace_back(
@@ -119,8 +120,8 @@ std::optional<Verdict> LocalQueueIsMissing(const Inquiry& inquiry, const Text& n
                   : "Create that LocalQueue and it starts in place; or submit it again to another.");
   if (can_relabel) {
     const std::string label = fmt::format("kueue.x-k8s.io/queue-name={}", near.empty() ? others.front() : near.front());
-    verdict.next_steps.emplace_back(
-        fmt::format("{} {} --overwrite", Kubectl("label", run.typed_kind(), run.name, run.ns), ShellWord(label)));
+    verdict.next_steps.emplace_back(Kubectl("label", run.typed_kind(), run.name, run.ns) +
+                                    Say(" {} --overwrite", ShellWord(label)));
   }
   return verdict;
 }
@@ -152,7 +153,7 @@ std::optional<Verdict> ClusterQueueIsUnusable(const Applicant& applicant) {
   const std::optional<std::string> broken = FindBrokenReference(*queue, snapshot);
   if (active == nullptr && !broken) return std::nullopt;
   return Inactive(applicant, Say("is inactive{}", AboutQuota(": " + (broken ? *broken : active->reason.str()))),
-                  {"queue", "Kueue", active == nullptr ? "" : Cite(active->message)});
+                  {Evidence::kQueue, "Kueue", active == nullptr ? "" : Cite(active->message)});
 }
 
 std::optional<Verdict> NamespaceIsNotAllowed(const Applicant& applicant) {

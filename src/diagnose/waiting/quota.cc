@@ -53,7 +53,7 @@ Verdict NoFlavor(const Applicant& applicant, const QuotaFit& fit) {
   Verdict verdict = applicant.Blame(Cause::kFlavorMismatch, reason, "waiting in vain", reason);
   for (const std::string& objection : fit.objections) {
     if (verdict.evidence.size() < 4)
-      verdict.evidence.push_back({"queue", verdict.evidence.empty() ? "Flavors" : "", objection});
+      verdict.evidence.push_back({Evidence::kQueue, verdict.evidence.empty() ? "Flavors" : "", objection});
   }
   verdict.next_steps = {
       MendOrResubmit(applicant.inquiry.run, "with a selector and tolerations that suit a flavor, or in another queue")};
@@ -73,8 +73,10 @@ void AddOtherShortages(const QuotaFit& fit, Verdict& verdict) {
     others.push_back(
         Say("{} ({} free)", AmountInWords(resource, shortage.need), FormatAmount(resource, shortage.available)));
   }
-  if (!others.empty()) verdict.evidence.push_back({"queue", "Also short", Say("It needs {}.", Phrase::List(others))});
-  if (!fit.objections.empty()) verdict.evidence.push_back({"queue", "Other flavors", fit.objections.front()});
+  if (!others.empty())
+    verdict.evidence.push_back(
+        {Evidence::kQueue, "Also short", Say("It needs {}.", Phrase::List(others)), Evidence::kOwnNamespace});
+  if (!fit.objections.empty()) verdict.evidence.push_back({Evidence::kQueue, "Other flavors", fit.objections.front()});
 }
 
 Verdict NeverFits(const Applicant& applicant, const QuotaNode& queue, const QuotaFit& fit) {
@@ -132,13 +134,13 @@ std::optional<Verdict> BlockedByHead(const Applicant& applicant, const QuotaNode
   Verdict verdict = WaitVerdict(
       inquiry, Cause::kBlockedByQueueHead, Say("would fit, but {} blocks queue {}", name, queue.name()), "blocked",
       Say("it would fit, but queue {} is StrictFIFO and {}, at its head, does not", queue.name(), name));
-  verdict.culprit = name.spans().front().reference;
+  verdict.culprit = *name.Find<Reference>();
   if (inquiry.is_brief()) return verdict;
   if (!fit.shortages.empty()) {
     const QuotaFit::Shortage& shortage = fit.shortages.front();
     const Text& resource = shortage.of.resource;
     verdict.evidence.push_back(
-        {"queue", "The head",
+        {Evidence::kQueue, "The head",
          AboutRunsIn(head.ns, fmt::format("It needs {}, with {} free.", AmountInWords(resource, shortage.need),
                                           FormatAmount(resource, shortage.available)))});
     DescribeQuota(applicant, queue, shortage.of, verdict);
@@ -161,13 +163,13 @@ Verdict NothingInTheWay(const Applicant& applicant) {
         applicant.inquiry, Cause::kQueued, "waits for other runs' pods to be ready", "queued",
         Say("it fits in queue {}, but Kueue admits nothing until the pods that it has admitted are ready", queue));
     verdict.next_steps = {"It starts in place once they are, or are evicted. To find them:",
-                          "runlens runs -A --lifecycle placed,waiting,failed"};
+                          {Step::Program::kRunlens, "runlens runs -A --lifecycle placed,waiting,failed"}};
     return verdict;
   }
   if (Contains(refusal.message, "LimitRange") || Contains(refusal.message, "resources validation failed")) {
     const Phrase reason = "Kueue refuses its pods' requests or limits";
     Verdict verdict = WaitVerdict(applicant.inquiry, Cause::kPodCreationDenied, reason, "waiting in vain", reason);
-    verdict.evidence.push_back({"workload", "Kueue", Cite(refusal.message)});
+    verdict.evidence.push_back({Evidence::kWorkload, "Kueue", Cite(refusal.message)});
     verdict.next_steps = {MendOrResubmit(applicant.inquiry.run, "with requests and limits that meet that rule")};
     return verdict;
   }
@@ -175,7 +177,8 @@ Verdict NothingInTheWay(const Applicant& applicant) {
                                 Say("fits in queue {}, not admitted yet{}", queue, applicant.PlaceAside()), "queued",
                                 fmt::format("it fits in queue {}, but has not been admitted", queue));
   if (applicant.inquiry.is_brief()) return verdict;
-  if (!refusal.message.empty()) verdict.evidence.push_back({"workload", "Kueue last said", Cite(refusal.message)});
+  if (!refusal.message.empty())
+    verdict.evidence.push_back({Evidence::kWorkload, "Kueue last said", Cite(refusal.message)});
   SuspectKueue(applicant.inquiry, std::max(applicant.workload.created_at, refusal.changed_at), verdict);
   return verdict;
 }

@@ -195,7 +195,7 @@ void DescribeQuota(const Applicant& applicant, const QuotaNode& queue, const Fla
     figures +=
         Say("; cohort {} has {} of {} free", root.name(), amount(root.Available(of)), amount(root.Potential(of)));
   }
-  verdict.evidence.push_back({"queue", "Quota", std::move(figures)});
+  verdict.evidence.push_back({Evidence::kQueue, "Quota", std::move(figures)});
 
   std::vector<Holder> found = HoldersOf(queue, of, inquiry.snapshot, false);
   if (found.empty()) found = HoldersOf(queue, of, inquiry.snapshot, true);
@@ -208,7 +208,8 @@ void DescribeQuota(const Applicant& applicant, const QuotaNode& queue, const Fla
                is_idle ? ", " + std::string(LifecycleName(run->lifecycle)) : "");
   };
   if (!found.empty())
-    verdict.evidence.push_back({"workload", "Holding the quota", ListFirstRuns(found, inquiry.run, 3, describe)});
+    verdict.evidence.push_back(
+        {Evidence::kWorkload, "Holding the quota", ListFirstRuns(found, inquiry.run, 3, describe)});
   if (!inquiry.surroundings.order().SeesAllOf(queue.name())) {
     verdict.errors.emplace_back(
         "the Workloads of other namespaces were not read, so others may hold quota or be ahead");
@@ -228,7 +229,8 @@ void DescribeThoseAhead(const Applicant& applicant, const Text& resource, Verdic
     return Say("{} ({}, priority {})", name, AmountInWords(resource, total.Get(resource)), workload.priority);
   };
   if (!ahead.empty())
-    verdict.evidence.push_back({"workload", "Ahead in the queue", ListFirstRuns(ahead, inquiry.run, kNamed, describe)});
+    verdict.evidence.push_back(
+        {Evidence::kWorkload, "Ahead in the queue", ListFirstRuns(ahead, inquiry.run, kNamed, describe)});
 }
 
 void Forecast(const Applicant& applicant, const QuotaNode& queue, const QuotaFit& fit, Verdict& verdict) {

@@ -16,11 +16,11 @@ std::optional<Evidence> FindRefusal(const Inquiry& inquiry) {
   const Run& run = inquiry.run;
   for (const OwnerPtr& owner : run.owners) {
     if (const Condition* failure = owner->TrueCondition("ReplicaFailure"))
-      return Evidence{"owner", "Refusal", Cite(failure->message)};
+      return Evidence{Evidence::kOwner, "Refusal", Cite(failure->message)};
   }
   const Event* refusal = FindRefusalToCreate(run, inquiry.snapshot);
   if (refusal == nullptr || CountPresent(run) >= run.pods_wanted) return std::nullopt;
-  return Evidence{"event", "Refusal", Cite(refusal->message)};
+  return Evidence{Evidence::kEvent, "Refusal", Cite(refusal->message)};
 }
 
 struct Refuser {
@@ -61,7 +61,7 @@ std::optional<Verdict> PodsAreRefused(Inquiry& inquiry) {
                                 Say("{}; {} of {} exist", reason, CountPresent(run), run.pods_wanted));
   verdict.evidence.push_back(*std::move(refusal));
   verdict.next_steps.emplace_back(row.advice.empty() ? MendOrResubmit(run, "with pods that meet that rule")
-                                                     : std::string(row.advice));
+                                                     : row.advice);
   if (row.cause == Cause::kResourceQuotaExceeded)
     verdict.next_steps.emplace_back(Kubectl("describe", "resourcequota", name, run.ns));
   return verdict;

@@ -40,7 +40,7 @@ Evidence ListFreeDevices(const NodeSet& nodes, const NodeIndex& index) {
   items.reserve(freest.size());
   for (const auto& [free, node] : freest)
     items.push_back(Say("{} {} of {}", NameNode(index[node].node->name), free, index.devices().Get(node).value_or(0)));
-  return {"node", "Free", Phrase::List(items, 4)};
+  return {Evidence::kNode, "Free", Phrase::List(items, 4)};
 }
 
 }  // namespace

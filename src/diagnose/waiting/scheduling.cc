@@ -41,7 +41,7 @@ Verdict NoNodeIsSelected(const Inquiry& inquiry, const PodSpec& spec, const Node
   for (const std::size_t node : survey.unselected) {
     if (const Text* value = index[node].node->labels.Find(unmet.key)) values.insert(value->str());
   }
-  verdict.evidence.push_back({"node", "Nodes",
+  verdict.evidence.push_back({Evidence::kNode, "Nodes",
                               values.empty() ? Say(some_are_selected ? "Those with the label {} have no accelerator."
                                                                      : "None has the label {}.",
                                                    unmet.key)
@@ -89,19 +89,18 @@ Verdict NodesAreTainted(const Inquiry& inquiry, const PodSpec& spec, const NodeS
     names.push_back(
         Say("{} ({})", NameNode(entry->node->name), UntoleratedTaints(spec, *entry->node).front().ToString()));
   }
-  verdict.evidence.push_back({"node", "Nodes", Phrase::List(names, 2)});
+  verdict.evidence.push_back({Evidence::kNode, "Nodes", Phrase::List(names, 2)});
   if (index.free().Fitting(spec.requests, nodes).empty()) {
-    verdict.evidence.push_back({"node", "", "They are also full, so it would still have to wait for room."});
+    verdict.evidence.push_back({Evidence::kNode, "", "They are also full, so it would still have to wait for room."});
   }
   if (!IsTemporary(taint)) {
     verdict.next_steps = {AboutNodes(
-        MendOrResubmit(inquiry.run, fmt::format("with a toleration for {}, if it is meant to run there", taint.key)),
-        MendOrResubmit(inquiry.run, "with a toleration, if it is meant to run there"))};
+        MendOrResubmit(inquiry.run, fmt::format("with a toleration for {}, if it is meant to run there", taint.key))
+            .ToString(),
+        MendOrResubmit(inquiry.run, "with a toleration, if it is meant to run there").ToString())};
   } else {
-    verdict.next_steps = {
-        "It starts in place once such a node is back in service.",
-        Phrase(is_cordon ? Kubectl("uncordon", node.name, "") : Kubectl("describe", "node", node.name),
-               ReferToNode(node.name))};
+    verdict.next_steps = {"It starts in place once such a node is back in service.",
+                          KubectlOnNode(is_cordon ? "uncordon" : "describe node", node.name)};
   }
   return verdict;
 }
@@ -145,9 +144,9 @@ Verdict ByTheScheduler(const Inquiry& inquiry, const Pod& pod, std::string_view 
     if (resource.ends_with('.')) resource.remove_suffix(1);
     const Phrase reason = Say(row.reason, resource);
     Verdict verdict = WaitVerdict(inquiry, row.cause, reason, kState, reason);
-    verdict.evidence.push_back({"pod", "Scheduler", Cite(message)});
-    verdict.next_steps = {"It starts in place if that changes. " +
-                          MendOrResubmit(inquiry.run, "with another request if it will not")};
+    verdict.evidence.push_back({Evidence::kPod, "Scheduler", Cite(message)});
+    verdict.next_steps = {Say("{}{}", Phrase("It starts in place if that changes. ", Temporary{Lasts::kUntilDeleted}),
+                              MendOrResubmit(inquiry.run, "with another request if it will not"))};
     if (!nodes_were_surveyed)
       verdict.errors.emplace_back("not all nodes and pods were read, so this rests on the scheduler's message");
     return verdict;
@@ -158,7 +157,7 @@ Verdict ByTheScheduler(const Inquiry& inquiry, const Pod& pod, std::string_view 
   Verdict verdict = WaitVerdict(
       inquiry, Cause::kQueued, reason, kState,
       Say(nodes_were_surveyed ? "a node has room beside the pods that were read, but it is {}" : "it is {}", reason));
-  if (!message.empty()) verdict.evidence.push_back({"pod", "Scheduler last said", Cite(message)});
+  if (!message.empty()) verdict.evidence.push_back({Evidence::kPod, "Scheduler last said", Cite(message)});
   if (message.empty() && inquiry.snapshot.now() - pod.created_at > 1min) {
     verdict.next_steps.emplace_back("The scheduler has not looked at it, and may be down or misnamed.");
   }
@@ -231,7 +230,7 @@ std::optional<Verdict> PodsAreUnscheduled(Inquiry& inquiry) {
   if (CountPresent(run) > 1) {
     const std::string idle = run.gpus_held > 0 ? fmt::format("; the others hold {}", Count(run.gpus_held, "GPU")) : "";
     verdict.evidence.push_back(
-        {"pod", "Without a node",
+        {Evidence::kPod, "Without a node",
          Say("{} of {}, such as {}{}", unscheduled.size(),
              Count(std::max(run.pods_wanted, std::ssize(unscheduled)), "pod"), unscheduled.front()->pod->name, idle)});
   }

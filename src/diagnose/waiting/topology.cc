@@ -54,7 +54,8 @@ std::optional<Verdict> SetHasNoRoom(const Applicant& applicant, const PodSet& se
   for (const auto& [count, name] : domains.ByDomain(spec)) rooms.push_back(Say("{} for {}", name, count));
   if (!level.empty())
     verdict.evidence.push_back(
-        {"node", "Room", rooms.empty() ? Say("No suitable node has the label {}.", label) : Phrase::List(rooms, 4)});
+        {Evidence::kNode, "Room",
+         rooms.empty() ? Say("No suitable node has the label {}.", label) : Phrase::List(rooms, 4)});
   const Phrase fewer = most > 0 ? Say("with {}", AboutNodes(Count(most, "pod"), "fewer pods")) : "with smaller pods";
   verdict.next_steps = {"It starts in place if enough nodes become free together.",
                         Say("Or submit it again {}{}.", fewer,
@@ -75,7 +76,7 @@ std::optional<Verdict> TopologyHasNoRoom(const Applicant& applicant, const Quota
   const Phrase reason = "Kueue finds no placement for it in the topology";
   Verdict verdict = applicant.Blame(Cause::kTopologyUnsatisfied, reason, "waiting for room",
                                     Say("queue {} has the quota, but {}", applicant.cluster_queue_name, reason));
-  verdict.evidence.push_back({"workload", "Kueue", Cite(refusal.message)});
+  verdict.evidence.push_back({Evidence::kWorkload, "Kueue", Cite(refusal.message)});
   verdict.next_steps = {
       "It starts in place if enough nodes become free together; or submit it again with a looser topology request."};
   return verdict;

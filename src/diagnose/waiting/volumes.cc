@@ -54,7 +54,7 @@ std::optional<Verdict> ClaimIsUnavailable(const Inquiry& inquiry, const Pod& pod
     Verdict verdict =
         BlameClaim(inquiry, unbound->name, unbound->phase == "Lost" ? "has lost its volume" : "is not bound");
     const std::vector<const Event*> events = snapshot.EventsOf(*unbound);
-    verdict.evidence.push_back(events.empty() ? Evidence{"pod", "Scheduler", Cite(message)}
+    verdict.evidence.push_back(events.empty() ? Evidence{Evidence::kPod, "Scheduler", Cite(message)}
                                               : EvidenceOf(*events.front(), snapshot));
     return verdict;
   }
@@ -65,14 +65,14 @@ std::optional<Verdict> ClaimIsUnavailable(const Inquiry& inquiry, const Pod& pod
   if (!scheduler_says_so || is_stale) return std::nullopt;
   Verdict verdict = BlameClaim(inquiry, ClaimMeant(pod, message, snapshot),
                                Contains(message, "not found") ? "does not exist" : "cannot be used");
-  verdict.evidence.push_back({"pod", "Scheduler", Cite(message)});
+  verdict.evidence.push_back({Evidence::kPod, "Scheduler", Cite(message)});
   return verdict;
 }
 
 Verdict VolumeIsElsewhere(const Inquiry& inquiry, const Pod& pod, std::string_view message) {
   Verdict verdict =
       BlameClaim(inquiry, ClaimMeant(pod, message, inquiry.snapshot), "is out of reach of the nodes that have room");
-  verdict.evidence.push_back({"pod", "Scheduler", Cite(message)});
+  verdict.evidence.push_back({Evidence::kPod, "Scheduler", Cite(message)});
   verdict.next_steps.front() = "It starts in place once a node in the volume's zone has room.";
   return verdict;
 }
@@ -100,7 +100,8 @@ std::optional<Verdict> MountFails(const Inquiry& inquiry) {
       verdict.next_steps = {"It starts in place once the volume can be mounted.",
                             Kubectl("describe", "pod", member.pod->name, member.pod->ns)};
     }
-    verdict.summary = Say("{} cannot start{}: {}.", inquiry.run.id, Since(failure->first_at, snapshot), verdict.reason);
+    verdict.summary =
+        Say("{} cannot start{}: {}.", NameItself(inquiry.run), Since(failure->first_at, snapshot), verdict.reason);
     verdict.evidence.push_back(EvidenceOf(*failure, snapshot));
     return verdict;
   }

@@ -105,9 +105,8 @@ std::optional<Verdict> IsSuspended(Inquiry& inquiry) {
   const bool has_run_policy = root != nullptr && root->group == "kubeflow.org";
   std::string_view change = has_run_policy ? R"({"runPolicy":{"suspend":false}})" : R"({"suspend":false})";
   if (is_paused) change = R"({"parallelism":1})";
-  verdict.next_steps = {"It can be resumed in place.",
-                        fmt::format(R"({} --type merge -p '{{"spec":{}}}')",
-                                    Kubectl("patch", run.typed_kind(), run.name, run.ns), change)};
+  verdict.next_steps = {"It can be resumed in place.", Kubectl("patch", run.typed_kind(), run.name, run.ns) +
+                                                           Say(R"( --type merge -p '{"spec":{}}')", change)};
   return verdict;
 }
 
@@ -184,8 +183,8 @@ constexpr Rule kRules[] = {AwaitsAdmission,    GroupIsIncomplete, IsSuspended,  
 Verdict WaitVerdict(const Inquiry& inquiry, Cause cause, Phrase reason, std::string_view state, const Phrase& detail) {
   Verdict verdict{.cause = cause, .reason = std::move(reason)};
   if (inquiry.is_brief()) return verdict;
-  verdict.summary =
-      Say("{} is {}{}: {}.", inquiry.run.id, state, Since(StageBeganAt(inquiry.run), inquiry.snapshot), detail);
+  verdict.summary = Say("{} is {}{}: {}.", NameItself(inquiry.run), state,
+                        Since(StageBeganAt(inquiry.run), inquiry.snapshot), detail);
   return verdict;
 }
 

@@ -26,7 +26,6 @@ struct NamespaceIdentity {
 Result<std::optional<NamespaceIdentity>> AskForNamespace(const Cluster& cluster, std::string_view name,
                                                          const std::stop_token& stop);
 // Whether the API server still has an event about the object with that UID.
-Result<bool> HasEventOf(const Cluster& cluster, std::string_view ns, std::string_view uid,
-                        const std::stop_token& stop);
+Result<bool> HasEventOf(const Cluster& cluster, std::string_view ns, std::string_view uid, const std::stop_token& stop);
 
 }  // namespace runlens

@@ -44,9 +44,9 @@ void WritePastRun(JsonWriter& json, RunRecord record, const PastSight& past) {
   const Sight& sight = past.sight();
   WriteRecordedRunFields(json.BeginObject(), record, sight);
   if (json.Key("why"); record.failure) {
-    const Verdict verdict = Censored(LastVerdictOn(record), *RunOfRecord(record), sight);
+    const RedactedVerdict verdict(LastVerdictOn(record), *RunOfRecord(record), sight);
     WriteRecordedWhyFields(json.BeginObject(), record, verdict);
-    json.ArrayField("errors", verdict.errors).EndObject();
+    json.ArrayField("errors", verdict->errors).EndObject();
   } else {
     json.Null();
   }

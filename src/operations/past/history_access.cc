@@ -6,10 +6,10 @@
 #include "history/reading.h"
 #include "history/store.h"
 #include "history/writing.h"
+#include "operations/cluster.h"
 #include "operations/past/cluster_marks.h"
 #include "operations/past/history_choice.h"
 #include "operations/past/observation.h"
-#include "operations/cluster.h"
 
 namespace runlens {
 namespace {
@@ -19,11 +19,11 @@ Result<void> SaveRecording(Cluster& cluster, const std::stop_token& stop, Databa
   Result<void> outcome;
   {
     const Snapshot snapshot = cluster.TakeSnapshot();
-    RowMaker maker(cluster, snapshot);
+    BriefDiagnoser diagnoser(cluster, snapshot);
     snapshot.ForEachRun([&](const RunPtr& run) {
       if (!IsWorthRecording(*run)) return true;
       if (run->lifecycle == Lifecycle::kFailed) failed.push_back(run);
-      outcome = SaveRun(database, ObserveRun(run, snapshot, maker));
+      outcome = SaveRun(database, ObserveRun(run, snapshot, diagnoser));
       return outcome.has_value();
     });
   }
@@ -124,8 +124,7 @@ Result<HistoryAccess::Choice> HistoryAccess::Open(const std::stop_token& stop) {
   const std::scoped_lock opening(opening_mutex_);
   if (of_recording_ != nullptr) return of_recording_;
   cluster_->Fetch(RunKinds(), Scope(), stop);
-  if (cluster_->IsWatching() && !cluster_->AwaitFirstRead(stop))
-    return Fail(Code::kCancelled, "cancelled");
+  if (cluster_->IsWatching() && !cluster_->AwaitFirstRead(stop)) return Fail(Code::kCancelled, "cancelled");
   const std::shared_ptr<HistoryStore> filled = HistoryStore::InMemory();
   RETURN_IF_ERROR(filled->Write([&](Database& database) { return SaveRecording(*cluster_, stop, database); }));
   of_recording_ = std::make_shared<HistoryChoice>(HistoryChoice{.store = filled, .is_ours = true});

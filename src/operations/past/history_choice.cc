@@ -11,9 +11,9 @@
 #include "base/strings.h"
 #include "history/reading.h"
 #include "history/tags.h"
+#include "operations/cluster.h"
 #include "operations/past/cluster_marks.h"
 #include "operations/past/likeness.h"
-#include "operations/cluster.h"
 
 namespace runlens {
 namespace {
@@ -152,8 +152,7 @@ int RankOf(const HistoryCandidate& found, Likeness likeness, const Marks& route)
 }
 
 Result<std::shared_ptr<HistoryStore>> BestOf(const std::vector<HistoryCandidate>& candidates, const HistoryPlace& place,
-                                             const HistoryChoice& ours, Cluster& cluster,
-                                             const std::stop_token& stop) {
+                                             const HistoryChoice& ours, Cluster& cluster, const std::stop_token& stop) {
   for (const HistoryCandidate& found : candidates) {
     if (found.is_at_address && LikenessOfMarks(found.marks, ours) == Likeness::kSame) return found.store;
   }
@@ -162,7 +161,8 @@ Result<std::shared_ptr<HistoryStore>> BestOf(const std::vector<HistoryCandidate>
   for (const HistoryCandidate& found : candidates) {
     Result<Likeness> likeness = LikenessOfMarks(found.marks, ours);
     // A server has read all runs anyway, and so can find a cluster that has moved.
-    const bool may_have_moved = place.records && found.marks.empty() && cluster.kubernetes() != nullptr && best_rank < 2;
+    const bool may_have_moved =
+        place.records && found.marks.empty() && cluster.kubernetes() != nullptr && best_rank < 2;
     if (*likeness == Likeness::kUnknown && (found.is_at_address || may_have_moved))
       likeness = LikenessOfStore(cluster, *found.store, ours.marks, ours.reached, stop);
     RETURN_IF_ERROR(likeness);

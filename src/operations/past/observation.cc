@@ -41,19 +41,12 @@ std::string KeptLogOf(const LogExcerpt& excerpt, Time failed_at) {
 
 }  // namespace
 
-RunRecord ObserveRun(const RunPtr& run, const Snapshot& snapshot, RowMaker& maker) {
+RunRecord ObserveRun(const RunPtr& run, const Snapshot& snapshot, BriefDiagnoser& diagnoser) {
   RunRecord record = SightingOf(*run, snapshot);
-  Verdict verdict = maker.diagnoser().VerdictOn(*run);
-  RunRow row = maker.Make(run);
-  // The summary is kept as a phrase, to be censored for each reader; and a place in a queue does not keep.
-  row.summary.clear();
-  row.position.reset();
-  JsonWriter json;
-  WriteRun(json, row);
+  Verdict verdict = diagnoser.VerdictOn(*run);
   record.head.standing.cause = verdict.cause;
   record.head.standing.reason = std::move(verdict.reason);
-  record.head.cluster_queue = row.cluster_queue.str();
-  record.head.row = json.Take();
+  record.head.cluster_queue = diagnoser.ClusterQueueOf(*run).str();
   return record;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "history/record.h"
+#include "operations/brief_diagnoser.h"
 #include "operations/explain.h"
-#include "operations/run_row.h"
 
 // What history is told of a run.
 namespace runlens {
@@ -10,8 +10,8 @@ namespace runlens {
 // A DaemonSet or a static pod is, only if it takes GPUs.
 inline bool IsWorthRecording(const Run& run) { return !run.is_background || run.gpus_requested > 0; }
 
-// A sighting with a whole head. `maker` must be that of `snapshot`, which must hide nothing.
-RunRecord ObserveRun(const RunPtr& run, const Snapshot& snapshot, RowMaker& maker);
+// A sighting with a whole head. `diagnoser` must be that of `snapshot`, which must hide nothing.
+RunRecord ObserveRun(const RunPtr& run, const Snapshot& snapshot, BriefDiagnoser& diagnoser);
 
 // The verdict, and the culprit's last lines with their secrets masked.
 RunRecord NoteOfFailure(const Explained& explained);

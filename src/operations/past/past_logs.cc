@@ -114,7 +114,8 @@ std::optional<Result<LogQuestion>> QuestionOfKeptLog(Services& services, const R
     return (filter.pod.empty() || member.pod->name == filter.pod) && (!filter.rank || member.rank == filter.rank);
   };
   const bool wants_what_is_to_come = filter.pod.empty() && !run.final;
-  if (OutlivesPods(services.cluster.LogsOf(run.system)) || wants_what_is_to_come || std::ranges::any_of(run.pods, is_chosen))
+  if (OutlivesPods(services.cluster.LogsOf(run.system)) || wants_what_is_to_come ||
+      std::ranges::any_of(run.pods, is_chosen))
     return std::nullopt;
   const std::optional<RunRecord> record = RecordedPastOf(services, run);
   if (!record) return std::nullopt;

@@ -49,8 +49,7 @@ std::vector<NameInHistory> ReadingsOf(std::string_view wanted, const Scope& aske
 
 bool IsOfKind(const RunRecord& record, std::string_view typed) {
   if (typed.empty()) return true;
-  const std::string kind = Json::Parse(record.head.row).value_or(Json())["kind"].string();
-  return record.group.empty() ? NamesKind(typed, kind) : NamesKind(typed, kind, record.group);
+  return record.group.empty() ? NamesKind(typed, record.kind) : NamesKind(typed, record.kind, record.group);
 }
 
 Result<std::vector<PastRun>> MatchesIn(Database& database, std::string_view wanted, const PastSight& sight,

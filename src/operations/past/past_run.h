@@ -10,7 +10,6 @@
 // One run's record, for the questions that the cluster alone cannot answer.
 namespace runlens {
 
-
 struct PastRun {
   RunRecord record;
   std::string pod;  // Set if it was asked for by the name of one of its pods.

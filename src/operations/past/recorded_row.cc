@@ -3,42 +3,15 @@
 #include <algorithm>
 #include <memory>
 
-#include "base/json.h"
 #include "base/strings.h"
 #include "history/story.h"
 #include "operations/censor.h"
-#include "operations/explain.h"
-#include "operations/openrl_fields.h"
 #include "operations/reply.h"
+#include "operations/run_row.h"
 #include "operations/verdict_fields.h"
 
 namespace runlens {
 namespace {
-
-// The record knows these better than the row that was stored with it.
-constexpr std::string_view kMembersOfRecord[] = {"uid", "lifecycle", "final", "cause", "summary", "queue"};
-
-// A deleted run holds and runs nothing.
-void WriteEmptied(JsonWriter& json, const Json& counts) {
-  json.BeginObject();
-  for (const auto& [key, value] : counts.members()) {
-    if (key != "devices") json.Field(key, key == "held" || key == "running" ? Json(std::int64_t{0}) : value);
-  }
-  json.EndObject();
-}
-
-void WriteStoredMembers(JsonWriter& json, const RunRecord& record) {
-  const Json row = Json::Parse(record.head.row).value_or(Json());
-  for (const auto& [key, value] : row.members()) {
-    if (std::ranges::count(kMembersOfRecord, key) > 0) continue;
-    if (record.is_deleted() && (key == "gpus" || key == "pod_counts")) {
-      WriteEmptied(json.Key(key), value);
-    } else {
-      json.Field(key, value);
-    }
-  }
-  if (row["settings"].is_null()) WriteOpenRlFields(json, Run());
-}
 
 void WriteRecordedPods(JsonWriter& json, const RunRecord& record, const Run& run, const Sight& sight) {
   json.ArrayField("nodes", record.nodes).Key("pods").BeginArray();
@@ -61,12 +34,15 @@ RunPtr RunOfRecord(const RunRecord& record) {
   auto run = std::make_shared<Run>(Run{.id = record.run_id,
                                        .system = record.system,
                                        .ns = Text(record.ns),
-                                       .kind = Text(Contains(record.run_id, "/job/") ? "Job" : ""),
+                                       .kind = Text(record.kind),
+                                       .group = Text(record.group),
                                        .name = Text(record.name),
                                        .uid = Text(record.uid),
                                        .lifecycle = standing.lifecycle,
                                        .final = standing.final,
-                                       .created_at = record.created_at});
+                                       .created_at = record.created_at,
+                                       .completed_at = record.head.completed_at,
+                                       .local_queue = Text(record.head.local_queue)});
   for (const PodRecord& recorded : record.pods) {
     auto pod = std::make_shared<Pod>();
     pod->system = record.system;
@@ -83,15 +59,18 @@ RunPtr RunOfRecord(const RunRecord& record) {
 void WriteRecordedRunFields(JsonWriter& json, const RunRecord& record, const Sight& sight) {
   const RunPtr run = RunOfRecord(record);
   const Standing standing = StandingOf(record);
-  WriteStoredMembers(json, record);
-  json.Field("uid", record.uid).Field("lifecycle", LifecycleName(standing.lifecycle)).Field("final", standing.final);
-  json.FieldOrNull("cause", CauseCode(standing.cause)).Field("summary", Censored(standing.reason, *run, sight));
-  if (json.Key("queue"); record.head.local_queue.empty() && record.head.cluster_queue.empty()) {
-    json.Null();
+  RunRow row{.run = run,
+             .detail = Detail::kWithPods,
+             .cause = standing.cause,
+             .summary = Redact(standing.reason, *run, sight).ToString(),
+             .cluster_queue = Text(record.head.cluster_queue)};
+  RunFacts facts = record.head.facts;
+  if (record.is_deleted()) {
+    facts.gpus_held = facts.pods_running = 0;
   } else {
-    json.BeginObject().FieldOrNull("local", record.head.local_queue).FieldOrNull("cluster", record.head.cluster_queue);
-    json.Key("position").Null().EndObject();
+    row.shared_gpus = facts.shared_gpus;
   }
+  WriteCommonRunFields(json, row, facts);
   WriteRecordedPods(json, record, *run, sight);
   WriteTimelineFields(json, record);
 }
@@ -106,7 +85,7 @@ void WriteTimelineFields(JsonWriter& json, const RunRecord& record) {
   json.EndArray();
 }
 
-void WriteRecordedWhyFields(JsonWriter& json, const RunRecord& record, const Verdict& verdict) {
+void WriteRecordedWhyFields(JsonWriter& json, const RunRecord& record, const RedactedVerdict& verdict) {
   const Standing standing = StandingOf(record);
   json.Field("run_id", record.run_id).Field("uid", record.uid);
   json.Field("lifecycle", LifecycleName(standing.lifecycle)).Field("final", standing.final);

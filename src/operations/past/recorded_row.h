@@ -3,6 +3,7 @@
 #include "base/json_writer.h"
 #include "history/record.h"
 #include "inventory/sight.h"
+#include "operations/censor.h"
 
 // A record as replies show it.
 namespace runlens {
@@ -15,7 +16,7 @@ RunPtr RunOfRecord(const RunRecord& record);
 void WriteRecordedRunFields(JsonWriter& json, const RunRecord& record, const Sight& sight);
 // deleted_at and timeline.
 void WriteTimelineFields(JsonWriter& json, const RunRecord& record);
-// Those of `why`, but for its errors. Censor `verdict` first.
-void WriteRecordedWhyFields(JsonWriter& json, const RunRecord& record, const Verdict& verdict);
+// Those of `why`, but for its errors.
+void WriteRecordedWhyFields(JsonWriter& json, const RunRecord& record, const RedactedVerdict& verdict);
 
 }  // namespace runlens

@@ -112,10 +112,10 @@ void PastSight::Redact(RunRecord& record) const {
   grants.logs = {};
   const Sight without_logs(std::move(grants));
   const RunPtr run = RunOfRecord(record);
-  record.head.standing.reason = Censored(record.head.standing.reason, *run, without_logs);
+  record.head.standing.reason = runlens::Redact(record.head.standing.reason, *run, without_logs);
   for (PodRecord& pod : record.pods) pod.problem = CensoredMessage(pod.problem, without_logs, run.get());
   if (!record.failure) return;
-  record.failure->verdict = Censored(record.failure->verdict, *run, without_logs);
+  record.failure->verdict = *RedactedVerdict(record.failure->verdict, *run, without_logs);
   record.failure->log_pod.clear();
 }
 

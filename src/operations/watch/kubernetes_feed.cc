@@ -3,9 +3,9 @@
 
 #include "base/notice.h"
 #include "diagnose/diagnoser.h"
+#include "operations/cluster.h"
 #include "operations/explain.h"
 #include "operations/read_runs.h"
-#include "operations/cluster.h"
 #include "operations/watch/rollout_feed.h"
 #include "rollout/kubernetes_rollout.h"
 #include "sources/kubernetes/revisions.h"

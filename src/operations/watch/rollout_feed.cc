@@ -4,8 +4,8 @@
 
 #include "base/strings.h"
 #include "inventory/find_run.h"
-#include "operations/read_runs.h"
 #include "operations/cluster.h"
+#include "operations/read_runs.h"
 
 namespace runlens {
 namespace {

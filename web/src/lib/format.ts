@@ -28,10 +28,6 @@ export const dateAndTime = (seconds: number): string => `${dayOf(seconds)}, ${ti
 
 export const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** A message of the server's. One that may start with a name keeps its case. */
-export const asSentence = (text: string): string =>
-  /^(a|cannot|could|history|no|stale|that|the|there|this|too|you) /.test(text) ? capitalized(text) : text;
-
 /** An amount of a resource, in the unit that people know it by. */
 export function amount(resource: string, value: number): string {
   if (!/^(memory|ephemeral-storage|hugepages-)/.test(resource) || value === 0) return number(value);

@@ -1,6 +1,5 @@
 import { useState } from "preact/hooks";
 import { token, tokenWanted } from "../api/client";
-import { asSentence } from "../lib/format";
 import { PageHead } from "../parts/layout";
 import { Notice } from "../parts/states";
 
@@ -25,7 +24,7 @@ export function SignInPage({ refusal }: { refusal: string }) {
           as one from <code>kubectl create token ACCOUNT</code>.
         </p>
       </PageHead>
-      {complaint && <Notice title="That token was refused.">{asSentence(complaint)}</Notice>}
+      {complaint && <Notice title="That token was refused.">{complaint}</Notice>}
       {!isSecureContext && (
         <Notice title="This connection is not encrypted.">Others on the network can read the token.</Notice>
       )}

@@ -2,8 +2,10 @@
 import type { ComponentChildren } from "preact";
 import type { Answer } from "../api/answer";
 import type { Refusal } from "../api/client";
+import { liveSummary } from "../api/live";
 import type { Observed, Recorded } from "../api/types";
-import { asSentence, count, dateAndTime, duration, secondsOf, sum } from "../lib/format";
+import { count, dateAndTime, duration, secondsOf, sum } from "../lib/format";
+import { useStore } from "../lib/store";
 import { Icon, type IconName } from "./icon";
 
 interface Message {
@@ -55,7 +57,7 @@ export function Refused({ refusal, onRetry }: { refusal: Refusal; onRetry?: () =
   return (
     <div role="alert">
       <Empty title={title} icon={icon}>
-        {asSentence(refusal.message)}
+        {refusal.message}
         {onRetry && refusal.isPassing && <button onClick={onRetry}>Try again</button>}
       </Empty>
     </div>
@@ -63,14 +65,13 @@ export function Refused({ refusal, onRetry }: { refusal: Refusal; onRetry?: () =
 }
 
 export function Lacks({ errors }: { errors: string[] }) {
+  const isStale = useStore(liveSummary)?.stale;
   if (errors.length === 0) return null;
   return (
-    <Notice
-      title={`This view is ${errors.every((error) => error.startsWith("stale ")) ? "out of date" : "incomplete"}.`}
-    >
+    <Notice title={`This view is ${isStale ? "out of date" : "incomplete"}.`}>
       <ul>
         {errors.map((error) => (
-          <li key={error}>{asSentence(error)}</li>
+          <li key={error}>{error}</li>
         ))}
       </ul>
     </Notice>

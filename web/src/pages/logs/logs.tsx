@@ -1,7 +1,6 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { liveSummary } from "../../api/live";
 import type { Run, Why } from "../../api/types";
-import { asSentence } from "../../lib/format";
 import { change, useRoute } from "../../lib/route";
 import { useStore } from "../../lib/store";
 import { Picker, TextFilter } from "../../parts/controls";
@@ -81,7 +80,7 @@ function LogView({ run, filter, at, line, follows, onGoToEnd, onOpen }: ViewProp
   if (records.length === 0 && !older) {
     return (
       <Empty title={(query.q ?? query.severity) ? "No line matches" : "No lines"} icon="search">
-        {[...errors.map((error) => `${asSentence(error)}.`), status].join(" ").trim()} {loadNewer}
+        {[...errors.map((error) => `${error}.`), status].join(" ").trim()} {loadNewer}
       </Empty>
     );
   }
@@ -105,7 +104,7 @@ function LogView({ run, filter, at, line, follows, onGoToEnd, onOpen }: ViewProp
   );
   return (
     <>
-      {refusal && <Notice title="More lines could not be read.">{asSentence(refusal.message)}</Notice>}
+      {refusal && <Notice title="More lines could not be read.">{refusal.message}</Notice>}
       {line && !isLoading && !refusal && !records.some(({ id }) => id === line) && (
         <Notice title="The line of this link is not in this log." icon="info" />
       )}
@@ -118,7 +117,7 @@ function LogView({ run, filter, at, line, follows, onGoToEnd, onOpen }: ViewProp
 export function Logs({ id, run, why }: { id: string; run: Run; why?: Why }) {
   const { pod, q, severity, at, line, follow } = useRoute().query;
   const filter = { run_id: id, pod, q, severity };
-  const quote = why?.evidence.find(({ source }) => source === "log")?.text;
+  const quote = why?.evidence.find(({ source }) => source === "log");
   // A link to a line is opened for that line. The verdict above it has its height only once it has come.
   const [opensOnLine] = useState(!!line);
   const hasVerdict = !!why;
@@ -147,7 +146,7 @@ export function Logs({ id, run, why }: { id: string; run: Run; why?: Why }) {
           <Icon name={follow ? "check" : "active"} />
           Follow
         </button>
-        {why && quote && <TellingLineButton id={id} run={run} why={why} quote={quote} label="Telling line" />}
+        {quote && <TellingLineButton id={id} run={run} pod={quote.pod} quote={quote.text} label="Telling line" />}
         <DownloadButton filter={filter} name={pod ?? run.name} loadedLines={() => openLog?.get().records ?? []} />
       </div>
       <LogView

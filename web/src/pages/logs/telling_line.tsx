@@ -1,7 +1,6 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { asRefusal } from "../../api/client";
-import type { LogRecord, Run, Why } from "../../api/types";
-import { asSentence } from "../../lib/format";
+import type { LogRecord, Run } from "../../api/types";
 import { change, type Query } from "../../lib/route";
 import { Icon } from "../../parts/icon";
 import { pinOf } from "../../parts/marks";
@@ -33,14 +32,6 @@ function needleOf(quote: string): string {
   return Array.from(longest).slice(0, NEEDLE_LENGTH).join("");
 }
 
-/** The pod that the evidence introduces, which is where a quote most likely is. */
-function likelyPod(run: Run, why: Why): string | undefined {
-  const introduced = new Set(
-    why.evidence.filter(({ source }) => source === "pod").map(({ text }) => text.split(/[ ,]/)[0]),
-  );
-  return run.pods.find((pod) => introduced.has(pod.name))?.name;
-}
-
 async function findLast(query: Query, signal: AbortSignal): Promise<LogRecord | undefined> {
   let cursor: string | null = null;
   for (let i = 0; i < MOST_PAGES; i++) {
@@ -54,19 +45,18 @@ async function findLast(query: Query, signal: AbortSignal): Promise<LogRecord | 
 interface Props {
   id: string;
   run: Run;
-  why: Why;
+  pod: string | null;
   quote: string;
   label: string;
 }
 
-export function TellingLineButton({ id, run, why, quote, label }: Props) {
+export function TellingLineButton({ id, run, pod, quote, label }: Props) {
   const [note, setNote] = useState("");
   const leaving = useMemo(() => new AbortController(), []);
   useEffect(() => () => leaving.abort(), [leaving]);
   const jump = async () => {
     setNote("Looking…");
     const query = { run_id: id, q: needleOf(quote) };
-    const pod = likelyPod(run, why);
     const inPod = pod ? await findLast({ ...query, pod }, leaving.signal) : undefined;
     const record = inPod ?? (await findLast(query, leaving.signal));
     setNote(record ? "" : "The log store no longer has this line.");
@@ -76,7 +66,7 @@ export function TellingLineButton({ id, run, why, quote, label }: Props) {
   };
   return (
     <span class="row">
-      <button onClick={() => void jump().catch((error: unknown) => setNote(asSentence(asRefusal(error).message)))}>
+      <button onClick={() => void jump().catch((error: unknown) => setNote(asRefusal(error).message))}>
         <Icon name="down" />
         {label}
       </button>

@@ -3,7 +3,6 @@ import { useState } from "preact/hooks";
 import type { Answer } from "../../api/answer";
 import type { Run, Why } from "../../api/types";
 import { causeTitle } from "../../lib/causes";
-import { asSentence } from "../../lib/format";
 import { Icon } from "../../parts/icon";
 import { clusterQueueLink, nodeLink, runLink } from "../../parts/marks";
 import { Answered } from "../../parts/states";
@@ -30,13 +29,12 @@ function Command({ text }: { text: string }) {
 }
 
 /** To a culprit that has a page of its own. */
-function CulpritLink({ why: { culprit, cause } }: { why: Why }) {
+function CulpritLink({ why: { culprit } }: { why: Why }) {
   if (!culprit) return null;
-  const { kind, namespace, name } = culprit;
+  const { kind, name, run_id } = culprit;
   if (kind === "Node") return <a href={nodeLink(name)}>Open node {name}</a>;
   if (kind === "ClusterQueue") return <a href={clusterQueueLink(name)}>Open queue {name}</a>;
-  const isRun = namespace && kind !== "Workload" && (cause === "preempted" || cause === "blocked_by_queue_head");
-  return isRun ? <a href={runLink(`${namespace}/${kind.toLowerCase()}/${name}`)}>Open run {name}</a> : null;
+  return run_id ? <a href={runLink(run_id)}>Open run {name}</a> : null;
 }
 
 /** An item without a label goes on from the one before. */
@@ -51,18 +49,18 @@ function underLabels(evidence: Why["evidence"]) {
 }
 
 function Evidence({ id, run, why }: { id: string; run: Run; why: Why }) {
-  if (why.evidence.length + why.next_steps.length === 0) return null;
+  if (why.evidence.length + why.steps.length === 0) return null;
   return (
     <dl class="evidence">
       {underLabels(why.evidence).map(({ label, items }, i) => (
         <Fragment key={i}>
           <dt>{label}</dt>
           <dd>
-            {items.map(({ source, text }, j) =>
+            {items.map(({ source, text, pod }, j) =>
               source === "log" ? (
                 <div key={j} class="quote">
                   <samp>{text}</samp>
-                  <TellingLineButton id={id} run={run} why={why} quote={text} label="Show in logs" />
+                  <TellingLineButton id={id} run={run} pod={pod} quote={text} label="Show in logs" />
                 </div>
               ) : (
                 <p key={j}>{text}</p>
@@ -71,12 +69,12 @@ function Evidence({ id, run, why }: { id: string; run: Run; why: Why }) {
           </dd>
         </Fragment>
       ))}
-      {why.next_steps.length > 0 && (
+      {why.steps.length > 0 && (
         <>
           <dt>What to do</dt>
           <dd>
-            {why.next_steps.map((step) =>
-              /^(runlens|kubectl|nomad) /.test(step) ? <Command key={step} text={step} /> : <p key={step}>{step}</p>,
+            {why.steps.map(({ kind, text }) =>
+              kind === "command" ? <Command key={text} text={text} /> : <p key={text}>{text}</p>,
             )}
           </dd>
         </>
@@ -87,7 +85,9 @@ function Evidence({ id, run, why }: { id: string; run: Run; why: Why }) {
 
 /** The page's heading names the run already. */
 function sentenceOf(why: Why, run: Run): string {
-  return why.summary.startsWith(`${run.run_id} `) ? `It${why.summary.slice(run.run_id.length)}` : why.summary;
+  return why.summary_parts
+    .map(({ text, reference }, i) => (i === 0 && reference?.run_id === run.run_id ? "It" : text))
+    .join("");
 }
 
 export function Verdict({ id, run, answer }: { id: string; run: Run; answer: Answer<Why> }) {
@@ -99,7 +99,7 @@ export function Verdict({ id, run, answer }: { id: string; run: Run; answer: Ans
         <h2>{cause ? causeTitle(cause) : "Verdict"}</h2>
         {why && <CulpritLink why={why} />}
       </div>
-      <p class="sentence">{why ? sentenceOf(why, run) : asSentence(run.summary)}</p>
+      <p class="sentence">{why ? sentenceOf(why, run) : run.summary}</p>
       <Answered answer={answer} known={run.errors}>
         {(reply) => <Evidence id={id} run={run} why={reply} />}
       </Answered>
