@@ -1,4 +1,4 @@
-# Compiles the files under `folder` into `target`, as `EmbeddedFolder runlens::<function>()`: see base/embedded.h.
+# Compiles the files under `folder` into `target`, as `EmbeddedFolder runlens::<function>()`: see base/io/embedded.h.
 # The list is made at build time. For a folder that the build writes, name what writes it after DEPENDS.
 function(embed_folder target function folder)
   cmake_parse_arguments(PARSE_ARGV 3 embed "" "" "DEPENDS")

@@ -23,29 +23,28 @@ function(unite_by_folder sources_variable root)
   set(${sources_variable} ${units} PARENT_SCOPE)
 endfunction()
 
-# Each folder under src/ is a library that can include only itself and the layers that it names,
-# because its include path holds a link to that folder and nothing else.
+# Each folder under src/ is a library. Its build fails if it includes a header of a layer that USES does not name.
 function(add_layer folder)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;LIBRARIES")
   string(REPLACE "/" "_" target "${folder}")
   string(REPLACE "/" "_" uses "${layer_USES}")
+  set(root "${PROJECT_SOURCE_DIR}/src")
 
-  set(include_root "${PROJECT_BINARY_DIR}/layers/${target}")
-  get_filename_component(link_parent "${include_root}/${folder}" DIRECTORY)
-  file(MAKE_DIRECTORY "${link_parent}")
-  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/src/${folder}" "${include_root}/${folder}" SYMBOLIC)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS "${root}/${folder}/*.cc" "${root}/${folder}/*.h")
+  list(FILTER files EXCLUDE REGEX "/main\\.cc$")
+  set(check "${PROJECT_SOURCE_DIR}/cmake/CheckIncludes.cmake")
+  add_custom_command(
+    OUTPUT "${target}.checked"
+    COMMAND "${CMAKE_COMMAND}" "-DFILES=${files}" "-DLAYERS=${folder};${layer_USES}" -P "${check}"
+    COMMAND "${CMAKE_COMMAND}" -E touch "${target}.checked"
+    DEPENDS ${files} "${check}"
+    COMMENT "Checking the includes of ${folder}"
+    VERBATIM)
 
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/${folder}/*.cc")
-  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
-  if(sources)
-    unite_by_folder(sources "${PROJECT_SOURCE_DIR}/src")
-    add_library(${target} STATIC ${sources})
-    target_include_directories(${target} PUBLIC "${include_root}")
-    target_link_libraries(${target} PUBLIC ${uses} PRIVATE ${layer_LIBRARIES})
-  else()
-    add_library(${target} INTERFACE)
-    target_include_directories(${target} INTERFACE "${include_root}")
-    target_link_libraries(${target} INTERFACE ${uses})
-  endif()
+  list(FILTER files INCLUDE REGEX "\\.cc$")
+  unite_by_folder(files "${root}")
+  add_library(${target} STATIC ${files} "${target}.checked")
+  target_include_directories(${target} PUBLIC "${root}")
+  target_link_libraries(${target} PUBLIC ${uses} PRIVATE ${layer_LIBRARIES})
   set_property(GLOBAL APPEND PROPERTY RUNLENS_LAYERS "${folder}")
 endfunction()

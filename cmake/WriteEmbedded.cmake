@@ -16,7 +16,7 @@ foreach(path IN LISTS paths)
   math(EXPR offset "${offset} + ${size}")
 endforeach()
 
-file(WRITE "${SOURCE}" "#include \"base/embedded.h\"
+file(WRITE "${SOURCE}" "#include \"base/io/embedded.h\"
 
 asm(\".pushsection .rodata\\n\"
     \".globl k${FUNCTION}Bytes\\n.hidden k${FUNCTION}Bytes\\nk${FUNCTION}Bytes:\\n\"

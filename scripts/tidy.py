@@ -101,7 +101,7 @@ def findings(batch: list[Unit], marks: dict[Path, Path]) -> list[str]:
         for unit in batch:
             marks[unit.source].touch()
         return []
-    report = re.sub(r"build/lint/layers/\w+/", "src/", done.stdout or done.stderr).replace(f"{ROOT}/", "")
+    report = (done.stdout or done.stderr).replace(f"{ROOT}/", "")
     return list(filter(None, FINDING_START.split(report))) or [f"clang-tidy crashed on {batch[0].source}\n"]
 
 

@@ -8,12 +8,12 @@
 
 #include "app/settings.h"
 #include "base/notice.h"
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "clients/kubernetes/client.h"
 #include "clients/kubernetes/find_access.h"
 #include "clients/nomad/client.h"
-#include "history/tags.h"
-#include "operations/past/history_choice.h"
+#include "history/identity/history_choice.h"
+#include "history/store/tags.h"
 #include "operations/services.h"
 
 namespace runlens {

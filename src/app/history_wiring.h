@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "background/history/recorder.h"
 #include "cli/command.h"
+#include "history/recording/recorder.h"
 
 namespace runlens {
 

@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
-#include "base/embedded.h"
-#include "base/files.h"
+#include "base/io/files.h"
 #include "logs/stores.h"
+#include "sources/files/demo.h"
 
 namespace runlens {
 namespace {

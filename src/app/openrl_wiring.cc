@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "app/settings.h"
-#include "base/files.h"
+#include "base/io/files.h"
 #include "base/notice.h"
 #include "model/openrl.h"
 #include "sources/openrl/saved_records.h"

@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "app/commands.h"
-#include "app/completion.h"
 #include "app/settings.h"
 #include "app/wiring.h"
 #include "base/notice.h"
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "cli/command_line.h"
 
 namespace runlens {
@@ -35,11 +33,8 @@ Result<ExitCode> PrintText(std::string_view text) {
   return ExitCode::kAnswered;
 }
 
-Result<ExitCode> RunCommandLine(std::vector<std::string> words) {
-  if (!words.empty() && words.front() == "__complete") {
-    return PrintText(CompleteWords({words.begin() + 1, words.end()}));
-  }
-  Result<CommandLine> line = ParseCommandLine({Commands(), SettingOptions}, std::move(words));
+Result<ExitCode> RunCommandLine(std::span<const Command* const> commands, std::vector<std::string> words) {
+  Result<CommandLine> line = ParseCommandLine({commands, SettingOptions}, std::move(words));
   RETURN_IF_ERROR(line);
   if (!line->help.empty()) return PrintText(line->help);
   const Result<Arguments> settings = ResolveSettings(line->shared);
@@ -57,8 +52,8 @@ Result<ExitCode> RunCommandLine(std::vector<std::string> words) {
 
 }  // namespace
 
-ExitCode RunProgram(std::vector<std::string> words) {
-  const Result<ExitCode> outcome = RunCommandLine(std::move(words));
+ExitCode RunProgram(std::span<const Command* const> commands, std::vector<std::string> words) {
+  const Result<ExitCode> outcome = RunCommandLine(commands, std::move(words));
   if (outcome) return *outcome;
   Notice(outcome.error().message);
   return ExitCodeOf(outcome.error());

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "app/settings.h"
-#include "base/secret_file.h"
-#include "base/strings.h"
+#include "base/secrets/secret_file.h"
+#include "base/text/strings.h"
 #include "clients/kubernetes/authenticator.h"
 #include "clients/kubernetes/find_access.h"
 #include "net/pem.h"

@@ -8,7 +8,7 @@
 #include "app/wiring.h"
 #include "auth/kubernetes_authority.h"
 #include "auth/token_authority.h"
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "operations/services.h"
 
 namespace runlens {

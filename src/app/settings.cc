@@ -6,9 +6,9 @@
 #include <map>
 
 #include "app/setting_table.h"
-#include "base/strings.h"
-#include "base/wording.h"
-#include "base/yaml.h"
+#include "base/json/yaml.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
 #include "mcp/tools.h"
 
 namespace runlens {

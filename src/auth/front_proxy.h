@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "auth/caller.h"
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/result.h"
 #include "net/certificates.h"
 #include "net/http.h"

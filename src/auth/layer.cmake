@@ -1,1 +1,1 @@
-add_layer(auth USES clients/kubernetes LIBRARIES OpenSSL::Crypto)
+add_layer(auth USES base clients/kubernetes net LIBRARIES OpenSSL::Crypto)

@@ -7,7 +7,7 @@
 
 #include "auth/digest.h"
 #include "auth/token_list.h"
-#include "base/files.h"
+#include "base/io/files.h"
 #include "base/notice.h"
 #include "base/time.h"
 

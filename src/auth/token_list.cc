@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "auth/digest.h"
-#include "base/strings.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

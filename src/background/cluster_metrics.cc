@@ -6,13 +6,13 @@
 #include <tuple>
 
 #include "background/topology_levels.h"
+#include "cluster/brief_diagnoser.h"
+#include "cluster/gpu_totals.h"
 #include "inventory/gpus.h"
 #include "inventory/waiting_since.h"
 #include "model/openrl.h"
 #include "model/queue.h"
-#include "operations/brief_diagnoser.h"
-#include "operations/gpu_totals.h"
-#include "operations/run_row.h"
+#include "operations/runs/run_row.h"
 
 namespace runlens {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "cluster/cluster.h"
 #include "metrics/prometheus_writer.h"
-#include "operations/cluster.h"
 
 namespace runlens {
 

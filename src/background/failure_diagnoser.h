@@ -5,10 +5,10 @@
 #include <thread>
 #include <vector>
 
+#include "cluster/cluster.h"
+#include "cluster/explain.h"
+#include "cluster/run_cursor.h"
 #include "diagnose/diagnoser.h"
-#include "operations/cluster.h"
-#include "operations/explain.h"
-#include "operations/run_cursor.h"
 
 namespace runlens {
 

@@ -1,1 +1,1 @@
-add_layer(background USES metrics operations)
+add_layer(background USES base cluster diagnose history inventory metrics model operations queues)

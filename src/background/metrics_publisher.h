@@ -9,11 +9,11 @@
 #include <thread>
 #include <vector>
 
+#include "cluster/cluster.h"
 #include "metrics/goodput.h"
 #include "metrics/lasting_problems.h"
 #include "metrics/publishing.h"
 #include "metrics/workload_events.h"
-#include "operations/cluster.h"
 
 namespace runlens {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "metrics/curator.h"
 #include "model/queue.h"
 

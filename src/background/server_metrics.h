@@ -5,9 +5,9 @@
 
 #include "background/failure_counts.h"
 #include "background/metrics_publisher.h"
+#include "cluster/cluster.h"
+#include "history/identity/history_access.h"
 #include "metrics/request_stats.h"
-#include "operations/cluster.h"
-#include "operations/past/history_access.h"
 
 namespace runlens {
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <span>
 
-#include "inventory/node_index.h"
+#include "inventory/nodes/node_index.h"
 #include "model/queue.h"
 
 namespace runlens {

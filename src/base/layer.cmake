@@ -1,3 +1,2 @@
 add_layer(base LIBRARIES absl::hash absl::strings simdjson::simdjson yaml-cpp ${ISAL} ${RE2} ${UTF8PROC})
 target_link_libraries(base PUBLIC fmt::fmt Threads::Threads)
-embed_folder(base DemoFolder "${PROJECT_SOURCE_DIR}/data/demo")

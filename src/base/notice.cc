@@ -7,9 +7,9 @@
 #include <string>
 #include <utility>
 
-#include "base/files.h"
-#include "base/safe_text.h"
-#include "base/strings.h"
+#include "base/io/files.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

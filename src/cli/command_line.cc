@@ -5,8 +5,8 @@
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 
-#include "base/strings.h"
-#include "base/wording.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
 #include "cli/help.h"
 
 namespace runlens {

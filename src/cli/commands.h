@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 
-// Each is defined in <name>_command.cc, and has a row in app/commands.cc.
+// Each is defined in <name>_command.cc, and has a row in commands/commands.cc.
 namespace runlens {
 
 const Command& CheckCommand();

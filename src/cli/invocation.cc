@@ -5,7 +5,7 @@
 
 #include "base/doorbell.h"
 #include "cli/stop_signals.h"
-#include "operations/read_runs.h"
+#include "cluster/read_runs.h"
 #include "operations/services.h"
 
 namespace runlens {

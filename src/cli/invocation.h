@@ -8,8 +8,8 @@
 
 #include "cli/output.h"
 #include "cli/remote.h"
-#include "operations/changes.h"
 #include "operations/operation.h"
+#include "operations/runs/changes.h"
 
 namespace runlens {
 

@@ -1,1 +1,1 @@
-add_layer(cli USES net operations)
+add_layer(cli USES base cluster inventory logs model net operations rollout)

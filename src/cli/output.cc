@@ -6,8 +6,8 @@
 #include <cerrno>
 #include <csignal>
 
-#include "base/files.h"
-#include "base/strings.h"
+#include "base/io/files.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 

@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "base/backoff.h"
-#include "base/json.h"
-#include "base/line_reader.h"
+#include "base/io/line_reader.h"
+#include "base/json/json.h"
 #include "base/notice.h"
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "net/listen_address.h"
 #include "net/url.h"
 

@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "net/http_client.h"
-#include "operations/changes.h"
 #include "operations/operation.h"
+#include "operations/runs/changes.h"
 
 namespace runlens {
 

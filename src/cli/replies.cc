@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "base/json_splitter.h"
+#include "base/json/json_splitter.h"
+#include "base/json/yaml.h"
 #include "base/notice.h"
-#include "base/yaml.h"
 
 namespace runlens {
 namespace {

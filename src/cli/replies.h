@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/byte_stream.h"
-#include "base/json.h"
+#include "base/io/byte_stream.h"
+#include "base/json/json.h"
 #include "base/time.h"
 #include "cli/output.h"
 

@@ -4,8 +4,8 @@
 #include <numeric>
 #include <utility>
 
-#include "base/safe_text.h"
-#include "base/strings.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

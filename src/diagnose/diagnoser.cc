@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "diagnose/failed/failure.h"
-#include "diagnose/nomad_verdict.h"
+#include "diagnose/nomad/nomad_verdict.h"
 #include "diagnose/openrl_verdict.h"
 #include "diagnose/settled.h"
 #include "diagnose/waiting/waiting.h"

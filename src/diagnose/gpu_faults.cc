@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

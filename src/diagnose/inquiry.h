@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "diagnose/logs_wanted.h"
-#include "diagnose/waiting/topology_room.h"
+#include "diagnose/logs/logs_wanted.h"
+#include "diagnose/waiting/kueue/topology_room.h"
 #include "model/verdict.h"
 #include "nodes/fit.h"
 #include "queues/queue_order.h"

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "base/safe_text.h"
-#include "base/strings.h"
-#include "base/wording.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
 #include "diagnose/failed/failure.h"
-#include "diagnose/waiting/scheduling.h"
+#include "diagnose/waiting/nodes/scheduling.h"
 #include "diagnose/waiting/waiting.h"
 #include "diagnose/words.h"
 #include "inventory/openrl_lifecycle.h"

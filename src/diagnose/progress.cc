@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/strings.h"
-#include "base/wording.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
 #include "inventory/current_pods.h"
 #include "inventory/lifecycle.h"
 

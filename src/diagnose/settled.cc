@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/strings.h"
-#include "base/wording.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
 #include "diagnose/progress.h"
-#include "diagnose/waiting/volumes.h"
+#include "diagnose/waiting/nodes/volumes.h"
 #include "diagnose/words.h"
 
 namespace runlens {

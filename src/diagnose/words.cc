@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/safe_text.h"
-#include "base/secrets.h"
-#include "base/strings.h"
-#include "base/wording.h"
+#include "base/secrets/secrets.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
 #include "inventory/accelerators.h"
 
 namespace runlens {

@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "inventory/pod_health.h"
 #include "inventory/run_kinds.h"
 #include "model/revision.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
-#include "base/strings.h"
-#include "base/wording.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
 #include "model/openrl.h"
 
 namespace runlens {

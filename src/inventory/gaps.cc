@@ -4,8 +4,8 @@
 #include <map>
 #include <tuple>
 
-#include "base/strings.h"
-#include "base/wording.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
 
 namespace runlens {
 namespace {

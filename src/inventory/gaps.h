@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "inventory/scope.h"
-#include "inventory/sight.h"
+#include "inventory/visibility.h"
 #include "model/batch.h"
 
 // What the inventory lacks, judged from the coverage of its collections.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "inventory/device_index.h"
+#include "inventory/nodes/device_index.h"
 #include "model/openrl.h"
 
 namespace runlens {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "inventory/current_pods.h"
 #include "inventory/pod_health.h"
 #include "inventory/run_kinds.h"

@@ -1,6 +1,6 @@
 #include "inventory/ownership.h"
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "model/openrl.h"
 
 namespace runlens {

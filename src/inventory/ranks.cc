@@ -4,7 +4,7 @@
 #include <limits>
 #include <tuple>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "inventory/current_pods.h"
 #include "inventory/gpus.h"
 #include "inventory/lifecycle.h"

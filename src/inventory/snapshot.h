@@ -12,7 +12,7 @@
 #include "inventory/gpu_count.h"
 #include "inventory/queue_entry.h"
 #include "inventory/quota_charge.h"
-#include "inventory/sight.h"
+#include "inventory/visibility.h"
 #include "model/batch.h"
 #include "model/event.h"
 #include "model/node.h"

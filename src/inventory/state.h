@@ -12,9 +12,9 @@
 #include <utility>
 #include <vector>
 
-#include "inventory/device_index.h"
-#include "inventory/free_nodes.h"
 #include "inventory/key.h"
+#include "inventory/nodes/device_index.h"
+#include "inventory/nodes/free_nodes.h"
 #include "inventory/snapshot.h"
 
 // The tables behind Inventory and Snapshot. Nothing outside this folder includes it.

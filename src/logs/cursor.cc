@@ -1,6 +1,6 @@
 #include "logs/cursor.h"
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "logs/position.h"
 
 namespace runlens {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/safe_text.h"
-#include "base/strings.h"
-#include "base/utf8.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
+#include "base/text/utf8.h"
 #include "logs/severity.h"
 
 namespace runlens {

@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "logs/name_shape.h"
 #include "model/openrl.h"
 

@@ -6,7 +6,7 @@
 #include <deque>
 #include <utility>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "model/openrl.h"
 
 namespace runlens {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/json.h"
-#include "base/json_writer.h"
+#include "base/json/json.h"
+#include "base/json/json_writer.h"
 #include "base/result.h"
 #include "logs/record.h"
 

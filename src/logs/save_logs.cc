@@ -1,11 +1,11 @@
 #include "logs/save_logs.h"
 
-#include "base/files.h"
+#include "base/io/files.h"
 #include "base/parallel.h"
-#include "base/secrets.h"
-#include "base/strings.h"
-#include "base/wording.h"
-#include "logs/container_reader.h"
+#include "base/secrets/secrets.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
+#include "logs/containers/container_reader.h"
 #include "logs/message.h"
 #include "logs/stores.h"
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "base/strings.h"
-#include "base/wording.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
 
 namespace runlens {
 namespace {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "mcp/tools.h"
 
 namespace runlens {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/secrets.h"
+#include "base/secrets/secrets.h"
 #include "base/time.h"
 
 namespace runlens {

@@ -1,2 +1,2 @@
-add_layer(mcp USES operations)
+add_layer(mcp USES base operations)
 target_compile_definitions(mcp PRIVATE RUNLENS_VERSION="${PROJECT_VERSION}")

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "base/allocator.h"
-#include "base/files.h"
-#include "base/line_reader.h"
-#include "base/strings.h"
+#include "base/io/files.h"
+#include "base/io/line_reader.h"
+#include "base/text/strings.h"
 #include "mcp/protocol.h"
 
 namespace runlens {

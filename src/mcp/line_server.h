@@ -4,7 +4,7 @@
 #include <functional>
 #include <stop_token>
 
-#include "base/byte_stream.h"
+#include "base/io/byte_stream.h"
 #include "mcp/call.h"
 
 namespace runlens {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "base/safe_text.h"
-#include "base/secrets.h"
+#include "base/secrets/secrets.h"
+#include "base/text/safe_text.h"
 
 namespace runlens {
 namespace {

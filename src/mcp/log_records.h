@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "base/json.h"
+#include "base/json/json.h"
 
 namespace runlens {
 

@@ -4,8 +4,8 @@
 #include <functional>
 #include <utility>
 
-#include "base/strings.h"
-#include "base/wording.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
 #include "mcp/compact.h"
 #include "mcp/log_records.h"
 #include "mcp/shrink.h"

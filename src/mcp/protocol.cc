@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "base/safe_text.h"
-#include "base/strings.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "mcp/call.h"
 
 // The Model Context Protocol, without a transport. It keeps no state between messages, so any replica can answer any.

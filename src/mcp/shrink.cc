@@ -4,7 +4,7 @@
 #include <map>
 #include <ranges>
 
-#include "base/safe_text.h"
+#include "base/text/safe_text.h"
 
 namespace runlens {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/safe_text.h"
+#include "base/text/safe_text.h"
 
 namespace runlens {
 namespace {

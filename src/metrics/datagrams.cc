@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/safe_text.h"
-#include "base/strings.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "base/files.h"
-#include "base/strings.h"
+#include "base/io/files.h"
+#include "base/text/strings.h"
 #include "metrics/socket_address.h"
 #include "net/url.h"
 

@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
-#include "base/line_reader.h"
-#include "base/strings.h"
+#include "base/io/line_reader.h"
+#include "base/text/strings.h"
 #include "metrics/sample_line.h"
 
 namespace runlens {

@@ -7,7 +7,7 @@
 #include <span>
 #include <string_view>
 
-#include "base/byte_stream.h"
+#include "base/io/byte_stream.h"
 #include "base/result.h"
 
 // Reads the Prometheus text format and OpenMetrics, in one pass and in memory bounded by a line and the type table.

@@ -1,1 +1,1 @@
-add_layer(metrics USES model net LIBRARIES absl::flat_hash_map)
+add_layer(metrics USES base model net LIBRARIES absl::flat_hash_map)

@@ -4,8 +4,8 @@
 #include <cassert>
 #include <cmath>
 
-#include "base/strings.h"
-#include "base/utf8.h"
+#include "base/text/strings.h"
+#include "base/text/utf8.h"
 #include "metrics/own_table.h"
 
 namespace runlens {

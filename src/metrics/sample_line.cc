@@ -6,9 +6,9 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "base/safe_text.h"
-#include "base/strings.h"
-#include "base/utf8.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
+#include "base/text/utf8.h"
 
 namespace runlens {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "base/kubectl_text.h"
-#include "base/metered_stream.h"
-#include "base/strings.h"
+#include "base/io/kubectl_text.h"
+#include "base/io/metered_stream.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <utility>
 
-#include "base/quantity.h"
 #include "base/shared_list.h"
-#include "base/text.h"
+#include "base/text/quantity.h"
+#include "base/text/text.h"
 
 namespace runlens {
 

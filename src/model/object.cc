@@ -1,6 +1,6 @@
 #include "model/object.h"
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 

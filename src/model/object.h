@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/shared_list.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "base/time.h"
 #include "model/labels.h"
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "base/safe_text.h"
-#include "base/strings.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <functional>
 #include <variant>
-#include "base/text.h"
+#include "base/text/text.h"
 #include "base/time.h"
 
 namespace runlens {

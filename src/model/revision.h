@@ -7,7 +7,7 @@
 
 #include <string_view>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "base/time.h"
 
 namespace runlens {

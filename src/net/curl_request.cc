@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

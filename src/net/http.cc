@@ -4,7 +4,7 @@
 #include <cctype>
 #include <charconv>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

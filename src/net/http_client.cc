@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "base/gzip.h"
-#include "base/strings.h"
+#include "base/io/gzip.h"
+#include "base/text/strings.h"
 #include "net/curl_request.h"
 #include "net/descriptor_limit.h"
 

@@ -5,7 +5,7 @@
 #include <stop_token>
 #include <string>
 
-#include "base/byte_stream.h"
+#include "base/io/byte_stream.h"
 #include "base/result.h"
 #include "base/time.h"
 #include "net/http.h"

@@ -14,8 +14,8 @@
 #include <string>
 #include <vector>
 
-#include "base/files.h"
-#include "base/strings.h"
+#include "base/io/files.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

@@ -8,7 +8,7 @@
 #include <memory>
 #include <optional>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

@@ -7,8 +7,8 @@
 #include <tuple>
 #include <utility>
 
-#include "base/strings.h"
-#include "base/wording.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
 #include "inventory/accelerators.h"
 #include "nodes/budgets.h"
 #include "nodes/fit.h"

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "inventory/node_index.h"
+#include "inventory/nodes/node_index.h"
 #include "inventory/snapshot.h"
 
 // The scheduler's filters that need only a pod and a node. Affinity between pods, spread, ports, volumes and

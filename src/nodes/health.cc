@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "inventory/pod_health.h"
 
 namespace runlens {

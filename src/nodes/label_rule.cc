@@ -2,7 +2,7 @@
 
 #include <re2/re2.h>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

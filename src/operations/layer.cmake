@@ -1,1 +1,3 @@
-add_layer(operations USES auth diagnose history logs rollout sources/common sources/kubernetes sources/nomad LIBRARIES absl::flat_hash_map absl::flat_hash_set ${RE2})
+add_layer(operations
+  USES auth base cluster diagnose history inventory logs model nodes queues rights rollout
+  LIBRARIES absl::flat_hash_map absl::flat_hash_set ${RE2})

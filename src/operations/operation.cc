@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "base/strings.h"
-#include "base/wording.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
 #include "operations/services.h"
 
 namespace runlens {

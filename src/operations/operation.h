@@ -11,10 +11,10 @@
 #include <vector>
 
 #include "auth/caller.h"
-#include "base/byte_stream.h"
+#include "base/io/byte_stream.h"
 #include "base/result.h"
-#include "inventory/sight.h"
-#include "operations/access.h"
+#include "inventory/visibility.h"
+#include "rights/access.h"
 
 // Each question is declared once, here. The CLI, the HTTP API and its OpenAPI description are made from these rows.
 namespace runlens {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json_writer.h"
+#include "base/json/json_writer.h"
 #include "operations/operation.h"
 
 namespace runlens {

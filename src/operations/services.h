@@ -1,10 +1,10 @@
 #pragma once
 
 #include <utility>
-#include "operations/change_feed.h"
-#include "operations/cluster.h"
-#include "operations/gate.h"
-#include "operations/past/history_access.h"
+#include "cluster/cluster.h"
+#include "history/identity/history_access.h"
+#include "operations/runs/change_feed.h"
+#include "rights/gate.h"
 
 namespace runlens {
 

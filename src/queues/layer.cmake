@@ -1,1 +1,1 @@
-add_layer(queues USES inventory)
+add_layer(queues USES base inventory model)

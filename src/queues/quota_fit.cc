@@ -4,7 +4,7 @@
 #include <optional>
 #include <tuple>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "inventory/accelerators.h"
 
 namespace runlens {

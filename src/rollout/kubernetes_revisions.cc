@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "base/strings.h"
-#include "base/wording.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
 #include "inventory/lifecycle.h"
 #include "inventory/run_kinds.h"
 #include "rollout/kubernetes_rollout.h"

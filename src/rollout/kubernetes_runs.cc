@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "base/wording.h"
+#include "base/text/wording.h"
 #include "inventory/run_kinds.h"
 #include "rollout/kubernetes_foothold.h"
 #include "rollout/kubernetes_rollout.h"

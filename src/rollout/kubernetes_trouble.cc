@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "diagnose/words.h"
 #include "inventory/pod_health.h"
 

@@ -1,1 +1,1 @@
-add_layer(rollout USES diagnose)
+add_layer(rollout USES base diagnose inventory model)

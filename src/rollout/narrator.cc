@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/wording.h"
+#include "base/text/wording.h"
 #include "rollout/conclusion.h"
 
 namespace runlens {

@@ -4,9 +4,9 @@
 #include <ranges>
 #include <tuple>
 
-#include "base/strings.h"
-#include "base/wording.h"
-#include "diagnose/nomad_faults.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
+#include "diagnose/nomad/nomad_faults.h"
 #include "rollout/nomad_tasks.h"
 
 namespace runlens {

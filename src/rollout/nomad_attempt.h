@@ -4,7 +4,7 @@
 #include <map>
 #include <optional>
 
-#include "diagnose/log_reading.h"
+#include "diagnose/logs/log_reading.h"
 #include "model/nomad.h"
 #include "model/rollout.h"
 #include "rollout/settling.h"

@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "diagnose/nomad_faults.h"
+#include "diagnose/nomad/nomad_faults.h"
 
 namespace runlens {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "base/safe_text.h"
-#include "base/secrets.h"
-#include "base/strings.h"
+#include "base/secrets/secrets.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

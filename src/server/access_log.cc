@@ -10,11 +10,11 @@
 #include <vector>
 
 #include "auth/authority.h"
-#include "base/files.h"
-#include "base/json_writer.h"
+#include "base/io/files.h"
+#include "base/json/json_writer.h"
 #include "base/notice.h"
-#include "base/secrets.h"
-#include "base/strings.h"
+#include "base/secrets/secrets.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

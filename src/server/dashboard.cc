@@ -3,9 +3,9 @@
 #include <cstdlib>
 #include <utility>
 
+#include "base/io/subprocess.h"
 #include "base/notice.h"
-#include "base/strings.h"
-#include "base/subprocess.h"
+#include "base/text/strings.h"
 #include "server/routes.h"
 
 namespace runlens {

@@ -3,7 +3,7 @@
 #include <stop_token>
 #include <string>
 
-#include "base/embedded.h"
+#include "base/io/embedded.h"
 
 namespace runlens {
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

@@ -1,7 +1,7 @@
 #include <memory>
 #include <utility>
 
-#include "operations/changes.h"
+#include "operations/runs/changes.h"
 #include "server/routes.h"
 
 namespace runlens {

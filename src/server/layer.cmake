@@ -1,2 +1,2 @@
-add_layer(server USES auth mcp net operations)
+add_layer(server USES auth base inventory mcp net operations)
 embed_dashboard(server)

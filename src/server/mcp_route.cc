@@ -2,7 +2,7 @@
 #include <string>
 #include <utility>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "mcp/protocol.h"
 #include "server/guard.h"
 #include "server/refusal.h"

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <map>
 
-#include "base/json.h"
-#include "base/json_writer.h"
-#include "base/strings.h"
+#include "base/json/json.h"
+#include "base/json/json_writer.h"
+#include "base/text/strings.h"
 #include "operations/parameter_schema.h"
 #include "server/refusal.h"
 #include "server/routes.h"

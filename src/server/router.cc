@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "base/strings.h"
-#include "base/wording.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
 #include "server/guard.h"
 #include "server/refusal.h"
 

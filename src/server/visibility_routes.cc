@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "base/json_writer.h"
-#include "base/strings.h"
+#include "base/json/json_writer.h"
+#include "base/text/strings.h"
 #include "inventory/gaps.h"
-#include "operations/running_workloads.h"
+#include "operations/queues/running_workloads.h"
 #include "operations/services.h"
 #include "server/refusal.h"
 #include "server/routes.h"

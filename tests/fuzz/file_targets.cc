@@ -1,11 +1,11 @@
 // Files as people save them.
 #include <algorithm>
 
-#include "base/kubectl_text.h"
-#include "base/saved_text.h"
-#include "base/strings.h"
-#include "base/utf8.h"
-#include "base/yaml.h"
+#include "base/io/kubectl_text.h"
+#include "base/io/saved_text.h"
+#include "base/json/yaml.h"
+#include "base/text/strings.h"
+#include "base/text/utf8.h"
 #include "fuzz/targets.h"
 #include "metrics/saved_scrape.h"
 #include "sources/files/recorder.h"

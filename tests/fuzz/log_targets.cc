@@ -1,16 +1,16 @@
 // What containers print, and the cursors that callers hand back.
 #include <algorithm>
 
-#include "base/safe_text.h"
-#include "base/secrets.h"
-#include "base/strings.h"
-#include "base/utf8.h"
-#include "diagnose/log_reading.h"
+#include "base/secrets/secrets.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
+#include "base/text/utf8.h"
+#include "diagnose/logs/log_reading.h"
 #include "fuzz/targets.h"
-#include "logs/container_reader.h"
+#include "logs/archives/tie_position.h"
+#include "logs/containers/container_reader.h"
 #include "logs/cursor.h"
 #include "logs/position.h"
-#include "logs/tie_position.h"
 
 namespace runlens::fuzz {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "base/result.h"
-#include "base/strings.h"
+#include "base/text/strings.h"
 
 namespace runlens::fuzz {
 

@@ -2,10 +2,10 @@
 #include <cmath>
 #include <string>
 
-#include "base/quantity.h"
-#include "base/secrets.h"
+#include "base/secrets/secrets.h"
+#include "base/text/quantity.h"
+#include "base/text/utf8.h"
 #include "base/time.h"
-#include "base/utf8.h"
 #include "fuzz/targets.h"
 #include "model/selector.h"
 

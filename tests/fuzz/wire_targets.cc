@@ -1,7 +1,7 @@
 // What an API server, or something in its place, sends.
-#include "base/json.h"
-#include "base/json_splitter.h"
-#include "base/strings.h"
+#include "base/json/json.h"
+#include "base/json/json_splitter.h"
+#include "base/text/strings.h"
 #include "fuzz/targets.h"
 #include "sources/decode/wire.h"
 

@@ -2,10 +2,10 @@
 
 #include <filesystem>
 
-#include "base/files.h"
-#include "base/json.h"
-#include "base/strings.h"
-#include "base/subprocess.h"
+#include "base/io/files.h"
+#include "base/io/subprocess.h"
+#include "base/json/json.h"
+#include "base/text/strings.h"
 #include "clients/google/exchange.h"
 #include "clients/google/token_flows.h"
 

@@ -1,7 +1,7 @@
 #include "clients/google/exchange.h"
 
-#include "base/safe_text.h"
-#include "base/secrets.h"
+#include "base/secrets/secrets.h"
+#include "base/text/safe_text.h"
 
 namespace runlens {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <memory>
 
-#include "base/json_writer.h"
-#include "base/strings.h"
+#include "base/json/json_writer.h"
+#include "base/text/strings.h"
 #include "net/pem.h"
 
 namespace runlens {

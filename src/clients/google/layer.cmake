@@ -1,1 +1,1 @@
-add_layer(clients/google USES net LIBRARIES OpenSSL::Crypto)
+add_layer(clients/google USES base net LIBRARIES OpenSSL::Crypto)

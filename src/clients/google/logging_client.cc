@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "base/json_writer.h"
-#include "base/strings.h"
+#include "base/json/json_writer.h"
+#include "base/text/strings.h"
 #include "clients/google/exchange.h"
 #include "net/url.h"
 

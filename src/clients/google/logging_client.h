@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "clients/google/credentials.h"
 #include "clients/google/read_quota.h"
 #include "net/http_client.h"

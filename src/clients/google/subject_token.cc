@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/files.h"
-#include "base/strings.h"
-#include "base/subprocess.h"
+#include "base/io/files.h"
+#include "base/io/subprocess.h"
+#include "base/text/strings.h"
 #include "clients/google/exchange.h"
 
 namespace runlens {

@@ -3,7 +3,7 @@
 #include <stop_token>
 #include <string>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "base/result.h"
 
 namespace runlens {

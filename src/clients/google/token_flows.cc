@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/json_writer.h"
-#include "base/strings.h"
+#include "base/json/json_writer.h"
+#include "base/text/strings.h"
 #include "clients/google/exchange.h"
 #include "clients/google/jwt.h"
 #include "clients/google/subject_token.h"

@@ -2,9 +2,9 @@
 
 #include <protozero/pbf_reader.hpp>
 
-#include "base/json.h"
-#include "base/safe_text.h"
-#include "base/strings.h"
+#include "base/json/json.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

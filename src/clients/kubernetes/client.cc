@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "clients/kubernetes/api_errors.h"
 #include "clients/kubernetes/authenticator.h"
 #include "clients/kubernetes/find_access.h"

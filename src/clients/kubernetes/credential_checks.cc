@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <ctime>
 
-#include "base/files.h"
-#include "base/json.h"
-#include "base/kubectl_text.h"
-#include "base/strings.h"
+#include "base/io/files.h"
+#include "base/io/kubectl_text.h"
+#include "base/json/json.h"
+#include "base/text/strings.h"
 #include "net/pem.h"
 
 namespace runlens {

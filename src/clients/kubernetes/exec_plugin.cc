@@ -2,12 +2,12 @@
 
 #include <unistd.h>
 
-#include "base/json_writer.h"
+#include "base/io/subprocess.h"
+#include "base/json/json_writer.h"
+#include "base/json/yaml.h"
 #include "base/notice.h"
-#include "base/safe_text.h"
-#include "base/strings.h"
-#include "base/subprocess.h"
-#include "base/yaml.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

@@ -3,10 +3,10 @@
 #include <filesystem>
 #include <system_error>
 
-#include "base/files.h"
-#include "base/json_writer.h"
-#include "base/strings.h"
-#include "base/wording.h"
+#include "base/io/files.h"
+#include "base/json/json_writer.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
 #include "clients/kubernetes/credential_checks.h"
 #include "clients/kubernetes/kubeconfig_files.h"
 #include "clients/kubernetes/kubeconfig_user.h"

@@ -5,8 +5,8 @@
 #include <set>
 #include <system_error>
 
-#include "base/strings.h"
-#include "base/yaml.h"
+#include "base/json/yaml.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

@@ -1,1 +1,1 @@
-add_layer(clients/kubernetes USES net LIBRARIES OpenSSL::Crypto)
+add_layer(clients/kubernetes USES base net LIBRARIES OpenSSL::Crypto)

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "base/json.h"
-#include "base/safe_text.h"
-#include "base/secret_file.h"
-#include "base/secrets.h"
-#include "base/strings.h"
+#include "base/json/json.h"
+#include "base/secrets/secret_file.h"
+#include "base/secrets/secrets.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
 #include "net/url.h"
 
 namespace runlens {

@@ -1,1 +1,1 @@
-add_layer(clients/loki USES net)
+add_layer(clients/loki USES base net)

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "base/files.h"
-#include "base/strings.h"
+#include "base/io/files.h"
+#include "base/text/strings.h"
 #include "net/pem.h"
 #include "net/url.h"
 

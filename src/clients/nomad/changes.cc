@@ -4,7 +4,7 @@
 #include <atomic>
 #include <thread>
 
-#include "base/line_reader.h"
+#include "base/io/line_reader.h"
 #include "base/parallel.h"
 
 namespace runlens {

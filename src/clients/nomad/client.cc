@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "base/json_splitter.h"
-#include "base/safe_text.h"
-#include "base/strings.h"
+#include "base/json/json_splitter.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

@@ -6,7 +6,7 @@
 #include <stop_token>
 #include <string>
 
-#include "base/json.h"
+#include "base/json/json.h"
 #include "clients/nomad/access.h"
 #include "net/server_clock.h"
 

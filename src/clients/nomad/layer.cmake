@@ -1,1 +1,1 @@
-add_layer(clients/nomad USES net)
+add_layer(clients/nomad USES base net)

@@ -1,6 +1,6 @@
 #include "clients/redis/address.h"
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "net/http.h"
 #include "net/url.h"
 

@@ -1,1 +1,1 @@
-add_layer(clients/redis USES net LIBRARIES ${HIREDIS})
+add_layer(clients/redis USES base net LIBRARIES ${HIREDIS})

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "base/safe_text.h"
-#include "base/strings.h"
-#include "base/wording.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
 #include "diagnose/failed/failure.h"
 #include "diagnose/words.h"
 #include "inventory/current_pods.h"

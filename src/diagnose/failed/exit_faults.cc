@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/strings.h"
-#include "base/wording.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
 #include "diagnose/failed/fault.h"
 #include "diagnose/words.h"
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/strings.h"
-#include "base/wording.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
 #include "diagnose/failed/blame_report.h"
+#include "diagnose/waiting/nodes/scheduling.h"
+#include "diagnose/waiting/nodes/volumes.h"
 #include "diagnose/waiting/refusals.h"
-#include "diagnose/waiting/scheduling.h"
-#include "diagnose/waiting/volumes.h"
 #include "diagnose/words.h"
 #include "inventory/current_pods.h"
 #include "inventory/lifecycle.h"

@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "diagnose/words.h"
 #include "inventory/accelerators.h"
 

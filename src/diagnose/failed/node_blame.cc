@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "inventory/accelerators.h"
 
 namespace runlens {

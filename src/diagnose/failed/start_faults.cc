@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "diagnose/failed/fault.h"
 #include "diagnose/words.h"
 

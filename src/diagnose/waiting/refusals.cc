@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "diagnose/progress.h"
 #include "diagnose/waiting/waiting.h"
 #include "diagnose/words.h"

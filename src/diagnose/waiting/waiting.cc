@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/strings.h"
-#include "base/wording.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
 #include "diagnose/progress.h"
-#include "diagnose/waiting/admission.h"
-#include "diagnose/waiting/queue_setup.h"
+#include "diagnose/waiting/kueue/admission.h"
+#include "diagnose/waiting/kueue/queue_setup.h"
+#include "diagnose/waiting/nodes/scheduling.h"
 #include "diagnose/waiting/refusals.h"
-#include "diagnose/waiting/scheduling.h"
 #include "diagnose/words.h"
 #include "inventory/waiting_since.h"
 

@@ -9,7 +9,7 @@
 #include <boost/asio/steady_timer.hpp>
 #include <utility>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "net/descriptor_limit.h"
 #include "net/http_server.h"
 #include "net/peer_user.h"

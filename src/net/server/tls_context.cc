@@ -6,9 +6,9 @@
 #include <span>
 #include <utility>
 
-#include "base/files.h"
+#include "base/io/files.h"
 #include "base/notice.h"
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "base/time.h"
 #include "net/certificates.h"
 

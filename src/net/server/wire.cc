@@ -7,7 +7,7 @@
 #include <ctime>
 #include <iterator>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

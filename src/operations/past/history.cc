@@ -1,19 +1,19 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/strings.h"
-#include "history/store.h"
-#include "history/story.h"
-#include "history/tags.h"
-#include "logs/window.h"
-#include "operations/censor.h"
+#include "base/text/strings.h"
+#include "base/window.h"
+#include "history/records/story.h"
+#include "history/store/store.h"
+#include "history/store/tags.h"
 #include "operations/past/recorded_row.h"
 #include "operations/past/stored_places.h"
 #include "operations/reply.h"
-#include "operations/run_filter.h"
-#include "operations/run_list_notes.h"
+#include "operations/runs/run_filter.h"
+#include "operations/runs/run_list_notes.h"
 #include "operations/services.h"
 #include "operations/table.h"
+#include "rights/redaction.h"
 
 namespace runlens {
 namespace {

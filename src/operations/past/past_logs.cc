@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "history/reading.h"
-#include "history/store.h"
-#include "logs/container_logs.h"
+#include "history/identity/history_choice.h"
+#include "history/store/reading.h"
+#include "history/store/store.h"
+#include "logs/containers/container_logs.h"
 #include "logs/pod_names.h"
-#include "operations/past/history_choice.h"
 #include "operations/past/recorded_row.h"
 #include "operations/services.h"
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "operations/log_question.h"
+#include "operations/logs/log_question.h"
 #include "operations/past/past_run.h"
 
 // The logs of pods that only history knows of.

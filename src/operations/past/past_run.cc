@@ -3,20 +3,20 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/json.h"
-#include "base/strings.h"
-#include "base/wording.h"
-#include "history/merge.h"
-#include "history/periods.h"
-#include "history/reading.h"
-#include "history/sighting.h"
-#include "history/store.h"
-#include "history/story.h"
-#include "history/tags.h"
+#include "base/json/json.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
+#include "cluster/read_runs.h"
+#include "history/identity/history_choice.h"
+#include "history/records/merge.h"
+#include "history/records/periods.h"
+#include "history/records/sighting.h"
+#include "history/records/story.h"
+#include "history/store/reading.h"
+#include "history/store/store.h"
+#include "history/store/tags.h"
 #include "inventory/find_run.h"
-#include "operations/past/history_choice.h"
 #include "operations/past/tenancy.h"
-#include "operations/read_runs.h"
 #include "operations/services.h"
 
 namespace runlens {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "history/record.h"
+#include "history/records/record.h"
 #include "operations/operation.h"
 
 // One run's record, for the questions that the cluster alone cannot answer.

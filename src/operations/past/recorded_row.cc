@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <memory>
 
-#include "base/strings.h"
-#include "history/story.h"
-#include "operations/censor.h"
+#include "base/text/strings.h"
+#include "history/records/story.h"
 #include "operations/reply.h"
-#include "operations/run_row.h"
-#include "operations/verdict_fields.h"
+#include "operations/runs/run_row.h"
+#include "operations/runs/verdict_fields.h"
+#include "rights/redaction.h"
 
 namespace runlens {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "base/json_writer.h"
-#include "history/record.h"
-#include "inventory/sight.h"
-#include "operations/censor.h"
+#include "base/json/json_writer.h"
+#include "history/records/record.h"
+#include "inventory/visibility.h"
+#include "rights/redaction.h"
 
 // A record as replies show it.
 namespace runlens {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/wording.h"
-#include "history/periods.h"
-#include "history/tags.h"
-#include "operations/past/history_choice.h"
+#include "base/text/wording.h"
+#include "history/identity/history_choice.h"
+#include "history/records/periods.h"
+#include "history/store/tags.h"
 #include "operations/services.h"
 
 namespace runlens {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "base/json_writer.h"
-#include "history/reading.h"
+#include "base/json/json_writer.h"
+#include "history/store/reading.h"
 #include "inventory/scope.h"
 #include "operations/operation.h"
 #include "operations/past/tenancy.h"

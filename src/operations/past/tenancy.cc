@@ -4,13 +4,13 @@
 #include <optional>
 #include <utility>
 
-#include "history/tags.h"
+#include "history/identity/cluster_marks.h"
+#include "history/store/tags.h"
 #include "model/namespace.h"
 #include "model/openrl.h"
-#include "operations/censor.h"
-#include "operations/past/cluster_marks.h"
 #include "operations/past/recorded_row.h"
 #include "operations/services.h"
+#include "rights/redaction.h"
 
 namespace runlens {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "history/reading.h"
-#include "history/store.h"
+#include "history/store/reading.h"
+#include "history/store/store.h"
 #include "operations/operation.h"
 
 namespace runlens {

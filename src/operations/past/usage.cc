@@ -1,16 +1,16 @@
-#include "history/usage.h"
+#include "history/store/usage.h"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-#include "history/periods.h"
-#include "history/store.h"
-#include "logs/window.h"
+#include "base/window.h"
+#include "history/records/periods.h"
+#include "history/store/store.h"
 #include "operations/past/stored_places.h"
 #include "operations/reply.h"
-#include "operations/run_filter.h"
-#include "operations/run_list_notes.h"
+#include "operations/runs/run_filter.h"
+#include "operations/runs/run_list_notes.h"
 #include "operations/services.h"
 #include "operations/table.h"
 

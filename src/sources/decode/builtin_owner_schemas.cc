@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "base/strings.h"
-#include "sources/decode/owner_draft.h"
+#include "base/text/strings.h"
+#include "schema/owner_draft.h"
 #include "sources/decode/schemas.h"
 
 namespace runlens {

@@ -1,12 +1,12 @@
 #include <algorithm>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "model/disruption_budget.h"
 #include "model/event.h"
 #include "model/namespace.h"
 #include "model/node.h"
 #include "model/volume_claim.h"
-#include "sources/decode/common_fields.h"
+#include "schema/common_fields.h"
 #include "sources/decode/identity.h"
 #include "sources/decode/schemas.h"
 

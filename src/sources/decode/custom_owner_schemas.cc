@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "sources/decode/owner_draft.h"
+#include "schema/owner_draft.h"
 #include "sources/decode/schemas.h"
 
 namespace runlens {

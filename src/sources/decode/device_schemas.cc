@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "model/devices.h"
-#include "sources/decode/common_fields.h"
+#include "schema/common_fields.h"
 #include "sources/decode/schemas.h"
 
 namespace runlens {

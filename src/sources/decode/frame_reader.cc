@@ -1,6 +1,6 @@
 #include "sources/decode/frame_reader.h"
 
-#include "sources/decode/schema.h"
+#include "schema/schema.h"
 
 namespace runlens {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/byte_stream.h"
+#include "base/io/byte_stream.h"
 #include "base/result.h"
 
 namespace runlens {

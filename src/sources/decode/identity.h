@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "model/object.h"
 #include "sources/decode/resource_types.h"
 

@@ -4,9 +4,9 @@
 
 #include <exception>
 
-#include "base/secrets.h"
-#include "base/strings.h"
-#include "base/utf8.h"
+#include "base/secrets/secrets.h"
+#include "base/text/strings.h"
+#include "base/text/utf8.h"
 
 namespace runlens {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "base/json_writer.h"
+#include "base/json/json_writer.h"
 #include "base/result.h"
-#include "sources/decode/schema.h"
+#include "schema/schema.h"
 
 namespace runlens {
 

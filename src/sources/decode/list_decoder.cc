@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "base/json_splitter.h"
+#include "base/json/json_splitter.h"
 #include "sources/decode/frame_reader.h"
 #include "sources/decode/object_decoder.h"
 #include "sources/decode/protobuf_walker.h"

@@ -1,9 +1,9 @@
 #include "sources/decode/object_decoder.h"
 
-#include "base/safe_text.h"
-#include "base/strings.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
 #include "model/owner.h"
-#include "sources/decode/fields.h"
+#include "schema/fields.h"
 #include "sources/decode/identity.h"
 #include "sources/decode/protobuf_walker.h"
 #include "sources/decode/schemas.h"

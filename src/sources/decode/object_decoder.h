@@ -9,9 +9,9 @@
 
 #include "base/result.h"
 #include "model/object.h"
+#include "schema/schema.h"
 #include "sources/decode/json_walker.h"
 #include "sources/decode/resource_types.h"
-#include "sources/decode/schema.h"
 
 namespace runlens {
 

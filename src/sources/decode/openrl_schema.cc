@@ -1,5 +1,5 @@
 #include "model/openrl.h"
-#include "sources/decode/common_fields.h"
+#include "schema/common_fields.h"
 #include "sources/decode/schemas.h"
 
 namespace runlens {

@@ -2,8 +2,8 @@
 #include <utility>
 
 #include "model/pod.h"
-#include "sources/decode/common_fields.h"
-#include "sources/decode/pod_spec_fields.h"
+#include "schema/common_fields.h"
+#include "schema/pod_spec_fields.h"
 #include "sources/decode/schemas.h"
 
 namespace runlens {

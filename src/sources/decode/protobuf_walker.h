@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "sources/decode/schema.h"
+#include "schema/schema.h"
 
 namespace runlens {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sources/decode/schema.h"
+#include "schema/schema.h"
 
 // The schema of each kind. Each call builds a new one: ResourceTypes() has them all ready.
 namespace runlens {

@@ -1,7 +1,7 @@
 #include <utility>
 
-#include "base/line_reader.h"
-#include "base/strings.h"
+#include "base/io/line_reader.h"
+#include "base/text/strings.h"
 #include "sources/decode/frame_reader.h"
 #include "sources/decode/object_decoder.h"
 #include "sources/decode/protobuf_walker.h"

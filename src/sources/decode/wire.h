@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "base/byte_stream.h"
+#include "base/io/byte_stream.h"
 #include "base/result.h"
 #include "model/object.h"
 #include "sources/decode/resource_types.h"

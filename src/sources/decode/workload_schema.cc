@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "model/workload.h"
-#include "sources/decode/common_fields.h"
-#include "sources/decode/pod_spec_fields.h"
+#include "schema/common_fields.h"
+#include "schema/pod_spec_fields.h"
 #include "sources/decode/schemas.h"
 
 namespace runlens {

@@ -4,12 +4,12 @@
 #include <utility>
 #include <vector>
 
-#include "base/json_splitter.h"
-#include "base/kubectl_text.h"
-#include "base/metered_stream.h"
-#include "base/quantity.h"
-#include "base/safe_text.h"
-#include "base/strings.h"
+#include "base/io/kubectl_text.h"
+#include "base/io/metered_stream.h"
+#include "base/json/json_splitter.h"
+#include "base/text/quantity.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
 #include "sources/files/how_to_save.h"
 #include "sources/files/yaml_as_json.h"
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "base/byte_stream.h"
+#include "base/io/byte_stream.h"
 #include "base/result.h"
 #include "sources/decode/object_decoder.h"
 

@@ -1,1 +1,2 @@
-add_layer(sources/files USES sources/common sources/decode)
+add_layer(sources/files USES base model sources/common sources/decode)
+embed_folder(sources_files DemoFolder "${PROJECT_SOURCE_DIR}/data/demo")

@@ -7,7 +7,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "model/event.h"
 #include "model/owner.h"
 #include "sources/decode/identity.h"

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/files.h"
-#include "base/json.h"
-#include "base/json_writer.h"
-#include "base/strings.h"
+#include "base/io/files.h"
+#include "base/json/json.h"
+#include "base/json/json_writer.h"
+#include "base/text/strings.h"
 #include "sources/decode/resource_types.h"
 
 namespace runlens {

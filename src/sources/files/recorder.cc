@@ -7,11 +7,11 @@
 #include <tuple>
 #include <utility>
 
-#include "base/embedded.h"
-#include "base/files.h"
-#include "base/safe_text.h"
-#include "base/strings.h"
-#include "base/wording.h"
+#include "base/io/files.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
+#include "sources/files/demo.h"
 #include "sources/files/documents.h"
 #include "sources/files/how_to_save.h"
 #include "sources/files/links.h"

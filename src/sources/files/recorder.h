@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/byte_stream.h"
+#include "base/io/byte_stream.h"
 #include "base/result.h"
 #include "sources/decode/object_decoder.h"
 #include "sources/files/export_extent.h"

@@ -13,8 +13,8 @@
 #include <system_error>
 #include <utility>
 
-#include "base/files.h"
-#include "base/strings.h"
+#include "base/io/files.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

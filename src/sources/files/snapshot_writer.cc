@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "base/files.h"
-#include "base/secrets.h"
+#include "base/io/files.h"
+#include "base/secrets/secrets.h"
 #include "sources/files/manifest.h"
 #include "sources/files/snapshot_draft.h"
 

@@ -3,10 +3,10 @@
 #include <string>
 #include <utility>
 
-#include "base/kubectl_text.h"
-#include "base/line_reader.h"
-#include "base/strings.h"
-#include "base/yaml.h"
+#include "base/io/kubectl_text.h"
+#include "base/io/line_reader.h"
+#include "base/json/yaml.h"
+#include "base/text/strings.h"
 #include "sources/files/how_to_save.h"
 
 namespace runlens {

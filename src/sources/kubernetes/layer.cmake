@@ -1,1 +1,1 @@
-add_layer(sources/kubernetes USES clients/kubernetes sources/common sources/decode)
+add_layer(sources/kubernetes USES base clients/kubernetes model sources/common sources/decode)

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/byte_stream.h"
+#include "base/io/byte_stream.h"
 #include "base/result.h"
 #include "clients/kubernetes/client.h"
 #include "model/batch.h"

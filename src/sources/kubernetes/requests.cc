@@ -4,7 +4,7 @@
 #include <iterator>
 #include <utility>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

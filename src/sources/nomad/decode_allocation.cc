@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <span>
 
-#include "base/safe_text.h"
-#include "base/secrets.h"
-#include "base/strings.h"
+#include "base/secrets/secrets.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
 #include "sources/nomad/decode.h"
 
 namespace runlens {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "base/secrets.h"
-#include "base/strings.h"
+#include "base/secrets/secrets.h"
+#include "base/text/strings.h"
 #include "sources/nomad/decode.h"
 
 namespace runlens {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "base/secrets.h"
+#include "base/secrets/secrets.h"
 #include "sources/nomad/decode.h"
 
 namespace runlens {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/parallel.h"
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "sources/nomad/decode.h"
 #include "sources/nomad/job_state.h"
 #include "sources/nomad/mirror.h"

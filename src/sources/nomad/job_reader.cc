@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/secrets.h"
-#include "base/strings.h"
+#include "base/secrets/secrets.h"
+#include "base/text/strings.h"
 #include "sources/nomad/decode.h"
 
 namespace runlens {

@@ -1,1 +1,1 @@
-add_layer(sources/nomad USES clients/nomad sources/common)
+add_layer(sources/nomad USES base clients/nomad model sources/common)

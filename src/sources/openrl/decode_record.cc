@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "base/json.h"
-#include "base/safe_text.h"
+#include "base/json/json.h"
+#include "base/text/safe_text.h"
 
 namespace runlens {
 namespace {

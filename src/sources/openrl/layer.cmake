@@ -1,1 +1,1 @@
-add_layer(sources/openrl USES clients/redis sources/common)
+add_layer(sources/openrl USES base clients/redis model sources/common)

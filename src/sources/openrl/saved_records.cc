@@ -3,9 +3,9 @@
 #include <chrono>
 #include <utility>
 
-#include "base/json.h"
-#include "base/json_writer.h"
-#include "base/strings.h"
+#include "base/json/json.h"
+#include "base/json/json_writer.h"
+#include "base/text/strings.h"
 #include "sources/openrl/decode_record.h"
 
 namespace runlens {

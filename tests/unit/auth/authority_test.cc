@@ -6,7 +6,7 @@
 #include "auth/brief_cache.h"
 #include "auth/front_proxy.h"
 #include "auth/kubernetes_authority.h"
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "clients/kubernetes/client.h"
 
 // What a real API server answers is tested in tests/live/test_auth.py. These are the odd answers, and the clock.

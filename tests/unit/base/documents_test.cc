@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "base/json.h"
-#include "base/json_writer.h"
-#include "base/strings.h"
-#include "base/yaml.h"
+#include "base/json/json.h"
+#include "base/json/json_writer.h"
+#include "base/json/yaml.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

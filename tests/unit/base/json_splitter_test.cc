@@ -1,8 +1,8 @@
-#include "base/json_splitter.h"
+#include "base/json/json_splitter.h"
 
 #include <gtest/gtest.h>
 
-#include "base/embedded.h"
+#include "base/io/embedded.h"
 
 namespace runlens {
 namespace {

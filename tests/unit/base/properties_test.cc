@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "base/json.h"
-#include "base/line_reader.h"
-#include "base/safe_text.h"
-#include "base/strings.h"
+#include "base/io/line_reader.h"
+#include "base/json/json.h"
+#include "base/json/yaml.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
+#include "base/text/utf8.h"
 #include "base/time.h"
-#include "base/utf8.h"
-#include "base/yaml.h"
 #include "support/property.h"
 
 namespace runlens {

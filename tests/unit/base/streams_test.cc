@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <filesystem>
 
-#include "base/files.h"
-#include "base/gzip.h"
-#include "base/line_reader.h"
-#include "base/saved_text.h"
+#include "base/io/files.h"
+#include "base/io/gzip.h"
+#include "base/io/line_reader.h"
+#include "base/io/saved_text.h"
 #include "support/scratch.h"
 
 namespace runlens {

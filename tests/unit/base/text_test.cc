@@ -1,10 +1,10 @@
-#include "base/text.h"
+#include "base/text/text.h"
 
 #include <gtest/gtest.h>
 
-#include "base/safe_text.h"
-#include "base/strings.h"
-#include "base/wording.h"
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
+#include "base/text/wording.h"
 
 namespace runlens {
 namespace {

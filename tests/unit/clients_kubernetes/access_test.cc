@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "clients/kubernetes/find_access.h"
 #include "support/scratch.h"
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "base/parallel.h"
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "clients/kubernetes/api_errors.h"
 #include "clients/kubernetes/authenticator.h"
 #include "clients/kubernetes/exec_plugin.h"

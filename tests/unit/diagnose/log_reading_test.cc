@@ -1,10 +1,10 @@
-#include "diagnose/log_reading.h"
+#include "diagnose/logs/log_reading.h"
 
 #include <gtest/gtest.h>
 
 #include <vector>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "diagnose/gpu_faults.h"
 
 namespace runlens {

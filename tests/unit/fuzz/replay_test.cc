@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "base/files.h"
+#include "base/io/files.h"
 #include "fuzz/targets.h"
 
 namespace runlens {

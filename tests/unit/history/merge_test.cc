@@ -1,10 +1,10 @@
-#include "history/merge.h"
+#include "history/records/merge.h"
 
 #include <gtest/gtest.h>
 
-#include "history/record_json.h"
-#include "history/sighting.h"
-#include "history/spans.h"
+#include "history/records/record_json.h"
+#include "history/records/sighting.h"
+#include "history/records/spans.h"
 #include "support/property.h"
 
 namespace runlens {

@@ -1,8 +1,8 @@
-#include "history/usage.h"
+#include "history/store/usage.h"
 
 #include <gtest/gtest.h>
 
-#include "history/periods.h"
+#include "history/records/periods.h"
 
 namespace runlens {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <random>
 
-#include "inventory/free_nodes.h"
+#include "inventory/nodes/free_nodes.h"
 #include "model/queue.h"
 #include "support/recording.h"
 

@@ -1,4 +1,4 @@
-#include "logs/archive_reader.h"
+#include "logs/archives/archive_reader.h"
 
 #include <gtest/gtest.h>
 

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <random>
 
-#include "logs/container_logs.h"
+#include "logs/containers/container_logs.h"
 #include "logs/last_lines.h"
 
 namespace runlens {

@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
+#include "base/window.h"
 #include "logs/cursor.h"
 #include "logs/message.h"
 #include "logs/severity.h"
-#include "logs/window.h"
 
 namespace runlens {
 namespace {

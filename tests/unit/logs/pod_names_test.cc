@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "base/strings.h"
-#include "logs/entry_matcher.h"
+#include "base/text/strings.h"
+#include "logs/archives/entry_matcher.h"
 
 namespace runlens {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "metrics/curator.h"
 #include "metrics/datagrams.h"
 #include "metrics/prometheus_writer.h"

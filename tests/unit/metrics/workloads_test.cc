@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "metrics/goodput.h"
 #include "metrics/workload_events.h"
 

@@ -11,7 +11,7 @@
 #include <thread>
 #include <vector>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "net/url.h"
 
 namespace runlens {

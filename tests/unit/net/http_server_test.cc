@@ -12,7 +12,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "inventory/accelerators.h"
 #include "inventory/inventory.h"
-#include "inventory/node_index.h"
+#include "inventory/nodes/node_index.h"
 #include "nodes/fit.h"
 
 namespace runlens {

@@ -1,4 +1,4 @@
-#include "operations/censor.h"
+#include "rights/redaction.h"
 
 #include <gtest/gtest.h>
 

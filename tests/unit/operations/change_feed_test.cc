@@ -1,4 +1,4 @@
-#include "operations/change_feed.h"
+#include "operations/runs/change_feed.h"
 
 #include <gtest/gtest.h>
 

@@ -1,14 +1,14 @@
-#include "operations/gate.h"
+#include "rights/gate.h"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <set>
 
-#include "app/commands.h"
 #include "app/wiring.h"
 #include "auth/authority.h"
-#include "base/strings.h"
+#include "base/text/strings.h"
+#include "commands/commands.h"
 #include "operations/services.h"
 
 namespace runlens {

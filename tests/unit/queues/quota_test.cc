@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "inventory/inventory.h"
 #include "queues/queue_order.h"
 #include "queues/quota_fit.h"

@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "base/json.h"
-#include "base/strings.h"
+#include "base/json/json.h"
+#include "base/text/strings.h"
 
 namespace runlens {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "base/json.h"
-#include "base/strings.h"
+#include "base/json/json.h"
+#include "base/text/strings.h"
 #include "operations/services.h"
 #include "server/router.h"
 

@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "model/devices.h"
 #include "model/event.h"
 #include "model/node.h"

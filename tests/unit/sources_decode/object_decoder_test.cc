@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include "base/files.h"
-#include "base/strings.h"
-#include "base/yaml.h"
+#include "base/io/files.h"
+#include "base/json/yaml.h"
+#include "base/text/strings.h"
 #include "describe.h"
 
 namespace runlens {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <random>
 
-#include "base/files.h"
-#include "base/strings.h"
+#include "base/io/files.h"
+#include "base/text/strings.h"
 #include "describe.h"
 #include "model/pod.h"
-#include "sources/decode/schema.h"
+#include "schema/schema.h"
 
 namespace runlens {
 namespace {

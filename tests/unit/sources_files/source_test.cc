@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "base/embedded.h"
-#include "base/files.h"
-#include "base/json.h"
-#include "base/strings.h"
-#include "base/yaml.h"
+#include "base/io/files.h"
+#include "base/json/json.h"
+#include "base/json/yaml.h"
+#include "base/text/strings.h"
+#include "sources/files/demo.h"
 #include "sources/files/documents.h"
 #include "sources/files/recorder.h"
 #include "sources/files/snapshot_writer.h"

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/strings.h"
+#include "base/text/strings.h"
 #include "clients/kubernetes/client.h"
 #include "model/batch.h"
 

@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "base/files.h"
+#include "base/io/files.h"
 #include "sources/files/source.h"
 #include "sources/openrl/saved_records.h"
 

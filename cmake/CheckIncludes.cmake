@@ -1,0 +1,10 @@
+# A script: fails if one of FILES includes a header that is in none of LAYERS.
+list(JOIN LAYERS "|" allowed)
+string(REGEX REPLACE "\\|$" "" allowed "${allowed}")
+foreach(file IN LISTS FILES)
+  file(STRINGS "${file}" includes REGEX "^ *# *include *\"")
+  list(FILTER includes EXCLUDE REGEX "\"(${allowed})/[^.]*\\.h\"")
+  if(includes)
+    message(SEND_ERROR "${file}: ${includes}: its layer.cmake does not name that layer")
+  endif()
+endforeach()

@@ -1,0 +1,62 @@
+#include "base/text/text.h"
+
+#include <absl/hash/hash.h>
+#include <absl/strings/string_view.h>
+
+#include <bit>
+#include <cstring>
+#include <new>
+
+namespace runlens {
+namespace {
+
+// Of the length and three words alone, which is much cheaper than a whole hash. A clash costs only some sharing.
+std::uint64_t Glance(std::string_view text) {
+  constexpr std::uint64_t kOdd = 0x9e3779b97f4a7c15U;
+  std::uint64_t mixed = text.size();
+  std::uint64_t word = 0;
+  if (text.size() < sizeof(word)) {
+    for (const char byte : text) mixed = (mixed << 8U) | static_cast<unsigned char>(byte);
+    return mixed * kOdd;
+  }
+  const std::size_t last = text.size() - sizeof(word);
+  for (const std::size_t at : {std::size_t{0}, last / 2, last}) {
+    std::memcpy(&word, text.data() + at, sizeof(word));
+    mixed = (std::rotl(mixed, 29) ^ word) * kOdd;
+  }
+  return mixed;
+}
+
+}  // namespace
+
+Text::Text(std::string_view text) {
+  if (text.empty()) return;
+  void* memory = ::operator new(sizeof(Shared) + text.size());
+  std::memcpy(static_cast<char*>(memory) + sizeof(Shared), text.data(), text.size());
+  shared_ = new (memory) Shared{{1}, static_cast<std::uint32_t>(text.size()), HashOf(text)};
+}
+
+void Text::Release() {
+  if (shared_->users.fetch_sub(1, std::memory_order_acq_rel) == 1) ::operator delete(shared_);
+}
+
+std::uint32_t Text::HashOf(std::string_view text) {
+  if (text.empty()) return 0;
+  return static_cast<std::uint32_t>(absl::HashOf(absl::string_view(text.data(), text.size())));
+}
+
+Text TextPool::Intern(std::string_view text) {
+  // Two slots a bucket, the last one used first: a run of unique names cannot push out a common label.
+  constexpr unsigned kBucketBits = 12;
+  if (text.empty()) return {};
+  if (recent_.empty()) recent_.resize(std::size_t{2} << kBucketBits);
+  const std::size_t bucket = Glance(text) >> (64 - kBucketBits);
+  Text& first = recent_[2 * bucket];
+  if (first == text) return first;
+  Text& second = recent_[(2 * bucket) + 1];
+  if (second != text) second = text;
+  std::swap(first.shared_, second.shared_);
+  return first;
+}
+
+}  // namespace runlens

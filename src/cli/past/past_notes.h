@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "base/json/json.h"
+#include "cli/command.h"
+#include "cli/output.h"
+
+// What `history` and `usage` have in common.
+namespace runlens {
+
+Option SinceOption(std::string_view help);
+Option UntilOption();
+
+// " in namespace vision", or nothing for all.
+std::string InNamespaceOf(const Json& reply);
+// The reply's errors, and then one warning for all its gaps.
+Result<void> WarnOfErrorsAndGaps(const Json& reply, Output& out);
+
+}  // namespace runlens

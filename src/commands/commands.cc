@@ -1,0 +1,30 @@
+#include "commands/commands.h"
+
+#include "cli/commands.h"
+
+namespace runlens {
+
+std::span<const Command* const> Commands() {
+  static const Command* const kCommands[] = {
+      &RunsCommand(),        //
+      &InventoryCommand(),   //
+      &WhyCommand(),         //
+      &LogsCommand(),        //
+      &QueuesCommand(),      //
+      &NodesCommand(),       //
+      &CheckCommand(),       //
+      &WatchCommand(),       //
+      &HistoryCommand(),     //
+      &UsageCommand(),       //
+      &MetricsCommand(),     //
+      &ServeCommand(),       //
+      &McpCommand(),         //
+      &SnapshotCommand(),    //
+      &CompletionCommand(),  //
+      &ManCommand(),         //
+      &VersionCommand(),     //
+  };
+  return kCommands;
+}
+
+}  // namespace runlens

@@ -1,0 +1,49 @@
+#include "diagnose/restricted.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "base/text/strings.h"
+
+namespace runlens {
+namespace {
+
+Phrase Restrict(std::string text, Restricted restricted) {
+  return text.empty() ? Phrase() : Phrase(std::move(text), std::move(restricted));
+}
+
+}  // namespace
+
+Phrase AboutNodes(std::string text, std::string_view otherwise) {
+  return Restrict(std::move(text), {Restricted::Topic::kNodes, {}, std::string(otherwise)});
+}
+
+Phrase AboutQuota(std::string text, std::string_view otherwise) {
+  return Restrict(std::move(text), {Restricted::Topic::kQuota, {}, std::string(otherwise)});
+}
+
+Phrase AboutRunsIn(const Text& ns, std::string text) {
+  return Restrict(std::move(text), {Restricted::Topic::kRuns, {ns}});
+}
+
+Phrase ListRunNames(const std::vector<Phrase>& items, const Run& run, std::size_t most) {
+  std::set<Text> others;
+  std::vector<Phrase> own;
+  for (const Phrase& item : items) {
+    const Text ns = item.Find<Reference>()->ns;
+    if (ns != run.ns) {
+      others.insert(ns);
+    } else if (own.size() < most) {
+      own.push_back(item);
+    }
+  }
+  Phrase list = Phrase::List(items, most);
+  if (others.empty()) return list;
+  own.emplace_back(kHiddenRun);
+  if (own.size() < items.size()) own.emplace_back("others");
+  return Restrict(list.ToString(),
+                  {Restricted::Topic::kRuns, {others.begin(), others.end()}, Phrase::List(own, own.size()).ToString()});
+}
+
+}  // namespace runlens

@@ -1,0 +1,126 @@
+#include "diagnose/waiting/kueue/admission.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text/wording.h"
+#include "diagnose/restricted.h"
+#include "diagnose/waiting/kueue/evictions.h"
+#include "diagnose/waiting/kueue/queue_setup.h"
+#include "diagnose/waiting/kueue/quota.h"
+#include "diagnose/waiting/waiting.h"
+#include "diagnose/words.h"
+#include "inventory/accelerators.h"
+
+namespace runlens {
+namespace {
+
+std::optional<Verdict> AwaitsCheck(const Applicant& applicant) {
+  const Workload& workload = applicant.workload;
+  if (!workload.holds_quota()) return std::nullopt;
+  Amount gpus = 0;
+  for (const PodSetAssignment& assignment : workload.assignments)
+    gpus = SaturatingAdd(gpus, CountGpus(assignment.usage));
+  const std::string holds =
+      fmt::format("holds {} in queue {}", gpus > 0 ? Count(gpus, "GPU") : "quota", workload.cluster_queue);
+  std::vector<std::string> names;
+  std::vector<Evidence> evidence;
+  for (const CheckState& check : workload.checks) {
+    if (check.state == "Ready") continue;
+    names.push_back(check.name.str());
+    const auto* object = applicant.inquiry.snapshot.Find<AdmissionCheck>({}, check.name);
+    evidence.push_back(
+        {Evidence::kWorkload, "Check",
+         Say("{} is {}{}{}{}", check.name, check.state, Since(check.changed_at, applicant.inquiry.snapshot),
+             AboutQuota(object == nullptr ? "" : "; its controller is " + object->controller.str()),
+             check.message.empty() ? "" : ": " + Cite(check.message))});
+  }
+  if (names.empty()) {
+    const std::string state = holds + ", but is not admitted yet";
+    Verdict verdict = WaitVerdict(applicant.inquiry, Cause::kQueued, state, "queued", "it " + state);
+    SuspectKueue(applicant.inquiry, workload.TrueCondition("QuotaReserved")->changed_at, verdict);
+    return verdict;
+  }
+  std::ranges::sort(names);
+  Verdict verdict =
+      applicant.Blame(Cause::kAdmissionCheckPending, Say("waits for check {}; {}", ListInWords(names), holds),
+                      "waiting for an admission check", Say("it {}, but {} has not passed", holds, ListInWords(names)));
+  verdict.evidence = std::move(evidence);
+  verdict.next_steps = {
+      "It starts in place once the check's controller marks it Ready; submitting again would not help.",
+      Kubectl("describe", "admissioncheck", names.front())};
+  return verdict;
+}
+
+std::optional<Verdict> IsHeldBack(const Applicant& applicant) {
+  const Text& gates = applicant.workload.annotations.Get("kueue.x-k8s.io/admission-gated-by");
+  if (gates.empty() && applicant.refusal().reason != "OnHold") return std::nullopt;
+  const Phrase reason =
+      gates.empty() ? Phrase("on hold, and so not in the queue") : Say("kept out of the queue by {}", gates);
+  return WaitVerdict(applicant.inquiry, Cause::kQueued, reason, "gated", Say("it is {}", reason));
+}
+
+// First match wins: what has to be mended comes before what passes by itself.
+constexpr std::optional<Verdict> (*kAdmissionRules[])(const Applicant&) = {
+    IsBeingEvicted,        AwaitsCheck, LocalQueueIsUnusable, ClusterQueueIsUnusable,
+    NamespaceIsNotAllowed, IsHeldBack,  WasPreempted,
+};
+
+bool IsHeldByKueue(const WorkloadPtr& workload) {
+  return workload->active && !workload->is_finished() &&
+         (!workload->is_admitted() || workload->TrueCondition("Evicted") != nullptr);
+}
+
+}  // namespace
+
+const Condition& Applicant::refusal() const {
+  static const Condition kNone;
+  const Condition* reserved = workload.FindCondition("QuotaReserved");
+  return reserved == nullptr || reserved->is_true() ? kNone : *reserved;
+}
+
+Verdict Applicant::Blame(Cause cause, Phrase reason, std::string_view state, const Phrase& detail) const {
+  Verdict verdict = WaitVerdict(inquiry, cause, std::move(reason), state, detail);
+  if (!cluster_queue_name.empty()) verdict.culprit = ReferToClusterQueue(cluster_queue_name);
+  return verdict;
+}
+
+std::string Applicant::Place() const {
+  QueueOrder& order = inquiry.surroundings.order();
+  const std::optional<std::size_t> index = order.PositionOf(workload);
+  if (!index) return "";
+  return fmt::format("{} of {}", Ordinal(static_cast<std::int64_t>(*index) + 1),
+                     order.CountPending(cluster_queue_name));
+}
+
+Phrase Applicant::PlaceAside() const {
+  const std::string place = Place();
+  return AboutQuota(place.empty() ? "" : "; " + place);
+}
+
+std::optional<Verdict> AwaitsAdmission(Inquiry& inquiry) {
+  // Of several, as for a Deployment's pods, the one that is next in line speaks for all.
+  const Workload* first = nullptr;
+  for (const WorkloadPtr& workload : inquiry.run.workloads) {
+    if (IsHeldByKueue(workload) && (first == nullptr || QueueEntry::Pending(*workload) < QueueEntry::Pending(*first))) {
+      first = workload.get();
+    }
+  }
+  if (first == nullptr) return std::nullopt;
+  Applicant applicant{inquiry, *first, inquiry.snapshot.Find<LocalQueue>(first->ns, first->local_queue)};
+  applicant.cluster_queue_name = inquiry.surroundings.order().ClusterQueueOf(*first);
+  applicant.cluster_queue = inquiry.snapshot.Find<ClusterQueue>({}, applicant.cluster_queue_name);
+  for (const auto rule : kAdmissionRules) {
+    if (std::optional<Verdict> verdict = rule(applicant)) return verdict;
+  }
+  return ExplainQuota(applicant);
+}
+
+void SuspectKueue(const Inquiry& inquiry, Time since, Verdict& verdict) {
+  if (inquiry.is_brief() || inquiry.snapshot.now() - since < 1min) return;
+  verdict.next_steps = {
+      "Nothing that can be seen is in its way, so Kueue's controller may be down. It starts in place once that runs.",
+      Kubectl("get", "pods", "", "kueue-system")};
+}
+
+}  // namespace runlens

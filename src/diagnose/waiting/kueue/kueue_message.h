@@ -1,0 +1,10 @@
+#pragma once
+
+#include "diagnose/waiting/kueue/admission.h"
+
+namespace runlens {
+
+// The best that the Workload and its LocalQueue allow, for a user who cannot read the ClusterQueue.
+Verdict ExplainFromMessage(const Applicant& applicant);
+
+}  // namespace runlens

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "history/records/spans.h"
+#include "history/store/database.h"
+
+// The questions that a history answers. Each runs inside its caller's transaction.
+namespace runlens {
+
+inline constexpr std::int64_t kNoEnd = INT64_MAX;
+
+// A place in the order of stored runs: newest first.
+struct HistoryPosition {
+  std::int64_t created_at = INT64_MAX;
+  std::int64_t row_id = INT64_MAX;
+
+  auto operator<=>(const HistoryPosition&) const = default;
+};
+
+struct HistoryQuery {
+  // A run must have one tag of each of these. Put the one that fewest runs have first.
+  std::vector<std::vector<std::string>> tags;
+  // For some of those tags: only runs that were created at that Unix second or later count as having it.
+  std::map<std::string, std::int64_t> tagged_since;
+  std::string search;  // A part of the run's id or name, in any case.
+  Period window;       // Runs that were going on at some time in it. Either end can be left open.
+  HistoryPosition after;
+  std::size_t limit = 0;
+};
+
+struct StoredNamespace {
+  System system = System::kKubernetes;
+  std::string name;
+};
+
+Result<std::vector<HistoryPosition>> FindRuns(Database& database, const HistoryQuery& query);
+Result<std::optional<RunRecord>> LoadRun(Database& database, std::int64_t row_id);
+Result<std::vector<RunRecord>> LoadRuns(Database& database, const std::vector<HistoryPosition>& positions);
+// The record of which `sighting` is a part, if there is one yet.
+Result<std::optional<RunRecord>> LoadRecordOf(Database& database, const RunRecord& sighting);
+Result<std::string> LoadLog(Database& database, const RunRecord& record);
+
+// Those that reach into `window`, of `ns` if that is given, but for those of the runs with the row ids `hidden`.
+Result<void> ForEachSpan(Database& database, const Period& window, std::string_view ns,
+                         const std::set<std::int64_t>& hidden, const std::function<void(UsageSpan)>& visit);
+Result<std::vector<WatchPeriod>> LoadWatches(Database& database);
+Result<std::vector<StoredNamespace>> LoadNamespaces(Database& database);
+// When the newest run was created that is known to be of a namespace called `ns`, but with another UID.
+Result<Time> NewestRunOfOtherTenants(Database& database, std::string_view ns, std::string_view uid);
+
+}  // namespace runlens

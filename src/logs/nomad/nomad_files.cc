@@ -1,0 +1,204 @@
+#include "logs/nomad/nomad_files.h"
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <utility>
+
+#include "base/text/strings.h"
+#include "logs/containers/container_reader.h"
+#include "logs/message.h"
+
+namespace runlens {
+namespace {
+
+constexpr Duration kPollEvery = 500ms;
+constexpr std::size_t kMostLineBytes = std::size_t{1} << 20U;
+constexpr std::size_t kOverlapBytes = std::size_t{8} << 10U;
+constexpr std::size_t kBytesAfterRotation = std::size_t{64} << 10U;
+
+// How far one file has been read.
+struct Place {
+  TaskFile file;
+  LogOriginPtr origin;
+  std::size_t offset = 0;
+  std::string last_bytes;  // Rotation shifts offsets without a word, so each read begins by finding these again.
+  std::string unfinished;
+  std::uint64_t lines = 0;
+  bool is_backlog = true;
+  bool is_last_pass = false;
+  bool was_reported = false;
+};
+
+class TaskFileReader : public LogReader {
+ public:
+  TaskFileReader(const NomadClient& client, LogQuery query, FollowSource follow)
+      : client_(&client), query_(std::move(query)), follow_(std::move(follow)) {
+    BeginRound(query_.selector, !follow_);
+    if (due_.empty() && !follow_) problems_.emplace_back("no task has started");
+  }
+
+  Result<std::optional<LogBatch>> Next() override {
+    LogBatch batch{.problems = std::exchange(problems_, {})};
+    if (due_.empty() && batch.problems.empty()) {
+      if (is_last_round_) return std::nullopt;
+      if (!SleepFor(kPollEvery, query_.stop)) return Fail(Code::kCancelled, "cancelled");
+      const FollowState state = follow_();
+      BeginRound(state.selector, state.ended);
+    }
+    while (!due_.empty() && batch.records.empty()) {
+      Place& place = *due_.front();
+      const Result<bool> has_more = ReadPiece(place, batch);
+      if (has_more && *has_more) continue;
+      body_.reset();
+      due_.pop_front();
+      if (!has_more) RETURN_IF_ERROR(Report(place, has_more.error(), batch));
+    }
+    return batch;
+  }
+
+ private:
+  void BeginRound(const LogSelector& selector, bool is_last) {
+    is_last_round_ = is_last;
+    std::vector<RunPod> pods = selector.pods;
+    std::ranges::stable_sort(pods, {}, [](const RunPod& member) { return member.pod->created_at; });
+    for (const RunPod& member : pods) {
+      if (!selector.MayRead(member.pod->ns)) continue;
+      for (const ContainerStatus& task : member.pod->statuses) {
+        const PodContainer container{member.pod, std::make_shared<const LogOrigin>(OriginOf(member, task.name))};
+        if (container.has_started() && WantsOrigin(query_.filter, *container.origin)) Schedule(container);
+      }
+    }
+    is_first_round_ = false;
+  }
+
+  void Schedule(const PodContainer& container) {
+    for (const std::string_view stream : kTaskStreams) {
+      const std::string& task = container.origin->container;
+      const Place fresh{{container.pod, task, stream}, container.origin};
+      const auto [at, is_new] = places_.try_emplace(fmt::format("{}/{}/{}", container.pod->uid, task, stream), fresh);
+      Place& place = at->second;
+      if (place.is_last_pass) continue;
+      place.is_backlog = is_first_round_;
+      place.is_last_pass = is_last_round_ || container.pod->is_finished();
+      due_.push_back(&place);
+    }
+  }
+
+  // Returns whether the file has more.
+  Result<bool> ReadPiece(Place& place, LogBatch& batch) {
+    if (body_ == nullptr) RETURN_IF_ERROR(Resume(place, batch));
+    const Result<std::string_view> piece = body_->Read();
+    RETURN_IF_ERROR(piece);
+    has_read_ = true;
+    place.was_reported = false;
+    place.offset += piece->size();
+    place.last_bytes += piece->substr(piece->size() - std::min(piece->size(), kOverlapBytes));
+    place.last_bytes.erase(0, place.last_bytes.size() - std::min(place.last_bytes.size(), kOverlapBytes));
+    std::string_view rest = *piece;
+    for (; Contains(rest, "\n"); rest = After(rest, "\n")) EndLine(place, Before(rest, "\n"), batch);
+    place.unfinished += rest;
+    const bool is_at_end = piece->empty() && place.is_last_pass && !place.unfinished.empty();
+    if (is_at_end || place.unfinished.size() > kMostLineBytes) EndLine(place, "", batch);
+    return !piece->empty();
+  }
+
+  Result<void> Resume(Place& place, LogBatch& batch) {
+    auto body = OpenTaskFile(*client_, place.file, Origin::kStart, place.offset - place.last_bytes.size(), query_.stop);
+    RETURN_IF_ERROR(body);
+    body_ = *std::move(body);
+    if (place.last_bytes.empty()) return {};
+    const Result<std::string> head = ReadAtLeast(*body_, place.last_bytes.size());
+    RETURN_IF_ERROR(head);
+    if (!head->starts_with(place.last_bytes)) return ResumeAfterRotation(place, batch);
+    body_ = Prepend(head->substr(place.last_bytes.size()), std::move(body_));
+    return {};
+  }
+
+  // Reads what rotation has left from its start, to find the place in it again.
+  Result<void> ResumeAfterRotation(Place& place, LogBatch& batch) {
+    auto body = OpenTaskFile(*client_, place.file, Origin::kStart, 0, query_.stop);
+    RETURN_IF_ERROR(body);
+    body_ = *std::move(body);
+    std::string window;
+    std::size_t passed = 0;
+    std::size_t found = std::string::npos;
+    while (found == std::string::npos) {
+      const std::size_t surplus = window.size() - std::min(window.size(), kBytesAfterRotation);
+      passed += surplus;
+      window.erase(0, surplus);
+      const Result<std::string_view> piece = body_->Read();
+      RETURN_IF_ERROR(piece);
+      if (piece->empty()) break;
+      found = window.append(*piece).find(place.last_bytes);
+    }
+    const std::size_t skipped = found == std::string::npos ? 0 : found + place.last_bytes.size();
+    if (found == std::string::npos) {
+      batch.problems.push_back(fmt::format("Nomad rotated lines of {} away before they were read", Label(place)));
+      place.last_bytes.clear();
+    }
+    place.offset = passed + skipped;
+    body_ = Prepend(window.substr(skipped), std::move(body_));
+    return {};
+  }
+
+  void EndLine(Place& place, std::string_view end, LogBatch& batch) const {
+    const Time time = place.is_backlog ? NominalTime(*place.file.allocation, place.file.stream) : query_.Now();
+    LogRecord record{.time = time, .origin = place.origin, .serial = place.lines++};
+    if (FillRecord(record, place.unfinished.append(end), query_.filter)) batch.records.push_back(std::move(record));
+    place.unfinished.clear();
+  }
+
+  static std::string Label(const Place& place) { return place.origin->pod + "/" + place.origin->container; }
+
+  Result<void> Report(Place& place, const Error& error, LogBatch& batch) const {
+    const Failure failure = Wrap(error, "read the {} of {}", place.file.stream, Label(place));
+    const bool is_hopeless = error.code == Code::kForbidden || (is_last_round_ && due_.empty());
+    if (error.code == Code::kCancelled || (is_hopeless && !has_read_)) return failure;
+    if (!std::exchange(place.was_reported, true)) batch.problems.push_back(failure.value().message);
+    if (error.code != Code::kNotFound) place.is_last_pass = false;
+    return {};
+  }
+
+  const NomadClient* client_;
+  LogQuery query_;
+  FollowSource follow_;
+  std::map<std::string, Place> places_;
+  std::deque<Place*> due_;
+  std::unique_ptr<ByteStream> body_;  // Of the first that is due.
+  std::vector<std::string> problems_;
+  bool is_first_round_ = true;
+  bool is_last_round_ = false;
+  bool has_read_ = false;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<ByteStream>> OpenTaskFile(const NomadClient& client, const TaskFile& file, Origin origin,
+                                                 std::size_t offset, const std::stop_token& stop) {
+  Result<HttpResponse> response = client.Get({"/v1/client/fs/logs/" + EscapeUrl(file.allocation->uid),
+                                              {{"namespace", file.allocation->ns.str()},
+                                               {"task", file.task},
+                                               {"type", std::string(file.stream)},
+                                               {"origin", origin == Origin::kStart ? "start" : "end"},
+                                               {"offset", std::to_string(offset)},
+                                               {"plain", "true"}},
+                                              stop});
+  if (response) return std::move(response->body);
+  const Error& error = response.error();
+  if (error.code == Code::kForbidden) return Fail(error.code, "{}; logs need the read-logs capability", error.message);
+  if (ContainsIgnoringCase(error.message, "unknown allocation") || Contains(error.message, "no such file")) {
+    return Fail(Code::kNotFound, "Nomad has collected the allocation, and its logs with it");
+  }
+  return Failure(error);
+}
+
+Time NominalTime(const Pod& allocation, std::string_view stream) {
+  return std::max(allocation.created_at, Time(1s)) + (stream == kTaskStreams[0] ? 0us : 1us);
+}
+
+std::unique_ptr<LogReader> ReadTaskFiles(const NomadClient& client, LogQuery query, FollowSource follow) {
+  return std::make_unique<TaskFileReader>(client, std::move(query), std::move(follow));
+}
+
+}  // namespace runlens

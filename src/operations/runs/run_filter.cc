@@ -1,0 +1,94 @@
+#include "operations/runs/run_filter.h"
+
+#include <algorithm>
+
+#include "base/text/strings.h"
+#include "cluster/cluster.h"
+#include "cluster/read_runs.h"
+#include "inventory/find_run.h"
+#include "model/openrl.h"
+
+namespace runlens {
+namespace {
+
+bool Allows(const std::vector<std::string>& allowed, std::string_view value) {
+  return allowed.empty() || std::ranges::count(allowed, value) > 0;
+}
+
+}  // namespace
+
+Parameter NamespaceParameter() { return {.name = "namespace", .help = "Only this namespace."}; }
+
+std::vector<Parameter> RunFilter::Parameters() {
+  return {
+      NamespaceParameter(),
+      {.name = "lifecycle",
+       .help = "Only runs in these lifecycles.",
+       .repeated = true,
+       .choices = {std::begin(kLifecycleNames), std::end(kLifecycleNames)}},
+      {.name = "cause",
+       .help = "Only runs with these causes.",
+       .repeated = true,
+       .choices = {CauseCodes().begin(), CauseCodes().end()}},
+      {.name = "queue", .help = "Only runs in these LocalQueues or ClusterQueues.", .repeated = true},
+      {.name = "node", .help = "Only runs with a pod on these nodes.", .repeated = true},
+      {.name = "kind", .help = "Only runs of these kinds. DaemonSets and static pods show only so.", .repeated = true},
+      {.name = "selector", .help = "Only runs whose labels, or those of one of their pods, match this label selector."},
+      {.name = "search", .help = "Only runs whose id contains this text."},
+  };
+}
+
+std::vector<Parameter> RunListParameters() {
+  std::vector<Parameter> parameters = RunFilter::Parameters();
+  parameters.push_back({"pods", "Add each run's pods and nodes.", Parameter::Type::kBoolean});
+  return parameters;
+}
+
+Detail DetailOf(const Arguments& arguments) { return arguments.GetBoolean("pods") ? Detail::kWithPods : Detail::kRow; }
+
+Result<RunFilter> RunFilter::From(const Arguments& arguments, const Cluster& cluster) {
+  const auto all = [&](std::string_view name) {
+    const std::vector<std::string_view> values = arguments.GetAll(name);
+    return std::vector<std::string>(values.begin(), values.end());
+  };
+  Result<Selector> selector = Selector::Parse(arguments.Get("selector"));
+  RETURN_IF_ERROR(selector);
+  RunFilter filter;
+  filter.scope_ = cluster.ScopeOf(arguments.Get("namespace"));
+  filter.lifecycles_ = all("lifecycle");
+  filter.causes_ = all("cause");
+  filter.queues_ = all("queue");
+  filter.nodes_ = all("node");
+  filter.kinds_ = all("kind");
+  filter.selector_ = *std::move(selector);
+  filter.search_ = arguments.Get("search");
+  return filter;
+}
+
+void RunFilter::Read(Cluster& cluster, const std::stop_token& stop) const {
+  ReadRuns(cluster, scope_, std::bind_front(&RunFilter::MayMatch, this), stop);
+}
+
+bool RunFilter::MayMatch(const Run& run) const {
+  if (!scope_.Contains(ListedUnder(run), run.ns) || !Allows(lifecycles_, LifecycleName(run.lifecycle))) return false;
+  const auto names_its_kind = [&](const std::string& typed) { return NamesKind(typed, run.kind, run.group); };
+  if (kinds_.empty() ? run.is_background : std::ranges::none_of(kinds_, names_its_kind)) return false;
+  const auto is_on_node = [&](const RunPod& member) { return Allows(nodes_, member.pod->node); };
+  if (!nodes_.empty() && std::ranges::none_of(run.pods, is_on_node)) return false;
+  // A pod's labels stand in where the run's own say nothing, so that "team!=a" still leaves team a out.
+  const auto matches_with = [&](const RunPod& member) {
+    Labels merged = member.pod->labels;
+    for (const auto& [key, value] : run.labels()) merged[key] = value;
+    return selector_.Matches(merged);
+  };
+  const bool is_selected = selector_.empty() || (run.pods.empty() ? selector_.Matches(run.labels())
+                                                                  : std::ranges::any_of(run.pods, matches_with));
+  return is_selected && (ContainsIgnoringCase(run.id, search_) || ContainsIgnoringCase(TitleOf(run), search_));
+}
+
+bool RunFilter::Matches(const RunRow& row) const {
+  return MayMatch(*row.run) && Allows(causes_, CauseCode(row.cause)) &&
+         (Allows(queues_, row.run->local_queue) || Allows(queues_, row.cluster_queue));
+}
+
+}  // namespace runlens

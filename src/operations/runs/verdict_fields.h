@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/json/json_writer.h"
+#include "rights/redaction.h"
+
+namespace runlens {
+
+// The members cause, summary, reason, culprit, victims, evidence and next_steps, with their typed forms.
+void WriteVerdictFields(JsonWriter& json, const RedactedVerdict& redacted);
+
+}  // namespace runlens

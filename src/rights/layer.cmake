@@ -1,0 +1,1 @@
+add_layer(rights USES auth base cluster diagnose inventory model LIBRARIES ${RE2})

@@ -1,0 +1,1 @@
+add_layer(schema USES base model)
