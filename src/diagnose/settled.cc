@@ -7,6 +7,7 @@
 #include "diagnose/progress.h"
 #include "diagnose/waiting/nodes/volumes.h"
 #include "diagnose/words.h"
+#include "kinds/run_kind.h"
 
 namespace runlens {
 namespace {
@@ -92,9 +93,10 @@ Verdict ExplainLeftover(const Inquiry& inquiry) {
 Verdict ExplainStopped(const Inquiry& inquiry) {
   const Run& run = inquiry.run;
   if (run.is_leftover()) return ExplainLeftover(inquiry);
-  const bool scales = run.kind == "Deployment" || run.kind == "StatefulSet" || run.kind == "ReplicaSet" ||
-                      run.kind == "LeaderWorkerSet";
-  const std::string_view how = scales ? "scaled to zero" : run.kind == "DaemonSet" ? "wanted on no node" : "stopped";
+  const bool scales = KindOf(run).scales;
+  const std::string_view how = scales                           ? "scaled to zero"
+                               : KindOf(run).runs_on_every_node ? "wanted on no node"
+                                                                : "stopped";
   Verdict verdict{.cause = Cause::kStopped, .reason = how};
   verdict.summary = Say("{} is {}.", NameItself(run), how);
   if (scales)

@@ -7,6 +7,7 @@
 #include "base/text/strings.h"
 #include "base/text/wording.h"
 #include "inventory/accelerators.h"
+#include "kinds/run_kind.h"
 
 namespace runlens {
 
@@ -100,9 +101,7 @@ Step RunlensCommand(std::string_view command, const Run& run, const Snapshot& sn
 }
 
 Phrase MendOrResubmit(const Run& run, std::string_view change) {
-  constexpr std::string_view kKindsThatRollOut[] = {"Deployment", "StatefulSet", "DaemonSet", "LeaderWorkerSet",
-                                                    "Nomad"};
-  const bool rolls_out = !run.final && std::ranges::count(kKindsThatRollOut, run.kind.view()) > 0;
+  const bool rolls_out = !run.final && KindOf(run).rolls_out;
   constexpr const char* kResubmit = "Submit it again";
   return Say("{} {}.", rolls_out ? Phrase("Mend it in place", Temporary{Lasts::kUntilDeleted, kResubmit}) : kResubmit,
              change);

@@ -6,7 +6,7 @@
 
 #include "base/text/strings.h"
 #include "inventory/pod_health.h"
-#include "inventory/run_kinds.h"
+#include "kinds/run_kind.h"
 #include "model/revision.h"
 
 namespace runlens {
@@ -157,9 +157,8 @@ std::int64_t PodsWanted(const Run& run) {
 }
 
 bool IsOldReplicaSet(const Run& run, const Owner& owner) {
-  return owner.type == "ReplicaSet" && std::ranges::any_of(run.owners, [&](const OwnerPtr& other) {
-           return other->type == "ReplicaSet" && other->owners == owner.owners &&
-                  RevisionOf(*other) > RevisionOf(owner);
+  return KindOf(owner).is_revision && std::ranges::any_of(run.owners, [&](const OwnerPtr& other) {
+           return other->type == owner.type && other->owners == owner.owners && RevisionOf(*other) > RevisionOf(owner);
          });
 }
 
@@ -186,7 +185,7 @@ void MarkCurrentPods(Run& run) {
     }
     // The rollout under way may well be the fix.
     if (IsFailing(member.health) && has_new_revision && IsOfOldRevision(run, *member.pod) &&
-        member.pod->owner()->kind == "ReplicaSet") {
+        KindOf(*member.pod->owner()).is_revision) {
       member.is_current = false;
     }
   }

@@ -5,20 +5,11 @@
 
 #include "base/text/strings.h"
 #include "base/text/wording.h"
+#include "kinds/run_kind.h"
 #include "model/openrl.h"
 
 namespace runlens {
 namespace {
-
-struct ShortName {
-  std::string_view typed;
-  std::string_view kind;
-};
-
-constexpr ShortName kShortNames[] = {
-    {"po", "Pod"},      {"deploy", "Deployment"},   {"sts", "StatefulSet"}, {"ds", "DaemonSet"}, {"rs", "ReplicaSet"},
-    {"wl", "Workload"}, {"lws", "LeaderWorkerSet"}, {"js", "JobSet"},       {"wf", "Workflow"},  {"aw", "AppWrapper"},
-};
 
 class Search {
  public:
@@ -104,7 +95,7 @@ class Search {
 bool NamesKind(std::string_view typed, std::string_view kind) {
   typed = Before(typed, ".");
   if (EqualsIgnoringCase(typed, kind) || EqualsIgnoringCase(typed, std::string(kind) + "s")) return true;
-  return std::ranges::any_of(kShortNames, [&](const ShortName& row) { return row.typed == typed && row.kind == kind; });
+  return !typed.empty() && KindOf("", kind).short_name == typed;
 }
 
 bool NamesKind(std::string_view typed, std::string_view kind, std::string_view group) {

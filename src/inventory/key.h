@@ -10,8 +10,12 @@ namespace runlens {
 
 // A name or an id within a namespace.
 struct Key {
+  // A run that is known by a name which its pods share, and is no object.
+  enum class Group : std::uint8_t { kNone, kPodGroup, kOpenRl };
+
   Text ns;
   Text id;
+  Group group = Group::kNone;
 
   bool operator==(const Key&) const = default;
 };
@@ -22,11 +26,12 @@ struct ByName {
   struct View {
     std::string_view ns;
     std::string_view id;
+    Key::Group group = Key::Group::kNone;
     bool operator==(const View&) const = default;
   };
 
   static View ViewOf(const View& view) { return view; }
-  static View ViewOf(const Key& key) { return {key.ns, key.id}; }
+  static View ViewOf(const Key& key) { return {key.ns, key.id, key.group}; }
   static View ViewOf(const ObjectPtr& object) { return {object->ns, object->name}; }
   static std::size_t Mix(std::uint32_t ns, std::uint32_t id) {
     constexpr std::uint64_t kOdd = 0x9e3779b97f4a7c15;

@@ -1,1 +1,1 @@
-add_layer(inventory USES base model LIBRARIES absl::btree absl::flat_hash_map absl::flat_hash_set)
+add_layer(inventory USES base kinds model LIBRARIES absl::btree absl::flat_hash_map absl::flat_hash_set)

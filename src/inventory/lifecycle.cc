@@ -5,12 +5,12 @@
 #include "base/text/strings.h"
 #include "inventory/current_pods.h"
 #include "inventory/pod_health.h"
-#include "inventory/run_kinds.h"
+#include "kinds/run_kind.h"
 
 namespace runlens {
 namespace {
 
-using Ending = RunKind::Ending;
+using Ending = Ending;
 using Outcome = Run::Outcome;
 
 const RunKind* KindOfRoot(const Run& run) {
@@ -122,7 +122,7 @@ Lifecycle ByOwnCounts(const Run& run) {
 bool NamesOlderRevision(const Run& run, std::string_view message) {
   const std::string_view name = Before(After(message, "\""), "\"");
   const auto named =
-      std::ranges::find_if(run.owners, [&](const OwnerPtr& o) { return o->type == "ReplicaSet" && o->name == name; });
+      std::ranges::find_if(run.owners, [&](const OwnerPtr& o) { return KindOf(*o).is_revision && o->name == name; });
   return named != run.owners.end() && IsOldReplicaSet(run, **named);
 }
 
@@ -147,7 +147,7 @@ Lifecycle OfOpenRun(const Run& run, const Tally& tally, const Snapshot& snapshot
   if (run.suspended && tally.running == 0) return Lifecycle::kWaiting;
   if (FindStalledRollout(run) != nullptr) return Lifecycle::kFailed;
   if (tally.failing > 0) return ReplacementsAreRefused(run, snapshot) ? Lifecycle::kWaiting : Lifecycle::kFailed;
-  if (run.suspended && run.kind != "Workflow") return Lifecycle::kWaiting;
+  if (run.suspended && !KindOf(run).runs_while_suspended) return Lifecycle::kWaiting;
   if (HasUnseenPods(run, snapshot)) return ByOwnCounts(run);
 
   if (tally.unbound > 0 || tally.starting + tally.running < run.pods_wanted || CannotCreatePods(run))

@@ -148,7 +148,8 @@ class ObjectWriter {
   }
 
   void IndexPod(const Pod& pod, Direction direction) {
-    if (const Text& group = PodGroupName(pod); !group.empty()) touched_.insert(GroupKey(pod.ns, {"PodGroup", group}));
+    if (const Text& group = PodGroupName(pod); !group.empty())
+      touched_.insert(Key{pod.ns, group, Key::Group::kPodGroup});
     for (const Text& claim : pod.device_claims) Link(state_.claim_users, Key{pod.ns, claim}, &pod, direction);
     if (pod.node.empty()) return;
     const Key node = NodeKey(pod.system, pod.node);
@@ -194,7 +195,7 @@ class ObjectWriter {
   void IndexRecord(const OpenRlRecord& record, Direction direction) {
     Link(state_.openrl.records, record.owner_id, &record, direction);
     for (const Text& ns : ValueOrEmpty(state_.openrl.groups, record.owner_id)) {
-      touched_.insert(GroupKey(ns, {kOpenRlKind, record.owner_id}));
+      touched_.insert(Key{ns, record.owner_id, Key::Group::kOpenRl});
     }
   }
 

@@ -9,10 +9,7 @@ namespace runlens {
 namespace {
 
 // Empty unless `key` is that of a group of workers.
-std::string_view OwnerIdAt(const Key& key) {
-  const std::optional<Group> group = key.id.view().starts_with(kOpenRlKind) ? GroupOf(key) : std::nullopt;
-  return group ? group->name : "";
-}
+std::string_view OwnerIdAt(const Key& key) { return key.group == Key::Group::kOpenRl ? key.id.view() : ""; }
 
 bool Serves(const Object& member, const OpenRlRecord& record, const InventoryState& state) {
   const bool is_owned_pod = member.kind == Kind::kPod && member.owner() != nullptr;
@@ -58,16 +55,16 @@ void SpreadToOpenRlRuns(InventoryState& state, KeySet& roots) {
   }
   for (const Text& owner : owners) {
     for (const OpenRlRecord* record : ValueOrEmpty(index.records, owner)) roots.insert(OwnKey(*record));
-    for (const Text& ns : ValueOrEmpty(index.groups, owner)) roots.insert(GroupKey(ns, {kOpenRlKind, owner}));
+    for (const Text& ns : ValueOrEmpty(index.groups, owner)) roots.insert(Key{ns, owner, Key::Group::kOpenRl});
   }
 }
 
 Key WorkersOf(const OpenRlRecord& record, const InventoryState& state) {
-  const Group group{kOpenRlKind, record.owner_id};
-  if (!record.worker_namespace.empty()) return GroupKey(record.worker_namespace, group);
+  if (!record.worker_namespace.empty()) return {record.worker_namespace, record.owner_id, Key::Group::kOpenRl};
   const Text home = state.openrl.home.empty() ? Text(kOpenRlDefaultNamespace) : state.openrl.home;
   const std::set<Text>& namespaces = ValueOrEmpty(state.openrl.groups, record.owner_id);
-  return GroupKey(namespaces.empty() || namespaces.contains(home) ? home : *namespaces.begin(), group);
+  return {namespaces.empty() || namespaces.contains(home) ? home : *namespaces.begin(), record.owner_id,
+          Key::Group::kOpenRl};
 }
 
 Family LendWorkers(Family group, const ObjectPtr& record, const InventoryState& state) {

@@ -1,12 +1,11 @@
 #include "inventory/ownership.h"
 
 #include "base/text/strings.h"
+#include "kinds/run_kind.h"
 #include "model/openrl.h"
 
 namespace runlens {
 namespace {
-
-constexpr std::string_view kGroupSeparator = " named ";
 
 // What these own is a run of its own: each start of a schedule, and each static pod.
 bool EndsTheClimb(const OwnerRef& owner) {
@@ -26,10 +25,10 @@ std::optional<Key> ParentOfPod(const Object& pod) {
                        : pod.name.view().starts_with("orw-")) {
     // Its Workload hangs there too, but may not have been read.
     const Text& runtime = pod.labels.Get("timeslice.io/owner");
-    if (!runtime.empty()) return GroupKey(pod.ns, {kOpenRlKind, runtime});
+    if (!runtime.empty()) return Key{pod.ns, runtime, Key::Group::kOpenRl};
   }
   if ((owner == nullptr || !owner->is_controller) && !PodGroupName(pod).empty()) {
-    return GroupKey(pod.ns, {"PodGroup", PodGroupName(pod)});
+    return Key{pod.ns, PodGroupName(pod), Key::Group::kPodGroup};
   }
   return OwnerKey(pod);
 }
@@ -39,7 +38,7 @@ std::optional<Key> ParentOfWorkload(const Object& workload) {
   const bool is_owned_by_pods = owner == nullptr || owner->kind == "Pod";
   const bool is_for_group =
       workload.annotations.Has("kueue.x-k8s.io/is-group-workload") || (owner != nullptr && !owner->is_controller);
-  if (is_owned_by_pods && is_for_group) return GroupKey(workload.ns, {"PodGroup", workload.name});
+  if (is_owned_by_pods && is_for_group) return Key{workload.ns, workload.name, Key::Group::kPodGroup};
   if (owner != nullptr) return OwnerKey(workload);
   const Text& job_uid = workload.labels.Get("kueue.x-k8s.io/job-uid");
   return job_uid.empty() ? std::nullopt : std::optional(Key{workload.ns, job_uid});
@@ -51,19 +50,10 @@ std::optional<Key> ParentKey(const Object& member) {
   if (member.kind == Kind::kPod) return ParentOfPod(member);
   if (member.kind == Kind::kWorkload) return ParentOfWorkload(member);
   // OpenRL has a Workload for each worker, so climbing would give a run for each.
-  if (const auto* worker = AsOpenRlWorkload(&member)) return GroupKey(member.ns, {kOpenRlKind, worker->owner_id});
+  if (const auto* worker = AsOpenRlWorkload(&member)) return Key{member.ns, worker->owner_id, Key::Group::kOpenRl};
   // A DaemonSet stays in the background even when an operator owns it.
   const Owner* owner = As<Owner>(&member);
-  return owner != nullptr && owner->type == "DaemonSet" ? std::nullopt : OwnerKey(member);
-}
-
-Key GroupKey(const Text& ns, const Group& group) {
-  return {ns, fmt::format("{}{}{}", group.kind, kGroupSeparator, group.name)};
-}
-
-std::optional<Group> GroupOf(const Key& key) {
-  if (!Contains(key.id, kGroupSeparator)) return std::nullopt;
-  return Group{Before(key.id, kGroupSeparator), After(key.id, kGroupSeparator)};
+  return owner != nullptr && KindOf(*owner).runs_on_every_node ? std::nullopt : OwnerKey(member);
 }
 
 const Text& PodGroupName(const Object& pod) { return pod.AnnotationOrLabel("kueue.x-k8s.io/pod-group-name"); }

@@ -11,8 +11,7 @@
 #include "inventory/ownership.h"
 #include "inventory/pod_health.h"
 #include "inventory/ranks.h"
-#include "inventory/run_kinds.h"
-#include "model/api_groups.h"
+#include "kinds/run_kind.h"
 #include "model/openrl.h"
 
 namespace runlens {
@@ -47,7 +46,7 @@ bool NameAfterRoot(const ObjectPtr& root, Run& run) {
   if (const auto* owner = As<Owner>(root.get())) {
     run.kind = owner->type;
     run.group = owner->group;
-    run.is_background = owner->type == "DaemonSet";
+    run.is_background = KindOf(*owner).runs_on_every_node;
     return FindRunKind(*owner) != nullptr || RecordOf(run) != nullptr || !run.pods.empty() || HasOpenWorkload(run);
   }
   const bool is_pod = root->kind == Kind::kPod;
@@ -58,13 +57,13 @@ bool NameAfterRoot(const ObjectPtr& root, Run& run) {
   return is_pod || HasOpenWorkload(run);
 }
 
-bool NameAfterGroup(const Group& group, const Snapshot& snapshot, Run& run) {
-  run.kind = group.kind;
-  run.name = group.name;
-  run.uid = fmt::format("{}/{}/{}", run.ns, ToLower(group.kind), group.name);
-  if (group.kind == kOpenRlKind) {
+bool NameAfterGroup(const Key& key, const Snapshot& snapshot, Run& run) {
+  run.kind = key.group == Key::Group::kOpenRl ? kOpenRlKind : "PodGroup";
+  run.name = key.id;
+  run.uid = fmt::format("{}/{}/{}", run.ns, ToLower(run.kind), key.id);
+  if (run.kind == kOpenRlKind) {
     // Workers that serve one run are named after it, so it is the same run with and without its record.
-    if (IsUuid(group.name)) run.uid = group.name;
+    if (IsUuid(key.id)) run.uid = key.id;
     return !run.pods.empty() || !run.owners.empty();
   }
   if (!run.workloads.empty()) run.root = run.workloads.front();
@@ -82,10 +81,10 @@ bool NameAfterReference(const Family& family, Run& run) {
   run.group = reference == child.owners.end() ? kKueueApiGroup : reference->group();
   run.name = reference == child.owners.end() ? child.name : reference->name;
   run.uid = family.key.id;
-  run.is_background = run.kind == "DaemonSet";
+  run.is_background = KindOf(run).runs_on_every_node;
   const bool has_pods = std::ranges::any_of(run.pods, [](const RunPod& p) { return !p.pod->is_deleting(); });
   const bool has_owners = std::ranges::any_of(run.owners, [](const OwnerPtr& o) {
-    return !o->is_deleting() && o->type != "ReplicaSet" && FindRunKind(*o) != nullptr;
+    return !o->is_deleting() && !KindOf(*o).is_revision && FindRunKind(*o) != nullptr;
   });
   if (has_pods || has_owners || HasOpenWorkload(run)) return true;
   // Pods that outlive a deleted owner hold their GPUs for all of their grace period.
@@ -101,8 +100,8 @@ bool Name(const Family& family, const Snapshot& snapshot, Run& run) {
   if (run.system == System::kOpenRl) run.system = System::kKubernetes;
   if (family.root != nullptr) return NameAfterRoot(family.root, run);
   run.created_at = (*std::ranges::min_element(family.members, {}, &Object::created_at))->created_at;
-  const std::optional<Group> group = GroupOf(family.key);
-  return group ? NameAfterGroup(*group, snapshot, run) : NameAfterReference(family, run);
+  return family.key.group != Key::Group::kNone ? NameAfterGroup(family.key, snapshot, run)
+                                               : NameAfterReference(family, run);
 }
 
 Amount GpusOfSets(const std::vector<PodSet>& sets) {

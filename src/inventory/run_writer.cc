@@ -6,7 +6,7 @@
 #include "inventory/openrl_join.h"
 #include "inventory/ownership.h"
 #include "inventory/run_builder.h"
-#include "model/api_groups.h"
+#include "kinds/run_kind.h"
 
 namespace runlens {
 namespace {
@@ -76,7 +76,8 @@ void AddGroupWorkloads(const InventoryState& state, std::vector<ObjectPtr>& memb
     if (!group.empty() && std::ranges::count(groups, group) == 0) groups.push_back(group);
   }
   for (const Text& group : groups) {
-    for (const ObjectPtr& child : ValueOrEmpty(state.children, GroupKey(members.front()->ns, {"PodGroup", group}))) {
+    for (const ObjectPtr& child :
+         ValueOrEmpty(state.children, Key{members.front()->ns, group, Key::Group::kPodGroup})) {
       if (child->kind == Kind::kWorkload) members.push_back(child);
     }
   }
@@ -94,13 +95,15 @@ std::vector<const Key*> InOrderOfMemory(const KeySet& keys) {
 // Owners come before what they own.
 Family Gather(const InventoryState& state, const Key& key) {
   Family family{.key = key};
-  if (const ObjectPtr& root = state.FindByUid(key.id); root != nullptr && root->ns == key.ns) family.root = root;
+  const bool is_group = key.group != Key::Group::kNone;
+  if (const ObjectPtr& root = state.FindByUid(key.id); !is_group && root != nullptr && root->ns == key.ns)
+    family.root = root;
   std::vector<ObjectPtr>& members = family.members;
   const auto add_children = [&](const Key& parent) {
     for (const ObjectPtr& child : ValueOrEmpty(state.children, parent)) {
       // An object that is not the one known by its UID, or is the root again, would lead round in a circle.
       const bool is_repeat =
-          child->uid == key.id || (child->kind != Kind::kPod && state.FindByUid(child->uid) != child);
+          (!is_group && child->uid == key.id) || (child->kind != Kind::kPod && state.FindByUid(child->uid) != child);
       if (!is_repeat) members.push_back(child);
     }
   };
@@ -111,7 +114,7 @@ Family Gather(const InventoryState& state, const Key& key) {
     const Key member = OwnKey(*members[next]);
     if (state.children.contains(member) && state.FindByUid(member.id) == members[next]) add_children(member);
   }
-  if (!GroupOf(key)) AddGroupWorkloads(state, members);
+  if (!is_group) AddGroupWorkloads(state, members);
   return family;
 }
 

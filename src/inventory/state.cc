@@ -19,17 +19,18 @@ const ObjectPtr& InventoryState::FindByUid(std::string_view uid) const {
 
 Key InventoryState::RootOf(Key key) const {
   std::vector<Text> climbed;
-  while (true) {
+  while (key.group == Key::Group::kNone) {
     const ObjectPtr& object = FindByUid(key.id);
     std::optional<Key> parent = object == nullptr || object->ns != key.ns ? std::nullopt : ParentKey(*object);
     if (!parent) return key;
     climbed.push_back(key.id);
     // Owners that own each other have no top. Whichever of them we start from, pick the same one.
-    if (const auto loop = std::ranges::find(climbed, parent->id); loop != climbed.end()) {
+    if (const auto loop = std::ranges::find(climbed, parent->id); loop != climbed.end() && parent->group == key.group) {
       return {key.ns, *std::min_element(loop, climbed.end())};
     }
     key = *std::move(parent);
   }
+  return key;
 }
 
 }  // namespace runlens

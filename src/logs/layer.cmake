@@ -1,1 +1,1 @@
-add_layer(logs USES base clients/google clients/kubernetes clients/loki clients/nomad model LIBRARIES ${RE2})
+add_layer(logs USES base clients/google clients/kubernetes clients/loki clients/nomad kinds model LIBRARIES ${RE2})

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text/strings.h"
+#include "kinds/run_kind.h"
 #include "model/openrl.h"
 
 namespace runlens {
@@ -57,7 +58,7 @@ bool FitsItsPods(const PodNaming& naming, const Run& run) {
 LogSelector SelectorOfRun(const Run& run, const std::vector<RunPtr>& neighbours) {
   LogSelector selector{
       .ns = run.ns.str(), .pods = run.pods, .patterns = NamingOf(run).patterns, .not_before = StartOf(run)};
-  if (run.kind == "Job") selector.job_uid = run.uid.str();
+  if (KindOf(run).wants == RunKind::Wants::kCompletions) selector.job_uid = run.uid.str();
   // Shared workers go on to print for others.
   if (const OpenRlRecord* record = RecordOf(run);
       record != nullptr && !record->claims_workers() && IsSet(run.completed_at)) {

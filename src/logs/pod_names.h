@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "logs/name_shape.h"
+#include "kinds/name_shape.h"
 #include "logs/naming_rules.h"
 #include "logs/store.h"
 

@@ -12,22 +12,11 @@
 #include <vector>
 
 #include "base/result.h"
+#include "kinds/pod_naming.h"
 #include "logs/record.h"
 #include "model/run.h"
 
 namespace runlens {
-
-// The names that a controller gives its pods, for finding those that no longer exist.
-struct PodNamePattern {
-  std::string regex;  // RE2, of the whole name. A capturing group, if there is one, holds an index.
-  std::string role;
-  std::int64_t first_rank = 0;  // That of index 0.
-  Time since;                   // When such pods can have printed, where that is bounded.
-  Time until;
-
-  bool has_rank() const { return regex.find("([") != std::string::npos; }
-  bool Covers(Time time) const { return time >= since && (!IsSet(until) || time <= until); }
-};
 
 // Whose lines to read. It comes from the inventory and never from a caller: it is all that a query can reach.
 struct LogSelector {

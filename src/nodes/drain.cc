@@ -10,6 +10,7 @@
 #include "base/text/strings.h"
 #include "base/text/wording.h"
 #include "inventory/accelerators.h"
+#include "kinds/run_kind.h"
 #include "nodes/budgets.h"
 #include "nodes/fit.h"
 
@@ -19,31 +20,10 @@ namespace {
 using Fate = DrainEffect::Fate;
 using Pods = std::vector<const Pod*>;
 
-constexpr std::int32_t kDefaultBackoffLimit = 6;
-
 struct Outcome {
   Fate fate;
   std::string reason;
 };
-
-std::optional<Outcome> JobFate(const Owner& job, const Pods& pods) {
-  if (job.on_disruption == "Ignore") return std::nullopt;
-  if (job.on_disruption.view().starts_with("Fail")) {
-    return Outcome{Fate::kFail, fmt::format("the failure policy of Job {} says {}", job.name, job.on_disruption)};
-  }
-  if (const std::optional<std::int32_t> limit = job.backoff_limit_per_index) {
-    const auto has_no_retry = [&](const Pod* pod) {
-      return ParseInteger(pod->annotations.Get("batch.kubernetes.io/job-index-failure-count")).value_or(0) >= *limit;
-    };
-    if (std::ranges::none_of(pods, has_no_retry)) return std::nullopt;
-    return Outcome{Fate::kFail, fmt::format("an index would pass the backoffLimitPerIndex of {}", *limit)};
-  }
-  const std::int64_t failures = job.failed + std::ssize(pods);
-  const std::int32_t limit = job.backoff_limit.value_or(kDefaultBackoffLimit);
-  if (failures <= limit) return std::nullopt;
-  return Outcome{Fate::kFail, fmt::format("evictions count as failures: {} would pass its backoffLimit of {}",
-                                          Count(failures, "failed pod"), limit)};
-}
 
 // What the owner of `pods` does about their eviction. Nothing if it simply makes new ones.
 std::optional<Outcome> OwnerFate(const Run& run, const Pods& pods, const Snapshot& snapshot) {
@@ -52,26 +32,13 @@ std::optional<Outcome> OwnerFate(const Run& run, const Pods& pods, const Snapsho
   if (reference == nullptr || !reference->is_controller) {
     return Outcome{Fate::kLose, "no controller would make its pod again; kubectl drain needs --force"};
   }
-  const Owner* owner = As<Owner>(snapshot.FindByUid(reference->uid));
-  const Text& kind = reference->kind;
-  if (kind == "ReplicaSet" || kind == "StatefulSet" || kind == "ReplicationController") return std::nullopt;
-  if (kind == "RayCluster") {
-    const auto is_head = [](const Pod* member) { return member->labels.Get("ray.io/node-type") == "head"; };
-    if (run.kind != "RayJob" || std::ranges::none_of(pods, is_head)) return std::nullopt;
-    return Outcome{Fate::kFail, "the job would end with its Ray head"};
-  }
-  if (kind == "Workflow") return Outcome{Fate::kFail, "its step would fail, unless it has a retryStrategy"};
-  if (reference->group() == "kubeflow.org") {
-    if (pod.spec->restart_policy != "Never") return std::nullopt;
-    return Outcome{Fate::kFail, "a failed pod ends it, unless its restartPolicy is ExitCode"};
-  }
-  if (kind != "Job" || reference->group() != "batch") {
-    return Outcome{Fate::kUnknown, fmt::format("what a {} does about an evicted pod is not known", kind)};
-  }
-  if (owner == nullptr) return Outcome{Fate::kUnknown, fmt::format("Job {} was not read", reference->name)};
-  std::optional<Outcome> outcome = JobFate(*owner, pods);
-  if (outcome && run.kind != "Job") outcome->reason += fmt::format("; the {} may then restart it", run.kind);
-  return outcome;
+  const auto after_eviction = KindOf(*reference).after_eviction;
+  if (after_eviction == nullptr)
+    return Outcome{Fate::kUnknown, fmt::format("what a {} does about an evicted pod is not known", reference->kind)};
+  AfterEviction after = after_eviction({run, As<Owner>(snapshot.FindByUid(reference->uid)), pods});
+  if (after.outcome == AfterEviction::Outcome::kReplaces) return std::nullopt;
+  return Outcome{after.outcome == AfterEviction::Outcome::kFails ? Fate::kFail : Fate::kUnknown,
+                 std::move(after.reason)};
 }
 
 std::optional<Outcome> WorstOwnerFate(const Tenant& tenant, const Snapshot& snapshot) {
@@ -162,7 +129,7 @@ std::vector<std::string_view> DrainFlags(const Node& node, const Snapshot& snaps
       continue;
     const OwnerRef* owner = pod->owner();
     const bool has_controller = owner != nullptr && owner->is_controller;
-    if (has_controller && owner->kind == "DaemonSet") {
+    if (has_controller && KindOf(*owner).runs_on_every_node) {
       flags.insert("--ignore-daemonsets");
       continue;
     }

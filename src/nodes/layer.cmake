@@ -1,1 +1,1 @@
-add_layer(nodes USES base inventory model LIBRARIES ${RE2})
+add_layer(nodes USES base inventory kinds model LIBRARIES ${RE2})

@@ -3,7 +3,7 @@
 #include "base/text/strings.h"
 #include "base/text/wording.h"
 #include "inventory/lifecycle.h"
-#include "inventory/run_kinds.h"
+#include "kinds/run_kind.h"
 #include "rollout/kubernetes_rollout.h"
 #include "rollout/kubernetes_settling.h"
 #include "rollout/kubernetes_trouble.h"
@@ -49,7 +49,8 @@ std::vector<std::string> ChangedFields(const Revision& before, const Revision& a
 
 bool IsComplete(const Owner& owner, const RevisionHistory& history) {
   const std::int64_t wanted = CountPods(owner.pod_sets);
-  const bool has_surplus = owner.type != "DaemonSet" && owner.active > std::max<std::int64_t>(owner.updated, wanted);
+  const bool has_surplus =
+      !KindOf(owner).runs_on_every_node && owner.active > std::max<std::int64_t>(owner.updated, wanted);
   if (owner.type == "Deployment" && owner.active > owner.updated) return false;
   return owner.updated >= wanted - history.partition && owner.available >= wanted && !has_surplus;
 }
@@ -78,7 +79,7 @@ std::string FindHold(const RunView& view, const RevisionHistory& history, const 
   if (history.updates_on_delete && owner.updated < CountPods(owner.pod_sets)) {
     return "its strategy is OnDelete, so the old pods stay until somebody deletes them";
   }
-  if (owner.type != "StatefulSet" || revision == nullptr) return "";
+  if (!KindOf(owner).starts_pods_in_order || revision == nullptr) return "";
   for (const RunPod& member : run.pods) {
     const bool is_stuck = member.health == PodHealth::kCrashing || member.health == PodHealth::kCannotStart;
     if (is_stuck && !member.pod->is_deleting() && !IsOfRevision(*member.pod, *revision)) {
@@ -102,7 +103,7 @@ Attempt AttemptOfNewest(const RunView& view, const RevisionHistory& history) {
   });
   attempt.trouble = FindTrouble(view, revision, false);
   const bool is_broken = IsBroken(attempt);
-  if (attempt.wanted == 0 && owner.type == "DaemonSet") {
+  if (attempt.wanted == 0 && KindOf(owner).runs_on_every_node) {
     attempt.stage = Stage::kFailed;
     attempt.trouble = {.cause = Cause::kNodeSelectorUnmatched, .key = "no node", .what = "no node suits it"};
   } else if (attempt.wanted == 0) {
@@ -157,14 +158,14 @@ Attempt Overtaken(const RunView& view, const Revision& revision, Stage stage, st
 
 bool HasRevisions(const Run& run) {
   const Owner* owner = As<Owner>(run.root.get());
-  return owner != nullptr && owner->group == "apps" && owner->type != "ReplicaSet";
+  return owner != nullptr && owner->group == "apps" && !KindOf(*owner).is_revision;
 }
 
 RevisionHistory RevisionsIn(const Run& run) {
   RevisionHistory history;
   for (const OwnerPtr& owner : run.owners) {
     const auto number = ParseInteger(owner->annotations.Get(kRevisionAnnotation));
-    if (owner->type != "ReplicaSet" || !number) continue;
+    if (!KindOf(*owner).is_revision || !number) continue;
     history.revisions.push_back(
         {.number = *number,
          .former_numbers = ParseFormerNumbers(owner->annotations.Get(kRevisionHistoryAnnotation)),

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/text/wording.h"
-#include "inventory/run_kinds.h"
+#include "kinds/run_kind.h"
 #include "rollout/kubernetes_foothold.h"
 #include "rollout/kubernetes_rollout.h"
 #include "rollout/kubernetes_settling.h"

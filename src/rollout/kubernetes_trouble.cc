@@ -5,6 +5,7 @@
 #include "base/text/strings.h"
 #include "diagnose/words.h"
 #include "inventory/pod_health.h"
+#include "kinds/run_kind.h"
 
 namespace runlens {
 namespace {
@@ -68,7 +69,7 @@ std::optional<Trouble> FailingProbe(const RunView& view, const Revision* revisio
 }  // namespace
 
 bool IsOfRevision(const Pod& pod, const Revision& revision) {
-  if (pod.owner() != nullptr && pod.owner()->kind == "ReplicaSet") return pod.owner()->name == revision.name;
+  if (pod.owner() != nullptr && KindOf(*pod.owner()).is_revision) return pod.owner()->name == revision.name;
   const Text& label = pod.labels.Get(kRevisionHashLabel);
   return !label.empty() && (label == revision.hash || label == revision.name);
 }

@@ -1,1 +1,1 @@
-add_layer(rollout USES base diagnose inventory model)
+add_layer(rollout USES base diagnose inventory kinds model)

@@ -14,8 +14,9 @@ endif()
 
 # Only the parsers of these layers: the whole of them would take in the HTTP stack and the inventory.
 set(parsers
-    diagnose/log_faults diagnose/log_lines diagnose/log_reading diagnose/log_signatures
-    logs/container_reader logs/cursor logs/message logs/position logs/record logs/severity logs/tie_position
+    diagnose/logs/log_faults diagnose/logs/log_lines diagnose/logs/log_reading diagnose/logs/log_signatures
+    logs/containers/container_reader logs/cursor logs/message logs/position logs/record logs/severity
+    logs/archives/tie_position
     metrics/curated_table metrics/curation metrics/curator metrics/exposition metrics/sample_line
     metrics/saved_scrape metrics/series)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.cc")

@@ -1,59 +1,62 @@
 #include "base/io/saved_text.h"
 
-#include <bit>
 #include <cstdint>
 #include <utility>
 
+#include <rapidjson/encodedstream.h>
+#include <rapidjson/stringbuffer.h>
 #include "base/io/gzip.h"
 #include "base/io/metered_stream.h"
-#include "base/text/utf8.h"
 
 namespace runlens {
 namespace {
 
-class Utf16Stream : public ByteStream {
+// A stream of bytes as RapidJSON reads one. Past the end it gives zeros.
+struct ByteSource {
+  using Ch = char;
+
+  const char* Peek4() const { return piece.size() >= 4 ? piece.data() : nullptr; }
+  char Take() {
+    if (piece.empty() && error && missing == 0) error = bytes->Read().map([&](std::string_view next) { piece = next; });
+    if (piece.empty()) ++missing;
+    return piece.empty() ? '\0' : std::exchange(piece, piece.substr(1)).front();
+  }
+
+  std::unique_ptr<ByteStream> bytes;
+  std::string_view piece;
+  Result<void> error;
+  std::size_t missing = 0;
+};
+
+// Any Unicode encoding as UTF-8. The library tells which it is.
+class Utf8Stream : public ByteStream {
  public:
-  Utf16Stream(std::unique_ptr<ByteStream> units, std::endian order) : units_(std::move(units)), order_(order) {}
+  Utf8Stream(std::string head, std::unique_ptr<ByteStream> rest)
+      : head_(std::move(head)), source_{std::move(rest), head_} {}
 
   Result<std::string_view> Read() override {
-    for (converted_.clear(); converted_.empty();) {
-      Result<std::string_view> piece = units_->Read();
-      if (!piece || (piece->empty() && pending_.empty())) return piece;
-      if (piece->empty()) return Fail(Code::kInvalid, "the UTF-16 text ends in the middle of a character");
-      pending_ += *piece;
-      pending_.erase(0, ConvertPending());
+    constexpr std::size_t kPieceBytes = std::size_t{64} << 10U;
+    text_.Clear();
+    if (units_.GetType() == rapidjson::kUTF8) return PassOn();
+    while (source_.missing == 0 && text_.GetSize() < kPieceBytes) {
+      if (!rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>::Transcode(units_, text_))
+        return Fail(Code::kInvalid, "the UTF-16 text has half of a character");
     }
-    return converted_;
+    RETURN_IF_ERROR(source_.error);
+    if (source_.missing % 2 != 0) return Fail(Code::kInvalid, "the UTF-16 text ends in the middle of a character");
+    return std::string_view(text_.GetString(), text_.GetSize());
   }
 
  private:
-  std::int32_t UnitAt(std::size_t at) const {
-    const int first = static_cast<unsigned char>(pending_[at]);
-    const int second = static_cast<unsigned char>(pending_[at + 1]);
-    return order_ == std::endian::little ? first + (second * 256) : (first * 256) + second;
+  Result<std::string_view> PassOn() {
+    return std::exchange(is_past_head_, true) || head_.empty() ? source_.bytes->Read() : std::string_view(head_);
   }
 
-  // Returns how many bytes it used.
-  std::size_t ConvertPending() {
-    std::size_t at = 0;
-    for (; at + 2 <= pending_.size(); at += 2) {
-      std::int32_t code = UnitAt(at);
-      if (code >= 0xd800 && code < 0xdc00) {
-        if (at + 4 > pending_.size()) break;
-        if (const std::int32_t low = UnitAt(at + 2); low >= 0xdc00 && low < 0xe000) {
-          code = 0x10000 + ((code - 0xd800) * 1024) + (low - 0xdc00);
-          at += 2;
-        }
-      }
-      AppendCharacter(converted_, code);
-    }
-    return at;
-  }
-
-  std::unique_ptr<ByteStream> units_;
-  std::endian order_;
-  std::string pending_;
-  std::string converted_;
+  std::string head_;
+  ByteSource source_;
+  rapidjson::AutoUTFInputStream<unsigned, ByteSource> units_{source_};
+  rapidjson::StringBuffer text_;
+  bool is_past_head_ = false;
 };
 
 // Drops a byte-order mark from the start of any line, since files get joined with cat.
@@ -132,15 +135,7 @@ Result<std::unique_ptr<ByteStream>> DecodeSavedText(std::unique_ptr<ByteStream> 
   for (const auto& [magic, name] : kOtherPackings) {
     if (head->starts_with(magic)) return Fail(Code::kInvalid, "it is packed with {}: unpack it first", name);
   }
-  // Without a mark, UTF-16 shows by the zero half of its first ASCII character.
-  const bool has_zero_half = head->size() >= 2 && ((*head)[0] == '\0') != ((*head)[1] == '\0');
-  const bool is_utf16 = has_zero_half || head->starts_with("\xff\xfe") || head->starts_with("\xfe\xff");
-  const bool is_big_endian = has_zero_half ? head->front() == '\0' : head->starts_with('\xfe');
-  saved = Prepend(*std::move(head), std::move(saved));
-  if (is_utf16) {
-    saved = std::make_unique<Utf16Stream>(std::move(saved), is_big_endian ? std::endian::big : std::endian::little);
-  }
-  return std::make_unique<UnmarkedStream>(std::move(saved));
+  return std::make_unique<UnmarkedStream>(std::make_unique<Utf8Stream>(*std::move(head), std::move(saved)));
 }
 
 }  // namespace runlens

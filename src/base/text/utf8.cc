@@ -13,15 +13,6 @@ Character FirstCharacter(std::string_view text) {
   return {code, static_cast<std::size_t>(length)};
 }
 
-void AppendCharacter(std::string& text, std::int32_t code) {
-  if (!utf8proc_codepoint_valid(code)) {
-    text += kReplacementCharacter;
-    return;
-  }
-  utf8proc_uint8_t bytes[4];
-  text.append(bytes, bytes + utf8proc_encode_char(code, bytes));
-}
-
 std::string ValidUtf8(std::string_view text) {
   std::string valid;
   valid.reserve(text.size());

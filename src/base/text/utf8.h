@@ -16,7 +16,6 @@ struct Character {
 
 // `text` must not be empty.
 Character FirstCharacter(std::string_view text);
-void AppendCharacter(std::string& text, std::int32_t code);
 // Replaces each byte that is not valid UTF-8 with U+FFFD.
 std::string ValidUtf8(std::string_view text);
 

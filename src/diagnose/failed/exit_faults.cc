@@ -5,6 +5,7 @@
 #include "base/text/wording.h"
 #include "diagnose/failed/fault.h"
 #include "diagnose/words.h"
+#include "kinds/run_kind.h"
 
 namespace runlens {
 namespace {
@@ -129,8 +130,8 @@ bool HasFailedBefore(const Suspect& suspect) {
 
 bool MayBeRetried(const Suspect& suspect) {
   const Owner* job = As<Owner>(suspect.inquiry.run.root.get());
-  return !suspect.inquiry.run.final && job != nullptr && job->type == "Job" && job->backoff_limit_per_index != 0 &&
-         job->backoff_limit != 0;
+  return !suspect.inquiry.run.final && job != nullptr && KindOf(*job).wants == RunKind::Wants::kCompletions &&
+         job->backoff_limit_per_index != 0 && job->backoff_limit != 0;
 }
 
 PodFault PlainExit(const Suspect& suspect) {

@@ -12,6 +12,7 @@
 #include "diagnose/words.h"
 #include "inventory/current_pods.h"
 #include "inventory/lifecycle.h"
+#include "kinds/run_kind.h"
 
 namespace runlens {
 namespace {
@@ -167,10 +168,10 @@ void AddWhatItStillDoes(const Inquiry& inquiry, Verdict& verdict) {
         fmt::format("{} {}", Count(old_serving, "old pod"), old_serving == 1 ? "serves" : "serve");
     verdict.reason += Phrase("; " + serving, Temporary{Lasts::kUntilPodsGo});
     verdict.evidence.push_back({Evidence::kPod, "Meanwhile", serving + ".", Evidence::kMeanwhile});
-    if (run.kind == "Deployment" || run.kind == "StatefulSet") {
+    if (KindOf(run).can_undo) {
       verdict.next_steps.emplace_back(Kubectl("rollout undo", run.typed_kind(), run.name, run.ns));
     }
-    if (run.kind == "StatefulSet")
+    if (KindOf(run).starts_pods_in_order)
       verdict.next_steps.emplace_back("Then delete the failing pod: a StatefulSet waits for it otherwise.",
                                       Lasts::kUntilStored);
   } else if (is_idle && run.gpus_held > 0 && verdict.cause != Cause::kNodeLost) {

@@ -7,6 +7,7 @@
 #include "base/text/strings.h"
 #include "diagnose/words.h"
 #include "inventory/accelerators.h"
+#include "kinds/run_kind.h"
 
 namespace runlens {
 namespace {
@@ -97,8 +98,8 @@ PodFault Suspect::NewFault(Cause cause, Phrase predicate) const {
 }
 
 bool WorksAsOne(const Run& run) {
-  const bool is_replicated = run.kind == "Deployment" || run.kind == "ReplicaSet" || run.kind == "DaemonSet";
-  return !is_replicated && std::max(run.pods_wanted, std::ranges::count(run.pods, true, &RunPod::is_current)) > 1;
+  return !KindOf(run).has_independent_pods &&
+         std::max(run.pods_wanted, std::ranges::count(run.pods, true, &RunPod::is_current)) > 1;
 }
 
 const ContainerStatus* FindRestarted(const Pod& pod) {

@@ -13,7 +13,7 @@ namespace {
 // Monitors report a fault some time after the process has met it.
 constexpr Duration kReportDelay = 5min;
 
-struct Ending {
+struct PodEnding {
   std::string_view reason;    // Of the pod's status or its DisruptionTarget; a prefix.
   std::string_view fragment;  // Of the message beside it.
   Cause cause;
@@ -21,7 +21,7 @@ struct Ending {
 };
 
 // First match wins.
-constexpr Ending kEndings[] = {
+constexpr PodEnding kEndings[] = {
     {"", "ephemeral local storage usage exceeds", Cause::kStorageLimit,
      "evicted for passing its ephemeral-storage limit"},
     {"", "exceeded its local ephemeral storage limit", Cause::kStorageLimit,
@@ -47,9 +47,9 @@ constexpr Ending kEndings[] = {
     {"DeletionByTaintManager", "", Cause::kDisrupted, "evicted from node {} by a NoExecute taint"},
 };
 
-const Ending* FindEnding(std::string_view reason, std::string_view message) {
+const PodEnding* FindEnding(std::string_view reason, std::string_view message) {
   const auto* row = std::ranges::find_if(
-      kEndings, [&](const Ending& e) { return reason.starts_with(e.reason) && Contains(message, e.fragment); });
+      kEndings, [&](const PodEnding& e) { return reason.starts_with(e.reason) && Contains(message, e.fragment); });
   return row == std::end(kEndings) ? nullptr : row;
 }
 
@@ -145,7 +145,7 @@ bool WentDownWithNode(const Suspect& suspect) {
   return !IsSet(exit->finished_at) || readiness->changed_at <= exit->finished_at + kReportDelay;
 }
 
-PodFault FaultOf(const Ending& ending, std::string_view message, const Suspect& suspect) {
+PodFault FaultOf(const PodEnding& ending, std::string_view message, const Suspect& suspect) {
   const Phrase participle = Say(ending.participle, NameNode(suspect.pod.node));
   PodFault fault = FromOutside(suspect, ending.cause, Say("was {}", participle));
   if (!message.empty()) fault.evidence.push_back({Evidence::kPod, "Status", Cite(message)});
@@ -175,7 +175,7 @@ std::optional<PodFault> FindNodeFault(const Suspect& suspect) {
   if (suspect.assessment.health == PodHealth::kLost) return NodeIsLost(suspect);
   const Condition* disruption = FatalDisruption(suspect);
   std::string_view message = pod.message;
-  const Ending* ending = pod.reason.empty() ? nullptr : FindEnding(pod.reason, message);
+  const PodEnding* ending = pod.reason.empty() ? nullptr : FindEnding(pod.reason, message);
   if (ending == nullptr && disruption != nullptr) {
     message = disruption->message;
     ending = FindEnding(disruption->reason, message);

@@ -12,6 +12,7 @@
 #include "diagnose/waiting/refusals.h"
 #include "diagnose/words.h"
 #include "inventory/waiting_since.h"
+#include "kinds/run_kind.h"
 
 namespace runlens {
 namespace {
@@ -140,7 +141,7 @@ Phrase ExplainAbsence(const Run& run) {
     if (member.is_current && member.pod->is_deleting() && disruption != nullptr) {
       return Say("; {} is being taken away ({})", member.pod->name, disruption->reason);
     }
-    if (run.kind == "StatefulSet" && member.is_current && !member.pod->is_ready()) {
+    if (KindOf(run).starts_pods_in_order && member.is_current && !member.pod->is_ready()) {
       return Say("; the next waits for {}, which is not ready", member.pod->name);
     }
   }

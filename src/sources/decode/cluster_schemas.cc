@@ -5,6 +5,7 @@
 #include "model/event.h"
 #include "model/namespace.h"
 #include "model/node.h"
+#include "model/owner.h"
 #include "model/volume_claim.h"
 #include "schema/common_fields.h"
 #include "sources/decode/identity.h"
@@ -88,5 +89,7 @@ ObjectSchema DisruptionBudgetSchema() {
                                      Read<&Budget::wanted_healthy>("desiredHealthy", 5));
   return SchemaOf<Budget>(Fields<Budget>(Metadata(), Nest("spec", 2, spec), Nest("status", 3, status)));
 }
+
+ObjectSchema BareOwnerSchema() { return SchemaOf<Owner>(Fields<Owner>(Metadata())); }
 
 }  // namespace runlens

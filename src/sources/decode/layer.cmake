@@ -1,1 +1,1 @@
-add_layer(sources/decode USES base model schema LIBRARIES simdjson::simdjson)
+add_layer(sources/decode USES base kinds model schema LIBRARIES simdjson::simdjson)

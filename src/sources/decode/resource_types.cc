@@ -2,6 +2,7 @@
 
 #include <forward_list>
 
+#include "kinds/run_kind.h"
 #include "sources/decode/schemas.h"
 
 namespace runlens {
@@ -14,7 +15,8 @@ class Catalog {
   Catalog() {
     AddBuiltIn();
     AddKueue();
-    AddOperators();
+    AddRunKinds(false);
+    Add({"openrl.io", {"v1alpha1"}}, "Workload", "workloads", OpenRlWorkloadSchema());
   }
 
   std::vector<ResourceType> types;
@@ -48,12 +50,7 @@ class Catalog {
     Add(core, "Event", "events", EventSchema(), Kind::kEvent);
     Add(core, "Namespace", "namespaces", NamespaceSchema(), Kind::kNamespace, Scope::kCluster);
     Add(core, "PersistentVolumeClaim", "persistentvolumeclaims", VolumeClaimSchema(), Kind::kVolumeClaim);
-    Add({"batch", {"v1"}, true, true}, "Job", "jobs", JobSchema());
-    const Group apps{"apps", {"v1"}, true, true};
-    Add(apps, "Deployment", "deployments", DeploymentSchema());
-    Add(apps, "ReplicaSet", "replicasets", ReplicaSetSchema());
-    Add(apps, "StatefulSet", "statefulsets", StatefulSetSchema());
-    Add(apps, "DaemonSet", "daemonsets", DaemonSetSchema());
+    AddRunKinds(true);
     Add({"policy", {"v1"}, true, true}, "PodDisruptionBudget", "poddisruptionbudgets", DisruptionBudgetSchema(),
         Kind::kDisruptionBudget);
     const Group devices{"resource.k8s.io", {"v1", "v1beta2", "v1beta1"}, false, true};
@@ -75,24 +72,11 @@ class Catalog {
     Add(once_alpha, "Topology", "topologies", TopologySchema(), Kind::kTopology, Scope::kCluster);
   }
 
-  void AddOperators() {
-    Add({"jobset.x-k8s.io", {"v1alpha2"}}, "JobSet", "jobsets", JobSetSchema());
-    Add({"trainer.kubeflow.org", {"v1alpha1"}}, "TrainJob", "trainjobs", TrainJobSchema());
-    const Group kubeflow{"kubeflow.org", {"v1"}};
-    const ObjectSchema training = KubeflowJobSchema();
-    Add(kubeflow, "PyTorchJob", "pytorchjobs", training);
-    Add(kubeflow, "TFJob", "tfjobs", training);
-    Add(kubeflow, "XGBoostJob", "xgboostjobs", training);
-    Add(kubeflow, "PaddleJob", "paddlejobs", training);
-    Add(kubeflow, "JAXJob", "jaxjobs", training);
-    Add({kubeflow.name, {"v2beta1", "v1"}}, "MPIJob", "mpijobs", training);
-    const Group ray{"ray.io", {"v1", "v1alpha1"}};
-    Add(ray, "RayJob", "rayjobs", RayJobSchema());
-    Add(ray, "RayCluster", "rayclusters", RayClusterSchema());
-    Add({"leaderworkerset.x-k8s.io", {"v1"}}, "LeaderWorkerSet", "leaderworkersets", LeaderWorkerSetSchema());
-    Add({"workload.codeflare.dev", {"v1beta2"}}, "AppWrapper", "appwrappers", AppWrapperSchema());
-    Add({"argoproj.io", {"v1alpha1"}}, "Workflow", "workflows", WorkflowSchema());
-    Add({"openrl.io", {"v1alpha1"}}, "Workload", "workloads", OpenRlWorkloadSchema());
+  void AddRunKinds(bool built_in) {
+    for (const RunKind& kind : AllRunKinds()) {
+      if (kind.schema != nullptr && kind.is_built_in == built_in)
+        Add({kind.group, kind.versions, built_in, built_in}, kind.name, kind.plural, kind.schema());
+    }
   }
 
   std::forward_list<ObjectSchema> schemas_;

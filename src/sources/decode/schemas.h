@@ -25,21 +25,8 @@ ObjectSchema ResourceFlavorSchema();
 ObjectSchema AdmissionCheckSchema();
 ObjectSchema TopologySchema();
 
-ObjectSchema JobSchema();
-ObjectSchema DeploymentSchema();
-ObjectSchema ReplicaSetSchema();
-ObjectSchema StatefulSetSchema();
-ObjectSchema DaemonSetSchema();
 ObjectSchema BareOwnerSchema();  // Metadata only.
 
-ObjectSchema JobSetSchema();
-ObjectSchema TrainJobSchema();
-ObjectSchema KubeflowJobSchema();
-ObjectSchema RayJobSchema();
-ObjectSchema RayClusterSchema();
-ObjectSchema LeaderWorkerSetSchema();
-ObjectSchema AppWrapperSchema();
-ObjectSchema WorkflowSchema();
 ObjectSchema OpenRlWorkloadSchema();
 
 }  // namespace runlens

@@ -49,7 +49,7 @@ TEST(DecodeSavedText, GivesUtf8WhereverThePiecesEnd) {
       {"UTF-16LE with a pair", "\xff\xfe{\0\x3d\xd8\x00\xde}\0"s, "{\U0001f600}"},
       {"UTF-16BE", "\xfe\xff\0{\0}"s, "{}"},
       {"UTF-16LE without a mark", "{\0}\0"s, "{}"},
-      {"half a pair", "\xff\xfe\x3d\xd8}\0"s, "\ufffd}"},
+      {"half a pair", "\xff\xfe\x3d\xd8}\0"s, "error: the UTF-16 text has half of a character"},
       {"UTF-16 cut short", "\xff\xfe{\0}"s, "error: the UTF-16 text ends in the middle of a character"},
       {"gzip", kHelloGzip, "hello\n"},
       {"gzip that names its file", "\x1f\x8b\x08\x08\0\0\0\0\0\x03hello.txt\0"s + kHelloGzip.substr(10), "hello\n"},

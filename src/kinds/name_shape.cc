@@ -1,4 +1,4 @@
-#include "logs/name_shape.h"
+#include "kinds/name_shape.h"
 
 #include <fmt/core.h>
 

@@ -1,27 +1,11 @@
-#include <algorithm>
-
-#include "base/text/strings.h"
-#include "schema/owner_draft.h"
-#include "sources/decode/schemas.h"
+#include "kinds/common.h"
+#include "kinds/families.h"
 
 namespace runlens {
+
 namespace {
 
 constexpr ConditionNumbers kWithoutProbeTime = {.transition = 3, .reason = 4, .message = 5};
-
-bool FinishJob(OwnerDraft& job, Reading& reading) {
-  job.completions = job.main.completions;
-  job.is_indexed = job.completion_mode == "Indexed";
-  for (const FailureRuleDraft& rule : job.failure_rules) {
-    const bool is_about_disruption = std::ranges::count(rule.pod_conditions, Text("DisruptionTarget")) > 0;
-    if (is_about_disruption && job.on_disruption.empty()) job.on_disruption = rule.action;
-  }
-  FinishMain(job, reading);
-  if (const auto fewest = ParseInteger(job.annotations.Get("kueue.x-k8s.io/job-min-parallelism"))) {
-    job.pod_sets.front().min_count = ToInt32(*fewest);
-  }
-  return true;
-}
 
 bool FinishDaemonSet(OwnerDraft& set, Reading& reading) {
   set.main.replicas = set.main.replicas.value_or(0);
@@ -29,25 +13,6 @@ bool FinishDaemonSet(OwnerDraft& set, Reading& reading) {
 }
 
 auto MinReady(std::uint32_t number) { return Read<&Owner::min_ready_seconds>("minReadySeconds", number); }
-
-}  // namespace
-
-ObjectSchema JobSchema() {
-  const auto status = Fields<OwnerDraft>(Conditions(1),                                    //
-                                         Read<&Owner::started_at>("startTime", 2),         //
-                                         Read<&Owner::completed_at>("completionTime", 3),  //
-                                         Read<&Owner::active>("active", 4),                //
-                                         Read<&Owner::succeeded>("succeeded", 5),          //
-                                         Read<&Owner::failed>("failed", 6),                //
-                                         Read<&Owner::ready>("ready", 9));
-  const auto rule = Fields<FailureRuleDraft>(
-      Read<&FailureRuleDraft::action>("action", 1),
-      Nest<&FailureRuleDraft::pod_conditions>("onPodConditions", 3, Fields<Text>(Read("type", 1))));
-  const auto retries = Fields<OwnerDraft>(
-      Nest("podFailurePolicy", 11, Fields<OwnerDraft>(Nest<&OwnerDraft::failure_rules>("rules", 1, rule))),
-      Read<&Owner::backoff_limit_per_index>("backoffLimitPerIndex", 12));
-  return OwnerSchema<FinishJob>(JobSpecFields() + retries, status);
-}
 
 ObjectSchema DeploymentSchema() {
   const auto spec = Fields<OwnerDraft>(MainReplicas(1),                    //
@@ -94,6 +59,70 @@ ObjectSchema DaemonSetSchema() {
   return OwnerSchema<FinishDaemonSet>(Fields<OwnerDraft>(MainTemplate("template", 2), MinReady(4)), status);
 }
 
-ObjectSchema BareOwnerSchema() { return SchemaOf<Owner>(Fields<Owner>(Metadata())); }
+// Its ReplicaSets are named after a hash, whose digits are spelled in these ten characters.
+void OfDeployment(const PodMaker& deployment, PodNaming& naming) {
+  OfReplicas({deployment.name + "-" + NameShape::Of("[4-9bcdf]", 6, 10)}, naming);
+}
+
+void OfStatefulSet(const PodMaker& set, PodNaming& naming) {
+  naming.patterns.push_back({set.name.Regex() + (set.first_rank < 0 ? "-[0-9]+" : "-([0-9]+)")});
+}
+
+}  // namespace
+
+std::vector<RunKind> AppsKinds() {
+  return {{.group = "apps",
+           .name = "Deployment",
+           .short_name = "deploy",
+           .plural = "deployments",
+           .versions = {"v1"},
+           .schema = DeploymentSchema,
+           .is_built_in = true,
+           .ending = WhenScaledToZero,
+           .name_pods = OfDeployment,
+           .rolls_out = true,
+           .scales = true,
+           .can_undo = true,
+           .has_independent_pods = true},
+          {.group = "apps",
+           .name = "ReplicaSet",
+           .short_name = "rs",
+           .plural = "replicasets",
+           .versions = {"v1"},
+           .schema = ReplicaSetSchema,
+           .is_built_in = true,
+           .ending = WhenScaledToZero,
+           .after_eviction = Replaces,
+           .name_pods = OfReplicas,
+           .scales = true,
+           .has_independent_pods = true,
+           .is_revision = true},
+          {.group = "apps",
+           .name = "StatefulSet",
+           .short_name = "sts",
+           .plural = "statefulsets",
+           .versions = {"v1"},
+           .schema = StatefulSetSchema,
+           .is_built_in = true,
+           .ending = WhenScaledToZero,
+           .after_eviction = Replaces,
+           .name_pods = OfStatefulSet,
+           .rolls_out = true,
+           .scales = true,
+           .can_undo = true,
+           .starts_pods_in_order = true},
+          {.group = "apps",
+           .name = "DaemonSet",
+           .short_name = "ds",
+           .plural = "daemonsets",
+           .versions = {"v1"},
+           .schema = DaemonSetSchema,
+           .is_built_in = true,
+           .ending = WhenScaledToZero,
+           .name_pods = OfReplicas,
+           .rolls_out = true,
+           .has_independent_pods = true,
+           .runs_on_every_node = true}};
+}
 
 }  // namespace runlens

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include "kinds/run_kind.h"
+#include "schema/owner_draft.h"
+
+namespace runlens {
+
+// What the files of several kinds share.
+
+using OwnerTable = Table<OwnerDraft>;
+using Wants = RunKind::Wants;
+
+Ending ByCondition(const Owner& owner);
+Ending ByPhase(const Owner& owner);
+Ending WhenScaledToZero(const Owner& owner);
+inline AfterEviction Replaces(const Eviction& /*eviction*/) { return {}; }
+
+OwnerTable ControlFields();
+inline auto RoleTemplate() { return Nest<&RoleDraft::pod>("template", PodTemplateFields()); }
+Table<RoleCounts> CountFields();
+bool FinishCountedRoles(OwnerDraft& owner, Reading& reading);
+
+// An AppWrapper can wrap these.
+OwnerTable JobSetSpecFields();
+OwnerTable KubeflowSpecFields();
+OwnerTable RayClusterSpecFields();
+OwnerTable RayJobSpecFields();
+OwnerTable LeaderWorkerSpecFields();
+bool FinishLeaderWorkerSet(OwnerDraft& set, Reading& reading);
+
+}  // namespace runlens

@@ -1,0 +1,1 @@
+add_layer(kinds USES base model schema)

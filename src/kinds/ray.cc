@@ -1,0 +1,135 @@
+#include <fmt/core.h>
+#include <algorithm>
+#include "kinds/common.h"
+#include "kinds/families.h"
+
+namespace runlens {
+
+OwnerTable RayClusterSpecFields() {
+  const auto group = Fields<RoleDraft>(Read<&RoleDraft::name>("groupName"),            //
+                                       Read<&RoleDraft::replicas>("replicas"),         //
+                                       Read<&RoleDraft::min_replicas>("minReplicas"),  //
+                                       Read<&RoleDraft::max_replicas>("maxReplicas"),  //
+                                       Read<&RoleDraft::width>("numOfHosts"),          //
+                                       Read<&RoleDraft::suspended>("suspend"),         //
+                                       RoleTemplate());
+  const auto open_head = [](OwnerDraft& cluster, const FieldValue&, Reading&) -> RoleDraft& {
+    return *cluster.roles.insert(cluster.roles.begin(), RoleDraft{.name = "head"});
+  };
+  return Fields<OwnerDraft>(Enter("headGroupSpec", 0, Fields<RoleDraft>(RoleTemplate()), open_head),
+                            Nest<&OwnerDraft::roles>("workerGroupSpecs", group),
+                            Read<&OwnerDraft::autoscales>("enableInTreeAutoscaling"));
+}
+
+OwnerTable RayJobSpecFields() { return Fields<OwnerDraft>(Nest("rayClusterSpec", RayClusterSpecFields())); }
+
+namespace {
+
+bool FinishRayCluster(OwnerDraft& cluster, Reading& reading) {
+  if (cluster.TrueCondition("HeadPodReady") != nullptr) cluster.ready = ToInt32(std::int64_t{cluster.ready} + 1);
+  return FinishRoles(cluster, reading);
+}
+
+ObjectSchema RayJobSchema() {
+  const auto status = Fields<OwnerDraft>(Read<&Owner::phase>("jobDeploymentStatus"),  //
+                                         Read<&Owner::result>("jobStatus"),           //
+                                         Read<&Owner::reason>("reason"),              //
+                                         Read<&Owner::message>("message"),            //
+                                         Read<&Owner::started_at>("startTime"),       //
+                                         Read<&Owner::completed_at>("endTime"),       //
+                                         Read<&Owner::observed_generation>("observedGeneration"));
+  return OwnerSchema<FinishRoles>(RayJobSpecFields() + ControlFields(), status);
+}
+
+ObjectSchema RayClusterSchema() {
+  const auto status =
+      Fields<OwnerDraft>(Conditions(),                                //
+                         Read<&Owner::phase>("state"),                //
+                         Read<&Owner::reason>("reason"),              //
+                         Read<&Owner::ready>("readyWorkerReplicas"),  //
+                         Read<&Owner::observed_generation>("observedGeneration"), Moment("lastUpdateTime"));
+  return OwnerSchema<FinishRayCluster>(RayClusterSpecFields() + ControlFields(), status);
+}
+
+// "Complete" says only that the Ray job is over.
+Ending EndingOfRayJob(const Owner& owner) {
+  if (owner.phase == "Failed" || owner.phase == "ValidationFailed") return {Run::Outcome::kFailed};
+  if (owner.phase != "Complete") return {};
+  if (owner.result == "STOPPED") return {Run::Outcome::kStopped};
+  return {owner.result == "SUCCEEDED" ? Run::Outcome::kSucceeded : Run::Outcome::kFailed};
+}
+
+AfterEviction AfterEvictionFromRay(const Eviction& eviction) {
+  const auto is_head = [](const Pod* pod) { return pod->labels.Get("ray.io/node-type") == "head"; };
+  if (eviction.run.kind != "RayJob" || std::ranges::none_of(eviction.pods, is_head)) return {};
+  return {AfterEviction::Outcome::kFails, "the job would end with its Ray head"};
+}
+
+RoleAndRank InRayCluster(const Pod& pod, const Run& /*run*/) {
+  const bool spans_hosts = IndexAt(pod, "ray.io/replica-host-index").has_value();
+  return {pod.labels.Get("ray.io/node-type"),
+          spans_hosts ? std::nullopt : IndexAt(pod, "ray.io/worker-group-replica-index")};
+}
+
+constexpr std::size_t kMaxRayPrefix = 50;
+
+void AddRayHead(const NameShape& cluster, PodNaming& naming) {
+  for (const NameShape& prefix : cluster.Cut(kMaxRayPrefix)) {
+    naming.patterns.push_back({fmt::format("{}-head(?:-{})?", prefix.Regex(), RandomEnd().Regex()), "head"});
+  }
+}
+
+void AddRayWorkers(const NameShape& cluster, const NameShape& group, PodNaming& naming) {
+  for (const NameShape& prefix : (cluster + "-" + group).Cut(kMaxRayPrefix)) {
+    naming.patterns.push_back({(prefix + "-worker-" + RandomEnd()).Regex(), "worker"});
+  }
+  // Before KubeRay 1.2 the group came last, and a long name lost its start, which leaves too little to go by.
+  const NameShape old_stem = cluster + "-worker-" + group + "-";
+  naming.patterns.push_back({(old_stem + RandomEnd()).Regex(), "worker"});
+  if (old_stem.longest() > kMaxRayPrefix) Doubt(naming, NamesKnown::kUsual);
+}
+
+void OfRayCluster(const PodMaker& cluster, PodNaming& naming) {
+  AddRayHead(cluster.name, naming);
+  for (std::size_t i = 1; i < cluster.roles.size(); ++i) AddRayWorkers(cluster.name, cluster.roles[i].view(), naming);
+}
+
+// Each attempt has a cluster of its own: "<name>-<random>", or before KubeRay 1.4 "<name>-raycluster-<random>".
+void OfRayService(const PodMaker& service, PodNaming& naming) {
+  for (const char* infix : {"-", "-raycluster-"}) {
+    AddRayHead(service.name + infix + RandomEnd(), naming);
+    AddRayWorkers(service.name + infix + RandomEnd(), NameShape::Anything(), naming);
+  }
+}
+
+// A Job of its own name submits it, and prints the driver's log.
+void OfRayJob(const PodMaker& job, PodNaming& naming) {
+  OfRayService(job, naming);
+  OfJob({job.name}, naming);
+}
+
+}  // namespace
+
+std::vector<RunKind> RayKinds() {
+  return {{.group = "ray.io",
+           .name = "RayJob",
+           .plural = "rayjobs",
+           .versions = {"v1", "v1alpha1"},
+           .schema = RayJobSchema,
+           .wants = Wants::kItsChildren,
+           .ending = EndingOfRayJob,
+           .name_pods = OfRayJob},
+          {.group = "ray.io",
+           .name = "RayCluster",
+           .plural = "rayclusters",
+           .versions = {"v1", "v1alpha1"},
+           .schema = RayClusterSchema,
+           .ending = [](const Owner& /*cluster*/) { return Ending(); },
+           .after_eviction = AfterEvictionFromRay,
+           .pod_label = "ray.io/node-type",
+           .rank = InRayCluster,
+           .name_pods = OfRayCluster},
+          {.group = "ray.io", .name = "RayService", .name_pods = OfRayService}};
+}
+
+}  // namespace runlens
