@@ -6,6 +6,7 @@ import typescript from "typescript-eslint";
 const MARKUP = "/^(innerHTML|outerHTML|insertAdjacentHTML|dangerouslySetInnerHTML|srcdoc)$/";
 
 export default typescript.config(
+  { ignores: ["web/src/api/openapi.d.ts"] }, // Generated.
   js.configs.recommended,
   { files: ["**/*.js", "**/*.mjs"], languageOptions: { globals: globals.node } },
   {

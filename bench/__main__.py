@@ -11,9 +11,10 @@ from pathlib import Path
 
 from bench import suites
 from bench.context import Bench, note
-from bench.report import Ratio, hardware, table
+from bench.report import Ratio, hardware, rewrite_table, table
 from harness import Runlens
 from harness.lab import why_no_lab
+from harness.paths import ROOT
 
 
 def main() -> int:
@@ -26,6 +27,7 @@ def main() -> int:
     parser.add_argument("--pods", type=int, default=15_000, help="the cluster's size (default: %(default)s)")
     parser.add_argument("--minutes", type=int, default=20, help="how long churn lasts (default: %(default)s)")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep filled labs in DIR, and reuse them")
+    parser.add_argument("--write", action="store_true", help="put the figures into docs/performance.md")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in known]:
         parser.error(f"no benchmark named {', '.join(unknown)}; there are: {', '.join(known)}")
@@ -46,6 +48,8 @@ def main() -> int:
                 ratios.extend(known[name].run(bench))
             finally:
                 print(f"\n{name}\n{table(ratios)}", flush=True)
+            if options.write:
+                rewrite_table(ROOT / "docs/performance.md", name, ratios)
             runlens.close()  # One benchmark's server would take time from the next.
             missed |= any(ratio.missed for ratio in ratios)
     return 1 if missed else 0

@@ -55,6 +55,19 @@ def table(ratios: Sequence[Ratio]) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
+def rewrite_table(page: Path, suite: str, ratios: Sequence[Ratio]) -> None:
+    """Replaces what stands between the suite's marks in the manual."""
+    lines = ["| Measure | runlens | Peer | Ratio | Target |", "|---|---|---|---|---|"]
+    for r in ratios:
+        target = "none" if r.at_most is None else _fraction(r.at_most) + ", missed" * r.missed
+        cells = [r.what, _amount(r.ours, r.unit), f"{r.peer}, {_amount(r.theirs, r.unit)}", _fraction(r.value), target]
+        lines.append(f"| {' | '.join(cells)} |")
+    mark = f"<!-- make bench BENCH={suite} ARGS=--write -->\n"
+    before, _, rest = page.read_text().partition(mark)
+    after = rest[rest.index("<!-- end -->") :]
+    page.write_text(before + mark + "\n" + "\n".join(lines) + "\n\n" + after)
+
+
 def hardware() -> str:
     model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     cores = len(os.sched_getaffinity(0))

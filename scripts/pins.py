@@ -1,16 +1,21 @@
-"""What `make pins` does: adds the program's new public names to tests/data/interface. It never removes one."""
+"""What `make pins` does: adds the program's new public names to tests/data/interface. It never removes one.
+
+It also makes the dashboard's types for the replies again.
+"""
 
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
 from harness import Runlens
+from harness.api_types import API_TYPES, api_types
 from harness.interface import PARTS, PINS, Interface, lacking, pinned
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as home, closing(Runlens(Path(home))) as runlens:
         interface = Interface(runlens, runlens.serve("--demo"))
+        API_TYPES.write_text(api_types(interface.document))
         for part, read in PARTS.items():
             old, found = pinned(part), set(read(interface))
             redundant = {line.partition(": ")[0] for line in found if ": " in line}

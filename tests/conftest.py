@@ -3,6 +3,7 @@
 import itertools
 import re
 import signal
+import threading
 from contextlib import closing, contextmanager, suppress
 
 import pytest
@@ -18,7 +19,9 @@ namespace_numbers = itertools.count(1)
 
 def pytest_configure():
     # As for Ctrl-C, so that fixtures end what they started.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A worker of xdist now and then starts on another thread, which may set no handler.
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -33,7 +33,7 @@ inline bool IsAboutTheQuestion(Code code) {
 }
 inline bool IsDenial(Code code) { return code == Code::kUnauthenticated || code == Code::kForbidden; }
 // Whether the same request can succeed later.
-inline bool MayPass(Code code) { return code == Code::kUnavailable || code == Code::kRateLimited; }
+inline bool IsRetryable(Code code) { return code == Code::kUnavailable || code == Code::kRateLimited; }
 
 struct Error {
   Code code = Code::kInternal;

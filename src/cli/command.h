@@ -44,6 +44,9 @@ struct Option {
   bool required = false;
 };
 
+// Those of `parameters` that have a usage, and then `own`.
+std::vector<Option> OptionsOf(const std::vector<Parameter>& parameters, const std::vector<Option>& own = {});
+
 struct Command {
   std::string_view name;
   std::string_view help;

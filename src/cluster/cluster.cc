@@ -41,9 +41,9 @@ Cluster::~Cluster() {
   for (std::jthread& thread : threads_) thread.request_stop();
 }
 
-Snapshot Cluster::TakeSnapshot(const Sight& sight) const {
+Snapshot Cluster::TakeSnapshot(const Visibility& visibility) const {
   Snapshot snapshot = TakeSnapshot();
-  snapshot.NarrowTo(sight);
+  snapshot.NarrowTo(visibility);
   return snapshot;
 }
 
@@ -260,8 +260,8 @@ std::vector<std::string> Cluster::Gaps(const Snapshot& snapshot, std::span<const
   return gaps;
 }
 
-std::vector<std::string> Cluster::GapsOfOverlays(const Sight& sight) const {
-  const Snapshot snapshot = TakeSnapshot(sight);
+std::vector<std::string> Cluster::GapsOfOverlays(const Visibility& visibility) const {
+  const Snapshot snapshot = TakeSnapshot(visibility);
   std::vector<Coverage> of_records;
   for (const Coverage& coverage : snapshot.coverage()) {
     const auto source = std::ranges::find(sources(), coverage.collection.system, &Source::system);

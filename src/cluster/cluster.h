@@ -67,7 +67,7 @@ class Cluster {
   Time Now() const { return recorded_at_ ? *recorded_at_ : parts_.clock() + ClockOffset(); }
   Snapshot TakeSnapshot() const { return inventory_.TakeSnapshot(Now()); }
   // With only what a caller may see.
-  Snapshot TakeSnapshot(const Sight& sight) const;
+  Snapshot TakeSnapshot(const Visibility& visibility) const;
 
   // Reads what has not been read yet. Does nothing once it watches. Failures show in the coverage.
   void Fetch(std::span<const Kind> kinds, const Scope& scope, const std::stop_token& stop, bool consistent = false);
@@ -89,7 +89,7 @@ class Cluster {
   // The `errors` of an answer that rests on `kinds`.
   std::vector<std::string> Gaps(const Snapshot& snapshot, std::span<const Kind> kinds, const Scope& scope) const;
   // Those of the overlays alone. Their workers are still seen while their records cannot be read.
-  std::vector<std::string> GapsOfOverlays(const Sight& sight) const;
+  std::vector<std::string> GapsOfOverlays(const Visibility& visibility) const;
 
  private:
   Time NowForGaps(const Snapshot& snapshot) const;

@@ -43,15 +43,15 @@ std::optional<std::vector<std::string>> CountedNamespaces(const Snapshot& snapsh
 }  // namespace
 
 GpuTotals GpuTotals::Of(const Cluster& cluster, const Snapshot& snapshot) {
-  GpuTotals totals{.count = snapshot.gpus(), .sight = snapshot.sight()};
+  GpuTotals totals{.count = snapshot.gpus(), .visibility = snapshot.visibility()};
   for (const std::unique_ptr<Source>& source : cluster.sources()) {
     if (source->is_overlay() && cluster.sources().size() > 1) continue;
     totals.knows_nodes &= snapshot.WasRead(Kind::kNode, {}, source->system());
     totals.knows_pods &=
         snapshot.WasRead(Kind::kPod, {}, source->system()) || (cluster.IsRecorded() && HasNoPodsAtAll(snapshot));
   }
-  totals.knows_nodes &= totals.sight.SeesNodes();
-  totals.knows_pods &= totals.sight.SeesAllRuns();
+  totals.knows_nodes &= totals.visibility.SeesNodes();
+  totals.knows_pods &= totals.visibility.SeesAllRuns();
   totals.lacks_claims = totals.knows_pods && LacksClaims(snapshot, cluster.IsRecorded());
   if (totals.knows_nodes && totals.knows_pods && cluster.IsRecorded())
     totals.counted_namespaces = CountedNamespaces(snapshot);
@@ -70,9 +70,9 @@ void GpuTotals::Write(JsonWriter& json) const {
 }
 
 void GpuTotals::AddErrors(std::vector<std::string>& errors) const {
-  if (!sight.SeesNodes()) {
+  if (!visibility.SeesNodes()) {
     errors.emplace_back("nodes and their GPUs are left out, as you may not list nodes");
-  } else if (knows_nodes && !sight.SeesAllRuns()) {
+  } else if (knows_nodes && !visibility.SeesAllRuns()) {
     errors.emplace_back("GPUs in use, and what others run on the nodes, are left out, as you may not list all pods");
   } else if (!knows_nodes) {
     errors.emplace_back("GPUs are not counted, because the nodes were not read");

@@ -15,7 +15,7 @@ struct GpuTotals {
   bool knows_nodes = true;
   bool knows_pods = true;     // Of all namespaces: with some missing, GPUs in use would pass for free.
   bool lacks_claims = false;  // Pods hold DRA devices through claims that were not read.
-  Sight sight;
+  Visibility visibility;
   // Set for a file that may lack the pods of other namespaces: those whose pods it has.
   std::optional<std::vector<std::string>> counted_namespaces;
 

@@ -83,7 +83,7 @@ void JudgeByLog(Cluster& cluster, FirstFailure& failure, const std::stop_token& 
     PodFault fault = FindPodFault(inquiry, *failure.member);
     SharpenWithLog(inquiry, reading, fault);
     failure.counts = CanBeNodesFault(*failure.run, fault);
-    lost_a_peer = fault.standing == PodFault::Standing::kVictim;
+    lost_a_peer = fault.blame_order == PodFault::BlameOrder::kVictim;
   }
   // That can be this node's network, but only if no other rank has an error of its own.
   if (lost_a_peer && failure.run->lifecycle == Lifecycle::kFailed) {
@@ -129,11 +129,11 @@ std::vector<RunPtr> RunsThatCount(const std::vector<FirstFailure>& failures) {
 
 }  // namespace
 
-NodeFailures FindNodeFailures(Cluster& cluster, const Sight& sight, std::string_view only,
+NodeFailures FindNodeFailures(Cluster& cluster, const Visibility& visibility, std::string_view only,
                               const std::stop_token& stop) {
   constexpr std::size_t kMostLogs = 256;
   constexpr std::size_t kLogsAtOnce = 16;
-  FailuresByNode by_node = JudgeByObjects(cluster.TakeSnapshot(sight), cluster.exit_blames(), only);
+  FailuresByNode by_node = JudgeByObjects(cluster.TakeSnapshot(visibility), cluster.exit_blames(), only);
   const std::size_t least_failures = only.empty() ? kSeveralRuns : 1;
   const std::vector<FirstFailure*> chosen = ChooseLogs(by_node, least_failures);
   if (!chosen.empty()) {

@@ -28,6 +28,7 @@ struct NodeFailures {
 
 // Reads logs for the node `only`, or without one for the nodes on which several runs failed. Blocks on the network,
 // but holds no snapshot while it does.
-NodeFailures FindNodeFailures(Cluster& cluster, const Sight& sight, std::string_view only, const std::stop_token& stop);
+NodeFailures FindNodeFailures(Cluster& cluster, const Visibility& visibility, std::string_view only,
+                              const std::stop_token& stop);
 
 }  // namespace runlens

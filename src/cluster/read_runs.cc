@@ -82,8 +82,8 @@ void ReadRuns(Cluster& cluster, const Scope& scope, const std::function<bool(con
 }
 
 Result<FoundRun> FindRun(const Cluster& cluster, std::string_view wanted, const Scope& asked, const Scope& read,
-                         const Sight& sight) {
-  const Snapshot snapshot = cluster.TakeSnapshot(sight);
+                         const Visibility& visibility) {
+  const Snapshot snapshot = cluster.TakeSnapshot(visibility);
   Result<FoundRun> found = FindRun(snapshot, wanted, asked);
   if (found || found.error().code != Code::kNotFound) return found;
   RETURN_IF_ERROR(cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, read));
@@ -91,20 +91,20 @@ Result<FoundRun> FindRun(const Cluster& cluster, std::string_view wanted, const 
   return gaps.empty() ? found : Fail(Code::kNotFound, "{} ({})", found.error().message, gaps.front());
 }
 
-Result<FoundRun> ReadRun(Cluster& cluster, std::string_view wanted, std::string_view ns, const Sight& sight,
+Result<FoundRun> ReadRun(Cluster& cluster, std::string_view wanted, std::string_view ns, const Visibility& visibility,
                          std::span<const Kind> kinds, const std::stop_token& stop) {
   const Scope asked = cluster.ScopeOf(ns);
   const std::vector<std::string_view> parts = Split(wanted, '/');
   const auto find_in = [&](const Scope& scope) {
     cluster.Fetch(kinds, scope, stop);
-    return FindRun(cluster, wanted, asked, scope, sight);
+    return FindRun(cluster, wanted, asked, scope, visibility);
   };
   Result<FoundRun> found = find_in(parts.size() > 2 ? Scope(parts.front()) : asked);
   // A record is found from any namespace, but its workers only in their own.
   if (const OpenRlRecord* record = found ? RecordOf(*found->run) : nullptr;
       record != nullptr && !cluster.IsWatching()) {
     if (found->run->owners.size() == 1) cluster.Fetch(kinds, Scope(record->worker_namespace), stop);
-    found->run = Refreshed(found->run, cluster.TakeSnapshot(sight));
+    found->run = Refreshed(found->run, cluster.TakeSnapshot(visibility));
   }
   if (found || found.error().code != Code::kNotFound || parts.size() > 2 || cluster.IsWatching()) return found;
   // A UID, or "namespace/name", can be anywhere; and so can the run that the user meant.

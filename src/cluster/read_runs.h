@@ -17,11 +17,11 @@ void ReadRuns(Cluster& cluster, const Scope& scope, const std::function<bool(con
               const std::stop_token& stop);
 
 // Reads `kinds` where the run named `wanted` can be, and finds it.
-Result<FoundRun> ReadRun(Cluster& cluster, std::string_view wanted, std::string_view ns, const Sight& sight,
+Result<FoundRun> ReadRun(Cluster& cluster, std::string_view wanted, std::string_view ns, const Visibility& visibility,
                          std::span<const Kind> kinds, const std::stop_token& stop);
 // The same in what has been read. An error says what could not be, since the run may well be there.
 Result<FoundRun> FindRun(const Cluster& cluster, std::string_view wanted, const Scope& asked, const Scope& read,
-                         const Sight& sight);
+                         const Visibility& visibility);
 // `run` as `snapshot` has it, which can be newer; or `run` itself if it has gone since.
 RunPtr Refreshed(const RunPtr& run, const Snapshot& snapshot);
 // Reads the other namespaces' Workloads or pods, if `run` waits on them.

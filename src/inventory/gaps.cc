@@ -43,10 +43,10 @@ std::string Extent(std::span<const Coverage> coverage, const Collection& missing
 }
 
 // Its line has the form "Pod namespace/name: what is odd".
-bool ShowsSkipped(std::string_view line, const Collection& of, const Sight& sight) {
-  if (sight.Sees(of.kind, of.system, of.ns)) return true;
+bool ShowsSkipped(std::string_view line, const Collection& of, const Visibility& visibility) {
+  if (visibility.Sees(of.kind, of.system, of.ns)) return true;
   const std::string_view name = After(Before(line, ": "), " ");
-  return Contains(name, "/") && sight.Sees(of.kind, of.system, Before(name, "/"));
+  return Contains(name, "/") && visibility.Sees(of.kind, of.system, Before(name, "/"));
 }
 
 struct Gap {
@@ -67,14 +67,14 @@ bool Covers(std::span<const Coverage> coverage, const Collection& wanted, Freshn
   return any;
 }
 
-std::vector<Coverage> NarrowCoverage(std::span<const Coverage> coverage, const Sight& sight) {
+std::vector<Coverage> NarrowCoverage(std::span<const Coverage> coverage, const Visibility& visibility) {
   std::vector<Coverage> narrowed;
   for (const Coverage& c : coverage) {
     const Collection& of = c.collection;
-    if (!of.ns.empty() && !sight.Sees(of.kind, of.system, of.ns)) continue;
+    if (!of.ns.empty() && !visibility.Sees(of.kind, of.system, of.ns)) continue;
     std::vector<std::string>& skipped = narrowed.emplace_back(c).skipped;
     const std::size_t hidden =
-        std::erase_if(skipped, [&](const std::string& line) { return !ShowsSkipped(line, of, sight); });
+        std::erase_if(skipped, [&](const std::string& line) { return !ShowsSkipped(line, of, visibility); });
     // Such a record names no namespace, so it may be the caller's.
     if (hidden > 0 && of.system == System::kOpenRl) skipped.emplace_back("some of OpenRL's records are unreadable");
   }

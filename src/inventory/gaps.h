@@ -24,8 +24,8 @@ bool Covers(std::span<const Coverage> coverage, const Collection& wanted, Freshn
 std::vector<std::string> DescribeGaps(std::span<const Coverage> coverage, std::span<const Kind> kinds,
                                       const Scope& scope, Time now);
 
-// Without the collections and the skipped objects that `sight` hides. A failure to read nodes or queues stays, since
-// verdicts rest on them.
-std::vector<Coverage> NarrowCoverage(std::span<const Coverage> coverage, const Sight& sight);
+// Without the collections and the skipped objects that `visibility` hides. A failure to read nodes or queues stays,
+// since verdicts rest on them.
+std::vector<Coverage> NarrowCoverage(std::span<const Coverage> coverage, const Visibility& visibility);
 
 }  // namespace runlens

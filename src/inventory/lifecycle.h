@@ -17,7 +17,7 @@ const Owner* FindStalledRollout(const Run& run);
 // The newest event in which an owner says that it could not create a pod, unless it has created one since.
 const Event* FindRefusalToCreate(const Run& run, const Snapshot& snapshot);
 
-// Whether the pods of `run` are out of sight: unread, or in a MultiKueue worker cluster.
+// Whether the pods of `run` are unreadable: unread, or in a MultiKueue worker cluster.
 bool HasUnseenPods(const Run& run, const Snapshot& snapshot);
 
 }  // namespace runlens

@@ -10,10 +10,10 @@
 
 namespace runlens {
 
-void Snapshot::NarrowTo(const Sight& sight) {
-  sight_ = sight;
+void Snapshot::NarrowTo(const Visibility& visibility) {
+  visibility_ = visibility;
   narrowed_coverage_.reset();
-  if (!sight.SeesAllObjects()) narrowed_coverage_ = NarrowCoverage(state_->coverage, sight);
+  if (!visibility.SeesAllObjects()) narrowed_coverage_ = NarrowCoverage(state_->coverage, visibility);
 }
 
 std::uint64_t Snapshot::version() const { return state_->version; }
@@ -21,12 +21,12 @@ std::uint64_t Snapshot::version() const { return state_->version; }
 std::uint64_t Snapshot::VersionOf(Kind kind) const { return ValueOrEmpty(state_->kind_versions, kind); }
 
 bool Snapshot::IsComplete(Kind kind, std::string_view ns, System system) const {
-  return sight_.Sees(kind, system, ns) &&
+  return visibility_.Sees(kind, system, ns) &&
          Covers(state_->coverage, {system, kind, {}, std::string(ns)}, Freshness::kCurrent);
 }
 
 bool Snapshot::WasRead(Kind kind, std::string_view ns, System system) const {
-  return sight_.Sees(kind, system, ns) &&
+  return visibility_.Sees(kind, system, ns) &&
          Covers(state_->coverage, {system, kind, {}, std::string(ns)}, Freshness::kAny);
 }
 
@@ -35,7 +35,7 @@ std::span<const Coverage> Snapshot::coverage() const {
 }
 
 const Object* Snapshot::FindObject(Kind kind, System system, std::string_view ns, std::string_view name) const {
-  if (!sight_.Sees(kind, system, ns)) return nullptr;
+  if (!visibility_.Sees(kind, system, ns)) return nullptr;
   for (const auto& [resource, table] : ValueOrEmpty(state_->objects, std::pair(kind, system))) {
     if (const auto found = table.find(ByName::View{ns, name}); found != table.end()) return found->get();
   }
@@ -47,7 +47,7 @@ void Snapshot::ForEachObject(Kind kind, const std::function<void(const Object&)>
     if (kind_and_system.first != kind) continue;
     for (const auto& [resource, table] : tables) {
       for (const ObjectPtr& object : table) {
-        if (sight_.Sees(*object)) visit(*object);
+        if (visibility_.Sees(*object)) visit(*object);
       }
     }
   }
@@ -62,7 +62,7 @@ std::vector<const Object*> Snapshot::AllObjects(Kind kind) const {
 
 const Object* Snapshot::FindByUid(std::string_view uid) const {
   const Object* object = state_->FindByUid(uid).get();
-  return object != nullptr && sight_.Sees(*object) ? object : nullptr;
+  return object != nullptr && visibility_.Sees(*object) ? object : nullptr;
 }
 
 std::vector<const Event*> Snapshot::EventsOf(const Object& subject) const {
@@ -73,7 +73,7 @@ std::vector<const Event*> Snapshot::EventsOf(const Object& subject) const {
       if (event->last_at >= subject.created_at) events.push_back(event);
     }
   }
-  std::erase_if(events, [&](const Event* event) { return !sight_.Sees(*event); });
+  std::erase_if(events, [&](const Event* event) { return !visibility_.Sees(*event); });
   std::ranges::sort(events, std::greater(), [](const Event* e) { return std::tie(e->last_at, e->name); });
   return events;
 }
@@ -110,7 +110,7 @@ RunPtr Snapshot::FindRunById(std::string_view id) const {
 }
 
 RunPtr Snapshot::RunOf(const Object& member) const {
-  if (!sight_.Sees(member)) return nullptr;
+  if (!visibility_.Sees(member)) return nullptr;
   const Key root = state_->RootOf(OwnKey(member));
   if (const std::vector<RunPtr> served = RunsServedBy(member, root, *state_); !served.empty()) return served.front();
   RunPtr run = ValueOrEmpty(state_->runs, root);
@@ -124,7 +124,7 @@ RunPtr Snapshot::RunOf(const Object& member) const {
 }
 
 std::vector<RunPtr> Snapshot::RunsOf(const Object& member) const {
-  if (!sight_.Sees(member)) return {};
+  if (!visibility_.Sees(member)) return {};
   std::vector<RunPtr> runs = RunsServedBy(member, state_->RootOf(OwnKey(member)), *state_);
   if (RunPtr own = runs.empty() ? RunOf(member) : nullptr) runs.push_back(std::move(own));
   return runs;
@@ -149,7 +149,7 @@ const Resources& Snapshot::RequestedOn(const Node& node) const {
 
 const FreeNodes& Snapshot::free_nodes() const {
   static const FreeNodes kNone;
-  return sight_.SeesNodes() ? state_->free_nodes : kNone;
+  return visibility_.SeesNodes() ? state_->free_nodes : kNone;
 }
 
 const GpuCount& Snapshot::gpus() const { return state_->gpus; }

@@ -43,11 +43,11 @@ class Snapshot {
   Snapshot(const InventoryState& state, std::shared_lock<std::shared_mutex> lock, Time now)
       : state_(&state), lock_(std::move(lock)), now_(now) {}
 
-  // From now on, what `sight` hides is as if it had not been read: no object or run of it is found or visited, and
+  // From now on, what `visibility` hides is as if it had not been read: no object or run of it is found or visited, and
   // the coverage says nothing of it. The spans and sums by node and by queue, below, are not narrowed.
-  void NarrowTo(const Sight& sight);
-  const Sight& sight() const { return sight_; }
-  // The same state with nothing hidden, for verdicts, which are censored afterwards. Must not outlive this one.
+  void NarrowTo(const Visibility& visibility);
+  const Visibility& visibility() const { return visibility_; }
+  // The same state with nothing hidden, for verdicts, which are redacted afterwards. Must not outlive this one.
   Snapshot Whole() const { return {*state_, {}, now_}; }
 
   Time now() const { return now_; }
@@ -120,12 +120,12 @@ class Snapshot {
  private:
   const Object* FindObject(Kind kind, System system, std::string_view ns, std::string_view name) const;
   std::vector<const Object*> AllObjects(Kind kind) const;
-  bool Shows(const RunPtr& run) const { return run != nullptr && sight_.SeesRuns(run->system, run->ns); }
+  bool Shows(const RunPtr& run) const { return run != nullptr && visibility_.SeesRuns(run->system, run->ns); }
 
   const InventoryState* state_;
   std::shared_lock<std::shared_mutex> lock_;
   Time now_;
-  Sight sight_;
+  Visibility visibility_;
   std::optional<std::vector<Coverage>> narrowed_coverage_;
 };
 

@@ -2,18 +2,18 @@
 
 namespace runlens {
 
-bool Sight::Namespaces::Contains(System system, std::string_view ns) const {
+bool Visibility::Namespaces::Contains(System system, std::string_view ns) const {
   if (all) return true;
   const auto of_system = some.find(system == System::kOpenRl ? System::kKubernetes : system);
   return of_system != some.end() && of_system->second.contains(ns);
 }
 
-const Sight::Grants& Sight::grants() const {
+const Visibility::Grants& Visibility::grants() const {
   static const Grants kEverything{.runs = {.all = true}, .logs = {.all = true}, .nodes = true, .cluster_queues = true};
   return grants_ == nullptr ? kEverything : *grants_;
 }
 
-bool Sight::Sees(Kind kind, System system, std::string_view ns) const {
+bool Visibility::Sees(Kind kind, System system, std::string_view ns) const {
   switch (kind) {
     case Kind::kNode:
     case Kind::kDeviceSlice:

@@ -16,7 +16,7 @@ namespace runlens {
 using SystemNamespace = std::pair<System, std::string>;
 
 // What one caller may see. Immutable, and cheap to copy.
-class Sight {
+class Visibility {
  public:
   struct Namespaces {
     bool all = false;
@@ -35,8 +35,8 @@ class Sight {
   };
 
   // Everything, as for the user of this process.
-  Sight() = default;
-  explicit Sight(Grants grants) : grants_(std::make_shared<Grants>(std::move(grants))) {}
+  Visibility() = default;
+  explicit Visibility(Grants grants) : grants_(std::make_shared<Grants>(std::move(grants))) {}
 
   const Grants& grants() const;
   // Whether no object is hidden. Logs can still be.

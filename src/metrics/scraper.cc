@@ -31,7 +31,7 @@ Result<Scraper> Scraper::Create(const std::vector<std::string_view>& addresses, 
 ScrapeRound Scraper::FindReplicas() {
   const auto name_of = [](const Replica& replica) { return replica.endpoint.name(); };
   std::vector<Replica> known = std::exchange(replicas_, {});
-  for (Replica& replica : std::exchange(out_of_sight_, {})) {
+  for (Replica& replica : std::exchange(unread_, {})) {
     replica.has_failed_since = true;
     known.push_back(std::move(replica));
   }
@@ -41,8 +41,8 @@ ScrapeRound Scraper::FindReplicas() {
     if (!endpoints) {
       unresolved.push_back({.endpoint = address, .scrape = Failure(endpoints.error())});
       for (const Replica& replica : known) {
-        const bool is_kept = std::ranges::count(out_of_sight_, name_of(replica), name_of) > 0;
-        if (replica.address == address && !is_kept) out_of_sight_.push_back(replica);
+        const bool is_kept = std::ranges::count(unread_, name_of(replica), name_of) > 0;
+        if (replica.address == address && !is_kept) unread_.push_back(replica);
       }
       continue;
     }

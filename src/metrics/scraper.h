@@ -52,7 +52,7 @@ class Scraper {
   Curation curation_;
   Resolver resolve_;
   std::vector<Replica> replicas_;
-  std::vector<Replica> out_of_sight_;  // Kept while their address does not resolve, so that no increase is lost.
+  std::vector<Replica> unread_;  // Kept while their address does not resolve, so that no increase is lost.
 };
 
 // A line for each failure of `round`, and for good scrapes that still lack what they were made for.

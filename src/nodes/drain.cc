@@ -125,7 +125,7 @@ std::vector<std::string_view> DrainFlags(const Node& node, const Snapshot& snaps
   std::set<std::string_view> flags;
   for (const Pod* pod : snapshot.PodsOn(node)) {
     // Pods that are stopping count for kubectl, and finished ones do not.
-    if (pod->is_finished() || !snapshot.sight().Sees(*pod) || pod->annotations.Has("kubernetes.io/config.mirror"))
+    if (pod->is_finished() || !snapshot.visibility().Sees(*pod) || pod->annotations.Has("kubernetes.io/config.mirror"))
       continue;
     const OwnerRef* owner = pod->owner();
     const bool has_controller = owner != nullptr && owner->is_controller;

@@ -106,12 +106,12 @@ Result<Reply> Invoke(const Operation& operation, Services& services, Request req
   RETURN_IF_ERROR(checked);
   request.arguments = *std::move(checked);
   Access access = AccessOf(request, operation.shows);
-  Result<Sight> sight = services.gate.Admit(access);
-  RETURN_IF_ERROR(sight);
-  request.sight = *std::move(sight);
+  Result<Visibility> visibility = services.gate.Admit(access);
+  RETURN_IF_ERROR(visibility);
+  request.visibility = *std::move(visibility);
   Result<Reply> reply = operation.handler(services, request);
   RETURN_IF_ERROR(reply);
-  return KeepGuarding(services.gate, std::move(access), request.sight, *std::move(reply));
+  return KeepGuarding(services.gate, std::move(access), request.visibility, *std::move(reply));
 }
 
 }  // namespace runlens

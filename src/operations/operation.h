@@ -36,6 +36,8 @@ struct Parameter {
   std::int64_t minimum = 0;               // For an integer.
   std::int64_t maximum = INT64_MAX;
   std::size_t max_length = 1024;
+  // On a command line: "-l,--selector SELECTOR", "--problems", or "RUN" for a word by itself. Empty if it has no place.
+  std::string_view usage;
 };
 
 // Values by parameter name, as text.
@@ -63,7 +65,7 @@ struct Request {
   Caller caller;
   Arguments arguments;
   std::stop_token stop;
-  Sight sight;  // What the caller may see. Invoke sets it for the handler.
+  Visibility visibility;  // What the caller may see. Invoke sets it for the handler.
 };
 
 // One JSON document, made piece by piece as it is read. It holds no snapshot, so a slow reader blocks nobody.

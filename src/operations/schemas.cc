@@ -98,7 +98,9 @@ std::string_view SharedSchemas() {
       "cause": {"type": ["string", "null"]}, "summary": {"type": "string"},
       "created_at": {"type": ["number", "null"], "description": "Unix seconds."},
       "completed_at": {"type": ["number", "null"], "description": "Unix seconds."},
-      "gpus": {"type": "object", "properties": {"requested": {"type": "integer"}, "held": {"type": "integer"},
+      "gpus": {"type": "object",
+        "required": ["requested", "held"],
+        "properties": {"requested": {"type": "integer"}, "held": {"type": "integer"},
         "devices": {"type": "object", "additionalProperties": {"type": "integer"},
                     "description": "For OpenRL: what it holds, by names that the runs which share it have in common."}}},
       "display_name": {"type": ["string", "null"]}, "model": {"type": ["string", "null"]},
@@ -106,8 +108,12 @@ std::string_view SharedSchemas() {
       "client_status": {"type": ["string", "null"]}, "runtime": {"type": ["string", "null"]},
       "session_ids": {"type": "array", "items": {"type": "string"}}, "session_live": {"type": "boolean"},
       "settings": {"type": "object"}, "shared_runtime": {"type": "boolean"},
-      "pod_counts": {"type": "object", "additionalProperties": {"type": "integer"}},
-      "queue": {"type": ["object", "null"], "properties": {
+      "pod_counts": {"type": "object", "required": ["wanted", "running", "total", "restarts"], "properties": {
+        "wanted": {"type": "integer"}, "running": {"type": "integer"}, "total": {"type": "integer"},
+        "restarts": {"type": "integer"}}},
+      "queue": {"type": ["object", "null"],
+        "required": ["local", "cluster", "position"],
+        "properties": {
         "local": {"type": ["string", "null"]}, "cluster": {"type": ["string", "null"]},
         "position": {"type": ["integer", "null"], "description": "1 is next in its ClusterQueue. An estimate."}}},
       "workloads": {"type": "array", "items": {"type": "string"}},

@@ -22,7 +22,7 @@ std::map<FlavorResource, ResourceQuota> QuotasOf(const std::vector<ResourceGroup
   return quotas;
 }
 
-// The queue's status lags its Workloads, and the Workloads can be out of sight. Whichever says more is nearer.
+// The queue's status lags its Workloads, and the Workloads can be unreadable. Whichever says more is nearer.
 QuotaAmounts ReservedIn(const ClusterQueue& queue, const Snapshot& snapshot) {
   QuotaAmounts reserved = snapshot.ChargedTo(queue.name);
   const bool sees_all_holders = snapshot.IsComplete(Kind::kWorkload) && queue.state.reserving > 0 &&

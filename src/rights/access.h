@@ -7,11 +7,11 @@
 
 namespace runlens {
 
-// What a reply is about. With any but the first, the handler vouches that it shows only what the caller may see: it
+// What a reply is about. With any but the first, the handler must show only what the caller may see: it
 // narrows its snapshots to that.
 enum class Shows : std::uint8_t {
   kEverything,   // So an operation that says nothing is only for those who have every right, cluster-wide.
-  kRuns,         // Needs a namespace. The sight has no logs.
+  kRuns,         // Needs a namespace. It grants no logs.
   kRunsAndLogs,  // The same, with the logs that the caller may read.
   kNodes,        // Needs the nodes.
   kQueues,       // Needs a namespace, or the ClusterQueues.

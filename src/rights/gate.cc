@@ -27,7 +27,7 @@ Right RightToLogsOf(const SystemNamespace& place) {
   return place.first == System::kNomad ? RightOnNomad(place.second, "log") : RightToReadLogs(place.second);
 }
 
-std::set<SystemNamespace> Listed(const Sight::Namespaces& places) {
+std::set<SystemNamespace> Listed(const Visibility::Namespaces& places) {
   std::set<SystemNamespace> listed;
   for (const auto& [system, namespaces] : places.some) {
     for (const std::string& ns : namespaces) listed.emplace(system, ns);
@@ -47,7 +47,7 @@ std::set<SystemNamespace> NamespacesNamedIn(const Access& access, const Cluster&
 
 // Adds those of `places` to `granted` in which the caller has the right.
 Result<void> SurveyRights(Authority& authority, const Access& access, const std::set<SystemNamespace>& places,
-                          Right (*right_in)(const SystemNamespace&), Sight::Namespaces& granted) {
+                          Right (*right_in)(const SystemNamespace&), Visibility::Namespaces& granted) {
   std::vector<Right> rights(places.size());
   std::ranges::transform(places, rights.begin(), right_in);
   const Result<std::vector<bool>> allowed = authority.AuthorizeEach(access.caller, rights, access.stop);
@@ -59,7 +59,7 @@ Result<void> SurveyRights(Authority& authority, const Access& access, const std:
   return {};
 }
 
-std::vector<Right> RightsBehind(const Sight::Grants& grants) {
+std::vector<Right> RightsBehind(const Visibility::Grants& grants) {
   std::vector<Right> rights;
   if (grants.runs.all) rights.push_back(RightToListPods());
   if (grants.logs.all) rights.push_back(RightToReadLogs());
@@ -72,14 +72,14 @@ std::vector<Right> RightsBehind(const Sight::Grants& grants) {
 
 class GuardedReply final : public ByteStream {
  public:
-  GuardedReply(const Gate& gate, Access access, Sight sight, std::unique_ptr<ByteStream> reply)
-      : gate_(&gate), access_(std::move(access)), sight_(std::move(sight)), reply_(std::move(reply)) {}
+  GuardedReply(const Gate& gate, Access access, Visibility visibility, std::unique_ptr<ByteStream> reply)
+      : gate_(&gate), access_(std::move(access)), visibility_(std::move(visibility)), reply_(std::move(reply)) {}
 
   Result<std::string_view> Read() override {
     // Checked afterwards, because a followed log can wait for hours.
     Result<std::string_view> piece = reply_->Read();
     if (const auto now = std::chrono::steady_clock::now(); now >= checked_at_ + kRecheckInterval) {
-      RETURN_IF_ERROR(gate_->Recheck(access_, sight_));
+      RETURN_IF_ERROR(gate_->Recheck(access_, visibility_));
       checked_at_ = now;
     }
     return piece;
@@ -88,16 +88,16 @@ class GuardedReply final : public ByteStream {
  private:
   const Gate* gate_;
   Access access_;
-  Sight sight_;
+  Visibility visibility_;
   std::unique_ptr<ByteStream> reply_;
   std::chrono::steady_clock::time_point checked_at_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace
 
-Result<Sight> Gate::Admit(const Access& access) const {
+Result<Visibility> Gate::Admit(const Access& access) const {
   const Caller& caller = access.caller;
-  if (!IsGuarded() && caller.name.empty()) return Sight();
+  if (!IsGuarded() && caller.name.empty()) return Visibility();
   // Either is a front end that was wired wrongly, which must not open the door.
   if (!IsGuarded() || caller.name.empty()) return Fail(Code::kInternal, "the caller's rights cannot be checked");
 
@@ -109,18 +109,18 @@ Result<Sight> Gate::Admit(const Access& access) const {
   for (std::size_t i = 0; i < rights.size() && access.shows == Shows::kEverything; ++i) {
     if (!(*allowed)[i]) return Forbid(caller, rights[i]);
   }
-  Sight::Grants grants{.runs = {.all = (*allowed)[0]},
-                       .logs = {.all = wants_logs && allowed->back()},
-                       .nodes = (*allowed)[1],
-                       .cluster_queues = (*allowed)[2]};
+  Visibility::Grants grants{.runs = {.all = (*allowed)[0]},
+                            .logs = {.all = wants_logs && allowed->back()},
+                            .nodes = (*allowed)[1],
+                            .cluster_queues = (*allowed)[2]};
   if (access.shows == Shows::kNodes && !grants.nodes) return Forbid(caller, RightToListNodes());
   if (!grants.runs.all) RETURN_IF_ERROR(AddRuns(access, grants));
   RETURN_IF_ERROR(CheckEnough(access, grants));
   if (wants_logs && !grants.logs.all) RETURN_IF_ERROR(AddLogs(access, grants));
-  return Sight(std::move(grants));
+  return Visibility(std::move(grants));
 }
 
-Result<void> Gate::AddRuns(const Access& access, Sight::Grants& grants) const {
+Result<void> Gate::AddRuns(const Access& access, Visibility::Grants& grants) const {
   // These go first and by themselves, because a "no" in a long survey is believed for longer.
   const std::set<SystemNamespace> named = NamespacesNamedIn(access, *cluster_);
   RETURN_IF_ERROR(SurveyRights(*authority_, access, named, RightToRunsOf, grants.runs));
@@ -132,7 +132,7 @@ Result<void> Gate::AddRuns(const Access& access, Sight::Grants& grants) const {
   return {};
 }
 
-Result<void> Gate::AddLogs(const Access& access, Sight::Grants& grants) const {
+Result<void> Gate::AddLogs(const Access& access, Visibility::Grants& grants) const {
   const std::set<SystemNamespace> named = NamespacesNamedIn(access, *cluster_);
   RETURN_IF_ERROR(SurveyRights(*authority_, access, named, RightToLogsOf, grants.logs));
   const bool is_anywhere = grants.runs.all || access.wants_logs_anywhere;
@@ -141,7 +141,7 @@ Result<void> Gate::AddLogs(const Access& access, Sight::Grants& grants) const {
 }
 
 // An empty answer would pass for a quiet cluster.
-Result<void> Gate::CheckEnough(const Access& access, const Sight::Grants& grants) const {
+Result<void> Gate::CheckEnough(const Access& access, const Visibility::Grants& grants) const {
   if (grants.runs.all) return {};
   if (const std::string_view ns = access.ns; !ns.empty()) {
     const auto has_it = [&](const auto& of_system) { return of_system.second.contains(ns); };
@@ -155,9 +155,9 @@ Result<void> Gate::CheckEnough(const Access& access, const Sight::Grants& grants
               access.caller.name);
 }
 
-Result<void> Gate::Recheck(const Access& access, const Sight& sight) const {
+Result<void> Gate::Recheck(const Access& access, const Visibility& visibility) const {
   if (!IsGuarded()) return {};
-  const std::vector<Right> rights = RightsBehind(sight.grants());
+  const std::vector<Right> rights = RightsBehind(visibility.grants());
   const Result<std::vector<bool>> allowed = authority_->AuthorizeEach(access.caller, rights, access.stop);
   RETURN_IF_ERROR(allowed);
   for (std::size_t i = 0; i < rights.size(); ++i) {
@@ -166,14 +166,15 @@ Result<void> Gate::Recheck(const Access& access, const Sight& sight) const {
   return {};
 }
 
-std::unique_ptr<ByteStream> KeepGuarding(const Gate& gate, Access access, Sight sight,
+std::unique_ptr<ByteStream> KeepGuarding(const Gate& gate, Access access, Visibility visibility,
                                          std::unique_ptr<ByteStream> reply) {
-  return gate.IsGuarded() ? std::make_unique<GuardedReply>(gate, std::move(access), std::move(sight), std::move(reply))
-                          : std::move(reply);
+  return gate.IsGuarded()
+             ? std::make_unique<GuardedReply>(gate, std::move(access), std::move(visibility), std::move(reply))
+             : std::move(reply);
 }
 
-Result<void> CheckMayReadLogs(const Caller& caller, const Sight& sight, System system, std::string_view ns) {
-  if (sight.SeesLogs(system, ns)) return {};
+Result<void> CheckMayReadLogs(const Caller& caller, const Visibility& visibility, System system, std::string_view ns) {
+  if (visibility.SeesLogs(system, ns)) return {};
   return Forbid(caller, RightToLogsOf({system, std::string(ns)}));
 }
 

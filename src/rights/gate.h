@@ -30,14 +30,14 @@ class Gate {
   void AlsoAskAbout(KnownNamespaces::More more) { known_.Add(std::move(more)); }
 
   // kForbidden if the caller may see nothing of what they ask for, or not the namespace that they name.
-  Result<Sight> Admit(const Access& access) const;
-  // Fails if the caller has since lost a right that `sight` rests on.
-  Result<void> Recheck(const Access& access, const Sight& sight) const;
+  Result<Visibility> Admit(const Access& access) const;
+  // Fails if the caller has since lost a right that `visibility` rests on.
+  Result<void> Recheck(const Access& access, const Visibility& visibility) const;
 
  private:
-  Result<void> AddRuns(const Access& access, Sight::Grants& grants) const;
-  Result<void> AddLogs(const Access& access, Sight::Grants& grants) const;
-  Result<void> CheckEnough(const Access& access, const Sight::Grants& grants) const;
+  Result<void> AddRuns(const Access& access, Visibility::Grants& grants) const;
+  Result<void> AddLogs(const Access& access, Visibility::Grants& grants) const;
+  Result<void> CheckEnough(const Access& access, const Visibility::Grants& grants) const;
 
   const Cluster* cluster_;
   mutable KnownNamespaces known_;
@@ -45,10 +45,10 @@ class Gate {
 };
 
 // Makes `reply` break off once its caller has lost a right. `gate` must outlive it.
-std::unique_ptr<ByteStream> KeepGuarding(const Gate& gate, Access access, Sight sight,
+std::unique_ptr<ByteStream> KeepGuarding(const Gate& gate, Access access, Visibility visibility,
                                          std::unique_ptr<ByteStream> reply);
 
-// kForbidden, naming the right, unless `sight` has the logs of that namespace.
-Result<void> CheckMayReadLogs(const Caller& caller, const Sight& sight, System system, std::string_view ns);
+// kForbidden, naming the right, unless `visibility` has the logs of that namespace.
+Result<void> CheckMayReadLogs(const Caller& caller, const Visibility& visibility, System system, std::string_view ns);
 
 }  // namespace runlens

@@ -32,15 +32,15 @@ bool IsOwnUid(std::string_view uid, const Run* run) {
 }
 
 // Whether `word`, which follows `before` in a message, names something that the caller may not see.
-bool NamesWhatIsHidden(std::string_view word, std::string_view before, const Sight& sight, const Run* run) {
+bool NamesWhatIsHidden(std::string_view word, std::string_view before, const Visibility& visibility, const Run* run) {
   const auto follows = [&](const LazyRE2& pattern) {
     constexpr std::size_t kContext = 24;
     return RE2::PartialMatch(before.substr(before.size() - std::min(before.size(), kContext)), *pattern);
   };
   const auto is_own = [&](std::string_view ns) {
-    return sight.SeesRuns(System::kKubernetes, ns) || (run != nullptr && run->ns == ns);
+    return visibility.SeesRuns(System::kKubernetes, ns) || (run != nullptr && run->ns == ns);
   };
-  const auto is_hidden = [&](std::string_view ns) { return sight.grants().hidden.contains(ns) && !is_own(ns); };
+  const auto is_hidden = [&](std::string_view ns) { return visibility.grants().hidden.contains(ns) && !is_own(ns); };
   if (word.starts_with("UID:") || word.starts_with("uid:")) word = After(word, ":");
   if (RE2::FullMatch(word, *kUid)) return !IsOwnUid(word, run);
   if (is_hidden(word)) return follows(kBeforeNamespace);
@@ -54,18 +54,18 @@ bool NamesWhatIsHidden(std::string_view word, std::string_view before, const Sig
 
 class Redactor {
  public:
-  Redactor(const Run& run, const Sight& sight) : run_(&run), sight_(&sight) {}
+  Redactor(const Run& run, const Visibility& visibility) : run_(&run), visibility_(&visibility) {}
 
   // What is said in place of `reference`. Nothing if the caller may see it.
   std::optional<Phrase> StandIn(const Reference& reference) const {
-    if (reference.kind == "Node") return If(!sight_->SeesNodes() && !RanOn(reference.name), "a node");
+    if (reference.kind == "Node") return If(!visibility_->SeesNodes() && !RanOn(reference.name), "a node");
     // The only other one without a namespace is the run's own ClusterQueue, which its LocalQueue names.
     return If(reference.kind != "ClusterQueue" && !Sees(reference.ns), kHiddenRun);
   }
 
   Phrase Tell(const Phrase& phrase) const {
     return phrase.Map([&](const Phrase::Span& span) -> std::optional<Phrase> {
-      if (span.is_plain()) return CensoredMessage(span.text, *sight_, run_);
+      if (span.is_plain()) return RedactMessage(span.text, *visibility_, run_);
       if (const auto* restricted = span.As<Restricted>()) return If(!MaySee(*restricted), restricted->otherwise);
       return StandInForName(span);
     });
@@ -89,10 +89,10 @@ class Redactor {
   }
 
   bool MaySee(const Evidence& evidence) const {
-    if (evidence.source == Evidence::kLog) return sight_->SeesLogs(run_->system, run_->ns);
-    if (evidence.source == Evidence::kNode) return sight_->SeesNodes();
+    if (evidence.source == Evidence::kLog) return visibility_->SeesLogs(run_->system, run_->ns);
+    if (evidence.source == Evidence::kNode) return visibility_->SeesNodes();
     return evidence.source != Evidence::kQueue || evidence.role == Evidence::kOwnNamespace ||
-           sight_->SeesClusterQueues();
+           visibility_->SeesClusterQueues();
   }
 
  private:
@@ -101,22 +101,22 @@ class Redactor {
   }
   std::optional<Phrase> StandInForName(const Phrase::Span& span) const {
     if (const auto* quote = span.As<LogQuote>())
-      return If(!sight_->SeesLogs(run_->system, quote->ns), "a line of its log");
+      return If(!visibility_->SeesLogs(run_->system, quote->ns), "a line of its log");
     const auto* reference = span.As<Reference>();
     return reference == nullptr ? std::nullopt : StandIn(*reference);
   }
-  bool Sees(std::string_view ns) const { return ns == run_->ns || sight_->SeesRuns(run_->system, ns); }
+  bool Sees(std::string_view ns) const { return ns == run_->ns || visibility_->SeesRuns(run_->system, ns); }
   bool RanOn(const Text& node) const {
     return std::ranges::any_of(run_->pods, [&](const RunPod& member) { return member.pod->node == node; });
   }
   bool MaySee(const Restricted& words) const {
-    if (words.topic == Restricted::Topic::kNodes) return sight_->SeesNodes();
-    if (words.topic == Restricted::Topic::kQuota) return sight_->SeesClusterQueues();
+    if (words.topic == Restricted::Topic::kNodes) return visibility_->SeesNodes();
+    if (words.topic == Restricted::Topic::kQuota) return visibility_->SeesClusterQueues();
     return std::ranges::all_of(words.namespaces, [&](std::string_view ns) { return Sees(ns); });
   }
 
   const Run* run_;
-  const Sight* sight_;
+  const Visibility* visibility_;
 };
 
 void NoteWithheld(Evidence::Source source, std::vector<std::string>& errors) {
@@ -128,38 +128,38 @@ void NoteWithheld(Evidence::Source source, std::vector<std::string>& errors) {
 
 }  // namespace
 
-std::string CensoredMessage(std::string message, const Sight& sight, const Run* run) {
-  if (sight.SeesAllObjects()) return message;
+std::string RedactMessage(std::string message, const Visibility& visibility, const Run* run) {
+  if (visibility.SeesAllObjects()) return message;
   RE2::GlobalReplace(&message, *kQueuePaths, "");
-  if (sight.SeesAllRuns()) return message;
-  std::string censored;
+  if (visibility.SeesAllRuns()) return message;
+  std::string redacted;
   re2::StringPiece rest(message);
   std::size_t copied = 0;
   for (re2::StringPiece found; RE2::FindAndConsume(&rest, *kCompoundName, &found);) {
     const auto at = static_cast<std::size_t>(found.data() - message.data());
     const std::string_view word(found.data(), found.size());
-    if (!NamesWhatIsHidden(word, std::string_view(message).substr(0, at), sight, run)) continue;
-    censored.append(message, copied, at - copied);
-    RE2::Replace(&censored, *kNameBeforeNamespace, std::string(kMask) + "\\1");
-    censored += kMask;
+    if (!NamesWhatIsHidden(word, std::string_view(message).substr(0, at), visibility, run)) continue;
+    redacted.append(message, copied, at - copied);
+    RE2::Replace(&redacted, *kNameBeforeNamespace, std::string(kMask) + "\\1");
+    redacted += kMask;
     copied = at + word.size();
   }
-  return censored.append(message, copied);
+  return redacted.append(message, copied);
 }
 
-Phrase Redact(const Phrase& phrase, const Run& run, const Sight& sight) {
-  const bool hides_nothing = sight.SeesAllObjects() && sight.SeesLogs(run.system, run.ns);
-  return hides_nothing ? phrase : Redactor(run, sight).Tell(phrase);
+Phrase Redact(const Phrase& phrase, const Run& run, const Visibility& visibility) {
+  const bool hides_nothing = visibility.SeesAllObjects() && visibility.SeesLogs(run.system, run.ns);
+  return hides_nothing ? phrase : Redactor(run, visibility).Tell(phrase);
 }
 
-RedactedVerdict::RedactedVerdict(const Verdict& verdict, const Run& run, const Sight& sight) {
-  const Redactor redactor(run, sight);
+RedactedVerdict::RedactedVerdict(const Verdict& verdict, const Run& run, const Visibility& visibility) {
+  const Redactor redactor(run, visibility);
   verdict_ = {.cause = verdict.cause,
               .reason = redactor.Tell(verdict.reason),
               .summary = redactor.Tell(verdict.summary),
               .victims = verdict.victims};
   if (verdict.culprit && !redactor.StandIn(*verdict.culprit)) verdict_.culprit = verdict.culprit;
-  for (const std::string& error : verdict.errors) verdict_.errors.push_back(CensoredMessage(error, sight, &run));
+  for (const std::string& error : verdict.errors) verdict_.errors.push_back(RedactMessage(error, visibility, &run));
   for (Evidence evidence : verdict.evidence) {
     evidence.text = redactor.TellUnlessAllHidden(evidence.text);
     if (!redactor.MaySee(evidence)) {

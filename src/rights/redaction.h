@@ -14,7 +14,7 @@ namespace runlens {
 // What one caller may see of a verdict. Only this can be written to a reply.
 class RedactedVerdict {
  public:
-  RedactedVerdict(const Verdict& verdict, const Run& run, const Sight& sight);
+  RedactedVerdict(const Verdict& verdict, const Run& run, const Visibility& visibility);
 
   const Verdict& operator*() const { return verdict_; }
   const Verdict* operator->() const { return &verdict_; }
@@ -23,9 +23,9 @@ class RedactedVerdict {
   Verdict verdict_;
 };
 
-Phrase Redact(const Phrase& phrase, const Run& run, const Sight& sight);
+Phrase Redact(const Phrase& phrase, const Run& run, const Visibility& visibility);
 // For a message that a controller wrote, which can name other namespaces' objects as "namespace/name" or by UID.
 // Never pass a caller's own words, since what is masked in them would show what exists.
-std::string CensoredMessage(std::string message, const Sight& sight, const Run* run = nullptr);
+std::string RedactMessage(std::string message, const Visibility& visibility, const Run* run = nullptr);
 
 }  // namespace runlens

@@ -31,10 +31,10 @@ std::vector<Unproven> FindUnproven(const NomadJob& job, std::span<const Allocati
     const bool has_check = std::ranges::count(job.checked_groups, allocation->group) > 0;
     for (const ContainerStatus& task : allocation->statuses) {
       // Nomad judges an allocation once, and only in a deployment.
-      const bool is_vouched_for =
+      const bool is_checked =
           has_check && allocation->healthy == true &&
           (task.restarts == 0 || (task.state.is_running() && task.state.started_at <= allocation->judged_at));
-      if (is_vouched_for || !allocation->is_live() || !MustStayUp(*allocation, job, task.name)) continue;
+      if (is_checked || !allocation->is_live() || !MustStayUp(*allocation, job, task.name)) continue;
       // The allocation's own time is by the server's clock, and bounds that of a slow node.
       const Time started_at = std::max(task.state.started_at, allocation->created_at);
       unproven.push_back({.id = fmt::format("{}/{}", allocation->uid, task.name),

@@ -65,7 +65,7 @@ std::string OutlineScrape(std::string_view input, std::size_t piece_bytes) {
 void SavedText(std::string_view input) {
   RequireSame(DecodeText(input, kOnePiece).value_or("an error"),
               DecodeText(input, SmallPieces(input)).value_or("an error"));
-  const std::string text = ValidUtf8(input);
+  const std::string text = input.starts_with('\0') ? "" : ValidUtf8(input);  // With a zero, the mark is UTF-32's.
   RequireSame(DecodeText(AsUtf16(text), SmallPieces(input)).value(),
               DecodeText("\xef\xbb\xbf" + text, kOnePiece).value());
   const Result<std::string> data = WithoutChatter(input);

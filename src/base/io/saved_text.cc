@@ -15,7 +15,10 @@ namespace {
 struct ByteSource {
   using Ch = char;
 
-  const char* Peek4() const { return piece.size() >= 4 ? piece.data() : nullptr; }
+  const char* Peek4() {
+    piece.copy(first.data(), first.size());
+    return first.data();
+  }
   char Take() {
     if (piece.empty() && error && missing == 0) error = bytes->Read().map([&](std::string_view next) { piece = next; });
     if (piece.empty()) ++missing;
@@ -26,6 +29,7 @@ struct ByteSource {
   std::string_view piece;
   Result<void> error;
   std::size_t missing = 0;
+  std::string first = "    ";  // Padded, as an empty file can be just its byte-order mark.
 };
 
 // Any Unicode encoding as UTF-8. The library tells which it is.

@@ -69,27 +69,11 @@ Result<ExitCode> ShowLogs(Invocation& invocation) {
 }  // namespace
 
 const Command& LogsCommand() {
-  constexpr auto kSwitch = Option::Takes::kNothing;
   static const Command kCommand{
       .name = "logs",
       .help = "Print what a run's pods printed, merged in time order.",
-      .options =
-          {
-              {"run_id", "", "RUN", "The run, or one of its pods for that pod alone.", Option::Takes::kOne, true},
-              {"pod", "--pod", "NAME", "Only this pod; or client, for the run's OpenRL client."},
-              {"rank", "--rank", "N", "Only the pods of this rank."},
-              {"container", "-c,--container", "NAME", "Only the containers of this name."},
-              {"since", "--since", "TIME", "From this long ago (10m), this ISO 8601 time or this Unix second."},
-              {"until", "--until", "TIME", "Up to then. A duration in --since then counts back from it."},
-              {"q", "--grep", "TEXT", "Only lines that contain this text, in any case."},
-              {"severity", "--severity", "LEVEL",
-               "Only debug, info, warning, error, critical or unknown; warning+ is that and above.",
-               Option::Takes::kOneEach},
-              {"tail", "--tail", "N", "Only the last N of the merged lines."},
-              {"previous", "-p,--previous", "", "Only each container's run before its last restart.", kSwitch},
-              {"follow", "-f,--follow", "", "Keep printing new lines until the run ends.", kSwitch},
-              {"timestamps", "--timestamps", "", "Start each line with its time.", kSwitch},
-          },
+      .options = OptionsOf(LogParameters(), {{"timestamps", "--timestamps", "", "Start each line with its time.",
+                                              Option::Takes::kNothing}}),
       .formats = {"table", "wide", "raw", "json", "yaml", "csv"},
       .works_from_history = true,
       .run = ShowLogs,

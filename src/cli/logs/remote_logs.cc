@@ -61,7 +61,7 @@ class RemoteLogs : public LogReader {
     if (!SleepFor(backoff_.Next(), stop_)) return Fail(Code::kCancelled, "cancelled");
     Result<void> connected = Connect();
     if (connected) backoff_.Reset();
-    return !connected && MayPass(connected.error().code) ? Result<void>() : connected;
+    return !connected && IsRetryable(connected.error().code) ? Result<void>() : connected;
   }
 
   void Take(std::string_view line, LogBatch& batch) {

@@ -131,12 +131,7 @@ const Command& NodesCommand() {
   static const Command kCommand{
       .name = "nodes",
       .help = "Show each node's health, GPUs and runs; or one in full, with what a drain would do.",
-      .options =
-          {
-              {"name", "", "NAME", "One node, in full."},
-              {"selector", "-l,--selector", "SELECTOR", "Only nodes whose labels match."},
-              {"problems", "--problems", "", "Only nodes that have a problem.", Option::Takes::kNothing},
-          },
+      .options = OptionsOf(NodesOperation().parameters),
       .formats = AllFormats(),
       .run = ShowNodes,
   };

@@ -119,25 +119,13 @@ Result<ExitCode> ShowHistory(Invocation& invocation) {
   return ExitCode::kAnswered;
 }
 
-std::vector<Option> HistoryOptions() {
-  std::vector<Option> options = RunListOptions();
-  const std::vector<Parameter>& parameters = HistoryOperation().parameters;
-  std::erase_if(options, [&](const Option& o) { return std::ranges::count(parameters, o.key, &Parameter::name) == 0; });
-  options.insert(options.begin(),
-                 {{"name", "", "NAME", "Only runs of exactly this name. --search takes a part of one."},
-                  SinceOption("Only runs that were not over by this time, or this long ago (12h)."),
-                  UntilOption()});
-  options.push_back({"limit", "--limit", "N", "The most runs, or 0 for all. A table shows 200, other formats all."});
-  return options;
-}
-
 }  // namespace
 
 const Command& HistoryCommand() {
   static const Command kCommand{
       .name = "history",
       .help = "List past runs, deleted ones too: where they ran and how they ended.",
-      .options = HistoryOptions(),
+      .options = OptionsOf(HistoryOperation().parameters),
       .formats = AllFormats(),
       .works_from_history = true,
       .run = ShowHistory,

@@ -8,9 +8,6 @@
 
 namespace runlens {
 
-Option SinceOption(std::string_view help) { return {"since", "--since", "TIME", help}; }
-Option UntilOption() { return {"until", "--until", "TIME", "Up to this time, or this long ago."}; }
-
 std::string InNamespaceOf(const Json& reply) {
   return reply["namespace"].is_string() ? " in namespace " + Printable(reply["namespace"].string()) : "";
 }

@@ -9,9 +9,6 @@
 // What `history` and `usage` have in common.
 namespace runlens {
 
-Option SinceOption(std::string_view help);
-Option UntilOption();
-
 // " in namespace vision", or nothing for all.
 std::string InNamespaceOf(const Json& reply);
 // The reply's errors, and then one warning for all its gaps.

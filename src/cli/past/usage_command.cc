@@ -109,15 +109,7 @@ const Command& UsageCommand() {
   static const Command kCommand{
       .name = "usage",
       .help = "Sum GPU-hours and waiting time, with the part lost to failures and preemption.",
-      .options =
-          {
-              {"by", "--by", "WHAT", "queue (the default), namespace, run or accelerator."},
-              SinceOption("From this time, or this long before --until. The default is 7d."),
-              UntilOption(),
-              {"queue", "--queue", "NAME", "Only runs in this LocalQueue or ClusterQueue.", Option::Takes::kOneEach},
-              {"step", "--step", "DURATION", "A line for each such period, as in 1d."},
-              {"limit", "--limit", "N", "Only the largest rows. The total still counts all."},
-          },
+      .options = OptionsOf(UsageOperation().parameters),
       .formats = AllFormats(),
       .defaults_to_all_namespaces = true,
       .works_from_history = true,

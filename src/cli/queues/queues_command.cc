@@ -164,9 +164,7 @@ const Command& QueuesCommand() {
   static const Command kCommand{
       .name = "queues",
       .help = "Show quota, use and borrowing; with a name, who runs and who waits in that queue.",
-      .options = {{"name", "", "NAME", "A ClusterQueue, or a LocalQueue as NAME or NAMESPACE/NAME."},
-                  {"running", "--running", "", "Only the queue's running workloads.", Option::Takes::kNothing},
-                  {"pending", "--pending", "", "Only the queue's waiting workloads.", Option::Takes::kNothing}},
+      .options = OptionsOf(QueuesOperation().parameters),
       .formats = AllFormats(),
       .run = ShowQueues,
   };

@@ -10,6 +10,7 @@
 #include "base/text/strings.h"
 #include "base/text/wording.h"
 #include "cli/replies.h"
+#include "operations/runs/run_filter.h"
 
 namespace runlens {
 namespace {
@@ -49,17 +50,9 @@ std::string NodesCell(const Json& nodes) {
 }
 
 std::vector<Option> RunListOptions() {
-  constexpr auto kEach = Option::Takes::kOneEach;
-  return {
-      {"lifecycle", "--lifecycle", "NAME", "Only failed, waiting, placed, active or ended runs. Takes a list.", kEach},
-      {"cause", "--cause", "CODE", "Only runs with this cause, such as waiting_for_quota.", kEach},
-      {"queue", "--queue", "NAME", "Only runs in this LocalQueue or ClusterQueue.", kEach},
-      {"node", "--node", "NAME", "Only runs with a pod on this node.", kEach},
-      {"kind", "--kind", "KIND", "Only runs of this kind. DaemonSets and static pods show only so.", kEach},
-      {"selector", "-l,--selector", "SELECTOR", "Only runs whose labels, or those of a pod of theirs, match."},
-      {"search", "--search", "TEXT", "Only runs whose id contains this."},
-      {"watch", "-w,--watch", "", "Keep going, with a line for each run that changes.", Option::Takes::kNothing},
-  };
+  return OptionsOf(
+      RunFilter::Parameters(),
+      {{"watch", "-w,--watch", "", "Keep going, with a line for each run that changes.", Option::Takes::kNothing}});
 }
 
 Colour ColourOfLifecycle(std::string_view lifecycle) {

@@ -124,8 +124,7 @@ const Command& WhyCommand() {
   static const Command kCommand{
       .name = "why",
       .help = "Say why a run waits or failed: the culprit, the evidence and what to do.",
-      .options = {{"run_id", "", "RUN", "Its name, kind/name, id or UID, or one of its pods or Workloads.",
-                   Option::Takes::kOne, true}},
+      .options = OptionsOf(WhyOperation().parameters),
       .formats = AllFormats(),
       .works_from_history = true,
       .run = ShowWhy,

@@ -34,7 +34,7 @@ Result<RunPtr> FindWatchedRun(Cluster& cluster, std::string_view wanted, std::st
   const Scope scope = cluster.ScopeOf(watched_ns);
   cluster.StartWatching(watched_ns, RunKinds(), true);
   if (!cluster.AwaitFirstRead(stop)) return Fail(Code::kCancelled, "cancelled");
-  return FindRun(cluster, wanted, scope, scope, Sight()).map([](const FoundRun& found) { return found.run; });
+  return FindRun(cluster, wanted, scope, scope, Visibility()).map([](const FoundRun& found) { return found.run; });
 }
 
 }  // namespace

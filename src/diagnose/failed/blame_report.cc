@@ -13,7 +13,7 @@
 namespace runlens {
 namespace {
 
-using Standing = PodFault::Standing;
+using BlameOrder = PodFault::BlameOrder;
 using Faults = std::vector<const PodFault*>;
 
 std::string_view NounFor(const RunPod& member) { return member.rank ? "rank" : "pod"; }
@@ -112,7 +112,7 @@ void NoteUnreadLogs(const Blame& blame, Verdict& verdict) {
 Verdict ReportHang(const Inquiry& inquiry, const Blame& blame) {
   Faults waiting;
   for (const PodFault& fault : blame.faults) {
-    if (fault.standing == Standing::kVictim && fault.member != blame.silent && fault.is_current)
+    if (fault.blame_order == BlameOrder::kVictim && fault.member != blame.silent && fault.is_current)
       waiting.push_back(&fault);
   }
   if (waiting.empty()) waiting.push_back(&blame.faults.front());
@@ -223,7 +223,7 @@ Verdict ReportBlame(const Inquiry& inquiry, const Blame& blame) {
   const PodFault& first = blame.faults.front();
   Faults victims;
   for (const PodFault& fault : blame.faults) {
-    if (&fault != &first && fault.standing >= Standing::kVictim && fault.is_current) victims.push_back(&fault);
+    if (&fault != &first && fault.blame_order >= BlameOrder::kVictim && fault.is_current) victims.push_back(&fault);
   }
   const Subject subject = NameSubject(inquiry.run, blame);
   Phrase detail = Say("{} {}", subject.full, first.predicate);

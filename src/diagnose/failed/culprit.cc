@@ -9,7 +9,7 @@
 namespace runlens {
 namespace {
 
-using Standing = PodFault::Standing;
+using BlameOrder = PodFault::BlameOrder;
 
 constexpr std::size_t kFirstRound = 16;
 constexpr std::size_t kLaterRounds = 128;
@@ -24,7 +24,7 @@ bool IsAtFault(const RunPod& member) {
 
 // Peers of a failed rank are mostly aborted by a watchdog or stopped by a launcher.
 bool LooksLikeFallout(const PodFault& fault) {
-  return fault.standing == Standing::kUnexplained && fault.exit != nullptr && fault.finding() == nullptr &&
+  return fault.blame_order == BlameOrder::kUnexplained && fault.exit != nullptr && fault.finding() == nullptr &&
          (fault.exit->exit_code == kAbortedExit || fault.exit->exit_code == kTerminatedExit);
 }
 
@@ -32,14 +32,14 @@ void Sort(std::vector<PodFault>& faults) {
   std::ranges::sort(faults, {}, [](const PodFault& fault) {
     const RunPod& member = *fault.member;
     // An earlier attempt counts only where the last one shows nothing but fallout.
-    const bool is_fallout = fault.standing >= Standing::kVictim;
+    const bool is_fallout = fault.blame_order >= BlameOrder::kVictim;
     // A kill is instant, while an exit is dated to the whole second: a peer's complaint can seem to come first.
-    const bool was_killed = fault.cause == Cause::kMemoryLimit && fault.standing == Standing::kOwnAccount;
+    const bool was_killed = fault.cause == Cause::kMemoryLimit && fault.blame_order == BlameOrder::kOwnAccount;
     // An error that a peer's fault can cause too yields to a sure one of about the same time.
     const bool is_unsure = fault.finding() != nullptr && fault.finding()->is_probable && !was_killed;
     const Duration when =
         fault.at.time_since_epoch() - (was_killed ? kClockSlack : 0s) + (is_unsure ? 5 * kClockSlack : 0s);
-    return std::tuple(is_fallout, !fault.is_current, fault.standing, LooksLikeFallout(fault),
+    return std::tuple(is_fallout, !fault.is_current, fault.blame_order, LooksLikeFallout(fault),
                       fault.is_current ? when : -when, member.rank, member.pod->name.view());
   });
 }
@@ -47,15 +47,15 @@ void Sort(std::vector<PodFault>& faults) {
 // What happened to a pod after others had already failed did not start it.
 void DemoteLateDisruptions(std::vector<PodFault>& faults) {
   for (PodFault& fault : faults) {
-    if (fault.standing != Standing::kFromOutside) continue;
+    if (fault.blame_order != BlameOrder::kFromOutside) continue;
     const auto came_before = [&](const PodFault& other) {
-      const bool is_own = other.standing == Standing::kOwnAccount || other.standing == Standing::kUnexplained;
+      const bool is_own = other.blame_order == BlameOrder::kOwnAccount || other.blame_order == BlameOrder::kUnexplained;
       // A node is found dead long after its peers have noticed.
       const Duration head_start =
-          fault.cause == Cause::kNodeLost && other.standing != Standing::kOwnAccount ? 5min : kClockSlack;
+          fault.cause == Cause::kNodeLost && other.blame_order != BlameOrder::kOwnAccount ? 5min : kClockSlack;
       return is_own && other.is_current == fault.is_current && other.at + head_start < fault.at;
     };
-    if (std::ranges::any_of(faults, came_before)) fault.standing = Standing::kUnexplained;
+    if (std::ranges::any_of(faults, came_before)) fault.blame_order = BlameOrder::kUnexplained;
   }
 }
 
@@ -63,12 +63,13 @@ void DemoteLateDisruptions(std::vector<PodFault>& faults) {
 void DemoteLateKills(std::vector<PodFault>& faults) {
   Time first_victim_at = Time::max();
   for (const PodFault& fault : faults) {
-    if (fault.standing == Standing::kVictim && fault.is_current) first_victim_at = std::min(first_victim_at, fault.at);
+    if (fault.blame_order == BlameOrder::kVictim && fault.is_current)
+      first_victim_at = std::min(first_victim_at, fault.at);
   }
   for (PodFault& fault : faults) {
     const bool was_killed = fault.exit != nullptr && WasKilled(*fault.exit);
-    if (fault.standing == Standing::kUnexplained && was_killed && fault.at - kClockSlack > first_victim_at)
-      fault.standing = Standing::kStopped;
+    if (fault.blame_order == BlameOrder::kUnexplained && was_killed && fault.at - kClockSlack > first_victim_at)
+      fault.blame_order = BlameOrder::kStopped;
   }
 }
 
@@ -93,7 +94,7 @@ void ReadLogs(Inquiry& inquiry, std::vector<PodFault>& faults) {
   const bool any_readable =
       std::ranges::any_of(*inquiry.logs, [](const auto& log) { return log.second.finding.has_value(); });
   const bool has_culprit = std::ranges::any_of(
-      faults, [](const PodFault& f) { return f.standing <= Standing::kOwnAccount && f.is_current; });
+      faults, [](const PodFault& f) { return f.blame_order <= BlameOrder::kOwnAccount && f.is_current; });
   // Once the culprit is known, one more round counts its victims.
   if (read > 0 && (!any_readable || read >= (has_culprit ? kFirstRound + kLaterRounds : kMostLogs))) return;
   unread.resize(std::min(unread.size(), read == 0 ? kFirstRound : kLaterRounds));
@@ -112,7 +113,7 @@ void CorrectClocks(const Inquiry& inquiry, std::vector<PodFault>& faults) {
 const PodFault* FindMisdated(const std::vector<PodFault>& faults) {
   const PodFault& first = faults.front();
   for (const PodFault& rival : faults) {
-    if (!rival.is_current || rival.standing != first.standing || rival.pod().node == first.pod().node) continue;
+    if (!rival.is_current || rival.blame_order != first.blame_order || rival.pod().node == first.pod().node) continue;
     if (std::chrono::abs(rival.clock_error - first.clock_error) <= kClockSlack) continue;
     return std::chrono::abs(rival.clock_error) > std::chrono::abs(first.clock_error) ? &rival : &first;
   }
@@ -134,7 +135,7 @@ bool FailedAlike(const PodFault& first, const PodFault& other) {
     return false;
   if (first.blames == PodFault::Blames::kNode || first.cause == Cause::kGpuHardwareError)
     return first.pod().node == other.pod().node;
-  if (other.standing >= Standing::kVictim) return false;
+  if (other.blame_order >= BlameOrder::kVictim) return false;
   const LogFinding* first_words = first.finding();
   const LogFinding* other_words = other.finding();
   if (first_words == nullptr || other_words == nullptr || first.cause == Cause::kGpuOutOfMemory) {
@@ -153,14 +154,14 @@ void CompareWithFirst(const Run& run, Blame& blame) {
   blame.alike = unlike - faults.begin();
   const auto pods = std::ranges::count_if(run.pods, [](const RunPod& p) { return p.is_current; });
   // Equal exit codes alone do not make them alike: the first to exit may have taken the others with it.
-  const bool one_led = first.standing == Standing::kUnexplained && first.finding() == nullptr && blame.alike > 1 &&
+  const bool one_led = first.blame_order == BlameOrder::kUnexplained && first.finding() == nullptr && blame.alike > 1 &&
                        first.cause != Cause::kCrashLoop && first.cause != Cause::kInitCrashLoop &&
                        first.at + kClockSlack <= faults[1].at;
   if (one_led) blame.alike = 1;
   const std::int64_t maybe_alike = static_cast<std::int64_t>(blame.alike) + std::ranges::count_if(faults, may_differ);
   blame.is_shared = blame.alike > 1 && maybe_alike == pods;
   if (!blame.is_shared) blame.misdated = FindMisdated(faults);
-  blame.is_close = !blame.is_shared && faults.size() > 1 && faults[1].standing == first.standing &&
+  blame.is_close = !blame.is_shared && faults.size() > 1 && faults[1].blame_order == first.blame_order &&
                    faults[1].is_current && first.exit != nullptr && !LooksLikeFallout(faults[1]) &&
                    faults[1].at < first.at + kClockSlack;
 }
@@ -206,7 +207,8 @@ void SkipRefusedRetries(const Inquiry& inquiry, std::vector<PodFault>& faults) {
 void ForgetEarlierAttempts(std::vector<PodFault>& faults) {
   Time began_at = Time::max();
   for (const PodFault& fault : faults) {
-    if (fault.is_current && fault.standing != Standing::kStopped) began_at = std::min(began_at, fault.pod().created_at);
+    if (fault.is_current && fault.blame_order != BlameOrder::kStopped)
+      began_at = std::min(began_at, fault.pod().created_at);
   }
   if (began_at != Time::max())
     std::erase_if(faults, [&](const PodFault& fault) { return !fault.is_current && fault.at <= began_at; });
@@ -216,7 +218,7 @@ const RunPod* FindSilentRank(const Run& run, const std::vector<PodFault>& faults
   std::vector<const RunPod*> silent;
   for (const RunPod& member : run.pods) {
     const auto fault = std::ranges::find(faults, &member, &PodFault::member);
-    const bool has_complained = fault != faults.end() && fault->standing == Standing::kVictim;
+    const bool has_complained = fault != faults.end() && fault->blame_order == BlameOrder::kVictim;
     if (member.is_current && !has_complained && member.health != PodHealth::kSucceeded) silent.push_back(&member);
   }
   if (!silent.empty()) return silent.size() == 1 ? silent.front() : nullptr;
@@ -251,7 +253,7 @@ Blame AssignBlame(Inquiry& inquiry) {
   DemoteLateDisruptions(faults);
   DemoteLateKills(faults);
   Sort(faults);
-  blame.has_only_victims = faults.front().standing == Standing::kVictim;
+  blame.has_only_victims = faults.front().blame_order == BlameOrder::kVictim;
   if (blame.has_only_victims) {
     blame.silent = FindSilentRank(run, faults);
   } else {

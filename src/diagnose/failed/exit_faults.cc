@@ -10,7 +10,7 @@
 namespace runlens {
 namespace {
 
-using Standing = PodFault::Standing;
+using BlameOrder = PodFault::BlameOrder;
 
 struct Signal {
   std::int32_t exit_code;
@@ -46,7 +46,7 @@ std::optional<PodFault> OutOfMemory(const Suspect& suspect) {
   PodFault fault = suspect.NewFault(Cause::kMemoryLimit, Say("was {}", killed));
   fault.participle = killed;
   fault.is_guess = !is_certain;
-  fault.standing = is_certain ? Standing::kOwnAccount : Standing::kUnexplained;
+  fault.blame_order = is_certain ? BlameOrder::kOwnAccount : BlameOrder::kUnexplained;
   if (!is_certain) {
     fault.evidence.push_back(
         {Evidence::kPod, "Status",
@@ -109,7 +109,7 @@ std::optional<PodFault> Vanished(const Suspect& suspect) {
   if (suspect.exit->reason != "ContainerStatusUnknown" && suspect.exit->reason != "Unknown") return std::nullopt;
   PodFault fault = suspect.NewFault(Cause::kUnknown,
                                     Say("vanished from node {} without an exit status", NameNode(suspect.pod.node)));
-  fault.standing = Standing::kUnexplained;
+  fault.blame_order = BlameOrder::kUnexplained;
   fault.next_steps = {"A restart of the node or its runtime does that, so a retry is worth it."};
   return fault;
 }
@@ -147,7 +147,7 @@ PodFault PlainExit(const Suspect& suspect) {
   }
   const Cause loop = is_init ? Cause::kInitCrashLoop : Cause::kCrashLoop;
   PodFault fault = suspect.NewFault(loops ? loop : Cause::kApplicationError, predicate + Restarts(suspect));
-  fault.standing = WasStoppedByController(suspect) ? Standing::kStopped : Standing::kUnexplained;
+  fault.blame_order = WasStoppedByController(suspect) ? BlameOrder::kStopped : BlameOrder::kUnexplained;
   fault.is_guess = true;
   fault.next_steps = {code == 0
                           ? MendOrResubmit(suspect.inquiry.run, "with a command that keeps running, or run it as a Job")

@@ -49,7 +49,7 @@ Verdict PastDeadline(const Inquiry& inquiry, const Statement& statement, const B
   const Phrase reason = RanPastDeadline(statement.owner->deadline_seconds);
   Verdict verdict = FailureVerdict(inquiry, Cause::kDeadlineExceeded, reason, Say("it {}", reason));
   verdict.evidence.push_back({Evidence::kOwner, statement.owner->type.str(), Cite(statement.message)});
-  if (!blame.faults.empty() && blame.faults.front().standing <= PodFault::Standing::kUnexplained) {
+  if (!blame.faults.empty() && blame.faults.front().blame_order <= PodFault::BlameOrder::kUnexplained) {
     const PodFault& fault = blame.faults.front();
     if (fault.at + 5s < inquiry.run.completed_at)
       verdict.evidence.push_back({Evidence::kPod, "Before that", Say("{} {}", fault.pod().name, fault.predicate)});
@@ -151,7 +151,7 @@ bool ExplainsDeadline(const Run& run, const Blame& blame, const Statement& deadl
   if (blame.faults.empty()) return false;
   const PodFault& first = blame.faults.front();
   return first.member->health == PodHealth::kCannotStart ||
-         (deadline.owner != run.root.get() && first.standing <= PodFault::Standing::kOwnAccount);
+         (deadline.owner != run.root.get() && first.blame_order <= PodFault::BlameOrder::kOwnAccount);
 }
 
 // A failing run can still be serving, or be sitting on GPUs.
@@ -189,7 +189,7 @@ Verdict Explain(Inquiry& inquiry) {
     return PastDeadline(inquiry, *deadline, blame);
   const bool has_telling_fault =
       !blame.faults.empty() &&
-      (blame.faults.front().standing != PodFault::Standing::kStopped || !blame.faults.front().pod().is_deleting());
+      (blame.faults.front().blame_order != PodFault::BlameOrder::kStopped || !blame.faults.front().pod().is_deleting());
   if (!has_telling_fault) {
     const Owner* rollout = FindStalledRollout(inquiry.run);
     return rollout != nullptr ? RolloutIsStalled(inquiry, *rollout) : EvidenceIsGone(inquiry, statements);

@@ -125,7 +125,7 @@ PodFault FindPodFault(const Inquiry& inquiry, const RunPod& member, bool gpus_ar
     if (std::optional<PodFault> fault = rule(suspect)) return *std::move(fault);
   }
   PodFault fault = suspect.NewFault(Cause::kUnknown, "failed, and its status does not say why");
-  fault.standing = PodFault::Standing::kUnexplained;
+  fault.blame_order = PodFault::BlameOrder::kUnexplained;
   if (!member.pod->message.empty()) fault.evidence.push_back({Evidence::kPod, "Status", Cite(member.pod->message)});
   return fault;
 }
@@ -142,7 +142,7 @@ void SharpenWithLog(const Inquiry& inquiry, const LogReading& log, PodFault& fau
   const LogFinding& finding = *log.finding;
   if (finding.role == LogFinding::Role::kVictim) {
     if (!CanBeAVictim(inquiry.run, finding)) return;
-    fault.standing = finding.was_stopped ? PodFault::Standing::kStopped : PodFault::Standing::kVictim;
+    fault.blame_order = finding.was_stopped ? PodFault::BlameOrder::kStopped : PodFault::BlameOrder::kVictim;
     if (!finding.was_stopped && IsSet(finding.at)) fault.at = std::min(fault.at, finding.at);
     return;
   }
@@ -150,7 +150,7 @@ void SharpenWithLog(const Inquiry& inquiry, const LogReading& log, PodFault& fau
   const bool is_specific = finding.cause != Cause::kApplicationError;
   if (is_specific && finding.cause != fault.cause) TakeCauseFrom(inquiry, finding, fault);
   // An error that it printed shortly before it was stopped is its own all the same.
-  if (is_root) fault.standing = PodFault::Standing::kOwnAccount;
+  if (is_root) fault.blame_order = PodFault::BlameOrder::kOwnAccount;
   // The culprit can be the last to exit, so what counts is when it spoke.
   if (is_root && IsSet(finding.at)) fault.at = std::min(fault.at + 1s, finding.at);
 }

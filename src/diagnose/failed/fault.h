@@ -22,7 +22,7 @@ inline bool WasKilled(const ContainerState& exit) {
 // What went wrong with one pod.
 struct PodFault {
   // How good a culprit it makes, the best first.
-  enum class Standing : std::uint8_t {
+  enum class BlameOrder : std::uint8_t {
     kFromOutside,  // Its node failed, or the cluster took it away.
     kOwnAccount,
     kUnexplained,  // It exited, and nothing says whether a peer made it.
@@ -33,7 +33,7 @@ struct PodFault {
 
   const RunPod* member = nullptr;
   Cause cause = Cause::kUnknown;
-  Standing standing = Standing::kOwnAccount;
+  BlameOrder blame_order = BlameOrder::kOwnAccount;
   Blames blames = Blames::kPod;
   Time at;
   Duration clock_error = 0s;  // How far its node's clock is visibly ahead. `at` allows for it.

@@ -60,7 +60,7 @@ bool CanBeNodesFault(const Run& run, const PodFault& fault) {
     case Cause::kApplicationError:
     case Cause::kCrashLoop:
     case Cause::kInitCrashLoop:
-      return fault.standing == PodFault::Standing::kUnexplained && fault.exit != nullptr &&
+      return fault.blame_order == PodFault::BlameOrder::kUnexplained && fault.exit != nullptr &&
              std::ranges::count(kSuspectExits, fault.exit->exit_code) > 0;
     default:
       return false;

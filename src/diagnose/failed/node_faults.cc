@@ -64,7 +64,7 @@ const Condition* FatalDisruption(const Suspect& suspect) {
 
 PodFault FromOutside(const Suspect& suspect, Cause cause, Phrase predicate) {
   PodFault fault = suspect.NewFault(cause, std::move(predicate));
-  fault.standing = PodFault::Standing::kFromOutside;
+  fault.blame_order = PodFault::BlameOrder::kFromOutside;
   fault.blames = PodFault::Blames::kNode;
   if (const Condition* disruption = FatalDisruption(suspect)) fault.at = std::min(fault.at, disruption->changed_at);
   AdviseRetryElsewhere(suspect.inquiry, fault);

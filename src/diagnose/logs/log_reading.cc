@@ -110,7 +110,7 @@ Faults FirstOfEachProcess(const Log& log, const Faults& faults) {
 }
 
 // Across processes the role counts before the time. Lower is more to blame.
-int Standing(const Log& log, const LogFault& fault) {
+int BlameOrder(const Log& log, const LogFault& fault) {
   if (IsFatalRoot(fault)) return 0;
   if (fault.role() == Role::kKilledWorker) return 1;
   const bool is_error = log.LineOf(fault).level >= CleanLine::Level::kError;
@@ -123,7 +123,7 @@ const LogFault* FindTellingFault(const Log& log) {
   const Faults firsts = FirstOfEachProcess(log, faults);
   if (firsts.empty()) return faults.empty() ? nullptr : faults.front();
   const LogFault* best =
-      std::ranges::min(firsts, {}, [&](const LogFault* f) { return std::pair(Standing(log, *f), f->line); });
+      std::ranges::min(firsts, {}, [&](const LogFault* f) { return std::pair(BlameOrder(log, *f), f->line); });
   if (!IsVague(*best)) return best;
   const auto clearer = std::ranges::find_if(faults, [&](const LogFault* fault) {
     const bool may_explain = fault->role() == Role::kRoot || fault->role() == best->role();

@@ -6,7 +6,7 @@
 #include "cluster/cluster.h"
 #include "history/identity/cluster_marks.h"
 #include "history/identity/history_choice.h"
-#include "history/records/observation.h"
+#include "history/records/notes.h"
 #include "history/store/reading.h"
 #include "history/store/store.h"
 #include "history/store/writing.h"

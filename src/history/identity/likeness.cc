@@ -9,9 +9,9 @@
 
 #include "cluster/read_runs.h"
 #include "history/identity/cluster_marks.h"
+#include "history/records/notes.h"
 #include "history/records/observation.h"
 #include "history/records/periods.h"
-#include "history/records/sighting.h"
 #include "history/records/story.h"
 #include "history/store/reading.h"
 #include "history/store/tags.h"

@@ -4,18 +4,18 @@
 #include <utility>
 
 #include "cluster/read_runs.h"
+#include "history/records/notes.h"
 #include "history/records/observation.h"
 #include "history/records/periods.h"
-#include "history/records/sighting.h"
 #include "history/store/tags.h"
 
 namespace runlens {
 namespace {
 
-constexpr std::size_t kSightingsAtOnce = 100;
+constexpr std::size_t kObservationsAtOnce = 100;
 // While the store is down. Past this, the time shows as a gap, and the runs are read from the cluster afterwards.
 constexpr std::size_t kMostUnstored = 20'000;
-constexpr Duration kCensusInterval = 10min;
+constexpr Duration kListingInterval = 10min;
 // Each kind has a watch of its own, so a pod can come a moment before its owner, and look like another run.
 constexpr Duration kOwnersLag = 3s;
 
@@ -60,11 +60,12 @@ bool RunObserver::Look() {
                 [&](const WatchPeriod& watch) { return watch.period.to + kLongestWatchSilence < snapshot.now(); });
   BriefDiagnoser diagnoser(*cluster_, snapshot);
   std::vector<std::string> changed = ChangedRuns(snapshot);
-  NoteRemains(changed, snapshot);
+  NoteLeftovers(changed, snapshot);
   for (Known& known : std::exchange(departing_, {})) Retire(std::move(known), snapshot, diagnoser);
   for (const std::string& id : std::exchange(first_, {})) Consider(id, false, snapshot, diagnoser);
-  for (const std::string& id : changed) Consider(id, changed.size() > kSightingsAtOnce, snapshot, diagnoser);
-  for (std::size_t told = 0; !backlog_.empty() && told < kSightingsAtOnce && outbox_->size() < 8 * kSightingsAtOnce;
+  for (const std::string& id : changed) Consider(id, changed.size() > kObservationsAtOnce, snapshot, diagnoser);
+  for (std::size_t told = 0;
+       !backlog_.empty() && told < kObservationsAtOnce && outbox_->size() < 8 * kObservationsAtOnce;
        backlog_.erase(backlog_.begin())) {
     const auto known = known_.find(backlog_.begin()->second->id);
     if (known == known_.end() || !known->second.is_due) continue;
@@ -94,19 +95,19 @@ std::vector<std::string> RunObserver::ChangedRuns(const Snapshot& snapshot) {
   return ids;
 }
 
-void RunObserver::NoteRemains(std::vector<std::string>& changed, const Snapshot& snapshot) {
+void RunObserver::NoteLeftovers(std::vector<std::string>& changed, const Snapshot& snapshot) {
   std::set<std::string> affected;
   for (const std::string& id : changed) {
-    if (const auto former = remains_.find(id); former != remains_.end()) affected.insert(former->second);
+    if (const auto former = leftovers_.find(id); former != leftovers_.end()) affected.insert(former->second);
   }
-  std::erase_if(remains_, [&](const auto& entry) {
+  std::erase_if(leftovers_, [&](const auto& entry) {
     const RunPtr run = snapshot.FindRunById(entry.first);
     return run == nullptr || run->root != nullptr;
   });
   const auto note_those_of = [&](const Run& before) {
     for (const OwnerPtr& owner : before.owners) {
       for (const RunPtr& run : snapshot.RunsNamed(owner->name)) {
-        if (run->uid == owner->uid && run->root == nullptr && run->uid != before.uid) remains_[run->id] = before.id;
+        if (run->uid == owner->uid && run->root == nullptr && run->uid != before.uid) leftovers_[run->id] = before.id;
       }
     }
   };
@@ -121,14 +122,15 @@ void RunObserver::NoteRemains(std::vector<std::string>& changed, const Snapshot&
 // `run` with the pods that it had `before`, and that the inventory now has elsewhere only because an owner of theirs
 // is gone. If `run` is null, a run of just those pods, or null without any.
 RunPtr RunObserver::WithStrays(const RunPtr& run, const Run& before, const Snapshot& snapshot) const {
-  if (run != nullptr && remains_.empty()) return run;
+  if (run != nullptr && leftovers_.empty()) return run;
   std::set<RunPtr> holders;
   for (const RunPod& member : before.pods) {
     const Object* pod = snapshot.FindByUid(member.pod->uid);
     const RunPtr holder = pod == nullptr ? nullptr : snapshot.RunOf(*pod);
     if (holder == nullptr || holder == run || holder->root != nullptr) continue;
-    const auto former = remains_.find(holder->id);
-    if (holder->uid == before.uid || (former != remains_.end() && former->second == before.id)) holders.insert(holder);
+    const auto former = leftovers_.find(holder->id);
+    if (holder->uid == before.uid || (former != leftovers_.end() && former->second == before.id))
+      holders.insert(holder);
   }
   if (holders.empty()) return run;
   auto whole = std::make_shared<Run>(run != nullptr ? *run : before);
@@ -166,7 +168,7 @@ void RunObserver::Consider(const std::string& run_id, bool may_put_off, const Sn
                            BriefDiagnoser& diagnoser) {
   const Time now = WholeSeconds(snapshot.now());
   RunPtr run = snapshot.FindRunById(run_id);
-  if (run != nullptr && (!IsWorthRecording(*run) || remains_.contains(run_id))) run = nullptr;
+  if (run != nullptr && (!IsWorthRecording(*run) || leftovers_.contains(run_id))) run = nullptr;
   auto entry = known_.extract(run_id);
   Known known = entry.empty() ? Known() : std::move(entry.mapped());
   if (known.run != nullptr && (run == nullptr || run->uid != known.run->uid))
@@ -188,10 +190,10 @@ void RunObserver::Consider(const std::string& run_id, bool may_put_off, const Sn
 }
 
 void RunObserver::Tell(Known& known, const Snapshot& snapshot, BriefDiagnoser& diagnoser) {
-  RunRecord sighting = ObserveRun(known.run, snapshot, diagnoser);
-  sighting.absent_since = known.absent_since;
-  sighting.follows_gap = !IsSet(known.absent_since);
-  outbox_->Add(std::move(sighting));
+  RunRecord observation = ObserveRun(known.run, snapshot, diagnoser);
+  observation.absent_since = known.absent_since;
+  observation.follows_gap = !IsSet(known.absent_since);
+  outbox_->Add(std::move(observation));
   known.is_due = false;
 }
 
@@ -205,22 +207,22 @@ void RunObserver::KeepWatches(const Snapshot& snapshot) {
     const auto going_on = std::ranges::find_if(
         watches_, [&](const WatchPeriod& watch) { return watch.system == place.system && watch.ns == place.ns; });
     if (going_on != watches_.end()) place.period.from = going_on->period.from;
-    if (going_on == watches_.end()) next_census_at_ = {};
+    if (going_on == watches_.end()) next_listing_at_ = {};
   }
   watches_ = std::move(places);
   const bool saw_openrl = std::exchange(sees_openrl_, HasFullView(System::kOpenRl, snapshot));
-  if (sees_openrl_ && !saw_openrl) next_census_at_ = {};
+  if (sees_openrl_ && !saw_openrl) next_listing_at_ = {};
   if (!backlog_.empty()) return;
   const auto now = std::chrono::steady_clock::now();
-  const bool is_census_due = now >= next_census_at_ && !watches_.empty();
-  if (is_census_due) next_census_at_ = now + kCensusInterval;
-  outbox_->Vouch(watches_, is_census_due ? std::optional(TakeCensus(snapshot)) : std::nullopt);
+  const bool is_listing_due = now >= next_listing_at_ && !watches_.empty();
+  if (is_listing_due) next_listing_at_ = now + kListingInterval;
+  outbox_->ConfirmWatches(watches_, is_listing_due ? std::optional(ListRuns(snapshot)) : std::nullopt);
 }
 
-Census RunObserver::TakeCensus(const Snapshot& snapshot) const {
-  Census census{WholeSeconds(snapshot.now()), watches_, sees_openrl_};
-  for (const auto& [id, known] : known_) census.row_ids.push_back(RowIdOf(known.run->uid));
-  for (const Known& known : departing_) census.row_ids.push_back(RowIdOf(known.run->uid));
+RunListing RunObserver::ListRuns(const Snapshot& snapshot) const {
+  RunListing listing{WholeSeconds(snapshot.now()), watches_, sees_openrl_};
+  for (const auto& [id, known] : known_) listing.row_ids.push_back(RowIdOf(known.run->uid));
+  for (const Known& known : departing_) listing.row_ids.push_back(RowIdOf(known.run->uid));
   for (const Coverage& coverage : snapshot.coverage()) {
     Collection list = coverage.collection;
     if (list.kind != Kind::kOwner || coverage.error.code != Code::kForbidden) continue;
@@ -231,10 +233,10 @@ Census RunObserver::TakeCensus(const Snapshot& snapshot) const {
                other.state == Coverage::State::kComplete;
       });
     };
-    if (std::ranges::none_of(watches_, was_read)) census.forbidden.push_back(std::move(list));
+    if (std::ranges::none_of(watches_, was_read)) listing.forbidden.push_back(std::move(list));
   }
-  std::ranges::sort(census.row_ids);
-  return census;
+  std::ranges::sort(listing.row_ids);
+  return listing;
 }
 
 }  // namespace runlens

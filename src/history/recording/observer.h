@@ -15,7 +15,7 @@
 
 namespace runlens {
 
-// Turns the changes of the inventory into sightings, and keeps track of when it could see. Does no I/O, so a slow
+// Turns the changes of the inventory into observations, and keeps track of when it could see. Does no I/O, so a slow
 // store makes it miss nothing. Not thread-safe.
 class RunObserver {
  public:
@@ -37,14 +37,14 @@ class RunObserver {
   };
 
   std::vector<std::string> ChangedRuns(const Snapshot& snapshot);
-  void NoteRemains(std::vector<std::string>& changed, const Snapshot& snapshot);
+  void NoteLeftovers(std::vector<std::string>& changed, const Snapshot& snapshot);
   RunPtr WithStrays(const RunPtr& run, const Run& before, const Snapshot& snapshot) const;
   void Retire(Known known, const Snapshot& snapshot, BriefDiagnoser& diagnoser);
   void Consider(const std::string& run_id, bool may_put_off, const Snapshot& snapshot, BriefDiagnoser& diagnoser);
   void Tell(Known& known, const Snapshot& snapshot, BriefDiagnoser& diagnoser);
   bool IsWatched(const Run& run) const;
   void KeepWatches(const Snapshot& snapshot);
-  Census TakeCensus(const Snapshot& snapshot) const;
+  RunListing ListRuns(const Snapshot& snapshot) const;
 
   Cluster* cluster_;
   Outbox* outbox_;
@@ -54,13 +54,13 @@ class RunObserver {
   std::set<std::string> first_;
   // The pods of a deleted Deployment outlast its ReplicaSet, and then look like a run of that one's. From its id to
   // that of the run which they are of.
-  std::map<std::string, std::string> remains_;
+  std::map<std::string, std::string> leftovers_;
   // Runs that no id leads to any more, but that still have pods on nodes.
   std::vector<Known> departing_;
   std::vector<WatchPeriod> watches_;  // Those that go on.
   RunCursor cursor_;
   bool sees_openrl_ = true;
-  std::chrono::steady_clock::time_point next_census_at_;
+  std::chrono::steady_clock::time_point next_listing_at_;
 };
 
 }  // namespace runlens

@@ -10,10 +10,10 @@ namespace runlens {
 
 void Outbox::Add(RunRecord record) {
   const std::scoped_lock lock(mutex_);
-  if (census_ && record.has_head) {
+  if (listing_ && record.has_head) {
     const std::int64_t row_id = RowIdOf(record.uid);
-    const auto place = std::ranges::lower_bound(census_->row_ids, row_id);
-    if (place == census_->row_ids.end() || *place != row_id) census_->row_ids.insert(place, row_id);
+    const auto place = std::ranges::lower_bound(listing_->row_ids, row_id);
+    if (place == listing_->row_ids.end() || *place != row_id) listing_->row_ids.insert(place, row_id);
   }
   const auto [open, is_first] = open_.try_emplace({record.run_id, record.uid});
   if (is_first) {
@@ -25,9 +25,9 @@ void Outbox::Add(RunRecord record) {
   if (open->second->is_deleted()) open_.erase(open);
 }
 
-void Outbox::Vouch(const std::vector<WatchPeriod>& watches, std::optional<Census> census) {
+void Outbox::ConfirmWatches(const std::vector<WatchPeriod>& watches, std::optional<RunListing> listing) {
   const std::scoped_lock lock(mutex_);
-  if (census) census_ = std::move(census);
+  if (listing) listing_ = std::move(listing);
   for (const WatchPeriod& watch : watches) {
     std::erase_if(watches_, [&](const WatchPeriod& shorter) {
       return shorter.system == watch.system && shorter.ns == watch.ns && shorter.period.from == watch.period.from;
@@ -48,7 +48,7 @@ std::size_t Outbox::size() const {
 
 bool Outbox::has_news() const {
   const std::scoped_lock lock(mutex_);
-  return !records_.empty() || census_.has_value();
+  return !records_.empty() || listing_.has_value();
 }
 
 Outbox::Delivery Outbox::Take(std::size_t most) {
@@ -61,7 +61,7 @@ Outbox::Delivery Outbox::Take(std::size_t most) {
   }
   delivery.has_more = !records_.empty();
   if (delivery.has_more) return delivery;
-  delivery.census = std::exchange(census_, std::nullopt);
+  delivery.listing = std::exchange(listing_, std::nullopt);
   delivery.watches = std::exchange(watches_, {});
   return delivery;
 }

@@ -18,15 +18,15 @@ class Outbox {
  public:
   struct Delivery {
     std::vector<RunRecord> records;
-    // These two come only with the last of the records, as they vouch for all of them.
-    std::optional<Census> census;
+    // These two come only with the last of the records, as they say that all changes up to then are stored.
+    std::optional<RunListing> listing;
     std::vector<WatchPeriod> watches;
     bool has_more = false;
   };
 
   void Add(RunRecord record);
   // All that happened during `watches` has been added.
-  void Vouch(const std::vector<WatchPeriod>& watches, std::optional<Census> census);
+  void ConfirmWatches(const std::vector<WatchPeriod>& watches, std::optional<RunListing> listing);
   void ForgetWatches();
   std::size_t size() const;
   bool has_news() const;  // More than that watches go on.
@@ -37,7 +37,7 @@ class Outbox {
   std::deque<RunRecord> records_;
   // By id and UID: those of `records_` into which more can be merged.
   std::map<std::pair<std::string, std::string>, RunRecord*> open_;
-  std::optional<Census> census_;
+  std::optional<RunListing> listing_;
   std::vector<WatchPeriod> watches_;
 };
 

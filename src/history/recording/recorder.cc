@@ -6,7 +6,7 @@
 #include "base/notice.h"
 #include "history/recording/observer.h"
 #include "history/recording/writer.h"
-#include "history/records/observation.h"
+#include "history/records/notes.h"
 
 namespace runlens {
 namespace {

@@ -16,8 +16,8 @@ constexpr Duration kHeartbeatInterval = 3s;
 std::set<System> SystemsWithNews(const Outbox::Delivery& delivery) {
   std::set<System> systems;
   for (const RunRecord& record : delivery.records) systems.insert(record.system);
-  if (!delivery.census) return systems;
-  for (const WatchPeriod& place : delivery.census->places) systems.insert(place.system);
+  if (!delivery.listing) return systems;
+  for (const WatchPeriod& place : delivery.listing->places) systems.insert(place.system);
   return systems;
 }
 
@@ -38,7 +38,7 @@ HistoryWriter::Outcome HistoryWriter::WriteSome(Time now, bool is_last) {
     if (!removes) return {};
     return RemoveOlder(database, cutoff_).map([&](bool has_more) { has_more_to_remove = has_more; });
   };
-  if (!history_->Write(SystemsWithNews(delivery), delivery.census.has_value(), work)) return Outcome::kFailed;
+  if (!history_->Write(SystemsWithNews(delivery), delivery.listing.has_value(), work)) return Outcome::kFailed;
 
   const bool has_more = delivery.has_more || is_retry || has_more_to_remove;
   has_saved_watches_ = !was_emptied && (has_saved_watches_ || !delivery.watches.empty());
@@ -57,9 +57,9 @@ Result<void> HistoryWriter::Save(Database& database, const Outbox::Delivery& del
     if (record.follows_gap) record.absent_since = LastRecorded(record.system, record.ns, *earlier);
     RETURN_IF_ERROR(SaveRun(database, std::move(record)));
   }
-  // The times that these vouch for were lost with the rest.
+  // The store lost its runs, so these watch periods must not be saved as recorded.
   if (was_emptied) return {};
-  if (delivery.census) RETURN_IF_ERROR(SaveCensus(database, *delivery.census, *earlier));
+  if (delivery.listing) RETURN_IF_ERROR(SaveListing(database, *delivery.listing, *earlier));
   for (WatchPeriod watch : delivery.watches) {
     watch.period.from = std::min(std::max(watch.period.from, cutoff_), watch.period.to);
     RETURN_IF_ERROR(SaveWatch(database, watch));

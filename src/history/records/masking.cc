@@ -24,7 +24,7 @@ void MaskStored(Phrase& phrase) {
 }  // namespace
 
 void MaskRecord(RunRecord& record) {
-  MaskStored(record.head.standing.reason);
+  MaskStored(record.head.status.reason);
   // Only OpenRL's records hold words that a user chose freely.
   if (std::optional<OpenRlSettings>& openrl = record.head.facts.openrl) {
     MaskStored(record.head.facts.title);

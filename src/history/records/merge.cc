@@ -75,7 +75,7 @@ void MergeMoments(RunRecord& record, std::vector<Moment> moments) {
     if (pod.is_finished && pod.fate != Fate::kPreempted) ended_unharmed.insert(pod.uid);
   }
   std::erase_if(moments, [&](const Moment& moment) { return ended_unharmed.contains(moment.evicted_pod); });
-  const bool was_failed = record.head.standing.lifecycle == Lifecycle::kFailed;
+  const bool was_failed = record.head.status.lifecycle == Lifecycle::kFailed;
   for (Moment& moment : moments) {
     const bool is_same_failure = moment.event == "failed" && (was_failed || moment.at < last_failure + kSameFailureFor);
     if (!is_same_failure && known.insert(moment.id).second) record.moments.push_back(std::move(moment));
@@ -114,8 +114,8 @@ void MergeWaits(RunRecord& record, const RunRecord& later, Time gone_at) {
 bool IsSettled(const RunRecord& record, const RunRecord& later) {
   const RunHead& head = record.head;
   const auto has_ended = [](const PodRecord& pod) { return pod.is_finished || pod.is_gone; };
-  if (!head.standing.final || !head.is_whole || record.pods.empty() || !std::ranges::all_of(record.pods, has_ended) ||
-      !later.head.standing.final || later.head.standing.lifecycle != head.standing.lifecycle ||
+  if (!head.status.final || !head.is_whole || record.pods.empty() || !std::ranges::all_of(record.pods, has_ended) ||
+      !later.head.status.final || later.head.status.lifecycle != head.status.lifecycle ||
       (!record.has_own_uid() && later.head.completed_at > head.completed_at)) {
     return false;
   }
@@ -176,7 +176,7 @@ bool OutlastsVerdict(const FailureRecord& a, const FailureRecord& b) {
 void MergeInto(RunRecord& record, RunRecord later) {
   // A Nomad job that is run again can fail in another way.
   if (record.failure && later.has_head && !record.has_own_uid() &&
-      (!later.head.standing.final || later.head.completed_at > record.failure->at)) {
+      (!later.head.status.final || later.head.completed_at > record.failure->at)) {
     record.failure->final = false;
   }
   if (later.failure) MergeFailure(record, *std::move(later.failure));
@@ -210,7 +210,7 @@ void TrimRecord(RunRecord& record) {
     if (pod.is_gone) ends.push_back(pod.ended_at);
   }
   // The pods of the last attempt stay, however many they are.
-  const bool is_over = record.is_deleted() || record.head.standing.final;
+  const bool is_over = record.is_deleted() || record.head.status.final;
   if (ends.size() > kMostGonePods && !is_over) {
     std::ranges::sort(ends, std::greater());
     std::erase_if(record.pods,

@@ -4,7 +4,7 @@
 
 namespace runlens {
 
-// Adds a later sighting, note or merger of them to `record`. Facts are known by the identity and times of their
+// Adds a later observation, note or merger of them to `record`. Facts are known by the identity and times of their
 // objects, so adding the same twice, as two replicas do, changes nothing.
 void MergeInto(RunRecord& record, RunRecord later);
 

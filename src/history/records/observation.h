@@ -1,19 +1,18 @@
 #pragma once
 
-#include "cluster/brief_diagnoser.h"
-#include "cluster/explain.h"
 #include "history/records/record.h"
+#include "inventory/snapshot.h"
 
-// What history is told of a run.
 namespace runlens {
 
-// A DaemonSet or a static pod is, only if it takes GPUs.
-inline bool IsWorthRecording(const Run& run) { return !run.is_background || run.gpus_requested > 0; }
+// Only what names `run`, for a note of its failure or deletion.
+RunRecord IdentityOf(const Run& run);
+RunRecord IdentityOf(const RunRecord& record);
 
-// A sighting with a whole head. `diagnoser` must be that of `snapshot`, which must hide nothing.
-RunRecord ObserveRun(const RunPtr& run, const Snapshot& snapshot, BriefDiagnoser& diagnoser);
+// A note that the run of `identity` was found to be gone at `at`. It last existed at `absent_since`.
+RunRecord DeletionOf(RunRecord identity, Time at, Time absent_since, bool follows_gap);
 
-// The verdict, and the culprit's last lines with their secrets masked.
-RunRecord NoteOfFailure(const Explained& explained);
+// What the objects of `run` tell of its past, by their own times. The caller adds to the head what takes a diagnosis.
+RunRecord ObservationOf(const Run& run, const Snapshot& snapshot);
 
 }  // namespace runlens

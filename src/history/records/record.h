@@ -37,16 +37,17 @@ struct PodRecord {
   Time ended_at;
   Fate fate = Fate::kNone;  // By its own status. SpansOf adds what the rest of the run tells.
 
-  bool may_end_later = false;  // Of a sighting, and not stored: `ended_at` is only the last time that the pod tells.
+  bool may_end_later =
+      false;  // Of an observation, and not stored: `ended_at` is only the last time that the pod tells.
 };
 
 struct Moment {
   Time at;
   std::string event;
   std::string detail;
-  std::string id;                  // The same in each sighting of it.
+  std::string id;                  // The same in each observation of it.
   bool is_queue_eviction = false;  // Kueue took its quota, and it did not ask for that.
-  std::string evicted_pod;         // Of a sighting, and not stored: its UID.
+  std::string evicted_pod;         // Of an observation, and not stored: its UID.
 };
 
 struct Period {
@@ -65,8 +66,8 @@ struct FailureRecord {
   std::string log;  // As `kubectl logs --timestamps` prints it, masked. Read from a store only on request.
 };
 
-// How a run stands, as opposed to what has happened to it.
-struct Standing {
+// The present state of a run, without its past.
+struct RunStatus {
   Lifecycle lifecycle = Lifecycle::kWaiting;
   Cause cause = Cause::kNone;
   Phrase reason;
@@ -74,16 +75,16 @@ struct Standing {
 };
 
 struct RunHead {
-  Standing standing;
+  RunStatus status;
   Time completed_at;
   std::string local_queue;
   std::string cluster_queue;
   std::vector<std::string> aliases;  // Other names that it answers to.
-  bool is_whole = true;              // False once its owner is going, when its remains no longer say how it stood.
+  bool is_whole = true;  // False once its owner is going, when what is left of it no longer gives its status.
   RunFacts facts;
 };
 
-// One sighting of a run, or all of them merged.
+// One observation of a run, or all of them merged.
 struct RunRecord {
   std::string uid;          // Unique in its history: `cluster_uid`, with a suffix where that alone would not be.
   std::string cluster_uid;  // As the inventory has it, which is its id for a run that has no UID.
@@ -110,7 +111,7 @@ struct RunRecord {
   Time deleted_at;    // When it was found to be gone.
   Time unseen_since;  // Set if it went while nothing watched: it was last known to exist then.
 
-  // Of a sighting, and not stored: when what it lacks went away. After a gap, only the store knows that.
+  // Of an observation, and not stored: when what it lacks went away. After a gap, only the store knows that.
   Time absent_since;
   bool follows_gap = false;
   // Likewise: the namespace that it is in, if that could be read.

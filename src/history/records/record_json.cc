@@ -123,8 +123,8 @@ void Walk(Coder& code, Period& period) {
 
 template <typename Coder>
 void Walk(Coder& code, RunHead& head) {
-  Standing& standing = head.standing;
-  code("lifecycle", standing.lifecycle)("cause", standing.cause)("reason", standing.reason)("final", standing.final);
+  RunStatus& status = head.status;
+  code("lifecycle", status.lifecycle)("cause", status.cause)("reason", status.reason)("final", status.final);
   code("completed_at", head.completed_at)("local_queue", head.local_queue)("cluster_queue", head.cluster_queue);
   code("aliases", head.aliases)("whole", head.is_whole);
   RunFacts& facts = head.facts;

@@ -18,8 +18,8 @@ bool WasEvictedFromQueue(const PodRecord& pod, const RunRecord& record) {
 Fate FateInRun(const PodRecord& pod, const RunRecord& record, const std::vector<Time>& failures) {
   if (pod.fate == Fate::kSucceeded || pod.fate == Fate::kPreempted) return pod.fate;
   if (WasEvictedFromQueue(pod, record)) return Fate::kPreempted;
-  const Standing& standing = record.head.standing;
-  if (standing.lifecycle == Lifecycle::kFailed && standing.final) return Fate::kFailed;
+  const RunStatus& status = record.head.status;
+  if (status.lifecycle == Lifecycle::kFailed && status.final) return Fate::kFailed;
   const auto failure = std::ranges::lower_bound(failures, std::max(pod.began_at + 1s, pod.ended_at - kGangTeardown));
   return failure != failures.end() && *failure <= pod.ended_at ? Fate::kFailed : pod.fate;
 }

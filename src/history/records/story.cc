@@ -39,9 +39,9 @@ void AddStarts(const RunRecord& record, std::vector<Moment>& timeline) {
   }
 }
 
-std::string HowItEnded(const Standing& standing) {
-  if (standing.lifecycle == Lifecycle::kFailed) return fmt::format("failed: {}", CauseCode(standing.cause));
-  return std::string(standing.cause == Cause::kNone ? "succeeded" : CauseCode(standing.cause));
+std::string HowItEnded(const RunStatus& status) {
+  if (status.lifecycle == Lifecycle::kFailed) return fmt::format("failed: {}", CauseCode(status.cause));
+  return std::string(status.cause == Cause::kNone ? "succeeded" : CauseCode(status.cause));
 }
 
 std::string WhenItWent(const RunRecord& record) {
@@ -52,26 +52,26 @@ std::string WhenItWent(const RunRecord& record) {
 
 }  // namespace
 
-Standing StandingOf(const RunRecord& record) {
-  Standing standing = record.head.standing;
-  if (standing.lifecycle == Lifecycle::kFailed && record.failure) {
+RunStatus StatusOf(const RunRecord& record) {
+  RunStatus status = record.head.status;
+  if (status.lifecycle == Lifecycle::kFailed && record.failure) {
     Verdict verdict = InHindsight(*record.failure, record);
-    standing.cause = verdict.cause;
-    standing.reason = std::move(verdict.reason);
+    status.cause = verdict.cause;
+    status.reason = std::move(verdict.reason);
   }
-  if (!record.is_deleted() && !IsSet(record.stopped_at)) return standing;
-  standing.final = true;
-  if (standing.lifecycle == Lifecycle::kFailed || standing.lifecycle == Lifecycle::kEnded) return standing;
-  const std::string_view doing = Doing(standing.lifecycle);
+  if (!record.is_deleted() && !IsSet(record.stopped_at)) return status;
+  status.final = true;
+  if (status.lifecycle == Lifecycle::kFailed || status.lifecycle == Lifecycle::kEnded) return status;
+  const std::string_view doing = Doing(status.lifecycle);
   if (IsSet(record.unseen_since) && !IsSet(record.stopped_at))
     return {Lifecycle::kEnded, Cause::kUnknown, Say("went while nothing was recording; last seen {}", doing), true};
-  const Phrase detail = standing.cause == Cause::kNone ? Phrase() : Say(": {}", standing.reason);
+  const Phrase detail = status.cause == Cause::kNone ? Phrase() : Say(": {}", status.reason);
   return {Lifecycle::kEnded, Cause::kStopped, Say("deleted while {}{}", doing, detail), true};
 }
 
 Time OverAt(const RunRecord& record) {
   const RunHead& head = record.head;
-  if (head.standing.final && IsSet(head.completed_at)) return head.completed_at;
+  if (head.status.final && IsSet(head.completed_at)) return head.completed_at;
   return record.deleted_at;
 }
 
@@ -83,9 +83,9 @@ std::vector<Moment> TimelineOf(const RunRecord& record) {
   std::ranges::copy_if(record.moments, std::back_inserter(timeline), is_admission);
   AddStarts(record, timeline);
   std::ranges::remove_copy_if(record.moments, std::back_inserter(timeline), is_admission);
-  const Lifecycle lifecycle = record.head.standing.lifecycle;
+  const Lifecycle lifecycle = record.head.status.lifecycle;
   if (IsSet(record.head.completed_at) && (lifecycle == Lifecycle::kEnded || lifecycle == Lifecycle::kFailed))
-    timeline.push_back({record.head.completed_at, "ended", HowItEnded(StandingOf(record))});
+    timeline.push_back({record.head.completed_at, "ended", HowItEnded(StatusOf(record))});
   if (record.is_deleted())
     timeline.push_back({record.deleted_at, "deleted", IsSet(record.unseen_since) ? WhenItWent(record) : ""});
   std::ranges::stable_sort(timeline, {}, &Moment::at);
@@ -93,16 +93,16 @@ std::vector<Moment> TimelineOf(const RunRecord& record) {
 }
 
 Verdict LastVerdictOn(const RunRecord& record) {
-  const Standing standing = StandingOf(record);
-  Verdict verdict{.cause = standing.cause, .reason = standing.reason};
-  const bool has_failed = standing.lifecycle == Lifecycle::kFailed;
+  const RunStatus status = StatusOf(record);
+  Verdict verdict{.cause = status.cause, .reason = status.reason};
+  const bool has_failed = status.lifecycle == Lifecycle::kFailed;
   if (has_failed && record.failure) {
     verdict = InHindsight(*record.failure, record);
     if (!record.failure->log_pod.empty())
       verdict.next_steps.emplace_back(Step::Program::kRunlens, Say("runlens logs {} --pod {}", ShellWord(record.uid),
                                                                    ShellWord(record.failure->log_pod)));
   } else {
-    verdict.summary = Say("{} {}: {}.", NameItself(record), has_failed ? "failed" : "ended", standing.reason);
+    verdict.summary = Say("{} {}: {}.", NameItself(record), has_failed ? "failed" : "ended", status.reason);
     if (has_failed) verdict.errors.emplace_back("it went before its logs could be read");
     if (!record.nodes.empty()) verdict.evidence.push_back({Evidence::kPod, "Ran on", ListInWords(record.nodes)});
     if (record.failure) verdict.evidence.push_back(EvidenceOfEarlierFailure(*record.failure));

@@ -7,8 +7,8 @@
 // What a record amounts to. Each of these needs a record with a head.
 namespace runlens {
 
-// How it stands, allowing for its deletion and for what its failure's logs said.
-Standing StandingOf(const RunRecord& record);
+// Its status, allowing for its deletion and for what its failure's logs said.
+RunStatus StatusOf(const RunRecord& record);
 // When it ended for good or went. Not set while it can still run.
 Time OverAt(const RunRecord& record);
 // Oldest first.

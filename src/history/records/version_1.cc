@@ -124,7 +124,7 @@ void UpgradeFromVersion1(const Json& stored, RunRecord& record) {
   ReadRow(row, record.head.facts);
   record.kind = row["kind"].string();
   record.cluster_uid = record.uid.starts_with(record.run_id) ? record.run_id : std::string(Before(record.uid, "@"));
-  record.head.standing.reason = WithMeanings(record.head.standing.reason);
+  record.head.status.reason = WithMeanings(record.head.status.reason);
   for (Moment& moment : record.moments) {
     moment.is_queue_eviction =
         moment.event == "evicted" && !moment.detail.starts_with("pod ") && !moment.detail.starts_with("Deactivated");

@@ -116,27 +116,28 @@ Result<std::vector<RunRecord>> LoadRuns(Database& database, const std::vector<Hi
   return records;
 }
 
-Result<std::optional<RunRecord>> LoadRecordOf(Database& database, const RunRecord& sighting) {
-  if (sighting.uid != sighting.run_id) {
-    Result<std::optional<RunRecord>> found = LoadRun(database, RowIdOf(sighting.uid));
+Result<std::optional<RunRecord>> LoadRecordOf(Database& database, const RunRecord& observation) {
+  if (observation.uid != observation.run_id) {
+    Result<std::optional<RunRecord>> found = LoadRun(database, RowIdOf(observation.uid));
     // A pod can name any UID as its owner's, and must not reach another namespace's record that way.
     const bool is_anothers =
         found && found->has_value() &&
-        std::tie(found->value().system, found->value().ns) != std::tie(sighting.system, sighting.ns);
-    return is_anothers ? LoadRun(database, RowIdOf(sighting.uid + "@" + sighting.ns)) : found;
+        std::tie(found->value().system, found->value().ns) != std::tie(observation.system, observation.ns);
+    return is_anothers ? LoadRun(database, RowIdOf(observation.uid + "@" + observation.ns)) : found;
   }
   // A group of pods has no UID, and seems to get younger as its oldest pods go. It is the newest record of its name
   // that began no later, unless that one was gone before it began.
   const auto namesakes =
-      FindRuns(database, {.tags = {{MakeTag("name", sighting.name)}, {NamespaceTag(sighting.system, sighting.ns)}},
-                          .window = {.to = sighting.created_at},
-                          .limit = 8})
+      FindRuns(database,
+               {.tags = {{MakeTag("name", observation.name)}, {NamespaceTag(observation.system, observation.ns)}},
+                .window = {.to = observation.created_at},
+                .limit = 8})
           .and_then(std::bind_front(LoadRuns, std::ref(database)));
   RETURN_IF_ERROR(namesakes);
   for (const RunRecord& record : *namesakes) {
-    if (record.run_id != sighting.run_id) continue;
+    if (record.run_id != observation.run_id) continue;
     const Time gone_at = IsSet(record.unseen_since) ? record.unseen_since : record.deleted_at;
-    if (record.created_at == sighting.created_at || !record.is_deleted() || sighting.created_at < gone_at)
+    if (record.created_at == observation.created_at || !record.is_deleted() || observation.created_at < gone_at)
       return record;
     break;
   }

@@ -43,8 +43,8 @@ struct StoredNamespace {
 Result<std::vector<HistoryPosition>> FindRuns(Database& database, const HistoryQuery& query);
 Result<std::optional<RunRecord>> LoadRun(Database& database, std::int64_t row_id);
 Result<std::vector<RunRecord>> LoadRuns(Database& database, const std::vector<HistoryPosition>& positions);
-// The record of which `sighting` is a part, if there is one yet.
-Result<std::optional<RunRecord>> LoadRecordOf(Database& database, const RunRecord& sighting);
+// The record of which `observation` is a part, if there is one yet.
+Result<std::optional<RunRecord>> LoadRecordOf(Database& database, const RunRecord& observation);
 Result<std::string> LoadLog(Database& database, const RunRecord& record);
 
 // Those that reach into `window`, of `ns` if that is given, but for those of the runs with the row ids `hidden`.

@@ -32,7 +32,7 @@ std::set<std::pair<std::string, std::int64_t>> TagsOf(const RunRecord& record) {
   const auto add_named = [&](std::string_view kind, std::string_view value) {
     if (!value.empty()) add(MakeTag(kind, value));
   };
-  const Standing standing = StandingOf(record);
+  const RunStatus status = StatusOf(record);
   add(kAnyRunTag);
   add(NamespaceTag(record.system, record.ns));
   add_named("name", record.name);
@@ -45,8 +45,8 @@ std::set<std::pair<std::string, std::int64_t>> TagsOf(const RunRecord& record) {
     add_named("name", alias);
     add_named("text", alias);
   }
-  add_named("lifecycle", LifecycleName(standing.lifecycle));
-  add_named("cause", CauseCode(standing.cause));
+  add_named("lifecycle", LifecycleName(status.lifecycle));
+  add_named("cause", CauseCode(status.cause));
   add_named("queue", record.head.local_queue);
   add_named("queue", record.head.cluster_queue);
   for (const std::string& node : record.nodes) add_named("node", node);

@@ -6,9 +6,9 @@
 #include "base/text/strings.h"
 #include "history/records/masking.h"
 #include "history/records/merge.h"
+#include "history/records/observation.h"
 #include "history/records/periods.h"
 #include "history/records/record_json.h"
-#include "history/records/sighting.h"
 #include "history/records/story.h"
 #include "history/store/reading.h"
 #include "history/store/tags.h"
@@ -92,14 +92,14 @@ Result<Time> HandoverTo(Database& database, const RunRecord& run) {
 }
 
 // A run without a UID that was over, or whose namespace went, and has been made anew while nothing was recording.
-bool WasReplacedUnseen(const RunRecord& stored, const RunRecord& sighting) {
-  if (!stored.has_own_uid() && stored.created_at < sighting.namespace_created_at) return true;
+bool WasReplacedUnseen(const RunRecord& stored, const RunRecord& observation) {
+  if (!stored.has_own_uid() && stored.created_at < observation.namespace_created_at) return true;
   const auto is_its_pod = [&](const PodRecord& pod) {
     return std::ranges::count(stored.pods, pod.uid, &PodRecord::uid) > 0;
   };
-  return sighting.has_head && sighting.follows_gap && !stored.has_own_uid() && stored.head.standing.final &&
-         sighting.created_at > std::max(stored.created_at, stored.head.completed_at) &&
-         std::ranges::none_of(sighting.pods, is_its_pod);
+  return observation.has_head && observation.follows_gap && !stored.has_own_uid() && stored.head.status.final &&
+         observation.created_at > std::max(stored.created_at, stored.head.completed_at) &&
+         std::ranges::none_of(observation.pods, is_its_pod);
 }
 
 Result<void> SaveNamespaceOf(Database& database, const RunRecord& run) {
@@ -113,43 +113,44 @@ Result<void> SaveNamespaceOf(Database& database, const RunRecord& run) {
 }
 
 // Whether a server with more rights saw the owner of `record`, which may well be there still.
-bool IsOutOfSight(const RunRecord& record, const Census& census) {
+bool IsUnreadable(const RunRecord& record, const RunListing& listing) {
   const std::string plural = ToLower(record.kind) + "s";
   const auto covers_it = [&](const Collection& list) {
     return Before(list.resource, ".") == plural && (list.ns.empty() || list.ns == record.ns);
   };
-  return record.head.is_whole && record.has_own_uid() && std::ranges::any_of(census.forbidden, covers_it);
+  return record.head.is_whole && record.has_own_uid() && std::ranges::any_of(listing.forbidden, covers_it);
 }
 
 }  // namespace
 
-Result<void> SaveRun(Database& database, RunRecord sighting) {
-  MaskRecord(sighting);
-  Result<std::optional<RunRecord>> found = LoadRecordOf(database, sighting);
+Result<void> SaveRun(Database& database, RunRecord observation) {
+  MaskRecord(observation);
+  Result<std::optional<RunRecord>> found = LoadRecordOf(database, observation);
   RETURN_IF_ERROR(found);
   std::optional<RunRecord>& stored = *found;
-  if (stored && WasReplacedUnseen(*stored, sighting)) {
+  if (stored && WasReplacedUnseen(*stored, observation)) {
     RunRecord record = *stored;
-    MergeInto(record, DeletionOf(IdentityOf(record), sighting.created_at, sighting.absent_since, true));
+    MergeInto(record, DeletionOf(IdentityOf(record), observation.created_at, observation.absent_since, true));
     RETURN_IF_ERROR(Replace(database, stored, std::move(record)));
   } else if (stored) {
     RunRecord record = *stored;
-    MergeInto(record, std::move(sighting));
+    MergeInto(record, std::move(observation));
     // After a restart, and for the second replica, most runs are as they were.
     stored->seen_at = record.seen_at;
     if (EncodeRecord(record) == EncodeRecord(*stored)) return {};
     return Replace(database, stored, std::move(record));
   }
-  if (!sighting.has_head) return {};
-  const Result<Time> handover = HandoverTo(database, sighting);
+  if (!observation.has_head) return {};
+  const Result<Time> handover = HandoverTo(database, observation);
   RETURN_IF_ERROR(handover);
-  sighting.counted_from = *handover;
-  const Result<std::optional<RunRecord>> anothers = LoadRun(database, RowIdOf(sighting.uid));
+  observation.counted_from = *handover;
+  const Result<std::optional<RunRecord>> anothers = LoadRun(database, RowIdOf(observation.uid));
   RETURN_IF_ERROR(anothers);
-  if (anothers->has_value()) sighting.uid += "@" + sighting.ns;
-  if (sighting.uid == sighting.run_id) sighting.uid += fmt::format("@{}", ToUnixSeconds(sighting.created_at));
-  RETURN_IF_ERROR(SaveNamespaceOf(database, sighting));
-  return Replace(database, std::nullopt, std::move(sighting));
+  if (anothers->has_value()) observation.uid += "@" + observation.ns;
+  if (observation.uid == observation.run_id)
+    observation.uid += fmt::format("@{}", ToUnixSeconds(observation.created_at));
+  RETURN_IF_ERROR(SaveNamespaceOf(database, observation));
+  return Replace(database, std::nullopt, std::move(observation));
 }
 
 Result<void> SaveWatch(Database& database, const WatchPeriod& watch) {
@@ -160,8 +161,8 @@ Result<void> SaveWatch(Database& database, const WatchPeriod& watch) {
        ToUnixSeconds(watch.period.to)});
 }
 
-Result<void> SaveCensus(Database& database, const Census& census, const std::vector<WatchPeriod>& earlier) {
-  const auto is_listed = [&](std::int64_t row_id) { return std::ranges::binary_search(census.row_ids, row_id); };
+Result<void> SaveListing(Database& database, const RunListing& listing, const std::vector<WatchPeriod>& earlier) {
+  const auto is_listed = [&](std::int64_t row_id) { return std::ranges::binary_search(listing.row_ids, row_id); };
   const auto existing = FindRuns(database, {.tags = {{std::string(kExistingTag)}}, .limit = INT32_MAX});
   RETURN_IF_ERROR(existing);
   for (const HistoryPosition& position : *existing) {
@@ -171,11 +172,11 @@ Result<void> SaveCensus(Database& database, const Census& census, const std::vec
     if (!found->has_value()) continue;
     const RunRecord& record = found->value();
     const auto covers_it = [&](const WatchPeriod& place) { return place.Covers(record.system, record.ns); };
-    const bool should_be_listed = record.seen_at <= census.at && std::ranges::any_of(census.places, covers_it) &&
-                                  (census.has_openrl_runs || !record.is_of_openrl()) && !IsOutOfSight(record, census);
+    const bool should_be_listed = record.seen_at <= listing.at && std::ranges::any_of(listing.places, covers_it) &&
+                                  (listing.has_openrl_runs || !record.is_of_openrl()) && !IsUnreadable(record, listing);
     if (!should_be_listed || is_listed(RowIdOf(record.cluster_uid))) continue;
     const Time last_known = LastRecorded(record.system, record.ns, earlier);
-    RETURN_IF_ERROR(SaveRun(database, DeletionOf(IdentityOf(record), census.at, last_known, true)));
+    RETURN_IF_ERROR(SaveRun(database, DeletionOf(IdentityOf(record), listing.at, last_known, true)));
   }
   return {};
 }

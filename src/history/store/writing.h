@@ -11,7 +11,7 @@
 namespace runlens {
 
 // All runs that existed at one time in some namespaces.
-struct Census {
+struct RunListing {
   Time at;
   std::vector<WatchPeriod> places;
   bool has_openrl_runs = true;        // False while their records cannot be read.
@@ -19,11 +19,12 @@ struct Census {
   std::vector<Collection> forbidden;  // Lists of owners that this server may not read, though another may have.
 };
 
-// Merges a sighting or a note into the stored record of its run.
-Result<void> SaveRun(Database& database, RunRecord sighting);
+// Merges an observation or a note into the stored record of its run.
+Result<void> SaveRun(Database& database, RunRecord observation);
 Result<void> SaveWatch(Database& database, const WatchPeriod& watch);
-// Notes the deletion of the stored runs that `census` should list, and does not. `earlier` says when they last existed.
-Result<void> SaveCensus(Database& database, const Census& census, const std::vector<WatchPeriod>& earlier);
+// Notes the deletion of the stored runs that `listing` should list, and does not. `earlier` says when they last
+// existed.
+Result<void> SaveListing(Database& database, const RunListing& listing, const std::vector<WatchPeriod>& earlier);
 // Removes some of what was over before `cutoff`, and returns whether more is left.
 Result<bool> RemoveOlder(Database& database, Time cutoff);
 

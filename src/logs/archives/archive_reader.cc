@@ -107,7 +107,7 @@ class ArchiveReader : public LogReader {
   Result<void> Recover(const Error& error, LogBatch& batch) {
     const Duration patience = error.code == Code::kRateLimited || follow_ ? kPatience : kPatience / 9;
     const bool is_open_ended = follow_ && !follow_().ended;
-    if (!MayPass(error.code) || !IsSet(last_success_at_) ||
+    if (!IsRetryable(error.code) || !IsSet(last_success_at_) ||
         (!is_open_ended && SystemNow() > last_success_at_ + patience)) {
       return Failure(error);
     }

@@ -43,9 +43,9 @@ LogSelector SelectorOfClient(const Run& run, const Snapshot& snapshot) {
   LogSelector selector{.client_id = run.FindTag("openrl.client_log_id").str()};
   if (selector.client_id.empty()) return selector;
   if (run.created_at > Time(kClientHeadStart)) selector.not_before = run.created_at - kClientHeadStart;
-  const Sight& sight = snapshot.sight();
+  const Visibility& visibility = snapshot.visibility();
   snapshot.Whole().ForEachRun([&](const RunPtr& other) {
-    if (!sight.SeesLogs(other->system, other->ns)) return true;
+    if (!visibility.SeesLogs(other->system, other->ns)) return true;
     for (const RunPod& member : other->pods) {
       const Labels& labels = member.pod->labels;
       if (labels.Get("openrl_client") == selector.client_id ||
@@ -172,7 +172,7 @@ FollowState StateOf(const LogQuestion& question, const Snapshot& snapshot) {
 FollowSource FollowRun(Cluster& cluster, const LogQuestion& question) {
   if (!cluster.IsWatching()) cluster.StartWatching(question.run->ns, kKindsThatMakeRuns);
   return [&cluster, question, state = FollowState(), version = std::optional<std::uint64_t>()]() mutable {
-    const Snapshot snapshot = cluster.TakeSnapshot(question.sight);
+    const Snapshot snapshot = cluster.TakeSnapshot(question.visibility);
     if (std::exchange(version, snapshot.version()) != snapshot.version()) state = StateOf(question, snapshot);
     return state;
   };
@@ -223,8 +223,9 @@ Result<LogQuestion> Resolve(Services& services, const Request& request) {
     return QuestionOfPastRun(services, request, *past, *std::move(filter));
   }
   const Run& run = *found->run;
-  RETURN_IF_ERROR(CheckMayReadLogs(request.caller, request.sight, run.system, run.ns));
-  LogQuestion question{.run = found->run, .store = services.cluster.LogsOf(run.system), .sight = request.sight};
+  RETURN_IF_ERROR(CheckMayReadLogs(request.caller, request.visibility, run.system, run.ns));
+  LogQuestion question{
+      .run = found->run, .store = services.cluster.LogsOf(run.system), .visibility = request.visibility};
   question.is_about_client = filter->pod == kClient &&
                              (!run.FindTag("openrl.client_log_id").empty() ||
                               std::ranges::none_of(run.pods, [](const RunPod& p) { return p.pod->name == kClient; }));
@@ -238,12 +239,12 @@ Result<LogQuestion> Resolve(Services& services, const Request& request) {
   if (question.store->OutlivesPods() && !question.is_about_client) {
     if (const auto record = RecordedPastOf(services, run)) question.remembered_pods = RunOfRecord(*record)->pods;
   }
-  const Snapshot snapshot = cluster.TakeSnapshot(request.sight);
+  const Snapshot snapshot = cluster.TakeSnapshot(request.visibility);
   question.query = {
       question.is_about_client ? SelectorOfClient(run, snapshot) : SelectorOfPods(run, snapshot, question),
       std::move(*filter), request.stop};
   // The run's own system has at least its namespace.
-  if (const Sight::Namespaces& logs = request.sight.grants().logs; !logs.all)
+  if (const Visibility::Namespaces& logs = request.visibility.grants().logs; !logs.all)
     question.query.selector.readable = logs.some.at(run.system);
   question.gaps = cluster.Gaps(snapshot, kPods, question.is_about_client ? Scope() : Scope(run.ns));
   question.why_no_lines = WhyNoLines(question);

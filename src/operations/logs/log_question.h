@@ -15,7 +15,7 @@ namespace runlens {
 struct LogQuestion {
   RunPtr run;
   LogStorePtr store;
-  Sight sight;
+  Visibility visibility;
   LogQuery query;
   bool is_about_client = false;
   bool is_past = false;           // Its pods are gone, so there is nothing to follow.

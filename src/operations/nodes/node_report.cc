@@ -19,7 +19,7 @@ constexpr std::size_t kMostEvents = 10;
 Amount MissingGpus(const NodeGpus& gpus) { return gpus.count.capacity - gpus.allocatable - gpus.tainted; }
 
 std::string Quote(const Text& message, const Snapshot& snapshot) {
-  return CensoredMessage(MaskSecrets(message), snapshot.sight());
+  return RedactMessage(MaskSecrets(message), snapshot.visibility());
 }
 
 void AddConditionProblems(const Node& node, std::vector<std::string>& problems) {

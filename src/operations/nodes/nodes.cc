@@ -54,8 +54,8 @@ Result<Reply> ListNodes(Services& services, const Request& request) {
   cluster.Fetch(kinds, Scope(), request.stop);
   std::string_view name = arguments.Get("name");
   if (name.starts_with("node/")) name = After(name, "/");
-  const NodeFailures failures = FindNodeFailures(services.cluster, request.sight, name, request.stop);
-  const Snapshot snapshot = cluster.TakeSnapshot(request.sight);
+  const NodeFailures failures = FindNodeFailures(services.cluster, request.visibility, name, request.stop);
+  const Snapshot snapshot = cluster.TakeSnapshot(request.visibility);
   RETURN_IF_ERROR(cluster.CheckAnswerable(snapshot, kNodeKind, Scope()));
   if (cluster.IsRecorded() && !snapshot.WasRead(Kind::kNode))
     return Fail(Code::kUnavailable, "the input holds no nodes");
@@ -101,7 +101,11 @@ constexpr std::string_view kReplySchema = R"json({"type": "object",
   "properties": {
     "observed_at": {"type": "string"}, "errors": {"$ref": "#/components/schemas/Errors"},
     "gpus": {"$ref": "#/components/schemas/Gpus"}, "next_cursor": {"type": ["string", "null"]},
-    "nodes": {"type": "array", "items": {"type": "object", "properties": {
+    "nodes": {"type": "array", "items": {"type": "object",
+      "required": ["name", "system", "created_at", "ready", "schedulable", "problems", "accelerator", "gpu_capacity",
+        "gpu_used", "gpu_free", "gpu_unusable", "gpu_missing", "taints", "health_labels", "runs", "suspect",
+        "failed_runs"],
+      "properties": {
       "name": {"type": "string"}, "system": {"enum": ["kubernetes", "nomad"]},
       "created_at": {"type": ["integer", "null"]}, "ready": {"type": "boolean"}, "schedulable": {"type": "boolean"},
       "problems": {"type": "array", "items": {"type": "string"}},
@@ -112,32 +116,45 @@ constexpr std::string_view kReplySchema = R"json({"type": "object",
       "gpu_slices": {"type": "integer", "description": "Of the capacity: parts of a card, and time slices."},
       "taints": {"type": "array", "items": {"type": "string"}},
       "health_labels": {"type": "object", "additionalProperties": {"type": "string"}},
-      "runs": {"type": "array", "items": {"type": "object", "properties": {
+      "runs": {"type": "array", "items": {"type": "object",
+        "required": ["run_id", "uid", "namespace", "name", "lifecycle", "pods", "gpus", "stopping"],
+        "properties": {
         "run_id": {"type": "string"}, "uid": {"type": "string"},
         "namespace": {"type": "string"}, "name": {"type": "string"},
-        "lifecycle": {"type": "string"}, "pods": {"type": "integer"}, "gpus": {"type": "integer"},
+        "lifecycle": {"$ref": "#/components/schemas/Lifecycle"}, "pods": {"type": "integer"}, "gpus": {"type": "integer"},
         "stopping": {"type": "boolean", "description": "All its pods here are being deleted."}}}},
       "suspect": {"type": "boolean", "description": "Several different runs failed on it in ways that can be its fault."},
       "failed_runs": {"type": "array", "items": {"type": "string"}},
       "labels": {"type": "object", "additionalProperties": {"type": "string"},
                  "description": "This and what follows come only with `name`."},
-      "conditions": {"type": "array", "items": {"type": "object", "properties": {
+      "conditions": {"type": "array", "items": {"type": "object",
+        "required": ["type", "status", "problem", "reason", "message", "changed_at"],
+        "properties": {
         "type": {"type": "string"}, "status": {"type": "string"}, "problem": {"type": "boolean"},
         "reason": {"type": ["string", "null"]}, "message": {"type": ["string", "null"]},
         "changed_at": {"type": ["integer", "null"]}}}},
-      "resources": {"type": "array", "items": {"type": "object", "properties": {
+      "resources": {"type": "array", "items": {"type": "object",
+        "required": ["name", "capacity", "allocatable", "requested"],
+        "properties": {
         "name": {"type": "string"}, "capacity": {"type": "string"}, "allocatable": {"type": "string"},
         "requested": {"type": ["string", "null"], "description": "Null if some pods were not read."}}}},
-      "events": {"type": "array", "items": {"type": "object", "properties": {
+      "events": {"type": "array", "items": {"type": "object",
+        "required": ["reason", "message", "count", "last_at"],
+        "properties": {
         "reason": {"type": "string"}, "message": {"type": "string"}, "count": {"type": "integer"},
         "last_at": {"type": ["integer", "null"]}}}},
-      "drain": {"type": "object", "properties": {
+      "drain": {"type": "object",
+        "required": ["blocked", "flags", "runs"],
+        "properties": {
         "blocked": {"type": ["boolean", "null"], "description": "Null if the budgets or some pods were not read."},
         "flags": {"type": "array", "items": {"type": "string"}, "description": "kubectl drain refuses without them."},
-        "runs": {"type": "array", "items": {"type": "object", "properties": {
+        "runs": {"type": "array", "items": {"type": "object",
+          "required": ["run_id", "uid", "namespace", "name", "lifecycle", "pods", "gpus", "outcome", "reason",
+            "stopping", "loses_data", "blocked_by", "slowed_by"],
+          "properties": {
           "run_id": {"type": "string"}, "uid": {"type": "string"},
           "namespace": {"type": "string"}, "name": {"type": "string"},
-          "lifecycle": {"type": "string"}, "pods": {"type": "integer"}, "gpus": {"type": "integer"},
+          "lifecycle": {"$ref": "#/components/schemas/Lifecycle"}, "pods": {"type": "integer"}, "gpus": {"type": "integer"},
           "outcome": {"enum": ["lose", "fail", "strand", "unknown", "move", "wait", "stay"]},
           "reason": {"type": "string"}, "stopping": {"type": "boolean"},
           "loses_data": {"type": "boolean", "description": "That of an emptyDir volume."},
@@ -154,9 +171,14 @@ const Operation& NodesOperation() {
           "what a drain would do to each run on it.",
       .parameters =
           {
-              {"name", "Only this node, in full."},
-              {"selector", "Only nodes whose labels match this label selector."},
-              {"problems", "Only nodes that have a problem.", Parameter::Type::kBoolean},
+              {.name = "name", .help = "Only this node, in full.", .usage = "NAME"},
+              {.name = "selector",
+               .help = "Only nodes whose labels match this label selector.",
+               .usage = "-l,--selector SELECTOR"},
+              {.name = "problems",
+               .help = "Only nodes that have a problem.",
+               .type = Parameter::Type::kBoolean,
+               .usage = "--problems"},
               {"gpu_runs", "In `runs`, list just those that hold GPUs there.", Parameter::Type::kBoolean},
               {"limit", "Nodes on a page: 200 unless given, and all of them for 0.", Parameter::Type::kInteger},
               {"cursor", "The next_cursor of the page before."},

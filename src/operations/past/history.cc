@@ -39,12 +39,12 @@ void AddTags(const Arguments& arguments, std::string_view parameter, HistoryQuer
   if (!tags.empty()) query.tags.push_back(std::move(tags));
 }
 
-void WritePastRun(JsonWriter& json, RunRecord record, const PastSight& past) {
+void WritePastRun(JsonWriter& json, RunRecord record, const PastVisibility& past) {
   past.Redact(record);
-  const Sight& sight = past.sight();
-  WriteRecordedRunFields(json.BeginObject(), record, sight);
+  const Visibility& visibility = past.visibility();
+  WriteRecordedRunFields(json.BeginObject(), record, visibility);
   if (json.Key("why"); record.failure) {
-    const RedactedVerdict verdict(LastVerdictOn(record), *RunOfRecord(record), sight);
+    const RedactedVerdict verdict(LastVerdictOn(record), *RunOfRecord(record), visibility);
     WriteRecordedWhyFields(json.BeginObject(), record, verdict);
     json.ArrayField("errors", verdict->errors).EndObject();
   } else {
@@ -57,12 +57,12 @@ void WritePastRun(JsonWriter& json, RunRecord record, const PastSight& past) {
 class HistoryReply : public ByteStream {
  public:
   // `json` has the array of runs open.
-  HistoryReply(std::shared_ptr<HistoryStore> store, HistoryQuery query, std::size_t limit, PastSight sight,
+  HistoryReply(std::shared_ptr<HistoryStore> store, HistoryQuery query, std::size_t limit, PastVisibility visibility,
                JsonWriter json)
       : store_(std::move(store)),
         query_(std::move(query)),
         left_(limit),
-        sight_(std::move(sight)),
+        visibility_(std::move(visibility)),
         json_(std::move(json)) {}
 
   Result<void> AddSomeRuns(Database& database) {
@@ -74,7 +74,7 @@ class HistoryReply : public ByteStream {
     if (has_more) positions->pop_back();
     Result<std::vector<RunRecord>> records = LoadRuns(database, *positions);
     RETURN_IF_ERROR(records);
-    for (RunRecord& record : *records) WritePastRun(json_, std::move(record), sight_);
+    for (RunRecord& record : *records) WritePastRun(json_, std::move(record), visibility_);
     if (has_more) query_.after = positions->back();
     left_ = has_more ? left_ - wanted : 0;
     if (left_ == 0)
@@ -93,7 +93,7 @@ class HistoryReply : public ByteStream {
   std::shared_ptr<HistoryStore> store_;
   HistoryQuery query_;
   std::size_t left_;
-  PastSight sight_;
+  PastVisibility visibility_;
   JsonWriter json_;
   std::string piece_;
 };
@@ -116,19 +116,19 @@ Result<Reply> ListHistory(Services& services, const Request& request) {
         .search = std::string(arguments.Get("search")), .window = {window->since, window->until}, .after = *after};
     // The index is walked by the first, so they go from the one that fewest runs have.
     for (const std::string_view parameter : {"name", "node", "cause", "queue"}) AddTags(arguments, parameter, query);
-    RETURN_IF_ERROR(past->sight.Narrow(database, scope, query));
+    RETURN_IF_ERROR(past->visibility.Narrow(database, scope, query));
     AddTags(arguments, "lifecycle", query);
     const Result<std::vector<WatchPeriod>> watches = LoadWatches(database);
     RETURN_IF_ERROR(watches);
-    RETURN_IF_ERROR(NoteUnrecordedNames(database, arguments, past->sight, past->errors));
+    RETURN_IF_ERROR(NoteUnrecordedNames(database, arguments, past->visibility, past->errors));
     JsonWriter json;
     BeginAnswer(json, cluster.Now(), past->errors);
     WriteGaps(json.FieldOrNull("namespace", NamespaceOf(cluster, scope)),
               GapsOfScope(query.window, *watches, scope, cluster));
     WriteUnixTime(json, "recorded_since", RecordedSince(*watches, scope, cluster));
     json.Key("runs").BeginArray();
-    reply = std::make_unique<HistoryReply>(past->store, std::move(query), limit == 0 ? SIZE_MAX : limit, past->sight,
-                                           std::move(json));
+    reply = std::make_unique<HistoryReply>(past->store, std::move(query), limit == 0 ? SIZE_MAX : limit,
+                                           past->visibility, std::move(json));
     return reply->AddSomeRuns(database);
   });
   RETURN_IF_ERROR(begun);
@@ -140,15 +140,19 @@ std::vector<Parameter> HistoryParameters() {
   std::erase_if(parameters, [](const Parameter& p) { return p.name == "kind" || p.name == "selector"; });
   parameters.insert(
       parameters.end(),
-      {{.name = "name", .help = "Only runs of exactly this name.", .repeated = true},
+      {{.name = "name", .help = "Only runs of exactly this name.", .repeated = true, .usage = "NAME"},
        {.name = "since",
-        .help =
-            "Only runs that were not over before this ISO 8601 time, Unix second, or duration (12h) before `until`.",
-        .max_length = 64},
+        .help = "Only runs that were not over by this ISO 8601 time, Unix second, or duration (12h) before until.",
+        .max_length = 64,
+        .usage = "--since TIME"},
        {.name = "until",
         .help = "Only runs created by this time, Unix second, or duration before now.",
-        .max_length = 64},
-       {"limit", "Runs on a page: 200 unless given, and all of them for 0.", Parameter::Type::kInteger},
+        .max_length = 64,
+        .usage = "--until TIME"},
+       {.name = "limit",
+        .help = "The most runs, or 0 for all. A page or a table has 200.",
+        .type = Parameter::Type::kInteger,
+        .usage = "--limit N"},
        {"cursor", "The next_cursor of the page before."}});
   return parameters;
 }
@@ -161,7 +165,8 @@ const Operation& HistoryOperation() {
       .help =
           "Lists recorded runs, deleted ones included, newest first: where each ran, its timeline, and why it failed.",
       .parameters = HistoryParameters(),
-      .reply_schema = R"json({"type": "object", "required": ["observed_at", "errors", "gaps", "runs", "next_cursor"],
+      .reply_schema =
+          R"json({"type": "object", "required": ["observed_at", "errors", "gaps", "recorded_since", "runs", "next_cursor"],
         "properties": {
           "observed_at": {"type": "string"}, "errors": {"$ref": "#/components/schemas/Errors"},
           "namespace": {"type": ["string", "null"], "description": "The one that the list covers. Null for all."},

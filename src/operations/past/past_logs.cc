@@ -80,7 +80,7 @@ Result<LogQuestion> AskOfKeptLog(Services& services, const RunRecord& record, Lo
 }
 
 LogQuestion QuestionAbout(const RunRecord& record, const Request& request, LogFilter filter) {
-  LogQuestion question{.run = RunOfRecord(record), .sight = request.sight, .is_past = true};
+  LogQuestion question{.run = RunOfRecord(record), .visibility = request.visibility, .is_past = true};
   question.query = {SelectorOfRun(*question.run, {}), std::move(filter), request.stop};
   return question;
 }
@@ -90,7 +90,7 @@ LogQuestion QuestionAbout(const RunRecord& record, const Request& request, LogFi
 Result<LogQuestion> QuestionOfPastRun(Services& services, const Request& request, const PastRun& past,
                                       LogFilter filter) {
   const RunRecord& record = past.record;
-  RETURN_IF_ERROR(CheckMayReadLogs(request.caller, request.sight, record.system, record.ns));
+  RETURN_IF_ERROR(CheckMayReadLogs(request.caller, request.visibility, record.system, record.ns));
   if (past.hides_logs) {
     return Fail(Code::kForbidden,
                 "{} was in an earlier namespace of that name; its logs take the right to pods/log in all namespaces",

@@ -9,8 +9,8 @@
 #include "cluster/read_runs.h"
 #include "history/identity/history_choice.h"
 #include "history/records/merge.h"
+#include "history/records/observation.h"
 #include "history/records/periods.h"
-#include "history/records/sighting.h"
 #include "history/records/story.h"
 #include "history/store/reading.h"
 #include "history/store/store.h"
@@ -52,17 +52,18 @@ bool IsOfKind(const RunRecord& record, std::string_view typed) {
   return record.group.empty() ? NamesKind(typed, record.kind) : NamesKind(typed, record.kind, record.group);
 }
 
-Result<std::vector<PastRun>> MatchesIn(Database& database, std::string_view wanted, const PastSight& sight,
+Result<std::vector<PastRun>> MatchesIn(Database& database, std::string_view wanted, const PastVisibility& visibility,
                                        const Scope& asked) {
   Result<std::optional<RunRecord>> by_uid = LoadRun(database, RowIdOf(wanted));
   RETURN_IF_ERROR(by_uid);
   std::vector<PastRun> matches;
-  if (const std::optional<RunRecord>& record = *by_uid; record && sight.Sees(*record)) matches.push_back({*record});
+  if (const std::optional<RunRecord>& record = *by_uid; record && visibility.Sees(*record))
+    matches.push_back({*record});
   for (const NameInHistory& reading : ReadingsOf(wanted, asked)) {
     const std::string_view name = reading.name;
     if (!matches.empty()) break;
     HistoryQuery query{.tags = {{MakeTag(reading.tag, name)}}, .limit = kMostNamesakes};
-    RETURN_IF_ERROR(sight.Narrow(database, reading.scope, query));
+    RETURN_IF_ERROR(visibility.Narrow(database, reading.scope, query));
     auto records = FindRuns(database, query).and_then(std::bind_front(LoadRuns, std::ref(database)));
     RETURN_IF_ERROR(records);
     for (RunRecord& record : *records) {
@@ -81,7 +82,7 @@ Failure RefuseNamesakes(std::string_view wanted, const std::vector<PastRun>& mat
   for (const PastRun& match : matches) {
     const RunRecord& record = match.record;
     choices.push_back(fmt::format("{} ({}, created {}, {})", record.uid, record.run_id,
-                                  FormatRfc3339(record.created_at), LifecycleName(StandingOf(record).lifecycle)));
+                                  FormatRfc3339(record.created_at), LifecycleName(StatusOf(record).lifecycle)));
   }
   return Fail(Code::kAmbiguous, "\"{}\" names {}{} past runs; ask for one by its UID: {}", wanted, matches.size(),
               matches.size() == kMostNamesakes ? " or more" : "", ListInWords(choices, 6));
@@ -105,13 +106,13 @@ Result<PastRun> FindPastRun(Services& services, const Request& request, const Er
   if (!found_history)
     return found_history.error().code == Code::kNotFound ? Failure(live_error) : unreadable(found_history.error());
   const HistoryChoice& history = **found_history;
-  const Result<PastSight> sight = PastSight::Of(services, *history.store, request);
-  if (!sight) return unreadable(sight.error());
+  const Result<PastVisibility> visibility = PastVisibility::Of(services, *history.store, request);
+  if (!visibility) return unreadable(visibility.error());
   const Cluster& cluster = services.cluster;
   std::vector<PastRun> matches;
   std::vector<WatchPeriod> watches;
   const Result<void> read = history.store->Read([&](Database& database) {
-    return MatchesIn(database, request.arguments.Get("run_id"), *sight,
+    return MatchesIn(database, request.arguments.Get("run_id"), *visibility,
                      cluster.ScopeOf(request.arguments.Get("namespace")))
         .and_then([&](std::vector<PastRun> found) {
           matches = std::move(found);
@@ -125,12 +126,12 @@ Result<PastRun> FindPastRun(Services& services, const Request& request, const Er
 
   PastRun past = std::move(matches.front());
   RunRecord& record = past.record;
-  past.hides_logs = sight->HidesLogsOf(record);
-  sight->Redact(record);
+  past.hides_logs = visibility->HidesLogsOf(record);
+  visibility->Redact(record);
   if (!history.doubt.empty()) past.errors.push_back(history.doubt);
   // What could not be read may hold a newer run of that name.
   std::vector<std::string> unread =
-      cluster.Gaps(cluster.TakeSnapshot(request.sight), kKindsThatMakeRuns, Scope(record.ns));
+      cluster.Gaps(cluster.TakeSnapshot(request.visibility), kKindsThatMakeRuns, Scope(record.ns));
   if (live_error.code == Code::kUnavailable) unread = {live_error.message};
   if (!unread.empty()) past.errors.push_back("this is from history alone: " + unread.front());
   if (record.is_deleted()) return past;
@@ -139,8 +140,8 @@ Result<PastRun> FindPastRun(Services& services, const Request& request, const Er
     MergeInto(record, DeletionOf(IdentityOf(record), cluster.Now(), last_known, true));
     return past;
   }
-  const Standing standing = StandingOf(record);
-  if (!standing.final && standing.lifecycle != Lifecycle::kFailed) return Failure(live_error);
+  const RunStatus status = StatusOf(record);
+  if (!status.final && status.lifecycle != Lifecycle::kFailed) return Failure(live_error);
   past.errors.push_back("this is how it stood when it was last recorded, at " + FormatRfc3339(last_known));
   return past;
 }

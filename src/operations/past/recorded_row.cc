@@ -13,13 +13,13 @@
 namespace runlens {
 namespace {
 
-void WriteRecordedPods(JsonWriter& json, const RunRecord& record, const Run& run, const Sight& sight) {
+void WriteRecordedPods(JsonWriter& json, const RunRecord& record, const Run& run, const Visibility& visibility) {
   json.ArrayField("nodes", record.nodes).Key("pods").BeginArray();
   for (const PodRecord& pod : record.pods) {
     json.BeginObject().Field("name", pod.name).FieldOrNull("node", pod.node).FieldOrNull("role", pod.role);
     json.Field("rank", pod.rank).Field("phase", pod.is_gone && !pod.is_finished ? "Unknown" : pod.phase);
     json.Field("current", pod.is_current && (record.is_deleted() || !pod.is_gone)).Field("restarts", pod.restarts);
-    json.FieldOrNull("problem", CensoredMessage(pod.problem, sight, &run)).Field("deleted", pod.is_gone);
+    json.FieldOrNull("problem", RedactMessage(pod.problem, visibility, &run)).Field("deleted", pod.is_gone);
     WriteUnixTime(json, "placed_at", pod.began_at);
     WriteUnixTime(json, "ended_at", pod.ended_at);
     json.EndObject();
@@ -30,7 +30,7 @@ void WriteRecordedPods(JsonWriter& json, const RunRecord& record, const Run& run
 }  // namespace
 
 RunPtr RunOfRecord(const RunRecord& record) {
-  const Standing standing = StandingOf(record);
+  const RunStatus status = StatusOf(record);
   auto run = std::make_shared<Run>(Run{.id = record.run_id,
                                        .system = record.system,
                                        .ns = Text(record.ns),
@@ -38,8 +38,8 @@ RunPtr RunOfRecord(const RunRecord& record) {
                                        .group = Text(record.group),
                                        .name = Text(record.name),
                                        .uid = Text(record.uid),
-                                       .lifecycle = standing.lifecycle,
-                                       .final = standing.final,
+                                       .lifecycle = status.lifecycle,
+                                       .final = status.final,
                                        .created_at = record.created_at,
                                        .completed_at = record.head.completed_at,
                                        .local_queue = Text(record.head.local_queue)});
@@ -56,13 +56,13 @@ RunPtr RunOfRecord(const RunRecord& record) {
   return run;
 }
 
-void WriteRecordedRunFields(JsonWriter& json, const RunRecord& record, const Sight& sight) {
+void WriteRecordedRunFields(JsonWriter& json, const RunRecord& record, const Visibility& visibility) {
   const RunPtr run = RunOfRecord(record);
-  const Standing standing = StandingOf(record);
+  const RunStatus status = StatusOf(record);
   RunRow row{.run = run,
              .detail = Detail::kWithPods,
-             .cause = standing.cause,
-             .summary = Redact(standing.reason, *run, sight).ToString(),
+             .cause = status.cause,
+             .summary = Redact(status.reason, *run, visibility).ToString(),
              .cluster_queue = Text(record.head.cluster_queue)};
   RunFacts facts = record.head.facts;
   if (record.is_deleted()) {
@@ -71,7 +71,7 @@ void WriteRecordedRunFields(JsonWriter& json, const RunRecord& record, const Sig
     row.shared_gpus = facts.shared_gpus;
   }
   WriteCommonRunFields(json, row, facts);
-  WriteRecordedPods(json, record, *run, sight);
+  WriteRecordedPods(json, record, *run, visibility);
   WriteTimelineFields(json, record);
 }
 
@@ -86,9 +86,9 @@ void WriteTimelineFields(JsonWriter& json, const RunRecord& record) {
 }
 
 void WriteRecordedWhyFields(JsonWriter& json, const RunRecord& record, const RedactedVerdict& verdict) {
-  const Standing standing = StandingOf(record);
+  const RunStatus status = StatusOf(record);
   json.Field("run_id", record.run_id).Field("uid", record.uid);
-  json.Field("lifecycle", LifecycleName(standing.lifecycle)).Field("final", standing.final);
+  json.Field("lifecycle", LifecycleName(status.lifecycle)).Field("final", status.final);
   WriteUnixTime(json, "deleted_at", record.deleted_at);
   WriteVerdictFields(json, verdict);
 }

@@ -24,7 +24,7 @@ void KeepThoseOfScope(std::vector<WatchPeriod>& watches, const Scope& scope, con
 
 }  // namespace
 
-Result<void> NoteUnrecordedNames(Database& database, const Arguments& arguments, const PastSight& past,
+Result<void> NoteUnrecordedNames(Database& database, const Arguments& arguments, const PastVisibility& past,
                                  std::vector<std::string>& errors) {
   const auto has_runs = [&](const Scope& scope, HistoryQuery query) {
     query.limit = 1;
@@ -40,8 +40,8 @@ Result<void> NoteUnrecordedNames(Database& database, const Arguments& arguments,
     RETURN_IF_ERROR(stored);
     std::vector<std::string_view> visible;
     for (const auto& [system, ns] : *stored) {
-      if (past.sight().SeesRuns(system, ns) &&
-          (past.sight().SeesAllRuns() ? ns != wanted : has_runs(Scope(ns), {}).value_or(false)))
+      if (past.visibility().SeesRuns(system, ns) &&
+          (past.visibility().SeesAllRuns() ? ns != wanted : has_runs(Scope(ns), {}).value_or(false)))
         visible.push_back(ns);
     }
     errors.push_back(fmt::format("no recorded run has the namespace \"{}\"{}", wanted, DidYouMean(wanted, visible)));
@@ -61,12 +61,12 @@ Result<void> NoteUnrecordedNames(Database& database, const Arguments& arguments,
 Result<OpenedPast> OpenPast(Services& services, const Request& request) {
   const Result<HistoryAccess::Choice> choice = services.history.Open(request.stop);
   RETURN_IF_ERROR(choice);
-  Result<PastSight> sight = PastSight::Of(services, *(*choice)->store, request);
-  RETURN_IF_ERROR(sight);
-  std::vector<std::string> errors = services.history.WithProblem(services.cluster.GapsOfOverlays(request.sight));
+  Result<PastVisibility> visibility = PastVisibility::Of(services, *(*choice)->store, request);
+  RETURN_IF_ERROR(visibility);
+  std::vector<std::string> errors = services.history.WithProblem(services.cluster.GapsOfOverlays(request.visibility));
   if (!(*choice)->doubt.empty()) errors.push_back((*choice)->doubt);
-  errors.insert(errors.end(), sight->doubts().begin(), sight->doubts().end());
-  return OpenedPast{(*choice)->store, *std::move(sight), std::move(errors)};
+  errors.insert(errors.end(), visibility->doubts().begin(), visibility->doubts().end());
+  return OpenedPast{(*choice)->store, *std::move(visibility), std::move(errors)};
 }
 
 Time RecordedSince(std::vector<WatchPeriod> watches, const Scope& scope, const Cluster& cluster) {

@@ -17,16 +17,16 @@ class Cluster;
 
 struct OpenedPast {
   std::shared_ptr<HistoryStore> store;
-  PastSight sight;
+  PastVisibility visibility;
   std::vector<std::string> errors;
 };
 
 // For a question that only history can answer.
 Result<OpenedPast> OpenPast(Services& services, const Request& request);
 
-// Adds a line to `errors` for each namespace, name, queue or node in `arguments` that no recorded run in sight has.
+// Adds a line to `errors` for each namespace, name, queue or node in `arguments` that no visible recorded run has.
 // A misspelled name must not pass for a quiet one.
-Result<void> NoteUnrecordedNames(Database& database, const Arguments& arguments, const PastSight& past,
+Result<void> NoteUnrecordedNames(Database& database, const Arguments& arguments, const PastVisibility& past,
                                  std::vector<std::string>& errors);
 
 // When the history begins for `scope`. Not set if it was never recorded.

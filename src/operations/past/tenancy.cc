@@ -55,9 +55,9 @@ Tenant TenantOf(const Cluster& cluster, const std::string& ns, bool prefers_inve
   return in_inventory ? *in_inventory : TenantOfLiveRuns(cluster, ns);
 }
 
-std::set<std::string> NamespacesWithOwnRights(const Sight& sight) {
+std::set<std::string> NamespacesWithOwnRights(const Visibility& visibility) {
   std::set<std::string> names;
-  for (const Sight::Namespaces* granted : {&sight.grants().runs, &sight.grants().logs}) {
+  for (const Visibility::Namespaces* granted : {&visibility.grants().runs, &visibility.grants().logs}) {
     const auto some = granted->some.find(System::kKubernetes);
     if (!granted->all && some != granted->some.end()) names.insert(some->second.begin(), some->second.end());
   }
@@ -66,10 +66,10 @@ std::set<std::string> NamespacesWithOwnRights(const Sight& sight) {
 
 }  // namespace
 
-Result<PastSight> PastSight::Of(Services& services, HistoryStore& store, const Request& request) {
-  PastSight past;
-  past.sight_ = request.sight;
-  const std::set<std::string> names = NamespacesWithOwnRights(request.sight);
+Result<PastVisibility> PastVisibility::Of(Services& services, HistoryStore& store, const Request& request) {
+  PastVisibility past;
+  past.visibility_ = request.visibility;
+  const std::set<std::string> names = NamespacesWithOwnRights(request.visibility);
   if (names.empty()) return past;
   std::map<std::string, std::string> uids;
   for (const std::string& ns : names) {
@@ -93,50 +93,50 @@ Result<PastSight> PastSight::Of(Services& services, HistoryStore& store, const R
   return past;
 }
 
-bool PastSight::IsOfFormerTenant(const RunRecord& record) const {
+bool PastVisibility::IsOfFormerTenant(const RunRecord& record) const {
   const auto since = tenant_since_.find(record.ns);
   return record.system != System::kNomad && since != tenant_since_.end() && record.created_at < since->second;
 }
 
-bool PastSight::Sees(const RunRecord& record) const {
-  return sight_.SeesAllRuns() || (sight_.SeesRuns(record.system, record.ns) && !IsOfFormerTenant(record));
+bool PastVisibility::Sees(const RunRecord& record) const {
+  return visibility_.SeesAllRuns() || (visibility_.SeesRuns(record.system, record.ns) && !IsOfFormerTenant(record));
 }
 
-bool PastSight::HidesLogsOf(const RunRecord& record) const {
-  return !sight_.grants().logs.all && IsOfFormerTenant(record);
+bool PastVisibility::HidesLogsOf(const RunRecord& record) const {
+  return !visibility_.grants().logs.all && IsOfFormerTenant(record);
 }
 
-void PastSight::Redact(RunRecord& record) const {
+void PastVisibility::Redact(RunRecord& record) const {
   if (!HidesLogsOf(record)) return;
-  Sight::Grants grants = sight_.grants();
+  Visibility::Grants grants = visibility_.grants();
   grants.logs = {};
-  const Sight without_logs(std::move(grants));
+  const Visibility without_logs(std::move(grants));
   const RunPtr run = RunOfRecord(record);
-  record.head.standing.reason = runlens::Redact(record.head.standing.reason, *run, without_logs);
-  for (PodRecord& pod : record.pods) pod.problem = CensoredMessage(pod.problem, without_logs, run.get());
+  record.head.status.reason = runlens::Redact(record.head.status.reason, *run, without_logs);
+  for (PodRecord& pod : record.pods) pod.problem = RedactMessage(pod.problem, without_logs, run.get());
   if (!record.failure) return;
   record.failure->verdict = *RedactedVerdict(record.failure->verdict, *run, without_logs);
   record.failure->log_pod.clear();
 }
 
-Result<void> PastSight::Narrow(Database& database, const Scope& scope, HistoryQuery& query) const {
+Result<void> PastVisibility::Narrow(Database& database, const Scope& scope, HistoryQuery& query) const {
   const auto stored = LoadNamespaces(database);
   RETURN_IF_ERROR(stored);
   std::vector<std::string> tags;
   for (const auto& [system, ns] : *stored) {
-    if (scope.Contains(system, ns) && sight_.SeesRuns(system, ns)) tags.push_back(NamespaceTag(system, ns));
+    if (scope.Contains(system, ns) && visibility_.SeesRuns(system, ns)) tags.push_back(NamespaceTag(system, ns));
   }
   // Another namespace can be stored before the last page is read.
-  if (tags.size() < stored->size() || !sight_.SeesAllRuns()) query.tags.push_back(std::move(tags));
-  if (sight_.SeesAllRuns()) return {};
+  if (tags.size() < stored->size() || !visibility_.SeesAllRuns()) query.tags.push_back(std::move(tags));
+  if (visibility_.SeesAllRuns()) return {};
   for (const auto& [ns, since] : tenant_since_)
     query.tagged_since[NamespaceTag(System::kKubernetes, ns)] = ToUnixSeconds(since);
   return {};
 }
 
-Result<std::set<std::int64_t>> PastSight::FormerTenantsRuns(Database& database) const {
+Result<std::set<std::int64_t>> PastVisibility::FormerTenantsRuns(Database& database) const {
   std::set<std::int64_t> row_ids;
-  if (sight_.SeesAllRuns()) return row_ids;
+  if (visibility_.SeesAllRuns()) return row_ids;
   for (const auto& [ns, since] : tenant_since_) {
     const auto runs = FindRuns(
         database,

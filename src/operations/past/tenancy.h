@@ -12,20 +12,20 @@
 
 namespace runlens {
 
-// A caller's sight of the past. A right in a namespace is one in the namespace that has that name now, so it reaches
-// no run of one that had the name before. A cluster-wide right reaches all.
-class PastSight {
+// What a caller may see of the past. A right in a namespace is one in the namespace that has that name now, so it
+// reaches no run of one that had the name before. A cluster-wide right reaches all.
+class PastVisibility {
  public:
   // Asks the API server about each of the caller's namespaces, so hold no snapshot.
-  static Result<PastSight> Of(Services& services, HistoryStore& store, const Request& request);
+  static Result<PastVisibility> Of(Services& services, HistoryStore& store, const Request& request);
 
-  const Sight& sight() const { return sight_; }
+  const Visibility& visibility() const { return visibility_; }
   bool Sees(const RunRecord& record) const;
   // Whether a right to the logs of its namespace does not reach it.
   bool HidesLogsOf(const RunRecord& record) const;
   // Takes out what it quotes of them, if so.
   void Redact(RunRecord& record) const;
-  // Keeps `query` to the stored runs that are in `scope` and in sight.
+  // Keeps `query` to the stored runs that are in `scope` and visible.
   Result<void> Narrow(Database& database, const Scope& scope, HistoryQuery& query) const;
   // The row ids of the runs that are hidden though their namespace is not.
   Result<std::set<std::int64_t>> FormerTenantsRuns(Database& database) const;
@@ -35,7 +35,7 @@ class PastSight {
  private:
   bool IsOfFormerTenant(const RunRecord& record) const;
 
-  Sight sight_;
+  Visibility visibility_;
   std::map<std::string, Time> tenant_since_;  // Runs that were created earlier are a former tenant's.
   std::vector<std::string> doubts_;
 };

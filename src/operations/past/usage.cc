@@ -71,8 +71,8 @@ struct Metered {
   std::vector<Period> gaps;
 };
 
-Result<Metered> Meter(Database& database, const UsageQuestion& question, const Request& request, const PastSight& past,
-                      const Cluster& cluster) {
+Result<Metered> Meter(Database& database, const UsageQuestion& question, const Request& request,
+                      const PastVisibility& past, const Cluster& cluster) {
   const Result<std::vector<WatchPeriod>> watches = LoadWatches(database);
   RETURN_IF_ERROR(watches);
   const Scope scope = cluster.ScopeOf(request.arguments.Get("namespace"));
@@ -82,7 +82,7 @@ Result<Metered> Meter(Database& database, const UsageQuestion& question, const R
   UsageMeter meter(question);
   RETURN_IF_ERROR(
       ForEachSpan(database, question.window, request.arguments.Get("namespace"), *hidden, [&](UsageSpan span) {
-        if (!scope.Contains(span.system, span.ns) || !request.sight.SeesRuns(span.system, span.ns)) return;
+        if (!scope.Contains(span.system, span.ns) || !request.visibility.SeesRuns(span.system, span.ns)) return;
         if (!IsSet(span.period.to)) span.period.to = KnownUntil(span.system, span.ns, *watches, now);
         meter.Add(std::move(span));
       }));
@@ -97,9 +97,9 @@ Result<Reply> GetUsage(Services& services, const Request& request) {
   RETURN_IF_ERROR(past);
   Metered metered;
   RETURN_IF_ERROR(past->store->Read([&](Database& database) {
-    return Meter(database, *question, request, past->sight, cluster).and_then([&](Metered found) {
+    return Meter(database, *question, request, past->visibility, cluster).and_then([&](Metered found) {
       metered = std::move(found);
-      return NoteUnrecordedNames(database, request.arguments, past->sight, past->errors);
+      return NoteUnrecordedNames(database, request.arguments, past->visibility, past->errors);
     });
   }));
   std::vector<UsageRow>& rows = metered.report.rows;
@@ -134,19 +134,31 @@ const Operation& UsageOperation() {
   static const Operation kOperation{
       .name = "usage",
       .help = "Sums GPU-hours and waiting time over a window, with the part that failed and preempted attempts lost.",
-      .parameters =
-          {NamespaceParameter(),
-           {.name = "by",
-            .help = "What each row is. By default, a queue.",
-            .choices = {std::begin(kUsageByNames), std::end(kUsageByNames)}},
-           {.name = "since",
-            .help = "From this ISO 8601 time, Unix second, or duration before `until`. By default, 7d.",
-            .max_length = 64},
-           {.name = "until", .help = "Up to this time, Unix second, or duration before now.", .max_length = 64},
-           {.name = "queue", .help = "Only runs in these LocalQueues or ClusterQueues.", .repeated = true},
-           {.name = "step", .help = "Adds a series, with a point for each such duration (1h, 1d).", .max_length = 64},
-           {"limit", "The most rows, largest first: 200 unless given, and all of them for 0.",
-            Parameter::Type::kInteger}},
+      .parameters = {NamespaceParameter(),
+                     {.name = "by",
+                      .help = "What each row is: queue (the default), namespace, run or accelerator.",
+                      .choices = {std::begin(kUsageByNames), std::end(kUsageByNames)},
+                      .usage = "--by WHAT"},
+                     {.name = "since",
+                      .help = "From this ISO 8601 time, Unix second, or duration before until. By default, 7d.",
+                      .max_length = 64,
+                      .usage = "--since TIME"},
+                     {.name = "until",
+                      .help = "Up to this time, Unix second, or duration before now.",
+                      .max_length = 64,
+                      .usage = "--until TIME"},
+                     {.name = "queue",
+                      .help = "Only runs in these LocalQueues or ClusterQueues.",
+                      .repeated = true,
+                      .usage = "--queue NAME"},
+                     {.name = "step",
+                      .help = "Adds a series, with a point for each such duration (1h, 1d).",
+                      .max_length = 64,
+                      .usage = "--step DURATION"},
+                     {.name = "limit",
+                      .help = "The most rows, largest first, or 0 for all. The API gives 200. The total counts all.",
+                      .type = Parameter::Type::kInteger,
+                      .usage = "--limit N"}},
       .reply_schema = R"json({"type": "object",
         "required": ["observed_at", "errors", "gaps", "since", "until", "by", "step", "total", "rows", "rows_left_out"],
         "properties": {

@@ -16,8 +16,8 @@ std::optional<std::size_t> CountedFromOne(std::optional<std::size_t> index) {
 }
 
 // A place in line counts others' Workloads, as their ClusterQueue does.
-std::optional<std::size_t> PlaceFor(const Sight& sight, std::optional<std::size_t> place) {
-  return sight.SeesClusterQueues() ? place : std::nullopt;
+std::optional<std::size_t> PlaceFor(const Visibility& visibility, std::optional<std::size_t> place) {
+  return visibility.SeesClusterQueues() ? place : std::nullopt;
 }
 
 }  // namespace
@@ -31,7 +31,7 @@ WorkloadLister::WorkloadLister(Cluster& cluster, const Snapshot& snapshot, Queue
       order_(whole_) {}
 
 bool WorkloadLister::IsInQueue(const Workload& workload) const {
-  if (!snapshot_->sight().Sees(workload)) return false;
+  if (!snapshot_->visibility().Sees(workload)) return false;
   return !queue_.is_local() || (workload.ns == queue_.ns && workload.local_queue == queue_.local_queue);
 }
 
@@ -64,7 +64,7 @@ void WorkloadLister::AddRunning() {
   const std::size_t first = rows_.size();
   for (const QueueEntry& entry : queue_.is_local() ? snapshot_->AdmittedByLocalQueue(queue_.ns, queue_.local_queue)
                                                    : snapshot_->AdmittedByClusterQueue(queue_.cluster_queue)) {
-    if (!snapshot_->sight().Sees(*entry.workload)) continue;
+    if (!snapshot_->visibility().Sees(*entry.workload)) continue;
     if (!HasRoom(first)) return;
     Add("running", *entry.workload).admitted_at = entry.since;
   }
@@ -83,7 +83,7 @@ std::vector<QueueEntry> WorkloadLister::AllPending() {
   std::vector<QueueEntry> all;
   for (const LocalQueue* local : order_.LocalQueuesOf(queue_.cluster_queue)) {
     if (queue_.is_local() && (local->ns != queue_.ns || local->name != queue_.local_queue)) continue;
-    if (!snapshot_->sight().Sees(*local)) continue;
+    if (!snapshot_->visibility().Sees(*local)) continue;
     std::ranges::copy(snapshot_->PendingIn(local->ns, local->name), std::back_inserter(all));
   }
   std::ranges::sort(all, std::less());
@@ -92,13 +92,14 @@ std::vector<QueueEntry> WorkloadLister::AllPending() {
 
 void WorkloadLister::AddPending(const std::vector<KueuePlace>* kueue_order) {
   const std::size_t first = rows_.size();
-  const Sight& sight = snapshot_->sight();
+  const Visibility& visibility = snapshot_->visibility();
   std::unordered_set<const Workload*> listed;
   if (kueue_order == nullptr) {
     for (const QueueEntry& entry : order_.Pending(queue_.cluster_queue)) {
       if (!IsInQueue(*entry.workload)) continue;
       if (!HasRoom(first)) return;
-      Add("pending", *entry.workload).position = PlaceFor(sight, CountedFromOne(order_.PositionOf(*entry.workload)));
+      Add("pending", *entry.workload).position =
+          PlaceFor(visibility, CountedFromOne(order_.PositionOf(*entry.workload)));
       listed.insert(entry.workload);
     }
   } else {
@@ -106,7 +107,7 @@ void WorkloadLister::AddPending(const std::vector<KueuePlace>* kueue_order) {
       const auto* workload = snapshot_->Find<Workload>(place.ns, place.name);
       // It can have been admitted since Kueue answered.
       const bool has_left = workload != nullptr && !workload->is_pending();
-      if (has_left || !sight.SeesRuns(System::kKubernetes, place.ns)) continue;
+      if (has_left || !visibility.SeesRuns(System::kKubernetes, place.ns)) continue;
       if (!HasRoom(first)) return;
       if (workload == nullptr) {
         rows_.push_back({"pending", place.ns, place.name, place.local_queue, place.priority});
@@ -115,7 +116,7 @@ void WorkloadLister::AddPending(const std::vector<KueuePlace>* kueue_order) {
         Add("pending", *workload);
         listed.insert(workload);
       }
-      rows_.back().position = PlaceFor(sight, place.position);
+      rows_.back().position = PlaceFor(visibility, place.position);
     }
   }
   for (const QueueEntry& entry : AllPending()) {

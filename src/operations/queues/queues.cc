@@ -25,10 +25,10 @@ struct Question {
 };
 
 // Says so if there is no Kueue to ask about. Fails if that cannot be told.
-Result<std::string> AbsenceOfKueue(const Cluster& cluster, const Sight& sight) {
+Result<std::string> AbsenceOfKueue(const Cluster& cluster, const Visibility& visibility) {
   const auto source = std::ranges::find(cluster.sources(), System::kKubernetes, &Source::system);
   if (source == cluster.sources().end()) return "Kueue is not installed: no source is a Kubernetes cluster";
-  const Snapshot snapshot = cluster.TakeSnapshot(sight);
+  const Snapshot snapshot = cluster.TakeSnapshot(visibility);
   RETURN_IF_ERROR(cluster.CheckAnswerable(snapshot, kQueueKinds, Scope()));
   bool is_left_out = false;
   for (const Coverage& coverage : snapshot.coverage()) {
@@ -53,8 +53,8 @@ Result<Question> ReadQuestion(const Cluster& cluster, const Request& request) {
     if (running || pending) return Fail(Code::kInvalid, "{} needs a queue's name", running ? "running" : "pending");
     return question;
   }
-  const Snapshot snapshot = cluster.TakeSnapshot(request.sight);
-  const bool sees_cluster_queues = request.sight.SeesClusterQueues();
+  const Snapshot snapshot = cluster.TakeSnapshot(request.visibility);
+  const bool sees_cluster_queues = request.visibility.SeesClusterQueues();
   Result<QueueName> queue =
       FindQueue(snapshot, arguments.Get("name"), {question.ns, arguments.Has("namespace") || !sees_cluster_queues});
   if (!queue) {
@@ -120,13 +120,13 @@ void NoteWhatInputLacks(const Snapshot& snapshot, std::vector<std::string>& erro
   }
 }
 
-void NoteWhatIsHidden(const Sight& sight, std::vector<std::string>& errors) {
-  if (!sight.SeesClusterQueues())
+void NoteWhatIsHidden(const Visibility& visibility, std::vector<std::string>& errors) {
+  if (!visibility.SeesClusterQueues())
     errors.emplace_back("quota and places in line are left out, as you may not list ClusterQueues");
-  if (!sight.SeesAllRuns()) {
+  if (!visibility.SeesAllRuns()) {
     errors.emplace_back(
         "other namespaces' queues and workloads, and the sums of GPUs, are left out, as you may not list all pods");
-  } else if (!sight.SeesNodes()) {
+  } else if (!visibility.SeesNodes()) {
     errors.emplace_back("the nodes' GPUs are not summed, as you may not list nodes");
   }
 }
@@ -145,14 +145,14 @@ QueuesAnswer Survey(Services& services, const Question& question, const Request&
   Result<std::vector<KueuePlace>> order;
   if (question.queue && question.wants_pending) order = OrderFromKueue(services, *question.queue, question.limit, stop);
 
-  const Snapshot snapshot = services.cluster.TakeSnapshot(request.sight);
+  const Snapshot snapshot = services.cluster.TakeSnapshot(request.visibility);
   QueuesAnswer answer{.observed_at = snapshot.now(),
                       .errors = services.cluster.Gaps(snapshot, kinds, Scope()),
                       .gpus = QueueGpus::Of(snapshot),
                       .queue = question.queue,
                       .why_estimated = order ? "" : order.error().message};
   NoteWhatInputLacks(snapshot.Whole(), answer.errors);
-  NoteWhatIsHidden(request.sight, answer.errors);
+  NoteWhatIsHidden(request.visibility, answer.errors);
   GpuTotals::Of(services.cluster, snapshot).AddGpuBasis(answer.errors);
   answer.summary = answer.gpus.InWords();
   AddQueues(question, snapshot, answer);
@@ -174,7 +174,7 @@ Result<Reply> ShowQueues(Services& services, const Request& request) {
   // These few objects come first: a wrong name or a missing Kueue is no reason to read every pod.
   const std::string_view name = request.arguments.Get("name");
   FetchAround(cluster, kQueueKinds, Contains(name, "/") ? Before(name, "/") : "", request.stop);
-  const Result<std::string> absence = AbsenceOfKueue(cluster, request.sight);
+  const Result<std::string> absence = AbsenceOfKueue(cluster, request.visibility);
   RETURN_IF_ERROR(absence);
   if (!absence->empty()) {
     if (request.arguments.Has("name")) return Fail(Code::kNotFound, "{}", *absence);
@@ -193,10 +193,18 @@ const Operation& QueuesOperation() {
       .help =
           "Shows where the GPUs are, and each of Kueue's cohorts and queues with its state, quota, borrowing and "
           "counts. With a name, also who runs in that queue, and who waits, in order and why.",
-      .parameters = {{"name", "A ClusterQueue, or a LocalQueue as name or namespace/name."},
+      .parameters = {{.name = "name",
+                      .help = "A ClusterQueue, or a LocalQueue as name or namespace/name.",
+                      .usage = "NAME"},
                      {"namespace", "Whose LocalQueues to list, and where to look for a name first."},
-                     {"running", "With a name: only the running workloads.", Parameter::Type::kBoolean},
-                     {"pending", "With a name: only the waiting workloads.", Parameter::Type::kBoolean},
+                     {.name = "running",
+                      .help = "With a name: only the running workloads.",
+                      .type = Parameter::Type::kBoolean,
+                      .usage = "--running"},
+                     {.name = "pending",
+                      .help = "With a name: only the waiting workloads.",
+                      .type = Parameter::Type::kBoolean,
+                      .usage = "--pending"},
                      {.name = "limit",
                       .help = "Workloads of each state: 200 unless given, and all of them for 0.",
                       .type = Parameter::Type::kInteger,

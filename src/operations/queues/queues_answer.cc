@@ -92,7 +92,10 @@ std::string_view QueuesSchema() {
         "capacity = running + starting + stopping + failing + outside_queues + unusable + free - overcommitted."},
       "gpu_quota": {"type": ["object", "null"], "additionalProperties": {"type": "integer"},
         "description": "reserved = on_nodes + unschedulable + awaiting_checks + without_pods."},
-      "queue": {"type": ["object", "null"], "description": "The queue that was named.", "properties": {
+      "queue": {"type": ["object", "null"], "description": "The queue that was named.",
+        "required": ["kind", "namespace", "name", "cluster_queue", "positions_estimated", "why_estimated",
+          "truncated"],
+        "properties": {
         "kind": {"enum": ["ClusterQueue", "LocalQueue"]}, "namespace": {"type": ["string", "null"]},
         "name": {"type": "string"}, "cluster_queue": {"type": "string"}, "positions_estimated": {"type": "boolean"},
         "why_estimated": {"type": ["string", "null"]},
@@ -100,14 +103,18 @@ std::string_view QueuesSchema() {
       "cohorts": {"type": "array", "items": {"$ref": "#/components/schemas/Queue"}},
       "cluster_queues": {"type": "array", "items": {"$ref": "#/components/schemas/Queue"}},
       "local_queues": {"type": "array", "items": {"$ref": "#/components/schemas/Queue"}},
-      "workloads": {"type": "array", "items": {"type": "object", "properties": {
+      "workloads": {"type": "array", "items": {"type": "object",
+        "required": ["state", "position", "namespace", "name", "local_queue", "priority", "gpus", "admitted_at",
+          "waiting_since", "run_id", "lifecycle", "cause", "summary"],
+        "properties": {
         "state": {"enum": ["running", "reserved", "pending"]},
         "position": {"type": ["integer", "null"], "description": "1 is next in its ClusterQueue."},
         "namespace": {"type": "string"}, "name": {"type": "string"}, "local_queue": {"type": "string"},
         "priority": {"type": "integer"}, "gpus": {"type": ["integer", "null"]},
         "admitted_at": {"type": ["number", "null"], "description": "Unix seconds."},
         "waiting_since": {"type": ["number", "null"], "description": "Unix seconds."},
-        "run_id": {"type": ["string", "null"]}, "lifecycle": {"type": ["string", "null"]},
+        "run_id": {"type": ["string", "null"]}, 
+        "lifecycle": {"anyOf": [{"$ref": "#/components/schemas/Lifecycle"}, {"type": "null"}]},
         "cause": {"type": ["string", "null"]}, "summary": {"type": ["string", "null"]}}}}}})json";
 }
 

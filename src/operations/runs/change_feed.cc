@@ -130,11 +130,11 @@ std::vector<ChangeFeed::Change> ChangeFeed::Next(Position& position, std::size_t
   return next;
 }
 
-RunCounts ChangeFeed::Count(const Scope& scope, const Sight& sight) const {
+RunCounts ChangeFeed::Count(const Scope& scope, const Visibility& visibility) const {
   const std::scoped_lock lock(mutex_);
   RunCounts total;
   for (const auto& [key, counts] : counts_) {
-    if (!scope.Contains(key.first, key.second) || !sight.SeesRuns(key.first, key.second)) continue;
+    if (!scope.Contains(key.first, key.second) || !visibility.SeesRuns(key.first, key.second)) continue;
     for (std::size_t i = 0; i < total.by_lifecycle.size(); ++i) total.by_lifecycle.at(i) += counts.by_lifecycle.at(i);
     for (const auto& [cause, count] : counts.by_cause) total.by_cause[cause] += count;
   }

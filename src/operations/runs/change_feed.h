@@ -41,7 +41,7 @@ class ChangeFeed {
   bool HasLost(const Position& position) const;
   // Moves `position` over the next changes, at most `most`, and returns them.
   std::vector<Change> Next(Position& position, std::size_t most) const;
-  RunCounts Count(const Scope& scope, const Sight& sight) const;
+  RunCounts Count(const Scope& scope, const Visibility& visibility) const;
 
  private:
   struct Entry {

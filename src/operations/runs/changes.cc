@@ -25,13 +25,13 @@ class FeedStream : public ChangeStream {
 
   Result<std::vector<ChangeEvent>> Poll() override {
     RETURN_IF_ERROR(FollowRights());
-    const Snapshot snapshot = services_->cluster.TakeSnapshot(request_.sight);
+    const Snapshot snapshot = services_->cluster.TakeSnapshot(request_.visibility);
     const Snapshot whole = snapshot.Whole();
     if (whole.coverage().empty()) return {};
     ChangeFeed& feed = services_->changes;
     RowMaker maker(services_->cluster, snapshot);
     RowMaker for_all(services_->cluster, whole);
-    if (feed.Refresh(whole, request_.sight.SeesAllObjects() ? maker : for_all)) on_change_();
+    if (feed.Refresh(whole, request_.visibility.SeesAllObjects() ? maker : for_all)) on_change_();
 
     std::vector<ChangeEvent> events;
     if (!position_ || feed.HasLost(*position_)) {
@@ -43,7 +43,7 @@ class FeedStream : public ChangeStream {
     constexpr std::size_t kRunsAtOnce = 200;
     const bool is_quiet = request_.arguments.GetBoolean("quiet");
     // Rows are costly, and a quiet stream needs them only to keep silent about what is hidden from its caller.
-    const bool needs_rows = !is_quiet || !request_.sight.SeesAllObjects();
+    const bool needs_rows = !is_quiet || !request_.visibility.SeesAllObjects();
     bool is_caught_up = false;
     while (!is_caught_up && events.size() < kRunsAtOnce) {
       const std::vector<ChangeFeed::Change> changes = feed.Next(*position_, kRunsAtOnce);
@@ -68,12 +68,14 @@ class FeedStream : public ChangeStream {
     const auto now = std::chrono::steady_clock::now();
     if (!services_->gate.IsGuarded() || now < checked_at_ + kRecheckInterval) return {};
     const Access access = AccessOf(request_, Shows::kRuns);
-    RETURN_IF_ERROR(services_->gate.Recheck(access, request_.sight));
-    Result<Sight> sight = services_->gate.Admit(access);
-    RETURN_IF_ERROR(sight);
-    const auto seen = [](const Sight& s) { return std::tuple(s.grants().runs, s.SeesNodes(), s.SeesClusterQueues()); };
-    if (seen(*sight) != seen(request_.sight)) position_.reset();
-    request_.sight = *std::move(sight);
+    RETURN_IF_ERROR(services_->gate.Recheck(access, request_.visibility));
+    Result<Visibility> visibility = services_->gate.Admit(access);
+    RETURN_IF_ERROR(visibility);
+    const auto seen = [](const Visibility& s) {
+      return std::tuple(s.grants().runs, s.SeesNodes(), s.SeesClusterQueues());
+    };
+    if (seen(*visibility) != seen(request_.visibility)) position_.reset();
+    request_.visibility = *std::move(visibility);
     checked_at_ = now;
     return {};
   }
@@ -88,7 +90,8 @@ class FeedStream : public ChangeStream {
         WriteRun(json, row);
         std::string text = json.Take();
         shown_[slot] = true;
-        if (request_.sight.SeesAllObjects() || LooksDifferent(slot, text)) events.push_back({"run", std::move(text)});
+        if (request_.visibility.SeesAllObjects() || LooksDifferent(slot, text))
+          events.push_back({"run", std::move(text)});
         return;
       }
     }
@@ -108,7 +111,7 @@ class FeedStream : public ChangeStream {
     const auto now = std::chrono::steady_clock::now();
     if (!round_is_open_ && now < next_summary_at_) return;
     next_summary_at_ = now + 500ms;
-    const RunCounts runs = services_->changes.Count(filter_.scope(), request_.sight);
+    const RunCounts runs = services_->changes.Count(filter_.scope(), request_.visibility);
     const auto summary_at = [&](Time time) {
       JsonWriter json;
       WriteSummaryFields(BeginAnswer(json, time), *services_, snapshot, filter_.scope(), runs);
@@ -154,9 +157,9 @@ Result<std::unique_ptr<ChangeStream>> ChangeStream::Open(Services& services, con
   Result<RunFilter> filter = RunFilter::From(*arguments, services.cluster);
   RETURN_IF_ERROR(filter);
   Request admitted{.caller = request.caller, .arguments = *arguments, .stop = request.stop};
-  Result<Sight> sight = services.gate.Admit(AccessOf(admitted, Shows::kRuns));
-  RETURN_IF_ERROR(sight);
-  admitted.sight = *std::move(sight);
+  Result<Visibility> visibility = services.gate.Admit(AccessOf(admitted, Shows::kRuns));
+  RETURN_IF_ERROR(visibility);
+  admitted.visibility = *std::move(visibility);
   return std::make_unique<FeedStream>(services, std::move(admitted), *std::move(filter), std::move(on_change));
 }
 

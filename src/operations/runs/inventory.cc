@@ -56,7 +56,7 @@ std::vector<ProblemPod> ProblemPods(const Snapshot& snapshot, const Scope& scope
     if (!scope.Contains(pod->system, pod->ns)) continue;
     std::string problem = DescribeProblem(*pod, whole);
     if (problem.empty()) continue;
-    problem = CensoredMessage(std::move(problem), snapshot.sight(), snapshot.RunOf(*pod).get());
+    problem = RedactMessage(std::move(problem), snapshot.visibility(), snapshot.RunOf(*pod).get());
     pods.push_back({pod->ns, pod->name, pod->node, std::move(problem), pod->restarts()});
   }
   return pods;
@@ -74,10 +74,10 @@ Result<Reply> GetInventory(Services& services, const Request& request) {
   RETURN_IF_ERROR(filter);
   const Scope& scope = filter->scope();
   filter->Read(services.cluster, request.stop);
-  if (cluster.CheckAnswerable(cluster.TakeSnapshot(request.sight), kKindsThatMakeRuns, scope))
+  if (cluster.CheckAnswerable(cluster.TakeSnapshot(request.visibility), kKindsThatMakeRuns, scope))
     ReadGpus(cluster, request.stop);
 
-  const Snapshot snapshot = cluster.TakeSnapshot(request.sight);
+  const Snapshot snapshot = cluster.TakeSnapshot(request.visibility);
   const Result<void> answerable = cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, scope);
   const GpuTotals gpus = GpuTotals::Of(cluster, snapshot);
   RowMaker maker(services.cluster, snapshot);

@@ -5,16 +5,16 @@ namespace runlens {
 std::vector<Parameter> OneRunParameters() {
   return {
       {.name = "run_id",
-       .help = "The run: its id (namespace/kind/name), kind/name, name or UID, or the name of one of its pods or "
-               "Workloads.",
-       .required = true},
+       .help = "The run: its name, kind/name, id or UID, or the name of one of its pods or Workloads.",
+       .required = true,
+       .usage = "RUN"},
       {.name = "namespace", .help = "Where to look for a name."},
   };
 }
 
 Result<FoundRun> ReadRun(Cluster& cluster, const Request& request, std::span<const Kind> kinds) {
   const Arguments& arguments = request.arguments;
-  return ReadRun(cluster, arguments.Get("run_id"), arguments.Get("namespace"), request.sight, kinds, request.stop);
+  return ReadRun(cluster, arguments.Get("run_id"), arguments.Get("namespace"), request.visibility, kinds, request.stop);
 }
 
 }  // namespace runlens

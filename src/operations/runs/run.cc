@@ -1,6 +1,6 @@
 #include "cluster/read_runs.h"
 #include "history/records/merge.h"
-#include "history/records/sighting.h"
+#include "history/records/observation.h"
 #include "operations/past/past_run.h"
 #include "operations/past/recorded_row.h"
 #include "operations/reply.h"
@@ -18,22 +18,22 @@ Result<Reply> GetRun(Services& services, const Request& request) {
     const Result<PastRun> past = FindPastRun(services, request, found.error());
     RETURN_IF_ERROR(past);
     BeginAnswer(json, services.cluster.Now(), past->errors);
-    WriteRecordedRunFields(json, past->record, request.sight);
+    WriteRecordedRunFields(json, past->record, request.visibility);
     return StreamOf(json.Key("versions").Raw("[]").EndObject().Take());
   }
   ReadWhatHoldsUp(services.cluster, found->run, request.stop);
   std::optional<RunRecord> record = RecordedPastOf(services, *found->run);
-  const Snapshot snapshot = services.cluster.TakeSnapshot(request.sight);
+  const Snapshot snapshot = services.cluster.TakeSnapshot(request.visibility);
   const RunPtr run = Refreshed(found->run, snapshot);
   const RunRow row = RowMaker(services.cluster, snapshot).Make(run, Detail::kWithPods);
-  RunRecord sighting = SightingOf(*run, snapshot.Whole());
-  sighting.head.standing.cause = row.cause;
-  sighting.absent_since = sighting.seen_at;
-  if (record) MergeInto(*record, sighting);
+  RunRecord observation = ObservationOf(*run, snapshot.Whole());
+  observation.head.status.cause = row.cause;
+  observation.absent_since = observation.seen_at;
+  if (record) MergeInto(*record, observation);
   BeginAnswer(json, snapshot.now(),
               services.history.WithProblem(services.cluster.Gaps(snapshot, RunKinds(), Scope(run->ns))));
   WriteRunFields(json, row);
-  WriteTimelineFields(json, record ? *record : sighting);
+  WriteTimelineFields(json, record ? *record : observation);
   WriteVersions(json, *run);
   return StreamOf(json.EndObject().Take());
 }
@@ -51,7 +51,9 @@ const Operation& RunOperation() {
         "type": "object", "required": ["observed_at", "errors", "nodes", "pods", "timeline", "deleted_at"],
         "properties": {"observed_at": {"type": "string"}, "errors": {"$ref": "#/components/schemas/Errors"},
           "versions": {"type": "array", "description": "Of a rollout, newest first.", "items": {
-            "type": "object", "properties": {
+            "type": "object",
+              "required": ["name", "created_at", "pods", "ready", "failing"],
+              "properties": {
               "name": {"type": "string"}, "created_at": {"type": ["number", "null"]}, "pods": {"type": "integer"},
               "ready": {"type": "integer"}, "failing": {"type": "integer"}}}}}})json",
       .handler = GetRun,

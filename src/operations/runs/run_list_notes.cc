@@ -33,7 +33,7 @@ void NoteUnknownQueues(const Snapshot& snapshot, const Names& asked, std::vector
   Names names = NamesOf(snapshot, {Kind::kClusterQueue, Kind::kLocalQueue});
   const bool is_whole = snapshot.WasRead(Kind::kClusterQueue);
   const auto is_unknown = [&](std::string_view name) { return std::ranges::count(names, name) == 0; };
-  if (!is_whole && snapshot.sight().SeesClusterQueues() && std::ranges::any_of(asked, is_unknown))
+  if (!is_whole && snapshot.visibility().SeesClusterQueues() && std::ranges::any_of(asked, is_unknown))
     errors.emplace_back("ClusterQueues were not read, so runs may be in that queue all the same");
   for (const LocalQueue* queue : snapshot.All<LocalQueue>()) {
     if (!is_whole) names.push_back(queue->cluster_queue);
@@ -67,7 +67,7 @@ void NoteUnknownNamespace(const Cluster& cluster, const Snapshot& snapshot, cons
     names.insert(run->ns);
     return true;
   });
-  const bool is_whole = !listed.empty() && snapshot.sight().SeesAllRuns() && snapshot.WasRead(Kind::kNamespace) &&
+  const bool is_whole = !listed.empty() && snapshot.visibility().SeesAllRuns() && snapshot.WasRead(Kind::kNamespace) &&
                         std::ranges::count(cluster.sources(), System::kNomad, &Source::system) == 0;
   NoteUnknown("namespace", {asked}, {names.begin(), names.end()}, is_whole, errors);
 }

@@ -41,10 +41,11 @@ RunRow RowMaker::Make(const RunPtr& run, Detail detail) {
   RunRow row{.run = run,
              .detail = detail,
              .cause = verdict.cause,
-             .summary = Redact(verdict.reason, *run, sight_).ToString(),
+             .summary = Redact(verdict.reason, *run, visibility_).ToString(),
              .cluster_queue = diagnoser_.ClusterQueueOf(*run)};
   for (const WorkloadPtr& workload : run->workloads) {
-    if (const auto index = sight_.SeesClusterQueues() ? diagnoser_.queue_order().PositionOf(*workload) : std::nullopt)
+    if (const auto index =
+            visibility_.SeesClusterQueues() ? diagnoser_.queue_order().PositionOf(*workload) : std::nullopt)
       row.position = std::min(row.position.value_or(SIZE_MAX), *index + 1);
   }
   if (run->kind == kOpenRlKind) {
@@ -52,7 +53,7 @@ RunRow RowMaker::Make(const RunPtr& run, Detail detail) {
   }
   if (detail == Detail::kWithPods) {
     for (const RunPod& member : run->pods)
-      row.problems.push_back(CensoredMessage(DescribeProblem(*member.pod, diagnoser_.whole()), sight_, run.get()));
+      row.problems.push_back(RedactMessage(DescribeProblem(*member.pod, diagnoser_.whole()), visibility_, run.get()));
   }
   return row;
 }

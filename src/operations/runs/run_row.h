@@ -27,16 +27,17 @@ struct RunRow {
   std::vector<SharedGpus> shared_gpus;
 };
 
-// Makes the rows of one reply, censored for the snapshot's sight. Must not outlive its snapshot.
+// Makes the rows of one reply, redacted for the snapshot's visibility. Must not outlive its snapshot.
 class RowMaker {
  public:
-  RowMaker(Cluster& cluster, const Snapshot& snapshot) : sight_(snapshot.sight()), diagnoser_(cluster, snapshot) {}
+  RowMaker(Cluster& cluster, const Snapshot& snapshot)
+      : visibility_(snapshot.visibility()), diagnoser_(cluster, snapshot) {}
 
   RunRow Make(const RunPtr& run, Detail detail = Detail::kRow);
   BriefDiagnoser& diagnoser() { return diagnoser_; }
 
  private:
-  Sight sight_;
+  Visibility visibility_;
   BriefDiagnoser diagnoser_;
 };
 

@@ -80,7 +80,7 @@ Result<Reply> ListRuns(Services& services, const Request& request) {
   const Result<RunFilter> filter = RunFilter::From(request.arguments, services.cluster);
   RETURN_IF_ERROR(filter);
   filter->Read(services.cluster, request.stop);
-  const Snapshot snapshot = services.cluster.TakeSnapshot(request.sight);
+  const Snapshot snapshot = services.cluster.TakeSnapshot(request.visibility);
   RETURN_IF_ERROR(services.cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, filter->scope()));
   RowMaker maker(services.cluster, snapshot);
   Result<RunPage> page =

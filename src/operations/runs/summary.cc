@@ -33,7 +33,7 @@ Result<Reply> GetSummary(Services& services, const Request& request) {
   RETURN_IF_ERROR(filter);
   filter->Read(services.cluster, request.stop);
   ReadGpus(services.cluster, request.stop);
-  const Snapshot snapshot = services.cluster.TakeSnapshot(request.sight);
+  const Snapshot snapshot = services.cluster.TakeSnapshot(request.visibility);
   RETURN_IF_ERROR(services.cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, filter->scope()));
   RowMaker maker(services.cluster, snapshot);
   RunCounts runs;
@@ -98,11 +98,14 @@ const Operation& SummaryOperation() {
           "observed_at": {"type": "string"}, "errors": {"$ref": "#/components/schemas/Errors"},
           "available": {"type": "boolean"}, "stale": {"type": "boolean"}, "recorded": {"type": "boolean"},
           "sources": {"type": "array", "items": {"type": "string"}},
-          "runs": {"type": "object", "additionalProperties": {"type": "integer"}},
+          "runs": {"type": "object", "required": ["total", "failed", "waiting", "placed", "active", "ended"], "properties": {
+            "total": {"type": "integer"}, "failed": {"type": "integer"}, "waiting": {"type": "integer"},
+            "placed": {"type": "integer"}, "active": {"type": "integer"}, "ended": {"type": "integer"}}},
           "causes": {"type": "object", "additionalProperties": {"type": "integer"}},
           "examples": {"type": "array", "items": {"$ref": "#/components/schemas/Run"}},
           "gpus": {"$ref": "#/components/schemas/Gpus"},
-          "nodes": {"type": ["object", "null"], "additionalProperties": {"type": "integer"}}}})json",
+          "nodes": {"type": ["object", "null"], "required": ["total", "ready", "cordoned"], "properties": {
+            "total": {"type": "integer"}, "ready": {"type": "integer"}, "cordoned": {"type": "integer"}}}}})json",
       .handler = GetSummary,
       .shows = Shows::kRuns,
   };

@@ -19,8 +19,8 @@ std::span<const Kind> KindsBehind(const Run& run) {
   return run.lifecycle == Lifecycle::kWaiting ? RunKinds() : kOfAnyRun;
 }
 
-Reply RecordedWhy(const RunRecord& record, std::vector<std::string> errors, Time now, const Sight& sight) {
-  const RedactedVerdict verdict(LastVerdictOn(record), *RunOfRecord(record), sight);
+Reply RecordedWhy(const RunRecord& record, std::vector<std::string> errors, Time now, const Visibility& visibility) {
+  const RedactedVerdict verdict(LastVerdictOn(record), *RunOfRecord(record), visibility);
   errors.insert(errors.end(), verdict->errors.begin(), verdict->errors.end());
   JsonWriter json;
   BeginAnswer(json, now, errors);
@@ -34,7 +34,7 @@ std::optional<RunRecord> RecordThatKnowsMore(Services& services, const Explained
   const bool is_going = run.root == nullptr || run.root->is_deleting();
   if (!explained.log.lines.empty() || (run.lifecycle != Lifecycle::kFailed && !is_going)) return std::nullopt;
   std::optional<RunRecord> record = RecordedPastOf(services, run);
-  if (!record || !record->failure || StandingOf(*record).lifecycle != Lifecycle::kFailed) return std::nullopt;
+  if (!record || !record->failure || StatusOf(*record).lifecycle != Lifecycle::kFailed) return std::nullopt;
   const bool has_lines = !record->failure->log_pod.empty();
   const bool has_culprit = run.pods.empty() && LastVerdictOn(*record).culprit && !explained.verdict.culprit;
   const bool holds = OutlastsVerdict(*record->failure, {.verdict = explained.verdict});
@@ -48,18 +48,18 @@ Result<Reply> GetWhy(Services& services, const Request& request) {
   if (!found) {
     const Result<PastRun> past = FindPastRun(services, request, found.error());
     RETURN_IF_ERROR(past);
-    return RecordedWhy(past->record, past->errors, services.cluster.Now(), request.sight);
+    return RecordedWhy(past->record, past->errors, services.cluster.Now(), request.visibility);
   }
   ReadWhatExplains(services.cluster, found->run, request.stop);
   const Explained explained = ExplainRun(services.cluster, found->run, request.stop);
   const Run& run = *explained.run;
   std::vector<std::string> errors =
-      services.cluster.Gaps(services.cluster.TakeSnapshot(request.sight), KindsBehind(run), Scope(run.ns));
+      services.cluster.Gaps(services.cluster.TakeSnapshot(request.visibility), KindsBehind(run), Scope(run.ns));
   if (const std::optional<RunRecord> record = RecordThatKnowsMore(services, explained))
-    return RecordedWhy(*record, std::move(errors), explained.at, request.sight);
+    return RecordedWhy(*record, std::move(errors), explained.at, request.visibility);
   if (run.lifecycle == Lifecycle::kWaiting && services.cluster.IsRecorded())
-    GpuTotals::Of(services.cluster, services.cluster.TakeSnapshot(request.sight)).AddRoomBasis(errors);
-  const RedactedVerdict verdict(explained.verdict, run, request.sight);
+    GpuTotals::Of(services.cluster, services.cluster.TakeSnapshot(request.visibility)).AddRoomBasis(errors);
+  const RedactedVerdict verdict(explained.verdict, run, request.visibility);
   errors.insert(errors.end(), verdict->errors.begin(), verdict->errors.end());
 
   JsonWriter json;
@@ -81,7 +81,8 @@ const Operation& WhyOperation() {
       .name = "why",
       .help = "Why one run waits or failed: its cause, the culprit, the evidence, and what to do next.",
       .parameters = OneRunParameters(),
-      .reply_schema = R"json({"$ref": "#/components/schemas/Why"})json",
+      .reply_schema = R"json({"allOf": [{"$ref": "#/components/schemas/Why"}], "type": "object",
+        "required": ["observed_at"], "properties": {"observed_at": {"type": "string"}}})json",
       .handler = GetWhy,
       .shows = Shows::kRunsAndLogs,
   };

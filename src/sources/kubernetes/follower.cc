@@ -27,7 +27,7 @@ bool HasUpsertOf(const Batch& batch, const Object& object) {
 }
 
 // Whether a watch that failed with `error` may go on from where it was.
-bool CanResumeAfter(const Error& error) { return MayPass(error.code) || error.code == Code::kUnauthenticated; }
+bool CanResumeAfter(const Error& error) { return IsRetryable(error.code) || error.code == Code::kUnauthenticated; }
 
 class Follower {
  public:

@@ -47,6 +47,8 @@ TEST(DecodeSavedText, GivesUtf8WhereverThePiecesEnd) {
       {"shorter than a mark", "a", "a"},
       {"UTF-8 with a mark", "\xef\xbb\xbf{}", "{}"},
       {"UTF-16LE with a pair", "\xff\xfe{\0\x3d\xd8\x00\xde}\0"s, "{\U0001f600}"},
+      {"UTF-16 that is only its mark", "\xff\xfe", ""},
+      {"UTF-32", "\xff\xfe\0\0{\0\0\0"s, "{"},
       {"UTF-16BE", "\xfe\xff\0{\0}"s, "{}"},
       {"UTF-16LE without a mark", "{\0}\0"s, "{}"},
       {"half a pair", "\xff\xfe\x3d\xd8}\0"s, "error: the UTF-16 text has half of a character"},

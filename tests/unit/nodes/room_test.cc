@@ -92,7 +92,7 @@ TEST(NodeRoom, HasNoNodesForACallerWhoMayNotListThem) {
   inventory.Apply({Nodes({{"gpu-1", Amounts(1, 8)}})}, Time());
   Snapshot snapshot = inventory.TakeSnapshot(Time());
   EXPECT_EQ(NodeRoom(snapshot).entries().size(), 1U);
-  snapshot.NarrowTo(Sight({.runs = {.all = true}}));
+  snapshot.NarrowTo(Visibility({.runs = {.all = true}}));
   EXPECT_TRUE(NodeRoom(snapshot).entries().empty());
 }
 

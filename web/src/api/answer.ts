@@ -60,9 +60,9 @@ export function useAnswer<R extends keyof Replies>(route: R, query: Query, optio
       } catch (error) {
         if (signal.aborted) return false;
         const refusal = asRefusal(error);
-        const kept = (old: typeof last) => (refusal.isPassing && old.question === question ? old.reply : undefined);
+        const kept = (old: typeof last) => (refusal.isRetryable && old.question === question ? old.reply : undefined);
         setLast((old) => ({ question, refusal, reply: kept(old) }));
-        return refusal.isPassing;
+        return refusal.isRetryable;
       }
     };
     void keepAsking(askOnce, paceMs, signal);

@@ -18,7 +18,7 @@ export class Refusal extends Error {
   }
 
   /** Whether asking again can help. */
-  get isPassing(): boolean {
+  get isRetryable(): boolean {
     return !["forbidden", "not_found", "invalid", "ambiguous", "unauthenticated"].includes(this.code);
   }
 }

@@ -26,7 +26,7 @@ async function follow(signal: AbortSignal): Promise<void> {
     const refusal = await readRounds(signal).then(() => null, asRefusal);
     if (signal.aborted) return;
     if (connection.get() === "live") failures = 0;
-    const isRefused = refusal !== null && !refusal.isPassing;
+    const isRefused = refusal !== null && !refusal.isRetryable;
     connection.set(isRefused ? "refused" : "lost");
     await pause(isRefused ? 60_000 : Math.min(10_000, 500 * 2 ** failures) * (1 + Math.random() / 2), signal);
   }

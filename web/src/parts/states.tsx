@@ -58,7 +58,7 @@ export function Refused({ refusal, onRetry }: { refusal: Refusal; onRetry?: () =
     <div role="alert">
       <Empty title={title} icon={icon}>
         {refusal.message}
-        {onRetry && refusal.isPassing && <button onClick={onRetry}>Try again</button>}
+        {onRetry && refusal.isRetryable && <button onClick={onRetry}>Try again</button>}
       </Empty>
     </div>
   );

@@ -91,8 +91,8 @@ export class LogWindow extends Store<LogState> {
       } catch (error) {
         if (stop.aborted) break;
         const refusal = asRefusal(error);
-        this.update({ refusal, following: refusal.isPassing ? "reconnecting" : "off" });
-        if (!refusal.isPassing) return;
+        this.update({ refusal, following: refusal.isRetryable ? "reconnecting" : "off" });
+        if (!refusal.isRetryable) return;
         await pause(RECONNECT_MS, signal);
       }
     }
