@@ -5,7 +5,6 @@
 
 #include "base/doorbell.h"
 #include "base/parallel.h"
-#include "diagnose/diagnoser.h"
 
 namespace runlens {
 namespace {

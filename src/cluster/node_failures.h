@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <map>
 #include <mutex>
-#include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>

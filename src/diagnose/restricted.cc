@@ -1,6 +1,5 @@
 #include "diagnose/restricted.h"
 
-#include <algorithm>
 #include <set>
 #include <utility>
 

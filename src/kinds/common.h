@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string_view>
 #include "kinds/run_kind.h"
 #include "schema/owner_draft.h"
 

@@ -5,7 +5,6 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <utility>
 
 #include "base/text/strings.h"
 #include "kinds/name_shape.h"

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdint>
 #include <string_view>
-#include <vector>
 
 #include "kinds/pod_naming.h"
 #include "logs/store.h"

@@ -1,6 +1,5 @@
 #include "mcp/log_records.h"
 
-#include <algorithm>
 #include <map>
 #include <ranges>
 #include <string>

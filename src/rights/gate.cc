@@ -1,7 +1,6 @@
 #include "rights/gate.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "auth/authority.h"
 #include "base/text/strings.h"

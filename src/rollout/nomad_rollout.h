@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "model/nomad.h"
 #include "model/rollout.h"

@@ -1,7 +1,6 @@
 #include "server/dashboard.h"
 
 #include <cstdlib>
-#include <utility>
 
 #include "base/io/subprocess.h"
 #include "base/notice.h"

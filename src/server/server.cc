@@ -1,7 +1,6 @@
 #include "server/server.h"
 
 #include "base/notice.h"
-#include "net/http_server.h"
 #include "operations/services.h"
 #include "server/access_log.h"
 #include "server/dashboard.h"

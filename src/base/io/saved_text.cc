@@ -1,6 +1,5 @@
 #include "base/io/saved_text.h"
 
-#include <cstdint>
 #include <utility>
 
 #include <rapidjson/encodedstream.h>

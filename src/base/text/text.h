@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <compare>
-#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>

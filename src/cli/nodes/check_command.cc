@@ -1,4 +1,3 @@
-#include <tuple>
 
 #include "base/io/files.h"
 #include "base/notice.h"

@@ -1,7 +1,5 @@
 #include "clients/kubernetes/authenticator.h"
 
-#include <algorithm>
-
 #include "clients/kubernetes/exec_plugin.h"
 
 namespace runlens {

@@ -1,7 +1,6 @@
 #include "clients/kubernetes/client.h"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "base/text/strings.h"

@@ -1,7 +1,5 @@
 #include "cluster/rollouts/rollout_feed.h"
 
-#include <algorithm>
-
 #include "base/text/strings.h"
 #include "cluster/cluster.h"
 #include "cluster/read_runs.h"

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <utility>
 
 #include "base/text/strings.h"
 #include "base/text/wording.h"

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "cluster/cluster.h"
 #include "history/identity/cluster_marks.h"
 #include "history/identity/history_choice.h"
 #include "history/records/notes.h"

@@ -1,7 +1,6 @@
 #include "history/recording/outbox.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "history/records/merge.h"
 #include "history/store/tags.h"

@@ -1,6 +1,5 @@
 #include "history/records/masking.h"
 
-#include <utility>
 #include <vector>
 
 #include "base/json/json.h"

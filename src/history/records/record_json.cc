@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/json/json.h"
 #include "base/json/json_writer.h"
 #include "history/records/version_1.h"
 

@@ -2,7 +2,6 @@
 #include <poll.h>
 
 #include <map>
-#include <utility>
 
 #include "base/text/strings.h"
 #include "history/store/database.h"

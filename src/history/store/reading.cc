@@ -1,7 +1,6 @@
 #include "history/store/reading.h"
 
 #include <algorithm>
-#include <set>
 #include <tuple>
 
 #include "base/text/strings.h"

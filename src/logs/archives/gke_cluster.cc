@@ -1,7 +1,6 @@
 #include "logs/archives/gke_cluster.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "base/text/strings.h"
 #include "clients/kubernetes/client.h"

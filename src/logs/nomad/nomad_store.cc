@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <deque>
 #include <utility>
 
 #include "base/io/line_reader.h"

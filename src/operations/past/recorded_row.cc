@@ -1,6 +1,5 @@
 #include "operations/past/recorded_row.h"
 
-#include <algorithm>
 #include <memory>
 
 #include "base/text/strings.h"
@@ -8,7 +7,6 @@
 #include "operations/reply.h"
 #include "operations/runs/run_row.h"
 #include "operations/runs/verdict_fields.h"
-#include "rights/redaction.h"
 
 namespace runlens {
 namespace {

@@ -1,7 +1,6 @@
 #include "operations/runs/run_row.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "inventory/gpus.h"
 #include "inventory/pod_health.h"

@@ -3,8 +3,6 @@
 #include <array>
 #include <cstdint>
 #include <map>
-#include <string>
-#include <vector>
 
 #include "inventory/scope.h"
 #include "inventory/snapshot.h"

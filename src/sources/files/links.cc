@@ -1,6 +1,5 @@
 #include "sources/files/links.h"
 
-#include <algorithm>
 #include <string>
 #include <string_view>
 #include <unordered_map>

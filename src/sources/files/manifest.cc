@@ -1,7 +1,6 @@
 #include "sources/files/manifest.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "base/io/files.h"
 #include "base/json/json.h"

@@ -3,7 +3,6 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "model/nomad.h"
 

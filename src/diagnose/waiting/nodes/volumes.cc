@@ -1,7 +1,5 @@
 #include "diagnose/waiting/nodes/volumes.h"
 
-#include <algorithm>
-
 #include "base/text/strings.h"
 #include "diagnose/waiting/waiting.h"
 #include "diagnose/words.h"
