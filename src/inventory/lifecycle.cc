@@ -10,7 +10,6 @@
 namespace runlens {
 namespace {
 
-using Ending = Ending;
 using Outcome = Run::Outcome;
 
 const RunKind* KindOfRoot(const Run& run) {
