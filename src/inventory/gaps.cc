@@ -49,6 +49,13 @@ bool ShowsSkipped(std::string_view line, const Collection& of, const Visibility&
   return Contains(name, "/") && visibility.Sees(of.kind, of.system, Before(name, "/"));
 }
 
+void AddSkipped(const Coverage& c, std::vector<std::string>& skipped) {
+  for (const std::string& line : c.skipped) {
+    if (std::ranges::count(skipped, line) == 0) skipped.push_back(line);
+  }
+  if (c.may_be_partial && c.collection.kind == Kind::kNode) skipped.emplace_back(kLacksNodes);
+}
+
 struct Gap {
   std::vector<std::string> resources;
   Time since;
@@ -90,10 +97,7 @@ std::vector<std::string> DescribeGaps(std::span<const Coverage> coverage, std::s
     if (std::ranges::count(kinds, collection.kind) == 0) continue;
     const std::string_view ns = scope.NamespaceIn(collection.system);
     if (!ns.empty() && !collection.ns.empty() && collection.ns != ns) continue;
-    for (const std::string& line : c.skipped) {
-      if (std::ranges::count(skipped, line) == 0) skipped.push_back(line);
-    }
-    if (c.may_be_partial && collection.kind == Kind::kNode) skipped.emplace_back(kLacksNodes);
+    AddSkipped(c, skipped);
     const bool is_unread = c.state == Coverage::State::kUnread;
     const std::string_view asked = collection.ns.empty() ? ns : std::string_view(collection.ns);
     if (c.error.message.empty() || CoversResource(coverage, collection, asked, Freshness::kCurrent)) continue;

@@ -7,20 +7,20 @@
 namespace runlens {
 
 std::span<const RunKind> AllRunKinds() {
-  static const auto& kKinds = *[] {
+  static const auto* const kKinds = [] {
     auto* kinds = new std::vector<RunKind>();  // Threads can outlive the statics.
     for (const auto family : kKindFamilies) std::ranges::move(family(), std::back_inserter(*kinds));
     return kinds;
   }();
-  return kKinds;
+  return *kKinds;
 }
 
 const RunKind& KindOf(std::string_view group, std::string_view name) {
-  static const auto& kUnknown = *new RunKind();
+  static const auto* const kUnknown = new RunKind();
   for (const RunKind& kind : AllRunKinds()) {
     if (kind.name == name && (group.empty() || kind.group == group)) return kind;
   }
-  return kUnknown;
+  return *kUnknown;
 }
 
 const RunKind* FindRunKind(const Owner& owner) {

@@ -14,7 +14,8 @@ from harness.stores import SqliteStore
 LAST_RUN = "(SELECT max(id) FROM runlens_runs)"
 # These hold the migration at its last record, after it has made the tables and rewritten the others.
 SQLITE_STALL = f"""CREATE TRIGGER stall BEFORE UPDATE ON runlens_runs WHEN old.id = {LAST_RUN} BEGIN
-  SELECT (WITH RECURSIVE endless(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM endless) SELECT count(*) FROM endless); END"""
+  SELECT (WITH RECURSIVE endless(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM endless)
+  SELECT count(*) FROM endless); END"""
 POSTGRES_STALL = f"""CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS
   $$ BEGIN IF old.id = {LAST_RUN} THEN PERFORM pg_sleep(300); END IF; RETURN new; END $$;
   CREATE TRIGGER stall BEFORE UPDATE ON runlens_runs FOR EACH ROW EXECUTE FUNCTION stall()"""

@@ -30,6 +30,6 @@ def api_types(document: Any) -> str:
     text = json.dumps({"openapi": document["openapi"], "info": document["info"], "components": {"schemas": schemas}})
     subprocess.run([ROOT / "scripts/npm-install", "."], cwd=ROOT, check=True)
     for tool, *words in (["openapi-typescript", "--empty-objects-unknown"], ["prettier", "--parser", "typescript"]):
-        command = [ROOT / "node_modules/.bin" / tool, *words]
+        command = [str(ROOT / "node_modules/.bin" / tool), *words]
         text = subprocess.run(command, input=text, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
     return text

@@ -256,6 +256,13 @@ bool IsProse(const SecretName& name, const NamedValue& value) {
   return is_sentence || RE2::PartialMatch(value.rest.substr(0, 24), *kNextWord);
 }
 
+Suspicion SuspicionAfterFlag(const SecretName& name, const NamedValue& value) {
+  using enum Suspicion;
+  const bool is_usage = std::ranges::all_of(value.text, [](char c) { return c == '_' || (c >= 'A' && c <= 'Z'); });
+  if (value.text.starts_with('-') || is_usage || IsAmong(kProseWords, value.text)) return kNone;
+  return name.suspicion == kLong ? kAny : name.suspicion;
+}
+
 // How far `link` lets the name's suspicion fall on `value`.
 Suspicion SuspicionAcross(const SecretName& name, Link link, const NamedValue& value) {
   using enum Suspicion;
@@ -265,11 +272,7 @@ Suspicion SuspicionAcross(const SecretName& name, Link link, const NamedValue& v
   if (link == Link::kEquals || link == Link::kColon) {
     return name.is_flag() && name.suspicion == kLong ? kAny : name.suspicion;
   }
-  if (name.is_flag()) {
-    const bool is_usage = std::ranges::all_of(value.text, [](char c) { return c == '_' || (c >= 'A' && c <= 'Z'); });
-    if (value.text.starts_with('-') || is_usage || IsAmong(kProseWords, value.text)) return kNone;
-    return name.suspicion == kLong ? kAny : name.suspicion;
-  }
+  if (name.is_flag()) return SuspicionAfterFlag(name, value);
   if (link == Link::kComma) {
     const bool is_pair = (name.before.ends_with("('") || name.before.ends_with("(\"")) && value.rest.starts_with(')');
     return std::min(name.suspicion, is_pair && value.is_quoted() ? kLong : kGenerated);

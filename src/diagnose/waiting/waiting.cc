@@ -169,7 +169,7 @@ Verdict PodsAreMissing(const Inquiry& inquiry) {
     verdict.errors.emplace_back("events were not read, and only they would tell if its pods are being refused");
   } else if (run.pods.empty() && sees_pods && explanation.empty() &&
              inquiry.snapshot.now() - StageBeganAt(run) > 1min) {
-    verdict.next_steps.push_back(
+    verdict.next_steps.emplace_back(
         Say("Nothing reports a refusal, so the controller of its kind ({}) may be down.", run.kind));
   }
   return verdict;

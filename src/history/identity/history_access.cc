@@ -101,7 +101,7 @@ Result<HistoryAccess::Choice> HistoryAccess::Find(const std::stop_token& stop) {
   // A server's caller has asked nothing wrong.
   if (!found && place_->records) return Fail(Code::kUnavailable, "{}", found.error().message);
   if (!found) return found.error().code == Code::kNotFound ? NoHistory() : Failure(found.error());
-  const Choice choice = std::make_shared<HistoryChoice>(*std::move(found));
+  Choice choice = std::make_shared<HistoryChoice>(*std::move(found));
   if (place_->records && !choice->is_ours) return guess_ = choice;
   // A new one needs its tables before it is read. If this fails, so will the writer, which reports it.
   if (place_->records)

@@ -125,7 +125,8 @@ Result<HistoryChoice> ChooseNamed(const HistoryPlace& place, Cluster& cluster, c
 Result<std::vector<HistoryCandidate>> CandidatesOf(const HistoryPlace& place, const std::string& address) {
   std::vector<HistoryCandidate> candidates;
   for (const std::string& file : HistoryFilesIn(place.folder)) {
-    Result<HistoryCandidate> found = HistoryStore::At(file).and_then([](auto store) { return Examine(store, true); });
+    Result<HistoryCandidate> found =
+        HistoryStore::At(file).and_then([](const auto& store) { return Examine(store, true); });
     // It may be the right one.
     if (!found && IsNamedAfter(file, address)) return Failure(found.error());
     if (!found || found->is_of_recordings || found->is_empty) continue;
@@ -198,7 +199,7 @@ Result<std::shared_ptr<HistoryStore>> NewFile(const HistoryPlace& place, const s
     RETURN_IF_ERROR(store);
     const Result<HistoryCandidate> found = Examine(*store, true);
     RETURN_IF_ERROR(found);
-    if (found->is_empty || found->marks == marks) return store;
+    if (found->is_empty || found->marks == marks) return *store;
   }
 }
 

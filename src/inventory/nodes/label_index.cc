@@ -21,7 +21,7 @@ const NodeList& NodesByValue::With(const Text& value) const {
 
 void LabelIndex::Label::Add(std::size_t node, const Text& value) {
   nodes.Add(node, value);
-  if (const auto number = ParseInteger(value)) numbers.Set(node, *number);
+  if (const auto number = ParseInteger(value)) numbers.Set(node, number);
 }
 
 NodeSet LabelIndex::Label::Meeting(const Requirement& requirement, NodeSet among) const {

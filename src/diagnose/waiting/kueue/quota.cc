@@ -146,7 +146,7 @@ std::optional<Verdict> BlockedByHead(const Applicant& applicant, const QuotaNode
     DescribeQuota(applicant, queue, shortage.of, verdict);
   }
   const bool never_fits = fit.outcome > Outcome::kMustWait;
-  verdict.next_steps.push_back(
+  verdict.next_steps.emplace_back(
       Say(never_fits ? "{} can never fit. This run moves up in place once that is deleted or deactivated."
                      : "It moves up in place once {} is admitted or withdrawn; a higher priority would pass it.",
           name));

@@ -97,13 +97,13 @@ void ForecastEndings(const Applicant& applicant, const QuotaNode& queue, const Q
   const Inquiry& inquiry = applicant.inquiry;
   const std::span<const QueueEntry> ahead = ThoseAhead(applicant);
   if (ahead.size() > kMostAheadToForecast) {
-    verdict.next_steps.push_back(Say("It starts in place once its turn comes; {} are ahead of it.",
-                                     AboutQuota(Count(std::ssize(ahead), "run"), "many runs")));
+    verdict.next_steps.emplace_back(Say("It starts in place once its turn comes; {} are ahead of it.",
+                                        AboutQuota(Count(std::ssize(ahead), "run"), "many runs")));
     return;
   }
   for (const QueueEntry& entry : queue.queue()->strategy == "StrictFIFO" ? ahead : ahead.first(0)) {
     if (FitToQuota(*entry.workload, queue, inquiry.snapshot).outcome <= QuotaFit::Outcome::kMustWait) continue;
-    verdict.next_steps.push_back(
+    verdict.next_steps.emplace_back(
         Say("{} is ahead in this StrictFIFO queue and can never fit. Nothing behind it starts until it is deleted or "
             "deactivated.",
             NameRunOf(*entry.workload, inquiry.run, inquiry.snapshot)));
@@ -124,9 +124,10 @@ void ForecastEndings(const Applicant& applicant, const QuotaNode& queue, const Q
   const Phrase when = Say("once {} {}", ListRunNames(names, inquiry.run), names.size() == 1 ? "ends" : "end");
   const std::optional<Phrase> obstacle = what_if.FindNodeObstacle(*ending);
   if (obstacle) {
-    verdict.next_steps.push_back(Say("It gets its quota {}, but quota alone will not be enough: {}.", when, *obstacle));
+    verdict.next_steps.emplace_back(
+        Say("It gets its quota {}, but quota alone will not be enough: {}.", when, *obstacle));
   } else {
-    verdict.next_steps.push_back(
+    verdict.next_steps.emplace_back(
         Say(what_if.SeesNodes() ? "It fits {}, and then starts in place." : "It gets its quota {}, in place.", when));
   }
 }
@@ -175,11 +176,11 @@ void ForecastSmallerRequest(const Applicant& applicant, const QuotaNode& queue, 
       in_vain = Say("With {} it would get quota now, but quota alone will not be enough: {}.", request, *obstacle);
       continue;
     }
-    verdict.next_steps.push_back(
+    verdict.next_steps.emplace_back(
         Say("Or submit it again with {}: that {} now.", request, what_if.SeesNodes() ? "fits" : "gets quota"));
     return;
   }
-  if (in_vain) verdict.next_steps.push_back(*std::move(in_vain));
+  if (in_vain) verdict.next_steps.emplace_back(*std::move(in_vain));
 }
 
 }  // namespace

@@ -113,14 +113,14 @@ void Forecast(const Inquiry& inquiry, const PodSpec& spec, const Shortage& short
     verdict.next_steps.emplace_back(
         "No other run's end would make room. It starts in place once a node is added or mended.");
   } else {
-    verdict.next_steps.push_back(Say("{} fits on {} once {} {}, and starts in place.",
-                                     unbound > 1 ? "One of its pods" : "It", NameNode(where),
-                                     ListRunNames(fewest, inquiry.run), fewest.size() == 1 ? "ends" : "end"));
+    verdict.next_steps.emplace_back(Say("{} fits on {} once {} {}, and starts in place.",
+                                        unbound > 1 ? "One of its pods" : "It", NameNode(where),
+                                        ListRunNames(fewest, inquiry.run), fewest.size() == 1 ? "ends" : "end"));
   }
   PodSpec smaller = spec;
   const Amount each = smaller.requests[shortage.resource] = shortage.FreeOn(entries.front());
   if (each > 0 && CountThatFindNodes(smaller, unbound, NodeIndex::Of(inquiry.snapshot)) == unbound) {
-    verdict.next_steps.push_back(
+    verdict.next_steps.emplace_back(
         AboutNodes(MendOrResubmit(inquiry.run,
                                   fmt::format("with {} a pod, and it fits now", AmountInWords(shortage.resource, each)))
                        .ToString()));

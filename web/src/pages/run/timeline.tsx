@@ -12,7 +12,7 @@ function ownMoments({ created_at, completed_at, lifecycle }: Run): Moment[] {
 }
 
 export function Timeline({ run }: { run: Run }) {
-  const moments = run.timeline?.length ? run.timeline : ownMoments(run);
+  const moments = run.timeline.length ? run.timeline : ownMoments(run);
   const start = moments[0]?.at ?? 0;
   return (
     <Card title="Timeline">
