@@ -1,6 +1,7 @@
 # A script: fails if one of FILES includes a header that is in none of LAYERS.
+cmake_minimum_required(VERSION 3.25)
+list(REMOVE_ITEM LAYERS "")
 list(JOIN LAYERS "|" allowed)
-string(REGEX REPLACE "\\|$" "" allowed "${allowed}")
 foreach(file IN LISTS FILES)
   file(STRINGS "${file}" includes REGEX "^ *# *include *\"")
   list(FILTER includes EXCLUDE REGEX "\"(${allowed})/[^.]*\\.h\"")

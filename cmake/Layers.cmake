@@ -43,7 +43,10 @@ function(add_layer folder)
 
   list(FILTER files INCLUDE REGEX "\\.cc$")
   unite_by_folder(files "${root}")
-  add_library(${target} STATIC ${files} "${target}.checked")
+  add_library(${target} STATIC ${files})
+  # As a source of the library, the check would make each layer wait until those below it are linked.
+  add_custom_target(${target}_includes DEPENDS "${target}.checked")
+  add_dependencies(${target} ${target}_includes)
   target_include_directories(${target} PUBLIC "${root}")
   target_link_libraries(${target} PUBLIC ${uses} PRIVATE ${layer_LIBRARIES})
   set_property(GLOBAL APPEND PROPERTY RUNLENS_LAYERS "${folder}")

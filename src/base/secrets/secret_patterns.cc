@@ -199,8 +199,9 @@ void FindMatches(std::size_t row, std::string_view text, SecretPlaces& places) {
   std::array<re2::StringPiece, 5> groups;
   const int count = 1 + pattern.NumberOfCapturingGroups();
   for (std::size_t from = 0; pattern.Match(text, from, text.size(), RE2::UNANCHORED, groups.data(), count);) {
-    const re2::StringPiece group =
-        *std::find_if(groups.begin() + 1, groups.end(), [](re2::StringPiece part) { return !part.empty(); });
+    const re2::StringPiece group = *std::ranges::find_if(groups.begin() + 1, groups.end() - 1,
+                                                         [](re2::StringPiece part) { return !part.empty(); });
+    if (group.empty()) return;
     const std::string_view value(group.data(), group.size());
     if (kSecretPatterns[row].is_secret(value)) places.push_back(value);
     from = static_cast<std::size_t>(value.data() - text.data()) + value.size();

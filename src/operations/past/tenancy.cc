@@ -82,14 +82,15 @@ Result<PastVisibility> PastVisibility::Of(Services& services, HistoryStore& stor
     }
   }
   // Times alone cannot tell within one second, or across a clock that was set back.
-  RETURN_IF_ERROR(store.Read([&](Database& database) -> Result<void> {
+  const Result<void> read = store.Read([&](Database& database) -> Result<void> {
     for (const auto& [ns, uid] : uids) {
       const Result<Time> newest = NewestRunOfOtherTenants(database, ns, uid);
       RETURN_IF_ERROR(newest);
       if (IsSet(*newest)) past.tenant_since_[ns] = std::max(past.tenant_since_[ns], *newest + 1s);
     }
     return {};
-  }));
+  });
+  RETURN_IF_ERROR(read);
   return past;
 }
 
