@@ -1,5 +1,6 @@
 #include "cluster/brief_diagnoser.h"
 #include <utility>
+#include "diagnose/progress.h"
 
 namespace runlens {
 
@@ -10,7 +11,10 @@ Verdict BriefDiagnoser::VerdictOn(const Run& run) {
 }
 
 Cause BriefDiagnoser::CauseOf(const Run& run) {
-  return run.lifecycle == Lifecycle::kActive && run.system == System::kKubernetes ? Cause::kNone : VerdictOn(run).cause;
+  return run.lifecycle == Lifecycle::kActive && run.system == System::kKubernetes &&
+                 FindPodHeldBySidecar(run) == nullptr
+             ? Cause::kNone
+             : VerdictOn(run).cause;
 }
 
 Text BriefDiagnoser::ClusterQueueOf(const Run& run) {

@@ -136,6 +136,28 @@ Phrase Caveats(const Run& run, const std::vector<Text>& nodes, const Snapshot& s
 
 }  // namespace
 
+const Pod* FindPodHeldBySidecar(const Run& run) {
+  // Only their names tell those that were injected as plain containers from the run's own.
+  const auto is_sidecar = [](std::string_view name) {
+    return name.ends_with("-proxy") || name.ends_with("sidecar") || name == "vault-agent";
+  };
+  for (const RunPod& member : run.pods) {
+    const Pod& pod = *member.pod;
+    if (!member.is_current || member.health != PodHealth::kRunning || pod.spec->containers.size() < 2 ||
+        pod.spec->restart_policy == "Always")
+      continue;
+    bool has_done_work = false;
+    bool has_work_left = false;
+    for (const Container& container : pod.spec->containers) {
+      const ContainerStatus* status = pod.FindStatus(container.name);
+      if (container.role != Container::Role::kMain || is_sidecar(container.name)) continue;
+      (status != nullptr && status->state.is_terminated() ? has_done_work : has_work_left) = true;
+    }
+    if (has_done_work && !has_work_left) return &pod;
+  }
+  return nullptr;
+}
+
 std::int64_t CountPresent(const Run& run) {
   return CountCurrent(run,
                       [](const RunPod& member) { return !member.pod->is_finished() && !member.pod->is_deleting(); });

@@ -11,4 +11,7 @@ Phrase DescribeProgress(const Run& run, const Snapshot& snapshot);
 // Its current pods that have not finished, with a node or without.
 std::int64_t CountPresent(const Run& run);
 
+// A pod whose work is done, and that only a proxy or an agent keeps running. Null if there is none.
+const Pod* FindPodHeldBySidecar(const Run& run);
+
 }  // namespace runlens

@@ -4,6 +4,7 @@
 
 #include "base/text/strings.h"
 #include "base/text/wording.h"
+#include "diagnose/complaints.h"
 #include "diagnose/progress.h"
 #include "diagnose/waiting/nodes/volumes.h"
 #include "diagnose/words.h"
@@ -40,6 +41,25 @@ Phrase DescribeSilence(Inquiry& inquiry, Verdict& verdict) {
   if (!has_heard_all || !IsSet(last_sound) || silence < kLongSilence) return {};
   const std::string who = running > kPodsListenedTo ? fmt::format("its first {} pods have", kPodsListenedTo) : "it has";
   return Say(", but {} printed nothing for {}", who, FormatRoughly(silence));
+}
+
+// A pipe to tee, or a script without `set -e`, turns a crash into exit 0.
+void AddHiddenFailure(Inquiry& inquiry, Verdict& verdict) {
+  std::size_t asked = 0;
+  for (const RunPod& member : inquiry.run.pods) {
+    for (const Container& container : member.pod->spec->containers) {
+      if (member.health != PodHealth::kSucceeded || container.role != Container::Role::kMain ||
+          ++asked > kPodsListenedTo)
+        continue;
+      const LogReading* log = inquiry.Read({.pod = member.pod, .container = container.name});
+      if (log == nullptr || !log->finding || !log->finding->is_fatal || log->finding->role != LogFinding::Role::kRoot ||
+          !verdict.evidence.empty())
+        continue;
+      verdict.evidence = {
+          {Evidence::kLog, "But its log ends in", QuoteLog(log->finding->line, *member.pod, container.name)}};
+      verdict.next_steps = {"If that is a real failure, a pipe or a script hid its exit code: use set -eo pipefail."};
+    }
+  }
 }
 
 struct Deactivation {
@@ -126,6 +146,11 @@ Verdict ExplainPlaced(Inquiry& inquiry) {
 
 Verdict ExplainActive(Inquiry& inquiry) {
   Verdict verdict{.reason = DescribeProgress(inquiry.run, inquiry.snapshot)};
+  if (const Pod* pod = FindPodHeldBySidecar(inquiry.run)) {
+    verdict.cause = Cause::kSidecarBlocksCompletion;
+    verdict.culprit = ReferTo(*pod);
+    verdict.next_steps = {"Stop the sidecar. As an init container with restartPolicy: Always, it would end by itself."};
+  }
   if (inquiry.is_brief()) return verdict;
   const Phrase silence = DescribeSilence(inquiry, verdict);
   verdict.summary = Say("{} is active: {}{}.", NameItself(inquiry.run), verdict.reason, silence);
@@ -136,7 +161,10 @@ Verdict ExplainEnded(Inquiry& inquiry) {
   const Run& run = inquiry.run;
   if (run.outcome == Run::Outcome::kDeactivated) return ExplainDeactivated(inquiry);
   if (run.outcome == Run::Outcome::kStopped) return ExplainStopped(inquiry);
+  if (std::optional<Verdict> idle = ExplainOwnTrouble(inquiry)) return *std::move(idle);
   Verdict verdict{.reason = DescribeProgress(run, inquiry.snapshot)};
+  if (run.gpus_held > 0) verdict.reason += "; its pods still hold " + Count(run.gpus_held, "GPU");
+  if (!inquiry.is_brief()) AddHiddenFailure(inquiry, verdict);
   verdict.summary = Say("{} ended{}: {}.", NameItself(run), Ago(run.completed_at, inquiry.snapshot), verdict.reason);
   return verdict;
 }

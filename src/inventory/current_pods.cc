@@ -192,6 +192,11 @@ void MarkCurrentPods(Run& run) {
   RetireReplacedRanks(run);
   if (run.outcome == Run::Outcome::kFailed) RetireRetried(run);
   RetireSurplus(run);
+  const Owner* root = As<Owner>(run.root.get());
+  const auto blamed_pod = root == nullptr ? nullptr : KindOf(*root).blamed_pod;
+  if (const Pod* blamed = blamed_pod == nullptr ? nullptr : blamed_pod(*root, run)) {
+    for (RunPod& member : run.pods) member.is_current = IsGone(member) ? member.pod.get() == blamed : member.is_current;
+  }
   for (RunPod& member : run.pods) member.is_current |= member.pod == run.root;
 }
 

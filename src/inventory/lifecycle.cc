@@ -142,6 +142,13 @@ bool ReplacementsAreRefused(const Run& run, const Snapshot& snapshot) {
   return CannotCreatePods(run) || (refusal != nullptr && refusal->last_at > last_exit_at);
 }
 
+// Its workers are made only once their leader is ready.
+bool AwaitsLeader(const Run& run) {
+  const Owner* root = As<Owner>(run.root.get());
+  const auto is_coming_up = [](const RunPod& p) { return p.is_current && p.role == "leader" && !p.pod->is_ready(); };
+  return root != nullptr && root->starts_leader_first && std::ranges::any_of(run.pods, is_coming_up);
+}
+
 Lifecycle OfOpenRun(const Run& run, const Tally& tally, const Snapshot& snapshot) {
   if (run.suspended && tally.running == 0) return Lifecycle::kWaiting;
   if (FindStalledRollout(run) != nullptr) return Lifecycle::kFailed;
@@ -149,8 +156,10 @@ Lifecycle OfOpenRun(const Run& run, const Tally& tally, const Snapshot& snapshot
   if (run.suspended && !KindOf(run).runs_while_suspended) return Lifecycle::kWaiting;
   if (HasUnseenPods(run, snapshot)) return ByOwnCounts(run);
 
-  if (tally.unbound > 0 || tally.starting + tally.running < run.pods_wanted || CannotCreatePods(run))
-    return Lifecycle::kWaiting;
+  const std::optional<OwnTrouble> own = tally.unbound > 0 ? std::nullopt : FindOwnTrouble(run, snapshot.now());
+  if (own) return own->lifecycle;
+  const bool lacks_pods = tally.starting + tally.running < run.pods_wanted && !AwaitsLeader(run);
+  if (tally.unbound > 0 || lacks_pods || CannotCreatePods(run)) return Lifecycle::kWaiting;
   if (tally.starting > 0) return Lifecycle::kPlaced;
   if (tally.running > 0) return Lifecycle::kActive;
   // Between two steps, or about to be marked as done.
@@ -189,7 +198,7 @@ const Event* FindRefusalToCreate(const Run& run, const Snapshot& snapshot) {
     for (const Event* event : snapshot.EventsOf(*owner)) {
       const std::string_view reason = event->reason;
       const bool is_refusal = reason.starts_with("FailedCreate") || reason.starts_with("FailedToCreate") ||
-                              reason.ends_with("CreationFailed");
+                              reason.ends_with("CreationFailed") || Contains(event->message, "\" is forbidden: ");
       if (is_refusal && event->last_at >= newest_pod_at && !Contains(event->message, "already exists") &&
           (refusal == nullptr || event->last_at > refusal->last_at)) {
         refusal = event;

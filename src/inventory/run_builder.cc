@@ -168,6 +168,8 @@ BuiltRun BuildRun(const Family& family, const Snapshot& snapshot) {
   MarkCurrentPods(*run);
   DecideLifecycle(*run, snapshot);
   CountGpusOf(*run, snapshot);
+  if (const Time until = FindOwnTrouble(*run, snapshot.now()).value_or(OwnTrouble()).until; IsSet(until))
+    recheck_at = IsSet(recheck_at) ? std::min(recheck_at, until) : until;
   return {std::move(run), recheck_at};
 }
 

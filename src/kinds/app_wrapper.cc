@@ -76,7 +76,8 @@ ObjectSchema AppWrapperSchema() {
   const auto spec = Fields<AppWrapperDraft>(Nest<&AppWrapperDraft::components>("components", ComponentFields()),
                                             Read<&Owner::suspended>("suspend"),  //
                                             Read<&Owner::managed_by>("managedBy"));
-  const auto status = Fields<Owner>(Conditions(), Read<&Owner::phase>("phase"));
+  const auto status =
+      Fields<Owner>(Conditions(), Read<&Owner::phase>("phase"), Read<&Owner::restarts>("resettingCount"));
   return SchemaOf<Owner, FinishAppWrapper>(
       Fields<AppWrapperDraft>(Metadata(), Nest("spec", spec), Nest("status", status)));
 }
@@ -95,6 +96,7 @@ std::vector<RunKind> AppWrapperKinds() {
            .schema = AppWrapperSchema,
            .wants = Wants::kItsChildren,
            .ending = ByPhase,
+           .trouble = KeepsRestarting,
            .name_pods = OfAppWrapper}};
 }
 

@@ -1,3 +1,6 @@
+#include <fmt/core.h>
+#include <algorithm>
+#include "base/text/strings.h"
 #include "kinds/common.h"
 #include "kinds/families.h"
 
@@ -5,13 +8,59 @@ namespace runlens {
 
 namespace {
 
+bool IsStepWorthKeeping(const PartStatus& step) {
+  if (step.type == "Suspend") return step.phase == "Running";
+  return step.type == "Pod" && !step.message.empty() &&
+         (step.phase == "Failed" || step.phase == "Error" || step.phase == "Pending");
+}
+
+bool FinishWorkflow(OwnerDraft& workflow, Reading& reading) {
+  KeepParts(workflow, IsStepWorthKeeping);
+  return FinishRoles(workflow, reading);
+}
+
+// It stays Running while a step waits for a person, or while its pod is refused.
+std::optional<OwnTrouble> StepIsHeldUp(const Owner& workflow, const Run& run, Time /*now*/) {
+  const bool is_idle = std::ranges::all_of(run.pods, [](const RunPod& member) { return member.pod->is_finished(); });
+  for (const PartStatus& step : workflow.parts) {
+    if (step.type == "Suspend" && is_idle)
+      return OwnTrouble{Lifecycle::kWaiting, Cause::kSuspendedByUser,
+                        fmt::format("step {} is suspended until it is resumed, or its duration ends", step.name)};
+    if (step.phase == "Pending" && Contains(step.message, "is forbidden: ")) {
+      const Cause cause =
+          Contains(step.message, " quota: ") ? Cause::kResourceQuotaExceeded : Cause::kPodCreationDenied;
+      return OwnTrouble{Lifecycle::kWaiting, cause, fmt::format("the pod of step {} is refused", step.name),
+                        step.message};
+    }
+  }
+  return std::nullopt;
+}
+
+// "child 'train-2210458831' failed": a pod's name ends in the same number. Other steps' failures were tolerated.
+const Pod* PodOfFailedChild(const Owner& workflow, const Run& run) {
+  const std::string_view child = Before(After(workflow.message, "child '"), "'");
+  if (!Contains(child, "-")) return nullptr;
+  const auto is_it = [&](const RunPod& member) {
+    return member.pod->name.view().ends_with(child.substr(child.rfind('-')));
+  };
+  const auto found = std::ranges::find_if(run.pods, is_it);
+  return found == run.pods.end() ? nullptr : found->pod.get();
+}
+
 ObjectSchema WorkflowSchema() {
-  const auto status = Fields<OwnerDraft>(Conditions(),                           //
-                                         Read<&Owner::phase>("phase"),           //
-                                         Read<&Owner::message>("message"),       //
-                                         Read<&Owner::started_at>("startedAt"),  //
-                                         Read<&Owner::completed_at>("finishedAt"));
-  return OwnerSchema<FinishRoles>(ControlFields(), status);
+  const auto step = Fields<PartStatus>(Read<&PartStatus::name>("name"), Read<&PartStatus::type>("type"),
+                                       Read<&PartStatus::phase>("phase"), Read<&PartStatus::message>("message"),
+                                       Read<&PartStatus::ended_at>("finishedAt"));
+  const auto open_step = [](OwnerDraft& workflow, const FieldValue&, Reading&) -> PartStatus& {
+    return workflow.all_parts.emplace_back();
+  };
+  const auto status =
+      Fields<OwnerDraft>(Conditions(),                           //
+                         Read<&Owner::phase>("phase"),           //
+                         Read<&Owner::message>("message"),       //
+                         Read<&Owner::started_at>("startedAt"),  //
+                         Read<&Owner::completed_at>("finishedAt"), Enter("nodes", 0, step, open_step).Map());
+  return OwnerSchema<FinishWorkflow>(ControlFields(), status);
 }
 
 AfterEviction AfterEvictionFromWorkflow(const Eviction& /*eviction*/) {
@@ -34,6 +83,8 @@ std::vector<RunKind> ArgoKinds() {
            .schema = WorkflowSchema,
            .wants = Wants::kItsChildren,
            .ending = ByPhase,
+           .trouble = StepIsHeldUp,
+           .blamed_pod = PodOfFailedChild,
            .after_eviction = AfterEvictionFromWorkflow,
            .name_pods = OfWorkflow,
            .runs_while_suspended = true}};

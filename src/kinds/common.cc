@@ -1,6 +1,9 @@
 #include "kinds/common.h"
+#include <fmt/core.h>
 #include <algorithm>
+#include <functional>
 #include <limits>
+#include <tuple>
 #include "base/text/strings.h"
 
 namespace runlens {
@@ -30,6 +33,27 @@ Ending ByPhase(const Owner& owner) {
 
 Ending WhenScaledToZero(const Owner& owner) {
   return !owner.pod_sets.empty() && CountPods(owner.pod_sets) == 0 ? Ending{Run::Outcome::kStopped} : Ending{};
+}
+
+std::optional<OwnTrouble> KeepsRestarting(const Owner& owner, const Run& run, Time now) {
+  constexpr std::int32_t kSeveral = 3;
+  constexpr Duration kLongEnough = 10min;
+  Time attempt_began_at;
+  for (const RunPod& member : run.pods) attempt_began_at = std::max(attempt_began_at, member.pod->created_at);
+  // A long run that was restarted now and then is getting somewhere.
+  const bool are_short = attempt_began_at - owner.created_at < owner.restarts * 3 * kLongEnough;
+  if (owner.restarts < kSeveral || !are_short || now >= attempt_began_at + kLongEnough) return std::nullopt;
+  return OwnTrouble{.cause = Cause::kCrashLoop,
+                    .reason = fmt::format("its {} has restarted it {} times", owner.type, owner.restarts),
+                    .until = attempt_began_at + kLongEnough};
+}
+
+void KeepParts(OwnerDraft& owner, bool (*is_wanted)(const PartStatus& part)) {
+  constexpr std::size_t kMostParts = 16;
+  std::vector<PartStatus>& parts = owner.all_parts;
+  std::erase_if(parts, std::not_fn(is_wanted));
+  std::ranges::sort(parts, std::greater(), [](const PartStatus& part) { return std::tie(part.ended_at, part.name); });
+  for (std::size_t i = 0; i < std::min(parts.size(), kMostParts); ++i) owner.parts.emplace_back() = parts[i];
 }
 
 Index IndexAt(const Pod& pod, std::string_view key) {

@@ -13,6 +13,11 @@ using Wants = RunKind::Wants;
 Ending ByCondition(const Owner& owner);
 Ending ByPhase(const Owner& owner);
 Ending WhenScaledToZero(const Owner& owner);
+inline Ending NeverEnds(const Owner& /*owner*/) { return {}; }
+// For an operator that restarts a run by deleting its pods, so that no pod counts a restart.
+std::optional<OwnTrouble> KeepsRestarting(const Owner& owner, const Run& run, Time now);
+// Keeps a bounded number of `all_parts`.
+void KeepParts(OwnerDraft& owner, bool (*is_wanted)(const PartStatus& part));
 inline AfterEviction Replaces(const Eviction& /*eviction*/) { return {}; }
 
 OwnerTable ControlFields();

@@ -20,6 +20,7 @@ namespace {
 ObjectSchema JobSetSchema() {
   const auto status = Fields<OwnerDraft>(Conditions(),                          //
                                          Read<&Owner::phase>("terminalState"),  //
+                                         Read<&Owner::restarts>("restarts"),    //
                                          Nest<&OwnerDraft::counts>("replicatedJobsStatus", CountFields()));
   return OwnerSchema<FinishCountedRoles>(JobSetSpecFields() + ControlFields(), status);
 }
@@ -96,6 +97,7 @@ std::vector<RunKind> JobSetKinds() {
            .schema = JobSetSchema,
            .wants = Wants::kItsChildren,
            .ending = ByConditionOrPhase,
+           .trouble = KeepsRestarting,
            .pod_label = "jobset.sigs.k8s.io/replicatedjob-name",
            .rank = InJobSet,
            .name_pods = OfJobSet},

@@ -11,10 +11,13 @@ OwnerTable KubeflowSpecFields() {
     return job.roles.emplace_back(RoleDraft{.name = value.key});
   };
   const auto roles = [&](std::string_view name) { return Enter(name, 0, role, open).Map(); };
-  return Fields<OwnerDraft>(roles("pytorchReplicaSpecs"), roles("tfReplicaSpecs"), roles("xgbReplicaSpecs"),
-                            roles("paddleReplicaSpecs"), roles("jaxReplicaSpecs"), roles("mpiReplicaSpecs"),
-                            Nest("elasticPolicy", Fields<OwnerDraft>(Read<&OwnerDraft::min_workers>("minReplicas"))),
-                            Nest("runPolicy", ControlFields()));
+  return Fields<OwnerDraft>(
+      roles("pytorchReplicaSpecs"), roles("tfReplicaSpecs"), roles("xgbReplicaSpecs"), roles("paddleReplicaSpecs"),
+      roles("jaxReplicaSpecs"), roles("mpiReplicaSpecs"),
+      Nest("elasticPolicy", Fields<OwnerDraft>(Read<&OwnerDraft::min_workers>("minReplicas"))),
+      Nest("runPolicy",
+           ControlFields() +
+               Fields<OwnerDraft>(Nest("schedulingPolicy", Fields<OwnerDraft>(Read<&Owner::gang_queue>("queue"))))));
 }
 
 namespace {
@@ -39,6 +42,11 @@ RoleAndRank InKubeflowJob(const Pod& pod, const Run& run) {
       run.owners, [&](const OwnerPtr& owner) { return std::ranges::any_of(owner->pod_sets, leads); });
   if (place.rank && place.role == "worker" && has_leader) ++*place.rank;
   return place;
+}
+
+// The pods of v2beta1 have a role, and no replica type.
+RoleAndRank InMpiJob(const Pod& pod, const Run& /*run*/) {
+  return {pod.labels.Get("training.kubeflow.org/job-role"), IndexAt(pod, "training.kubeflow.org/replica-index")};
 }
 
 // A master takes rank 0, and the workers follow it.
@@ -82,6 +90,8 @@ std::vector<RunKind> KubeflowKinds() {
   RunKind mpi = KubeflowKind("MPIJob", "mpijobs");
   mpi.versions = {"v2beta1", "v1"};
   mpi.name_pods = OfMpiJob;
+  mpi.pod_label = "training.kubeflow.org/operator-name";
+  mpi.rank = InMpiJob;
   return {KubeflowKind("PyTorchJob", "pytorchjobs"), KubeflowKind("TFJob", "tfjobs"),
           KubeflowKind("XGBoostJob", "xgboostjobs"), KubeflowKind("PaddleJob", "paddlejobs"),
           KubeflowKind("JAXJob", "jaxjobs"),         mpi};

@@ -11,13 +11,15 @@ OwnerTable LeaderWorkerSpecFields() {
   const auto group =
       Fields<OwnerDraft>(Read<&OwnerDraft::main, &RoleDraft::width>("size"),
                          Enter("leaderTemplate", 0, PodTemplateFields(), open_leader), MainTemplate("workerTemplate"));
-  return Fields<OwnerDraft>(MainReplicas(), Nest("leaderWorkerTemplate", group));
+  return Fields<OwnerDraft>(MainReplicas(), Read<&OwnerDraft::startup_policy>("startupPolicy"),
+                            Nest("leaderWorkerTemplate", group));
 }
 
 // Its own counters are of groups.
 bool FinishLeaderWorkerSet(OwnerDraft& set, Reading& reading) {
   for (std::int32_t* count : {&set.active, &set.ready, &set.updated}) *count = Times(*count, set.main.width);
   set.available = set.ready;
+  set.starts_leader_first = set.startup_policy == "LeaderReady";
   if (!set.roles.empty()) {
     set.roles.front().replicas = set.main.replicas;
     set.main.name = "worker";

@@ -59,16 +59,53 @@ Ending EndingOfRayJob(const Owner& owner) {
   return {owner.result == "SUCCEEDED" ? Run::Outcome::kSucceeded : Run::Outcome::kFailed};
 }
 
+bool FinishRayService(OwnerDraft& service, Reading& reading) {
+  KeepParts(service, [](const PartStatus& app) { return app.phase == "DEPLOY_FAILED" || app.phase == "UNHEALTHY"; });
+  return FinishRoles(service, reading);
+}
+
+ObjectSchema RayServiceSchema() {
+  const auto app = Fields<PartStatus>(Read<&PartStatus::phase>("status"), Read<&PartStatus::message>("message"));
+  const auto open_app = [](OwnerDraft& service, const FieldValue& value, Reading&) -> PartStatus& {
+    return service.all_parts.emplace_back(PartStatus{.name = value.key});
+  };
+  const auto apps = Fields<OwnerDraft>(Enter("applicationStatuses", 0, app, open_app).Map());
+  return OwnerSchema<FinishRayService>(
+      Fields<OwnerDraft>(Nest("rayClusterConfig", RayClusterSpecFields())),
+      Fields<OwnerDraft>(Conditions(), Nest("activeServiceStatus", apps), Nest("pendingServiceStatus", apps)));
+}
+
+std::optional<OwnTrouble> ServiceIsNotUp(const Owner& service, const Run& /*run*/, Time /*now*/) {
+  if (!service.parts.empty()) {
+    const PartStatus& app = service.parts.front();
+    return OwnTrouble{.cause = Cause::kNotServing,
+                      .reason = fmt::format("its application {} is {}", app.name, app.phase),
+                      .message = app.message};
+  }
+  const Condition* ready = service.FindCondition("Ready");
+  if (ready == nullptr || ready->is_true() || ready->reason != "ValidationFailed") return std::nullopt;
+  return OwnTrouble{.cause = Cause::kInvalidSpec, .reason = "KubeRay refuses its spec", .message = ready->message};
+}
+
+// Its pods all run while Ray finds no place for the entrypoint, or sets up its environment.
+std::optional<OwnTrouble> RayJobIsPending(const Owner& job, const Run& /*run*/, Time /*now*/) {
+  if (job.phase != "Running" || job.result != "PENDING") return std::nullopt;
+  return OwnTrouble{Lifecycle::kWaiting, Cause::kQueued, "Ray has not started its job, which is PENDING", job.message};
+}
+
 AfterEviction AfterEvictionFromRay(const Eviction& eviction) {
   const auto is_head = [](const Pod* pod) { return pod->labels.Get("ray.io/node-type") == "head"; };
   if (eviction.run.kind != "RayJob" || std::ranges::none_of(eviction.pods, is_head)) return {};
   return {AfterEviction::Outcome::kFails, "the job would end with its Ray head"};
 }
 
-RoleAndRank InRayCluster(const Pod& pod, const Run& /*run*/) {
+// An index counts within one worker group, so it is no rank where there are several.
+RoleAndRank InRayCluster(const Pod& pod, const Run& run) {
+  const bool has_groups =
+      std::ranges::any_of(run.owners, [](const OwnerPtr& owner) { return owner->pod_sets.size() > 2; });
   const bool spans_hosts = IndexAt(pod, "ray.io/replica-host-index").has_value();
   return {pod.labels.Get("ray.io/node-type"),
-          spans_hosts ? std::nullopt : IndexAt(pod, "ray.io/worker-group-replica-index")};
+          spans_hosts || has_groups ? std::nullopt : IndexAt(pod, "ray.io/worker-group-replica-index")};
 }
 
 constexpr std::size_t kMaxRayPrefix = 50;
@@ -118,18 +155,28 @@ std::vector<RunKind> RayKinds() {
            .schema = RayJobSchema,
            .wants = Wants::kItsChildren,
            .ending = EndingOfRayJob,
+           .trouble = RayJobIsPending,
            .name_pods = OfRayJob},
           {.group = "ray.io",
            .name = "RayCluster",
            .plural = "rayclusters",
            .versions = {"v1", "v1alpha1"},
            .schema = RayClusterSchema,
-           .ending = [](const Owner& /*cluster*/) { return Ending(); },
+           .ending = NeverEnds,
            .after_eviction = AfterEvictionFromRay,
            .pod_label = "ray.io/node-type",
            .rank = InRayCluster,
            .name_pods = OfRayCluster},
-          {.group = "ray.io", .name = "RayService", .name_pods = OfRayService}};
+          {.group = "ray.io",
+           .name = "RayService",
+           .plural = "rayservices",
+           .versions = {"v1", "v1alpha1"},
+           .schema = RayServiceSchema,
+           .wants = Wants::kItsChildren,
+           .ending = NeverEnds,
+           .trouble = ServiceIsNotUp,
+           .name_pods = OfRayService,
+           .rolls_out = true}};
 }
 
 }  // namespace runlens

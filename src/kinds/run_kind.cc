@@ -28,6 +28,15 @@ const RunKind* FindRunKind(const Owner& owner) {
   return kind.ending != nullptr && kind.group == owner.group ? &kind : nullptr;
 }
 
+std::optional<OwnTrouble> FindOwnTrouble(const Run& run, Time now) {
+  if (run.outcome != Run::Outcome::kOpen || run.suspended) return std::nullopt;
+  for (const OwnerPtr& owner : run.owners) {
+    const auto trouble = KindOf(*owner).trouble;
+    if (std::optional<OwnTrouble> found = trouble == nullptr ? std::nullopt : trouble(*owner, run, now)) return found;
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string_view> UsualGroupOf(std::string_view name) {
   const RunKind& kind = KindOf("", name);
   return kind.name.empty() ? std::nullopt : std::optional(kind.group);

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 #include "kinds/pod_naming.h"
+#include "model/cause.h"
 #include "model/run.h"
 
 namespace runlens {
@@ -37,6 +38,15 @@ struct Eviction {
   std::span<const Pod* const> pods;
 };
 
+// What an owner's own status says is wrong, though its pods may look well.
+struct OwnTrouble {
+  Lifecycle lifecycle = Lifecycle::kFailed;
+  Cause cause = Cause::kUnknown;
+  std::string reason;
+  Text message;  // Its own words.
+  Time until;    // Set if time alone ends it.
+};
+
 // All that runlens knows of one kind of owner. What is left out is not known.
 struct RunKind {
   enum class Wants : std::uint8_t {
@@ -58,6 +68,8 @@ struct RunKind {
 
   Wants wants = Wants::kReplicas;
   Ending (*ending)(const Owner& owner) = nullptr;  // Null if its state comes from its pods.
+  std::optional<OwnTrouble> (*trouble)(const Owner& owner, const Run& run, Time now) = nullptr;
+  const Pod* (*blamed_pod)(const Owner& owner, const Run& run) = nullptr;  // Null if it names none.
   AfterEviction (*after_eviction)(const Eviction& eviction) = nullptr;
   std::string_view pod_label;  // Marks the pods that `rank` is for, whatever run they are in.
   RoleAndRank (*rank)(const Pod& pod, const Run& run) = nullptr;
@@ -81,6 +93,9 @@ inline const RunKind& KindOf(const OwnerRef& owner) { return KindOf(owner.group(
 inline const RunKind& KindOf(const Run& run) { return KindOf(run.group, run.kind); }
 // Null for an owner whose state comes from its pods.
 const RunKind* FindRunKind(const Owner& owner);
+
+// Of the topmost owner that has any.
+std::optional<OwnTrouble> FindOwnTrouble(const Run& run, Time now);
 
 // The API group that people mean by a kind's name alone: "batch" for "Job". Nothing for a name that has none.
 std::optional<std::string_view> UsualGroupOf(std::string_view name);

@@ -34,6 +34,8 @@ enum class Cause : std::uint8_t {
   kResourceQuotaExceeded,
   kPodCreationDenied,
   kAwaitingPromotion,
+  kScaleUpFailed,
+  kInvalidSpec,
   // Failed.
   kImagePullFailed,
   kSecretMissing,
@@ -54,7 +56,10 @@ enum class Cause : std::uint8_t {
   kNodePressure,
   kNodeRejected,
   kDisrupted,
+  kNotServing,
   kUnknown,
+  // Active.
+  kSidecarBlocksCompletion,
   // Ended.
   kDeactivated,
   kStopped,

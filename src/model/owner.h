@@ -20,6 +20,15 @@ struct ChildTemplate {
   bool is_indexed = false;
 };
 
+// What an owner says of a part that is in trouble or waits: a Workflow's step, a RayService's application.
+struct PartStatus {
+  Text name;
+  Text type;
+  Text phase;
+  Text message;
+  Time ended_at;
+};
+
 // Anything that owns pods, directly or not: a Job, a JobSet, a Deployment, a ReplicaSet.
 // A field that its kind lacks stays empty.
 struct Owner : ObjectOf<Kind::kOwner> {
@@ -30,7 +39,9 @@ struct Owner : ObjectOf<Kind::kOwner> {
   // completions, for a DaemonSet its desired number. Empty where it does not say (a Workflow).
   std::vector<PodSet> pod_sets;
   SharedList<ChildTemplate> children;  // An AppWrapper's components, and a TrainJob's JobSet once it reports on it.
+  Text gang_queue;                     // Of Volcano, which must let its PodGroup in before it gets pods.
   bool suspended = false;
+  bool starts_leader_first = false;
   Text managed_by;                               // Another controller runs it, as on a MultiKueue manager.
   std::optional<std::int64_t> deadline_seconds;  // activeDeadlineSeconds; a Deployment's progress deadline.
 
@@ -38,6 +49,8 @@ struct Owner : ObjectOf<Kind::kOwner> {
   Text result;  // A RayJob's jobStatus.
   Text reason;
   Text message;
+  SharedList<PartStatus> parts;  // The last to end first.
+  std::int32_t restarts = 0;     // How often it has deleted its pods and made them again.
   Time started_at;
   Time completed_at;
 

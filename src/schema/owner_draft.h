@@ -44,7 +44,9 @@ struct OwnerDraft : Owner {
   std::vector<RoleDraft> roles;
   std::vector<RoleCounts> counts;
   std::optional<std::int32_t> min_workers;  // An elastic PyTorchJob's.
+  std::vector<PartStatus> all_parts;
   Text completion_mode;
+  Text startup_policy;
   std::vector<FailureRuleDraft> failure_rules;
   bool autoscales = false;
 };

@@ -10,7 +10,7 @@ namespace runlens {
 namespace {
 
 // These can quote a command, a URL or a program's output. Going by name, no kind can forget to mask them.
-constexpr std::string_view kFreeTextFields[] = {"message", "note", "reason"};
+constexpr std::string_view kFreeTextFields[] = {"errorMessage", "message", "note", "reason"};
 
 }  // namespace
 

@@ -11,7 +11,7 @@ from harness import wait_until
 from harness.paths import ROOT
 
 DATA = ROOT / "tests/data"
-FOLDERS = [DATA / "research-cluster", *sorted(path.parent for path in DATA.glob("cases/*/truth.json"))]
+FOLDERS = [DATA / "research-cluster", *sorted(path.parent for path in DATA.glob("*/*/truth.json"))]
 each_folder = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 
 
@@ -25,21 +25,27 @@ def run_id(run):
     return f"{run['namespace']}/{kind}/{run['name']}"
 
 
-def check(runlens, folder):
+def check(runlens, folder, checks_words=True):
     truth = truth_of(folder)
     server = runlens.serve("--from", folder)
     inventory = server.json("inventory")
     no_nodes = ["GPUs are not counted, because the nodes were not read"]
-    # Most cases have one namespace, so their answers say what free GPUs rest on.
-    errors = [line for line in inventory["errors"] if "unless it was saved with -A" not in line]
+    # Most inputs have one namespace or one run, and their answers say so.
+    errors = [line for line in inventory["errors"] if not re.search("unless it was saved with -A|^the snapshot ", line)]
     assert errors == ([] if '"Node"' in (folder / "cluster.json").read_text() else no_nodes)
-    assert {run["run_id"]: run["lifecycle"] for run in inventory["runs"]} == {
-        run_id(run): run["lifecycle"] for run in truth["runs"]
-    }
+    assert {run["run_id"] for run in inventory["runs"]} == {run_id(run) for run in truth["runs"]}
     assert truth.get("gpus", {}).items() <= inventory["cluster"]["gpus"].items()
     for run in truth["runs"]:
         why = server.json("why", run_id=run_id(run))
-        assert (why["cause"], (why["culprit"] or {}).get("name")) == (run["cause"], run["culprit"]), why
+        for key, value in (why | {"culprit": (why["culprit"] or {}).get("name")}).items():
+            if key in ("lifecycle", "cause", "culprit"):
+                assert value in run.get(f"{key}s_ok", [run[key]]), why
+        if checks_words and (run.get("must_say") or run.get("must_not_say")):
+            printed = runlens("why", run_id(run), "--from", folder).stdout
+            assert len(printed.splitlines()) <= 15
+            text = " ".join(printed.replace(str(folder), "").replace("│", "").split())
+            assert [pattern for pattern in run.get("must_say", []) if not re.search(pattern, text, re.I)] == [], text
+            assert [pattern for pattern in run.get("must_not_say", []) if re.search(pattern, text, re.I)] == [], text
 
 
 def shuffled(value, generator):
@@ -76,6 +82,8 @@ def test_answers_survive_shuffling_and_renaming(runlens, folder, tmp_path):
     cluster = json.loads((folder / "cluster.json").read_text())
     rename = renamer(cluster["items"], generator)
     (tmp_path / "cluster.json").write_text(rename(json.dumps(shuffled(cluster, generator))))
+    if (folder / "snapshot.json").exists():
+        (tmp_path / "snapshot.json").write_text(rename((folder / "snapshot.json").read_text()))
     (tmp_path / "truth.json").write_text(rename((folder / "truth.json").read_text()))
     for log in folder.glob("logs/*/*/*.log"):
         namespace, pod, file = log.parts[-3:]
@@ -84,7 +92,7 @@ def test_answers_survive_shuffling_and_renaming(runlens, folder, tmp_path):
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(log.read_bytes())
     assert truth_of(tmp_path)["runs"] != truth_of(folder)["runs"]
-    check(runlens, tmp_path)
+    check(runlens, tmp_path, checks_words=False)
 
 
 def test_every_troubled_row_has_a_cause_without_logs(runlens):

@@ -81,7 +81,7 @@ CASES = {
             pod_of("run-0", "Running", container("main", completed(2000)), container("istio-proxy", running())),
         ),
         {"run-0/istio-proxy": printed("ok", at=5)},
-        ("active", None, None, "container main has exited, and others keep its pod running"),
+        ("active", "sidecar_blocks_completion", "run-0", "container main has exited, and others keep its pod running"),
     ),
 }
 

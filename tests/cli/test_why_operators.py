@@ -111,7 +111,7 @@ CASES = {
             unschedulable("unplaced", template(9)),
         ),
         {"launcher": printed("ORTE was unable to reliably start one or more daemons.")},
-        ("failed", "crash_loop", "launcher", "unable to reliably start", "the largest has 8"),
+        ("failed", "insufficient_resources", None, "unable to reliably start", "the largest has 8"),
     ),
     "MPI workers are killed after a success": (
         mpi_job(

@@ -82,6 +82,9 @@ void AddTellingLine(const PodFault& fault, Verdict& verdict) {
   if (finding != nullptr && !finding->line.empty()) {
     verdict.evidence.push_back({Evidence::kLog, finding->is_only_last_line ? "Its last line" : "",
                                 QuoteLog(finding->line, fault.pod(), fault.container->name)});
+    for (const std::string& line : finding->lead_up)
+      verdict.evidence.push_back({Evidence::kLog, &line == finding->lead_up.data() ? "After" : "",
+                                  QuoteLog(line, fault.pod(), fault.container->name)});
   } else if (finding != nullptr) {
     verdict.evidence.push_back({Evidence::kPod, "", "It printed nothing."});
   }
@@ -138,6 +141,19 @@ Verdict ReportHang(const Inquiry& inquiry, const Blame& blame) {
       blame.silent == nullptr
           ? "A network fault or a peer that is gone does this. A retry is worth it; set NCCL_DEBUG=INFO to learn more."
           : "It hung, never came up or lost its network. A retry, on another node if you can, is worth it."};
+  const std::int64_t gone = inquiry.run.pods_wanted - std::ssize(inquiry.run.pods);
+  if (blame.silent == nullptr && gone > 0) {
+    verdict.evidence.push_back({Evidence::kPod, "Gone",
+                                Say("{} of its pods {} deleted, logs and all, so the culprit may be missing.", gone,
+                                    gone == 1 ? "was" : "were")});
+  }
+  const auto dials_itself = [&](const PodFault* fault) {
+    return fault->finding() != nullptr && fault->finding()->peer_address.starts_with("127.");
+  };
+  const bool spans_nodes = inquiry.run.Nodes().size() > 1;
+  if (blame.silent == nullptr && spans_nodes && std::ranges::any_of(waiting, dials_itself))
+    verdict.next_steps = {
+        "A peer gave a loopback address. Name the right interface in GLOO_SOCKET_IFNAME or NCCL_SOCKET_IFNAME."};
   if (blame.silent != nullptr && blame.silent->pod->node.empty()) {
     verdict.next_steps = {
         InPlace("The others fail only for want of it. It recovers in place once that pod has a node.")};

@@ -5,6 +5,7 @@
 
 #include "base/text/strings.h"
 #include "base/text/wording.h"
+#include "diagnose/complaints.h"
 #include "diagnose/failed/blame_report.h"
 #include "diagnose/waiting/nodes/scheduling.h"
 #include "diagnose/waiting/nodes/volumes.h"
@@ -38,14 +39,16 @@ std::vector<Statement> StatementsOf(const Run& run) {
   return statements;
 }
 
+// Argo stops retrying a step after its retryStrategy's maxDuration.
+bool IsRetryLimit(const Statement& statement) { return Contains(statement.message, "Max duration limit exceeded"); }
+
 bool TellsOfDeadline(const Statement& statement) {
   return statement.reason.ends_with("DeadlineExceeded") ||
-         Contains(statement.message, "longer than specified deadline") ||
-         Contains(statement.message, "Max duration limit exceeded") ||
+         Contains(statement.message, "longer than specified deadline") || IsRetryLimit(statement) ||
          Contains(statement.message, "exceeded its deadline");
 }
 
-Verdict PastDeadline(const Inquiry& inquiry, const Statement& statement, const Blame& blame) {
+Verdict PastDeadline(Inquiry& inquiry, const Statement& statement, const Blame& blame) {
   const Phrase reason = RanPastDeadline(statement.owner->deadline_seconds);
   Verdict verdict = FailureVerdict(inquiry, Cause::kDeadlineExceeded, reason, Say("it {}", reason));
   verdict.evidence.push_back({Evidence::kOwner, statement.owner->type.str(), Cite(statement.message)});
@@ -54,8 +57,15 @@ Verdict PastDeadline(const Inquiry& inquiry, const Statement& statement, const B
     if (fault.at + 5s < inquiry.run.completed_at)
       verdict.evidence.push_back({Evidence::kPod, "Before that", Say("{} {}", fault.pod().name, fault.predicate)});
   }
-  verdict.next_steps = {
-      "Submit it again with a longer activeDeadlineSeconds. The deadline also runs while pods wait or pull."};
+  if (const std::optional<Verdict> absent = inquiry.is_brief() ? std::nullopt : PodsAreUnscheduled(inquiry))
+    verdict.evidence.push_back({Evidence::kPod, "Without a node", Say("One of its pods: {}", absent->reason)});
+  // Operators have limits of their own, which the message names.
+  const bool is_active_deadline =
+      statement.reason == "DeadlineExceeded" ||
+      (statement.owner->deadline_seconds && !Contains(statement.reason, "PreRunning") && !IsRetryLimit(statement));
+  if (is_active_deadline)
+    verdict.next_steps = {
+        "Submit it again with a longer activeDeadlineSeconds. The deadline also runs while pods wait or pull."};
   return verdict;
 }
 
@@ -124,10 +134,10 @@ Verdict EvidenceIsGone(const Inquiry& inquiry, const std::vector<Statement>& sta
   const bool by_policy = policy != statements.end();
   const Statement said = by_policy ? *policy : statements.empty() ? Statement() : statements.front();
   if (said.reason == "AppFailed") return RayJobFailed(inquiry, said);
-  if (run.pods.empty() && (said.message.starts_with("invalid spec") || Contains(said.reason, "Validation"))) {
-    Verdict verdict =
-        FailureVerdict(inquiry, Cause::kStartFailed, "its spec is invalid", "its controller refused its spec");
-    verdict.evidence.push_back({Evidence::kOwner, said.owner->type.str(), Cite(said.message)});
+  const std::optional<Complaint> complaint = by_policy ? std::nullopt : FindComplaint(inquiry);
+  if (complaint && complaint->cause != Cause::kUnknown) {
+    Verdict verdict = FailureVerdict(inquiry, complaint->cause, complaint->reason, complaint->reason);
+    verdict.evidence = {complaint->evidence};
     verdict.next_steps = {MendOrResubmit(run, "with a fix for that")};
     return verdict;
   }
@@ -138,7 +148,11 @@ Verdict EvidenceIsGone(const Inquiry& inquiry, const std::vector<Statement>& sta
   Verdict verdict =
       by_policy ? FailureVerdict(inquiry, Cause::kPodFailurePolicy, reason, reason)
                 : FailureVerdict(inquiry, Cause::kUnknown, reason, Say("the cause is unknown, because {}", lacks));
-  if (!said.message.empty()) verdict.evidence.push_back({Evidence::kOwner, said.owner->type.str(), Cite(said.message)});
+  if (complaint) {
+    verdict.evidence = {complaint->evidence};
+  } else if (!said.message.empty()) {
+    verdict.evidence.push_back({Evidence::kOwner, said.owner->type.str(), Cite(said.message)});
+  }
   verdict.next_steps = {
       {"A log store (Loki, Cloud Logging) may still have its output, and a history of runs would have kept the cause:",
        Lasts::kUntilStored},
@@ -151,7 +165,8 @@ bool ExplainsDeadline(const Run& run, const Blame& blame, const Statement& deadl
   if (blame.faults.empty()) return false;
   const PodFault& first = blame.faults.front();
   return first.member->health == PodHealth::kCannotStart ||
-         (deadline.owner != run.root.get() && first.blame_order <= PodFault::BlameOrder::kOwnAccount);
+         ((deadline.owner != run.root.get() || (IsRetryLimit(deadline) && !run.owners.front()->deadline_seconds)) &&
+          first.blame_order <= PodFault::BlameOrder::kOwnAccount);
 }
 
 // A failing run can still be serving, or be sitting on GPUs.
@@ -181,6 +196,23 @@ void AddWhatItStillDoes(const Inquiry& inquiry, Verdict& verdict) {
   }
 }
 
+// A launcher starts at once, and exits until it can reach all of its workers.
+std::optional<Verdict> LauncherLacksWorkers(Inquiry& inquiry, const Blame& blame) {
+  const PodFault& first = blame.faults.front();
+  if (inquiry.run.final || first.member->role != "launcher" || first.exit == nullptr || !first.is_guess)
+    return std::nullopt;
+  std::optional<Verdict> absent = PodsAreUnscheduled(inquiry);
+  if (!absent) return std::nullopt;
+  const Phrase reason = Say("its launcher exits while a worker has no node: {}", absent->reason);
+  absent->summary = FailureVerdict(inquiry, absent->cause, reason, reason).summary;
+  absent->reason = reason;
+  if (first.finding() != nullptr && !first.finding()->line.empty())
+    absent->evidence.push_back(
+        {Evidence::kLog, "The launcher", QuoteLog(first.finding()->line, first.pod(), first.container->name)});
+  for (Step& step : absent->next_steps) step.lasts = std::max(step.lasts, Lasts::kUntilDeleted);
+  return absent;
+}
+
 Verdict Explain(Inquiry& inquiry) {
   const Blame blame = AssignBlame(inquiry);
   const std::vector<Statement> statements = StatementsOf(inquiry.run);
@@ -191,9 +223,11 @@ Verdict Explain(Inquiry& inquiry) {
       !blame.faults.empty() &&
       (blame.faults.front().blame_order != PodFault::BlameOrder::kStopped || !blame.faults.front().pod().is_deleting());
   if (!has_telling_fault) {
+    if (std::optional<Verdict> own = ExplainOwnTrouble(inquiry)) return *std::move(own);
     const Owner* rollout = FindStalledRollout(inquiry.run);
     return rollout != nullptr ? RolloutIsStalled(inquiry, *rollout) : EvidenceIsGone(inquiry, statements);
   }
+  if (std::optional<Verdict> early = LauncherLacksWorkers(inquiry, blame)) return *std::move(early);
   Verdict verdict = ReportBlame(inquiry, blame);
   if (deadline != statements.end()) verdict.evidence.push_back({Evidence::kOwner, "Then", Cite(deadline->message)});
   // Its peers may fail only for want of it.

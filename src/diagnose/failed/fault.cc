@@ -148,7 +148,20 @@ void SharpenWithLog(const Inquiry& inquiry, const LogReading& log, PodFault& fau
   }
   const bool is_root = finding.role == LogFinding::Role::kRoot;
   const bool is_specific = finding.cause != Cause::kApplicationError;
-  if (is_specific && finding.cause != fault.cause) TakeCauseFrom(inquiry, finding, fault);
+  const Container* container = fault.pod().spec->FindContainer(fault.container->name);
+  const bool has_limit = container != nullptr && container->limits.Get("memory") > 0;
+  if (finding.is_killed_worker && !has_limit && fault.exit->reason != "OOMKilled") {
+    fault.predicate = "had a worker killed by SIGKILL";
+    fault.next_steps = {
+        "It has no memory limit, so that came from a person, a script, or a node that ran out of memory."};
+  } else if (is_specific && finding.cause != fault.cause) {
+    TakeCauseFrom(inquiry, finding, fault);
+  } else if (!is_specific && !finding.predicate.empty()) {
+    fault.evidence.push_back({Evidence::kPod, "", Say("It {}.", finding.predicate)});
+  }
+  if (finding.process_rank && fault.member->rank && finding.process_rank != fault.member->rank)
+    fault.evidence.push_back(
+        {Evidence::kPod, "", Say("That is from its process of global rank {}.", *finding.process_rank)});
   // An error that it printed shortly before it was stopped is its own all the same.
   if (is_root) fault.blame_order = PodFault::BlameOrder::kOwnAccount;
   // The culprit can be the last to exit, so what counts is when it spoke.

@@ -131,7 +131,10 @@ class Outliner {
     // A logger's prefix, as opposed to a word in the message, shows that the exception was caught.
     if (level == Level::kWarning && !ContainsIgnoringCase(fault.text, "warn")) fault.is_fatal = false;
     if (link == Link::kNone || !last_) return Add(std::move(fault));
-    if (TellsMore(fault, Last(), link)) Last() = std::move(fault);
+    if (TellsMore(fault, Last(), link)) {
+      fault.root = Last().root.empty() && Last().role() == Role::kRoot ? Last().text : Last().root;
+      Last() = std::move(fault);
+    }
     lines_since_fault_ = 0;
   }
 

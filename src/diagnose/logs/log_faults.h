@@ -17,6 +17,8 @@ struct LogFault {
   const Signature* signature = nullptr;
   bool is_fatal = false;  // Otherwise it was only logged, and the program may have carried on.
 
+  std::string root;  // The first exception of its chain, if that is another.
+
   Signature::Role role() const { return signature == nullptr ? Signature::Role::kRoot : signature->role; }
 };
 

@@ -162,6 +162,24 @@ void AddPeerClues(std::span<const CleanLine> lines, LogFinding& finding) {
   }
 }
 
+// A program that fails as it starts often logs the reason, carries on for a moment, and ends on a general error.
+std::vector<std::string> LeadUpTo(const LogFault& telling, const Log& log) {
+  std::vector<std::string> lines;
+  const auto add = [&](std::string_view text) { lines.push_back(CutInMiddle(MaskSecrets(text), kLongestQuote)); };
+  if (!telling.root.empty() && !Contains(telling.text, After(telling.root, ": "))) add(telling.root);
+  const bool has_worked = std::ranges::any_of(log.outline.life, &SignOfLife::is_progress);
+  if (!lines.empty() || has_worked || telling.signature != nullptr) return lines;
+  for (const LogFault& fault : log.outline.faults) {
+    const CleanLine& line = log.LineOf(fault);
+    const bool is_near = line.process == log.LineOf(telling).process && log.LineOf(telling).at - line.at <= kTeardown;
+    const bool says_more = fault.signature != nullptr || !telling.is_fatal;
+    if (fault.line < telling.line && fault.role() == Role::kRoot && is_near && says_more &&
+        fault.text != telling.text && lines.size() < 2)
+      add(fault.text);
+  }
+  return lines;
+}
+
 LogFinding::Role FindingRole(Role role) {
   if (role == Role::kRoot || role == Role::kKilledWorker) return LogFinding::Role::kRoot;
   return role == Role::kWrapper ? LogFinding::Role::kUnexplained : LogFinding::Role::kVictim;
@@ -177,6 +195,8 @@ LogFinding ReadFailure(std::span<const PrintedLine> lines) {
 
   LogFinding finding{.role = FindingRole(fault->role()), .is_fatal = fault->is_fatal};
   Quote(log.LineOf(*fault), fault->text, finding);
+  finding.lead_up = LeadUpTo(*fault, log);
+  finding.is_killed_worker = fault->role() == Role::kKilledWorker;
   if (const Signature* signature = fault->signature) {
     const CleanLine::Level level = log.LineOf(*fault).level;
     const bool is_mild = level == CleanLine::Level::kInfo || level == CleanLine::Level::kWarning;

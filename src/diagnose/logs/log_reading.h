@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include <vector>
 #include "base/time.h"
 #include "model/cause.h"
 
@@ -38,6 +39,9 @@ struct LogFinding {
 
   // The one telling line, without prefixes, printable and with secrets masked. Empty if nothing was printed.
   std::string line;
+  // Up to two earlier lines that explain it: the root of its chain, or the errors that led up to it.
+  std::vector<std::string> lead_up;
+  bool is_killed_worker = false;
   bool is_only_last_line = false;  // No line told anything; `line` is merely the last that has content.
   Time at;                         // Of `line`.
 

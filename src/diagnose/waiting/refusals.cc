@@ -19,7 +19,7 @@ std::optional<Evidence> FindRefusal(const Inquiry& inquiry) {
       return Evidence{Evidence::kOwner, "Refusal", Cite(failure->message)};
   }
   const Event* refusal = FindRefusalToCreate(run, inquiry.snapshot);
-  if (refusal == nullptr || CountPresent(run) >= run.pods_wanted) return std::nullopt;
+  if (refusal == nullptr || (!run.pods.empty() && CountPresent(run) >= run.pods_wanted)) return std::nullopt;
   return Evidence{Evidence::kEvent, "Refusal", Cite(refusal->message)};
 }
 

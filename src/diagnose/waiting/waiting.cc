@@ -5,6 +5,7 @@
 
 #include "base/text/strings.h"
 #include "base/text/wording.h"
+#include "diagnose/complaints.h"
 #include "diagnose/progress.h"
 #include "diagnose/waiting/kueue/admission.h"
 #include "diagnose/waiting/kueue/queue_setup.h"
@@ -89,6 +90,13 @@ Verdict AwaitsKueue(Inquiry& inquiry) {
   const std::string_view state =
       is_admitted ? "admitted, but not yet started by Kueue" : "Kueue has made no Workload for it";
   Verdict verdict = WaitVerdict(inquiry, Cause::kQueued, state, "queued", state);
+  const Text& priority = run.labels().Get("kueue.x-k8s.io/priority-class");
+  if (!is_admitted && !priority.empty()) {
+    verdict.next_steps = {
+        Say("Kueue makes none, and says nothing, if the WorkloadPriorityClass {} does not exist:", priority),
+        Kubectl("get", "workloadpriorityclass", priority)};
+    return verdict;
+  }
   SuspectKueue(inquiry, is_admitted ? (*admitted)->TrueCondition("Admitted")->changed_at : run.created_at, verdict);
   return verdict;
 }
@@ -146,11 +154,20 @@ Phrase ExplainAbsence(const Run& run) {
     }
   }
   const Owner* root = As<Owner>(run.root.get());
+  if (root != nullptr && !root->gang_queue.empty() && run.pods.empty())
+    return Say("; its operator makes none until Volcano lets its PodGroup into queue {}", root->gang_queue);
   return root == nullptr || root->message.empty() ? Phrase() : Say("; it says: {}", Cite(root->message));
 }
 
 Verdict PodsAreMissing(const Inquiry& inquiry) {
   const Run& run = inquiry.run;
+  const std::optional<Complaint> complaint = FindComplaint(inquiry);
+  if (complaint && complaint->cause == Cause::kInvalidSpec) {
+    Verdict verdict =
+        WaitVerdict(inquiry, complaint->cause, complaint->reason, "waiting for its pods", complaint->reason);
+    verdict.evidence = {complaint->evidence};
+    return verdict;
+  }
   const bool sees_pods = inquiry.snapshot.WasRead(Kind::kPod, run.ns) || !run.pods.empty();
   const std::int64_t present = CountPresent(run);
   Phrase reason = sees_pods ? run.pods.empty() ? "it has no pod yet" : "it has no replacement pod yet"
@@ -160,24 +177,20 @@ Verdict PodsAreMissing(const Inquiry& inquiry) {
   reason += explanation;
   Verdict verdict = WaitVerdict(inquiry, Cause::kQueued, reason, "waiting for its pods", reason);
   if (inquiry.is_brief()) return verdict;
-  for (const OwnerPtr& owner : run.owners) {
-    const std::vector<const Event*> events = inquiry.snapshot.EventsOf(*owner);
-    if (!events.empty() && verdict.evidence.empty())
-      verdict.evidence.push_back(EvidenceOf(*events.front(), inquiry.snapshot));
-  }
+  if (complaint) verdict.evidence = {complaint->evidence};
   if (!inquiry.snapshot.WasRead(Kind::kEvent, run.ns)) {
     verdict.errors.emplace_back("events were not read, and only they would tell if its pods are being refused");
-  } else if (run.pods.empty() && sees_pods && explanation.empty() &&
+  } else if (run.pods.empty() && sees_pods && explanation.empty() && !complaint &&
              inquiry.snapshot.now() - StageBeganAt(run) > 1min) {
-    verdict.next_steps.emplace_back(
-        Say("Nothing reports a refusal, so the controller of its kind ({}) may be down.", run.kind));
+    verdict.next_steps = {"No condition or Warning says why. Its other events, or its controller's log, may:",
+                          Kubectl("describe", run.typed_kind(), run.name, run.ns)};
   }
   return verdict;
 }
 
 // In the order in which a run meets them. First match wins.
-constexpr Rule kRules[] = {AwaitsAdmission,    GroupIsIncomplete, IsSuspended,    PodsAreRefused,
-                           PodsAreUnscheduled, PodsAreGated,      RolloutIsPaused};
+constexpr Rule kRules[] = {AwaitsAdmission,    GroupIsIncomplete, IsSuspended,     PodsAreRefused,
+                           PodsAreUnscheduled, PodsAreGated,      RolloutIsPaused, ExplainOwnTrouble};
 
 }  // namespace
 

@@ -116,7 +116,9 @@ Result<void> SaveNamespaceOf(Database& database, const RunRecord& run) {
 bool IsUnreadable(const RunRecord& record, const RunListing& listing) {
   const std::string plural = ToLower(record.kind) + "s";
   const auto covers_it = [&](const Collection& list) {
-    return Before(list.resource, ".") == plural && (list.ns.empty() || list.ns == record.ns);
+    return Before(list.resource, ".") == plural &&
+           (record.group.empty() || After(list.resource, ".") == record.group) &&
+           (list.ns.empty() || list.ns == record.ns);
   };
   return record.head.is_whole && record.has_own_uid() && std::ranges::any_of(listing.forbidden, covers_it);
 }

@@ -42,7 +42,7 @@ metadata: {name: j, creationTimestamp: yesterday}
 want: ['Job default/j: "creationTimestamp" is not a time']
 ---
 case: another group's Job
-apiVersion: batch.volcano.sh/v1alpha1
+apiVersion: batch.example.com/v1alpha1
 kind: Job
 want: [unknown kind]
 ---

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/text/wording.h"
+#include "diagnose/complaints.h"
 #include "diagnose/restricted.h"
 #include "diagnose/waiting/kueue/evictions.h"
 #include "diagnose/waiting/kueue/queue_setup.h"
@@ -34,6 +35,14 @@ std::optional<Verdict> AwaitsCheck(const Applicant& applicant) {
          Say("{} is {}{}{}{}", check.name, check.state, Since(check.changed_at, applicant.inquiry.snapshot),
              AboutQuota(object == nullptr ? "" : "; its controller is " + object->controller.str()),
              check.message.empty() ? "" : ": " + Cite(check.message))});
+  }
+  const Condition* admitted = workload.FindCondition("Admitted");
+  if (names.empty() && admitted != nullptr && admitted->reason == "PendingDelayedTopologyRequests") {
+    const Phrase reason = Say("{}, but has no place in the topology yet", holds);
+    Verdict verdict = applicant.Blame(Cause::kTopologyUnsatisfied, reason, "waiting for room", Say("it {}", reason));
+    if (const std::optional<Complaint> complaint = FindComplaint(applicant.inquiry))
+      verdict.evidence = {complaint->evidence};
+    return verdict;
   }
   if (names.empty()) {
     const std::string state = holds + ", but is not admitted yet";
@@ -118,9 +127,20 @@ std::optional<Verdict> AwaitsAdmission(Inquiry& inquiry) {
 
 void SuspectKueue(const Inquiry& inquiry, Time since, Verdict& verdict) {
   if (inquiry.is_brief() || inquiry.snapshot.now() - since < 1min) return;
-  verdict.next_steps = {
-      "Nothing that can be seen is in its way, so Kueue's controller may be down. It starts in place once that runs.",
-      Kubectl("get", "pods", "", "kueue-system")};
+  if (const std::optional<Complaint> complaint = FindComplaint(inquiry))
+    return verdict.evidence.push_back(complaint->evidence);
+  Time last_served_at;
+  inquiry.snapshot.ForEachObject(Kind::kWorkload, [&](const Object& workload) {
+    for (const Condition& condition : workload.conditions)
+      last_served_at = std::max(last_served_at, condition.changed_at);
+  });
+  if (last_served_at > since) {
+    verdict.next_steps = {
+        "Kueue has served other runs since, so it is up. Its log may say why it passes over this one."};
+    return;
+  }
+  verdict.next_steps = {"Kueue has changed no Workload that was read since, so its controller may be down.",
+                        Kubectl("get", "pods", "", "kueue-system")};
 }
 
 }  // namespace runlens

@@ -25,7 +25,7 @@ struct Applicant {
 // Why Kueue holds the run back, if it does.
 std::optional<Verdict> AwaitsAdmission(Inquiry& inquiry);
 
-// Adds that Kueue may be down, if nothing has been in the run's way `since` over a minute ago.
+// Adds that Kueue may be down, if it has owed the run an answer `since` over a minute ago, and has served nobody since.
 void SuspectKueue(const Inquiry& inquiry, Time since, Verdict& verdict);
 
 }  // namespace runlens

@@ -33,6 +33,8 @@ bool CanDoTheSums(const Applicant& applicant) {
 bool IsReallyUncovered(const Applicant& applicant, const QuotaFit& fit) {
   if (fit.uncovered.empty()) return false;
   const Text& message = applicant.refusal().message;
+  // Kueue gets as far as that wait only with a Workload that fits.
+  if (applicant.refusal().reason == "WaitingForPodsReady" || applicant.refusal().reason == "Waiting") return false;
   if (Contains(message, "couldn't assign flavors")) return Contains(message, "unavailable in ClusterQueue");
   return (!applicant.workload.requests.empty() || IsAccelerator(fit.uncovered.front())) &&
          !Contains(message, "topology");
@@ -171,6 +173,17 @@ Verdict NothingInTheWay(const Applicant& applicant) {
     Verdict verdict = WaitVerdict(applicant.inquiry, Cause::kPodCreationDenied, reason, "waiting in vain", reason);
     verdict.evidence.push_back({Evidence::kWorkload, "Kueue", Cite(refusal.message)});
     verdict.next_steps = {MendOrResubmit(applicant.inquiry.run, "with requests and limits that meet that rule")};
+    return verdict;
+  }
+  // Where the sums find nothing, Kueue's own refusal stands.
+  const bool suits_no_flavor =
+      Contains(refusal.message, "doesn't match node affinity") && !Contains(refusal.message, "insufficient");
+  if (suits_no_flavor || refusal.reason == "Misconfigured" || Contains(refusal.message, "DRA configuration")) {
+    const Phrase reason = suits_no_flavor ? Say("Kueue finds no flavor of queue {} that suits its pods", queue)
+                                          : "Kueue refuses it as it is written";
+    Verdict verdict = suits_no_flavor ? applicant.Blame(Cause::kFlavorMismatch, reason, "waiting", reason)
+                                      : WaitVerdict(applicant.inquiry, Cause::kInvalidSpec, reason, "waiting", reason);
+    verdict.evidence.push_back({Evidence::kWorkload, "Kueue", Cite(refusal.message)});
     return verdict;
   }
   Verdict verdict = WaitVerdict(applicant.inquiry, Cause::kQueued,

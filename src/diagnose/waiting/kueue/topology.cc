@@ -77,8 +77,11 @@ std::optional<Verdict> TopologyHasNoRoom(const Applicant& applicant, const Quota
   Verdict verdict = applicant.Blame(Cause::kTopologyUnsatisfied, reason, "waiting for room",
                                     Say("queue {} has the quota, but {}", applicant.cluster_queue_name, reason));
   verdict.evidence.push_back({Evidence::kWorkload, "Kueue", Cite(refusal.message)});
-  verdict.next_steps = {
-      "It starts in place if enough nodes become free together; or submit it again with a looser topology request."};
+  verdict.next_steps = {Contains(refusal.message, "does not support TopologyAwareScheduling")
+                            ? "Waiting will not help: submit it again without its topology request, or to a queue "
+                              "whose flavor has a topology."
+                            : "It starts in place if enough nodes become free together; or submit it again with a "
+                              "looser topology request."};
   return verdict;
 }
 

@@ -9,6 +9,7 @@
 #include "diagnose/progress.h"
 #include "diagnose/restricted.h"
 #include "diagnose/waiting/nodes/no_room.h"
+#include "diagnose/waiting/nodes/scale_up.h"
 #include "diagnose/waiting/nodes/scattered_devices.h"
 #include "diagnose/waiting/nodes/volumes.h"
 #include "diagnose/waiting/waiting.h"
@@ -114,6 +115,10 @@ struct Objection {
 
 // The scheduler stops at a node's first failing filter, so the later a filter runs, the nearer that node came.
 constexpr Objection kObjections[] = {
+    {"workload is over quota", Cause::kWaitingForQuota, "it may not be preempted, and its KAI queue's quota is used up",
+     false},
+    {"reached the allowable limit", Cause::kWaitingForQuota, "its KAI queue is at its limit", false},
+    {"QueueDoesNotExist", Cause::kLocalQueueMissing, "its KAI queue does not exist", false},
     {"cannot allocate all claims", Cause::kInsufficientResources, "no node has the devices that it claims", false},
     {"resourceclaim", Cause::kInsufficientResources, "its resource claim cannot be allocated", false},
     {"device class", Cause::kInsufficientResources, "its resource claim cannot be allocated", false},
@@ -227,6 +232,7 @@ std::optional<Verdict> PodsAreUnscheduled(Inquiry& inquiry) {
   std::ranges::stable_partition(
       unscheduled, [](const RunPod* member) { return member->pod->FindCondition("PodScheduled") != nullptr; });
   Verdict verdict = ExplainPod(inquiry, *unscheduled.front()->pod, std::ssize(unscheduled));
+  AddFailedScaleUp(inquiry, *unscheduled.front()->pod, verdict);
   if (CountPresent(run) > 1) {
     const std::string idle = run.gpus_held > 0 ? fmt::format("; the others hold {}", Count(run.gpus_held, "GPU")) : "";
     verdict.evidence.push_back(
