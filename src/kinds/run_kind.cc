@@ -25,7 +25,8 @@ const RunKind& KindOf(std::string_view group, std::string_view name) {
 
 const RunKind* FindRunKind(const Owner& owner) {
   const RunKind& kind = KindOf(owner);
-  return kind.ending != nullptr && kind.group == owner.group ? &kind : nullptr;
+  return kind.ending != nullptr && kind.group == owner.group && !(kind.needs_phase && owner.phase.empty()) ? &kind
+                                                                                                           : nullptr;
 }
 
 std::optional<OwnTrouble> FindOwnTrouble(const Run& run, Time now) {

@@ -81,6 +81,7 @@ struct RunKind {
   bool has_independent_pods = false;  // One that fails takes no other with it.
   bool starts_pods_in_order = false;
   bool runs_on_every_node = false;    // It is in the background: listed only when asked for by kind.
+  bool needs_phase = false;           // Until its controller has written one, its state comes from its pods.
   bool is_revision = false;           // One version of the owner above it.
   bool runs_while_suspended = false;  // Its pods go on, and only the next steps wait.
 };

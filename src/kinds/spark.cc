@@ -17,8 +17,10 @@ Ending EndingOfSparkApplication(const Owner& app) {
   return app.phase == "FAILED" ? Ending{Run::Outcome::kFailed} : Ending{};
 }
 
-// That is not final: its restartPolicy can have it submitted again.
-std::optional<OwnTrouble> SubmissionFailed(const Owner& app, const Run& /*run*/, Time /*now*/) {
+// Neither is final: its restartPolicy can have it submitted again.
+std::optional<OwnTrouble> AttemptFailed(const Owner& app, const Run& /*run*/, Time /*now*/) {
+  if (app.phase == "FAILING")
+    return OwnTrouble{.cause = Cause::kApplicationError, .reason = "its driver failed", .message = app.message};
   if (app.phase != "SUBMISSION_FAILED") return std::nullopt;
   return OwnTrouble{.cause = Cause::kStartFailed, .reason = "spark-submit failed", .message = app.message};
 }
@@ -34,7 +36,8 @@ std::vector<RunKind> SparkKinds() {
            .schema = SparkApplicationSchema,
            .wants = Wants::kItsChildren,
            .ending = EndingOfSparkApplication,
-           .trouble = SubmissionFailed}};
+           .trouble = AttemptFailed,
+           .needs_phase = true}};
 }
 
 }  // namespace runlens

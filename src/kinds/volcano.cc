@@ -26,6 +26,7 @@ RoleAndRank InVolcanoTask(const Pod& pod, const Run& /*run*/) {
 }
 
 void OfVolcanoJob(const PodMaker& job, PodNaming& naming) {
+  if (job.roles.empty()) Doubt(naming, NamesKnown::kSome);
   for (const Text& task : job.roles)
     naming.patterns.push_back({(job.name + "-" + task.view()).Regex() + "-([0-9]+)", task.str()});
 }

@@ -149,8 +149,9 @@ class AttemptReader {
   }
 
   Trouble TroubleOf(const AllocationPtr& allocation, NomadFault fault) const {
-    std::string key =
-        fmt::format("{} {} {} {}", allocation->group, fault.task, CauseCode(fault.cause), fault.exit_code);
+    // The same exit is an application error the first time and a crash loop the second.
+    const Cause kind = fault.cause == Cause::kCrashLoop ? Cause::kApplicationError : fault.cause;
+    std::string key = fmt::format("{} {} {} {}", allocation->group, fault.task, CauseCode(kind), fault.exit_code);
     if (fault.is_in_log && evidence_.read_log) {
       if (const auto finding = evidence_.read_log(allocation, fault.task)) Sharpen(fault, *finding);
     }
