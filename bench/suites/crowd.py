@@ -12,7 +12,7 @@ from bench.report import Ratio
 from harness import Server
 from harness.builders import Json
 from harness.paths import BINARY
-from harness.scenes import stage
+from harness.scenes import elsewhere, stage
 
 NEEDS_LAB = False
 PAIRS = 7
@@ -32,7 +32,7 @@ def run(bench: Bench) -> Iterator[Ratio]:
     few = bench.pods // 50
     peer = f"{few:,} nodes"
     for name, make, causes, one in CROWDS:
-        folders = [stage(home / f"{name}-{nodes}", make(nodes)) for nodes in (10 * few, few)]
+        folders = [stage(home / f"{name}-{nodes}", [*make(nodes), elsewhere()]) for nodes in (10 * few, few)]
         rows = bench.runlens.json("runs", "-A", "--from", folders[0])["runs"]
         waiting = [row["cause"] for row in rows if row["lifecycle"] == "waiting"]
         expect("waiting runs and causes", (len(waiting), set(waiting)), (crowds.WAITING * 10 * few, causes))
