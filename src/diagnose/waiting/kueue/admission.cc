@@ -130,16 +130,17 @@ void SuspectKueue(const Inquiry& inquiry, Time since, Verdict& verdict) {
   if (const std::optional<Complaint> complaint = FindComplaint(inquiry))
     return verdict.evidence.push_back(complaint->evidence);
   Time last_served_at;
-  inquiry.snapshot.ForEachObject(Kind::kWorkload, [&](const Object& workload) {
-    for (const Condition& condition : workload.conditions)
-      last_served_at = std::max(last_served_at, condition.changed_at);
+  inquiry.snapshot.ForEachObject(Kind::kClusterQueue, [&](const Object& queue) {
+    const std::span<const QueueEntry> holders = inquiry.snapshot.QuotaHolders(queue.name);
+    const Condition* reserved = holders.empty() ? nullptr : holders.back().workload->TrueCondition("QuotaReserved");
+    if (reserved != nullptr) last_served_at = std::max(last_served_at, reserved->changed_at);
   });
   if (last_served_at > since) {
     verdict.next_steps = {
         "Kueue has served other runs since, so it is up. Its log may say why it passes over this one."};
     return;
   }
-  verdict.next_steps = {"Kueue has changed no Workload that was read since, so its controller may be down.",
+  verdict.next_steps = {"No run that was read has got quota since, so Kueue's controller may be down.",
                         Kubectl("get", "pods", "", "kueue-system")};
 }
 
