@@ -47,6 +47,7 @@ function(add_layer folder)
   # As a source of the library, the check would make each layer wait until those below it are linked.
   add_custom_target(${target}_includes DEPENDS "${target}.checked")
   add_dependencies(${target} ${target}_includes)
+  target_precompile_headers(${target} REUSE_FROM standard_headers)
   target_include_directories(${target} PUBLIC "${root}")
   target_link_libraries(${target} PUBLIC ${uses} PRIVATE ${layer_LIBRARIES})
   set_property(GLOBAL APPEND PROPERTY RUNLENS_LAYERS "${folder}")

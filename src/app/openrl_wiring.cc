@@ -1,10 +1,10 @@
 #include "app/openrl_wiring.h"
 
-#include <filesystem>
 #include <utility>
 
 #include "app/settings.h"
 #include "base/io/files.h"
+#include "base/io/saved_text.h"
 #include "base/notice.h"
 #include "model/openrl.h"
 #include "sources/openrl/saved_records.h"
@@ -13,15 +13,12 @@
 namespace runlens {
 namespace {
 
-Result<std::unique_ptr<Source>> OpenSavedRecords(const std::vector<std::string_view>& inputs) {
-  std::string path;
-  for (const std::filesystem::path input : inputs) {
-    std::error_code ignored;
-    if (std::filesystem::exists(input / kOpenRlFile, ignored)) path = input / kOpenRlFile;
-  }
-  if (path.empty()) return nullptr;
-  Result<Batch> records = ReadTextFile(path).and_then(ParseOpenRlRecords);
-  if (!records) return Fail(Code::kInvalid, "read {}: {}", path, records.error().message);
+Result<std::unique_ptr<Source>> OpenSavedRecords(const RecordedFiles& recording) {
+  if (!recording) return nullptr;
+  const Result<std::unique_ptr<ByteStream>> text = recording(std::string(kOpenRlFile)).and_then(DecodeSavedText);
+  if (!text && text.error().code == Code::kNotFound) return nullptr;
+  Result<Batch> records = text ? ReadAll(**text, kSmallFileBytes).and_then(ParseOpenRlRecords) : Failure(text.error());
+  if (!records) return Fail(Code::kInvalid, "read the snapshot's {}: {}", kOpenRlFile, records.error().message);
   return MakeSavedOpenRlSource(*std::move(records));
 }
 
@@ -36,8 +33,8 @@ std::string WorkerNamespace(const Arguments& settings) {
 
 }  // namespace
 
-Result<std::unique_ptr<Source>> WireOpenRl(const Arguments& settings) {
-  if (settings.Get("openrl").empty()) return OpenSavedRecords(settings.GetAll("from"));
+Result<std::unique_ptr<Source>> WireOpenRl(const Arguments& settings, const RecordedFiles& recording) {
+  if (settings.Get("openrl").empty()) return OpenSavedRecords(recording);
   const Result<Duration> timeout = DurationSetting(settings, "request-timeout");
   RETURN_IF_ERROR(timeout);
   const Result<RedisAddress> redis = RedisAddress::Parse(settings.Get("openrl"));

@@ -3,12 +3,13 @@
 #include <memory>
 
 #include "base/result.h"
+#include "logs/stores.h"
 #include "operations/operation.h"
 #include "sources/common/source.h"
 
 namespace runlens {
 
-// OpenRL's records: from --openrl, or else from the last snapshot in --from that has them. Null if there are none.
-Result<std::unique_ptr<Source>> WireOpenRl(const Arguments& settings);
+// OpenRL's records: from --openrl, or else from `recording`, which can be empty. Null if there are none.
+Result<std::unique_ptr<Source>> WireOpenRl(const Arguments& settings, const RecordedFiles& recording);
 
 }  // namespace runlens

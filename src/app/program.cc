@@ -8,6 +8,7 @@
 #include "base/notice.h"
 #include "base/text/strings.h"
 #include "cli/command_line.h"
+#include "model/submitter.h"
 
 namespace runlens {
 namespace {
@@ -41,6 +42,7 @@ Result<ExitCode> RunCommandLine(std::span<const Command* const> commands, std::v
   RETURN_IF_ERROR(settings);
   const Result<std::string_view> format = ChooseFormat(*line, *settings);
   RETURN_IF_ERROR(format);
+  PreferSubmitterKeys(settings->GetAll("submitter-key"));
   Result<Invocation::Wiring> wiring = Wire(*line->command, *settings);
   RETURN_IF_ERROR(wiring);
   Invocation invocation(std::move(line->arguments), *settings, *format, *std::move(wiring));

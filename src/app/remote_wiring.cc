@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "app/context_settings.h"
 #include "app/settings.h"
 #include "base/secrets/secret_file.h"
 #include "base/text/strings.h"
@@ -29,8 +30,8 @@ RemoteOptions::TokenSource TokenOfFile(const std::string& path) {
 }
 
 Result<RemoteOptions::TokenSource> TokenOfKubeconfig(const Arguments& settings) {
-  const Result<std::optional<ClusterAccess>> found = FindAccess(
-      {.kubeconfig = std::string(settings.Get("kubeconfig")), .context = std::string(settings.Get("context"))});
+  const Result<std::optional<ClusterAccess>> found =
+      FindAccess({.kubeconfig = std::string(settings.Get("kubeconfig")), .context = FirstContext(settings)});
   if (!found) return Wrap(found.error(), "--remote-kube-token");
   if (!found->has_value()) return Fail(Code::kInvalid, "--remote-kube-token needs a kubeconfig, or to run in a pod");
   const ClusterAccess& access = **found;
@@ -43,7 +44,7 @@ Result<RemoteOptions::TokenSource> TokenOfKubeconfig(const Arguments& settings) 
     if (!login) return Wrap(login.error(), "--remote-kube-token");
     if (!(*login)->credential.token.empty()) return (*login)->credential.token;
     return Fail(Code::kInvalid,
-                "--remote-kube-token: the kubeconfig's user has no token, and a client certificate will not do; "
+                "--remote-kube-token: the kubeconfig's user has no token, and a client certificate cannot be used; "
                 "`kubectl create token` makes one for --remote-token-file");
   };
 }
@@ -70,7 +71,7 @@ Result<std::string> ReadRemoteAuthority(const Arguments& settings) {
 
 Result<std::unique_ptr<Remote>> WireRemote(const Arguments& settings) {
   if (settings.Has("as") || settings.Has("as-group")) {
-    return Fail(Code::kInvalid, "--as does not work with --remote: a server reads as itself");
+    return Fail(Code::kInvalid, "--as does not work with --remote: a server reads with its own credentials");
   }
   const Result<Duration> timeout = DurationSetting(settings, "request-timeout");
   RETURN_IF_ERROR(timeout);
@@ -78,10 +79,13 @@ Result<std::unique_ptr<Remote>> WireRemote(const Arguments& settings) {
   RETURN_IF_ERROR(ca_pem);
   Result<RemoteOptions::TokenSource> token = ChooseToken(settings);
   RETURN_IF_ERROR(token);
+  const std::vector<std::string_view> contexts = settings.GetAll("context");
   return Remote::Create({.url = std::string(settings.Get("remote")),
                          .timeout = *timeout,
                          .ca_pem = *std::move(ca_pem),
-                         .token = *std::move(token)});
+                         .token = *std::move(token),
+                         .context_of_token = settings.Has("remote-kube-token") ? FirstContext(settings) : "",
+                         .contexts = {contexts.begin(), contexts.end()}});
 }
 
 }  // namespace runlens

@@ -6,9 +6,11 @@
 
 #include "app/settings.h"
 #include "app/wiring.h"
+#include "auth/fleet_authority.h"
 #include "auth/kubernetes_authority.h"
 #include "auth/token_authority.h"
 #include "base/text/strings.h"
+#include "operations/fleet/cluster_state.h"
 #include "operations/services.h"
 
 namespace runlens {
@@ -30,6 +32,29 @@ Result<std::shared_ptr<Authority>> OpenAuthority(const Arguments& settings, cons
   if (!client) return Wrap(client.error(), "--auth kubernetes");
   if (*client == nullptr) return Fail(Code::kInvalid, "--auth kubernetes needs a kubeconfig, or to run in a pod");
   return MakeKubernetesAuthority(*client);
+}
+
+Result<FleetAuthorities> OpenAuthorities(const Arguments& settings, const Fleet& fleet) {
+  const Services& first = fleet.first();
+  if (!fleet.has_several() || settings.Get("auth") != "kubernetes") {
+    return OpenAuthority(settings, first).map([](std::shared_ptr<Authority> one) {
+      return FleetAuthorities{std::move(one)};
+    });
+  }
+  if (first.cluster.kubernetes() == nullptr)
+    return Fail(Code::kInvalid, "--auth kubernetes: the first context, \"{}\", cannot be used to check callers",
+                first.name);
+  std::vector<GuardedCluster> clusters;
+  for (const Services* services : fleet.members()) {
+    // Nomad has no RBAC that could be asked, so the first cluster grants its namespaces.
+    if (services->cluster.nomad() != nullptr) continue;
+    clusters.push_back({services->name, services->cluster.kubernetes(),
+                        [services] { return StateOf(services->cluster) == ClusterState::kOk; }});
+    for (const Fleet::Duplicate& duplicate : fleet.dropped()) {
+      if (duplicate.stand_in == services) clusters.back().other_names.push_back(duplicate.services->name);
+    }
+  }
+  return MakeFleetAuthorities(std::move(clusters));
 }
 
 Result<void> ReadLimits(const Arguments& settings, ServerOptions& options) {
@@ -63,16 +88,17 @@ Result<void> ReadLimits(const Arguments& settings, ServerOptions& options) {
 
 }  // namespace
 
-Result<ServerOptions> WireServer(const Arguments& settings, const Services& services) {
-  Result<std::shared_ptr<Authority>> authority = OpenAuthority(settings, services);
-  RETURN_IF_ERROR(authority);
+Result<ServerOptions> WireServer(const Arguments& settings, const Fleet& fleet) {
+  Result<FleetAuthorities> authorities = OpenAuthorities(settings, fleet);
+  RETURN_IF_ERROR(authorities);
   const Result<std::size_t> mcp_max_bytes = McpMaxBytesSetting(settings);
   RETURN_IF_ERROR(mcp_max_bytes);
   ServerOptions options{.listen = std::string(settings.Has("listen") ? settings.Get("listen") : kDefaultListenAddress),
                         .tls_certificate_path = std::string(settings.Get("tls-cert")),
                         .tls_key_path = std::string(settings.Get("tls-key")),
                         .opens_browser = settings.Has("open"),
-                        .authority = *std::move(authority),
+                        .authority = std::move(authorities->front),
+                        .cluster_authorities = std::move(authorities->by_cluster),
                         .mcp_max_bytes = *mcp_max_bytes};
   // Without --auth there is one caller, the server's owner, and nobody to protect from them.
   if (options.authority) {

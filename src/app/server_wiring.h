@@ -6,6 +6,6 @@
 namespace runlens {
 
 // Where the server listens, whom it answers, and within which limits.
-Result<ServerOptions> WireServer(const Arguments& settings, const Services& services);
+Result<ServerOptions> WireServer(const Arguments& settings, const Fleet& fleet);
 
 }  // namespace runlens

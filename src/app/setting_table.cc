@@ -5,7 +5,9 @@ namespace runlens {
 std::span<const Setting> SettingTable() {
   constexpr auto kSwitch = Option::Takes::kNothing;
   constexpr auto kEach = Option::Takes::kOneEach;
-  static const std::vector<std::string_view> kReadLogs = {"logs", "why", "watch", "snapshot", "serve", "mcp"};
+  static const std::vector<std::string_view> kReadLogs = {"logs",  "run",      "why",   "top",
+                                                          "watch", "snapshot", "serve", "mcp"};
+  static const std::vector<std::string_view> kReadGpus = {"run", "top", "why", "snapshot", "serve", "mcp"};
   static const std::vector<std::string_view> kPublish = {"metrics", "serve"};
   static const Setting kSettings[] = {
       {{"all-namespaces", "-A,--all-namespaces", "", "All namespaces.", kSwitch}, {}, "scope"},
@@ -13,7 +15,12 @@ std::span<const Setting> SettingTable() {
       {{"output", "-o,--output", "FORMAT", "table, wide, json, yaml, csv or name."}},
 
       {{"kubeconfig", "--kubeconfig", "FILE", "The kubeconfig, in place of $KUBECONFIG or ~/.kube/config."}},
-      {{"context", "--context", "NAME", "The kubeconfig's context to use."}},
+      {{"context", "--context", "NAME", "A context of the kubeconfig. Give it several times for several clusters.",
+        kEach},
+       {},
+       "clusters"},
+      {{"all-contexts", "--all-contexts", "", "Every context of the kubeconfig.", kSwitch}, {}, "clusters"},
+      {{"cluster-timeout", "--cluster-timeout", "DURATION", "With several clusters, how long to wait for a slow one."}},
       {{"as", "--as", "USER", "Act as this user."}},
       {{"as-group", "--as-group", "GROUP", "Act as a member of this group.", kEach}},
       {{"request-timeout", "--request-timeout", "DURATION", "Give up on a single request after this long."}},
@@ -26,8 +33,10 @@ std::span<const Setting> SettingTable() {
        {},
        {},
        "OPEN_RL_WORKER_NAMESPACE"},
+      {{"submitter-key", "--submitter-key", "KEY", "A label or annotation that names a run's submitter.", kEach}},
 
-      {{"from", "--from", "PATH", "Read kubectl's JSON or YAML output, or a snapshot. - is standard input.", kEach},
+      {{"from", "--from", "PATH",
+        "Read saved kubectl output or a snapshot: a file, folder or archive. - is standard input.", kEach},
        {},
        "source"},
       {{"demo", "--demo", "", "Read the bundled recording of a research cluster.", kSwitch}, {}, "source"},
@@ -57,10 +66,41 @@ std::span<const Setting> SettingTable() {
       {{"cloud-logging-cluster", "--cloud-logging-cluster", "NAME", "The GKE cluster, if not the context's."},
        kReadLogs},
 
+      {{"stall-after", "--stall-after", "DURATION",
+        "Call a run hung after this long without a step. The default adapts to its pace, and is at least 10m."},
+       {"run", "why", "top", "serve", "mcp"}},
+      {{"gpu-metrics", "--gpu-metrics", "STORE", "exporters[:NAMESPACE] (the default), prometheus:URL or off."},
+       kReadGpus},
+      {{"idle-after", "--idle-after", "DURATION", "GPUs are idle after so long without work. The default is 30m."},
+       kReadGpus},
+      {{"prometheus-tenant", "--prometheus-tenant", "ID", "The tenant of Mimir or Thanos."}, kReadGpus},
+      {{"prometheus-user", "--prometheus-user", "NAME", "The user for Prometheus's basic authentication."}, kReadGpus},
+      {{"prometheus-password-file", "--prometheus-password-file", "FILE", "That user's password."}, kReadGpus},
+      {{"prometheus-token-file", "--prometheus-token-file", "FILE", "A bearer token for Prometheus."}, kReadGpus},
+      {{"prometheus-google", "--prometheus-google", "", "Log in to it with Google's default credentials.", kSwitch},
+       kReadGpus},
+      {{"prometheus-ca-file", "--prometheus-ca-file", "FILE", "The authority of Prometheus's certificate."}, kReadGpus},
+      {{"prometheus-selector", "--prometheus-selector", "LABELS", "What all series must have, such as cluster=east."},
+       kReadGpus},
+
       {{"history", "--history", "WHERE",
         "A SQLite file, a postgres:// URL, or off. The default is a file for each cluster."}},
       {{"history-retention", "--history-retention", "DURATION", "How long to keep a deleted run. The default is 90d."},
        {"serve"}},
+
+      {{"notify", "--notify", "SINK",
+        "Tell slack:URL or webhook:URL of events. NAMESPACE= before it routes a namespace; URL can be file:PATH.",
+        kEach},
+       {"serve"}},
+      {{"notify-on", "--notify-on", "EVENTS", "failed and stuck (the default), started, preempted or ended.", kEach},
+       {"serve"}},
+      {{"notify-stuck-after", "--notify-stuck-after", "DURATION",
+        "How long a run may wait for a node or volume that does not exist. The default is 10m."},
+       {"serve"}},
+      {{"notify-group-wait", "--notify-group-wait", "DURATION",
+        "How long a Slack message waits for more events like it. The default is 15s."},
+       {"serve"}},
+      {{"external-url", "--external-url", "URL", "The dashboard's address, for links in notifications."}, {"serve"}},
 
       {{"listen", "--listen", "ADDRESS", "Where to listen. The default is 127.0.0.1:7878."}, {"serve"}},
       {{"auth", "--auth", "METHOD", "none (only you and root), kubernetes (each caller's RBAC) or token:FILE."},

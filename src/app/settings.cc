@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 
+#include "app/context_settings.h"
 #include "app/setting_table.h"
 #include "base/json/yaml.h"
 #include "base/text/strings.h"
@@ -86,6 +87,30 @@ Result<void> AddMember(std::string key, const Json& value, Arguments& layer) {
   return {};
 }
 
+// A switch that is off becomes an empty value, which also overrides the file's general one.
+Result<void> AddContext(const std::string& context, const Json& members, Arguments& layer) {
+  if (!members.is_object() && !members.is_null()) return Fail(Code::kInvalid, "it must be a map of settings");
+  Arguments own;
+  for (const auto& [key, value] : members.members()) RETURN_IF_ERROR(AddMember(key, value, own));
+  for (const auto& [key, value] : own.values()) {
+    if (!IsSettingOfCluster(key)) return Fail(Code::kInvalid, "{} is the same for all clusters", key);
+    const auto setting = std::ranges::find(SettingTable(), key, [](const Setting& s) { return s.option.key; });
+    layer.Add(KeyInContext(context, key), setting->option.takes == Takes::kNothing && value == "false" ? "" : value);
+  }
+  return {};
+}
+
+Result<void> AddContexts(const Json& contexts, Arguments& layer) {
+  if (!contexts.is_object() && !contexts.is_null()) {
+    return Fail(Code::kInvalid, "contexts must give each context its own settings; context lists those to read");
+  }
+  for (const auto& [context, members] : contexts.members()) {
+    if (const auto added = AddContext(context, members, layer); !added)
+      return Wrap(added.error(), "context {}", context);
+  }
+  return {};
+}
+
 Result<Arguments> FromFile(const std::string& path) {
   const Result<std::vector<Json>> documents = ReadYamlFile(path, kMostSettingsBytes);
   RETURN_IF_ERROR(documents);
@@ -98,7 +123,8 @@ Result<Arguments> FromFile(const std::string& path) {
       return Fail(Code::kInvalid, "its version is {}, and this runlens reads version {}", version.Dump(), kFileVersion);
     }
     for (const auto& [key, value] : document.members()) {
-      if (key != "version") RETURN_IF_ERROR(AddMember(key, value, layer));
+      if (key != "version")
+        RETURN_IF_ERROR(key == "contexts" ? AddContexts(value, layer) : AddMember(key, value, layer));
     }
   }
   return layer;
@@ -156,7 +182,12 @@ Result<Arguments> ResolveSettings(const Arguments& flags) {
   const Result<Arguments> file = path.empty() ? Arguments() : FromFile(path);
   if (!file) return Wrap(file.error(), "settings file {}", path);
   Result<Arguments> merged = Merge({*given, *variables, *file});
-  if (merged && given->Has("history")) merged->Add(kHistoryIsFlag, "true");
+  RETURN_IF_ERROR(merged);
+  if (given->Has("history")) merged->Add(kHistoryIsFlag, "true");
+  for (const auto& [name, value] : file->values()) {
+    const std::string_view key = KeyOfContextSetting(name);
+    if (!key.empty() && !given->Has(key) && !variables->Has(key)) merged->Add(name, value);
+  }
   return merged;
 }
 

@@ -15,6 +15,7 @@ std::vector<Option> SettingOptions(const Command& command);
 inline constexpr std::string_view kHistoryIsFlag = "history-is-flag";
 
 // Each setting from its flag, or else its variable, or else the settings file. A switch that is off is absent.
+// What the file gives to single contexts is among them, for SettingsOfContext.
 Result<Arguments> ResolveSettings(const Arguments& flags);
 
 // `fallback` if the setting is absent.

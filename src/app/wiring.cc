@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "app/fleet_wiring.h"
+#include "app/gpu_wiring.h"
 #include "app/history_wiring.h"
 #include "app/log_wiring.h"
 #include "app/openrl_wiring.h"
@@ -23,6 +25,7 @@ struct Sources {
   std::vector<std::unique_ptr<Source>> all;
   std::shared_ptr<KubernetesClient> kubernetes;
   NomadClientPtr nomad;
+  RecordedFiles recording;
 };
 
 std::vector<std::string> Strings(const std::vector<std::string_view>& views) { return {views.begin(), views.end()}; }
@@ -68,12 +71,13 @@ Result<Sources> OpenSources(const Command& command, const Arguments& settings) {
   if (settings.Has("demo") || settings.Has("from")) {
     auto recording = settings.Has("demo") ? OpenDemo() : OpenFiles(Strings(settings.GetAll("from")));
     RETURN_IF_ERROR(recording);
+    sources.recording = (*recording)->attachments();
     sources.all.push_back(*std::move(recording));
   } else {
     RETURN_IF_ERROR(AddLiveSources(settings, sources));
   }
   // It comes last: the first source stands for the cluster.
-  Result<std::unique_ptr<Source>> openrl = WireOpenRl(settings);
+  Result<std::unique_ptr<Source>> openrl = WireOpenRl(settings, sources.recording);
   RETURN_IF_ERROR(openrl);
   if (*openrl != nullptr) sources.all.push_back(*std::move(openrl));
   if (!sources.all.empty()) return sources;
@@ -93,11 +97,31 @@ Scope HomeOf(const Sources& sources, const Command& command, const Arguments& se
   return home;
 }
 
-Result<std::shared_ptr<Services>> MakeServices(const Command& command, const Arguments& settings) {
+Result<ActivityLimits> ActivityLimitsOf(const Arguments& settings) {
+  ActivityLimits limits;
+  const Result<Duration> stall_after = DurationSetting(settings, "stall-after");
+  RETURN_IF_ERROR(stall_after);
+  if (settings.Has("stall-after") && *stall_after < 1s)
+    return Fail(Code::kInvalid, "--stall-after must be at least 1s");
+  if (settings.Has("stall-after")) limits.stall_after = *stall_after;
+  const Result<Duration> idle_after = DurationSetting(settings, "idle-after", limits.idle_after);
+  RETURN_IF_ERROR(idle_after);
+  if (*idle_after < 1s) return Fail(Code::kInvalid, "--idle-after must be at least 1s");
+  limits.idle_after = *idle_after;
+  return limits;
+}
+
+}  // namespace
+
+Result<std::shared_ptr<Services>> WireServices(const Command& command, const Arguments& settings) {
   Result<Sources> sources = OpenSources(command, settings);
   RETURN_IF_ERROR(sources);
-  Result<LogStorePtr> logs = WireLogStore(settings, sources->kubernetes);
+  Result<LogStorePtr> logs = WireLogStore(settings, sources->kubernetes, sources->recording);
   RETURN_IF_ERROR(logs);
+  const Result<ActivityLimits> limits = ActivityLimitsOf(settings);
+  RETURN_IF_ERROR(limits);
+  Result<GpuStorePtr> gpu_metrics = WireGpuStore(settings, sources->kubernetes, sources->recording);
+  RETURN_IF_ERROR(gpu_metrics);
   Scope home = HomeOf(*sources, command, settings);
   auto services = std::make_shared<Services>(
       ClusterParts{.sources = std::move(sources->all),
@@ -106,12 +130,12 @@ Result<std::shared_ptr<Services>> MakeServices(const Command& command, const Arg
                    .nomad = sources->nomad,
                    .logs = *std::move(logs),
                    .nomad_logs = sources->nomad == nullptr ? nullptr : MakeNomadStore(sources->nomad),
+                   .activity_limits = *limits,
+                   .gpu_metrics = *std::move(gpu_metrics),
                    .after_lists = ReleaseFreeMemory});
   RETURN_IF_ERROR(WireHistory(command, settings, *services));
   return services;
 }
-
-}  // namespace
 
 Result<std::shared_ptr<KubernetesClient>> OpenKubernetes(const Arguments& settings) {
   const Result<Duration> timeout = DurationSetting(settings, "request-timeout");
@@ -124,7 +148,7 @@ Result<std::shared_ptr<KubernetesClient>> OpenKubernetes(const Arguments& settin
 }
 
 Result<Invocation::Wiring> Wire(const Command& command, const Arguments& settings) {
-  Invocation::Wiring wiring{.make_services = [&command, settings] { return MakeServices(command, settings); }};
+  Invocation::Wiring wiring{.make_fleet = [&command, settings] { return WireFleet(command, settings); }};
   if (!settings.Has("remote")) return wiring;
   if (!command.works_remotely) {
     return Fail(Code::kInvalid, "{} reads its source itself, and does not work with --remote", command.name);

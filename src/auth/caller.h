@@ -13,6 +13,7 @@ struct Caller {
   std::string uid;
   std::vector<std::string> groups;
   std::vector<std::pair<std::string, std::string>> extra;  // A key repeats for each of its values.
+  std::string cluster;                                     // Among several, the one that knows the caller by this name.
 };
 
 }  // namespace runlens

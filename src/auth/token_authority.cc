@@ -74,7 +74,7 @@ class TokenAuthority final : public Authority {
     const std::string digest_before = file_digest_;
     const Result<void> loaded = Load();
     std::string complaint = loaded ? "" : loaded.error().message;
-    if (!loaded && complaint != complaint_) Warn(complaint + "; every caller is refused until it is mended");
+    if (!loaded && complaint != complaint_) Warn(complaint + "; every caller is refused until it is fixed");
     if (loaded && (file_digest_ != digest_before || !complaint_.empty())) Notice("loaded the token file " + path_);
     complaint_ = std::move(complaint);
   }

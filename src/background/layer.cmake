@@ -1,1 +1,1 @@
-add_layer(background USES base cluster diagnose history inventory metrics model operations queues)
+add_layer(background USES activity base cluster diagnose history inventory logs metrics model operations queues telemetry)

@@ -8,11 +8,8 @@
 namespace runlens {
 
 ServerMetrics::ServerMetrics(Cluster& cluster, const HistoryAccess& history, Publishing publishing,
-                             WorkloadReports reports, std::string_view version)
-    : cluster_(&cluster),
-      history_(&history),
-      version_(version),
-      publisher_(cluster, std::move(publishing), std::move(reports)) {
+                             WorkloadReports reports)
+    : cluster_(&cluster), history_(&history), publisher_(cluster, std::move(publishing), std::move(reports)) {
   publisher_.Start();
 }
 
@@ -24,22 +21,16 @@ void ServerMetrics::Count(const DiagnosedFailure& failure) {
   failures_.Add(run.ns, failure.explained.verdict.cause, cluster_->Now());
 }
 
-std::string ServerMetrics::Expose() {
-  PrometheusWriter out;
-  out.Add("runlens_build_info", {version_}, 1);
+void ServerMetrics::Write(PrometheusWriter& out) {
   out.Add("runlens_synced", {}, cluster_->IsSynced() ? 1 : 0);
   if (const HistoryAccess& history = *history_; history.place() != nullptr) {
     out.Add("runlens_history_up", {}, history.problem().empty() ? 1 : 0);
     out.Add("runlens_history_failed_writes_total", {}, static_cast<double>(history.failed_writes()));
   }
-  requests_.Write(out);
   publisher_.Write(out);
-  {
-    const Snapshot snapshot = cluster_->TakeSnapshot();
-    WriteClusterMetrics(*cluster_, snapshot, out);
-    failures_.Write(snapshot, out);
-  }
-  return out.Finish();
+  const Snapshot snapshot = cluster_->TakeSnapshot();
+  WriteClusterMetrics(*cluster_, snapshot, out);
+  failures_.Write(snapshot, out);
 }
 
 }  // namespace runlens

@@ -49,8 +49,8 @@ std::string UsageOf(const Command& command) {
 
 std::string ProgramHelp(const Program& program) {
   std::string help =
-      "runlens says what runs where on Kubernetes, Kueue and Nomad, and why it waits or failed.\n\n"
-      "Usage: runlens [COMMAND] [FLAGS]\n\nCommands:\n";
+      "runlens shows what is running where on Kubernetes, Kueue and Nomad, and why a run is waiting or has "
+      "failed.\n\nUsage: runlens [COMMAND] [FLAGS]\n\nCommands:\n";
   for (const Command* command : program.commands) help += Entry(command->name, command->help);
   help += Section("Flags of every command", program.shared_options(*program.commands.front()));
   return help + "\nSee runlens COMMAND --help for more, or try runlens --demo.\n";

@@ -4,9 +4,11 @@
 #include <memory>
 #include <stop_token>
 #include <string_view>
+#include <vector>
 
 #include "cli/output.h"
 #include "cli/remote.h"
+#include "operations/fleet/fleet.h"
 #include "operations/operation.h"
 #include "operations/runs/changes.h"
 
@@ -19,7 +21,7 @@ class Invocation {
  public:
   struct Wiring {
     std::unique_ptr<Remote> remote;  // Null unless the questions go to a server.
-    std::function<Result<std::shared_ptr<Services>>()> make_services;
+    std::function<Result<std::shared_ptr<Fleet>>()> make_fleet;
   };
 
   Invocation(Arguments arguments, Arguments settings, std::string_view format, Wiring wiring);
@@ -44,6 +46,11 @@ class Invocation {
   const Wiring& wiring() const { return wiring_; }
   bool is_remote() const { return wiring_.remote != nullptr; }
   // Opens the sources at the first call. Not for a remote invocation.
+  Result<Fleet*> fleet();
+  // The only cluster, or those that have the run or the sweep that its arguments name. Warns of those that could not
+  // be searched.
+  Result<std::vector<Services*>> clusters();
+  // The same for a command that reads one.
   Result<Services*> services();
   // From the first call on, SIGINT and SIGTERM request this stop instead of ending the process. A second one ends it.
   std::stop_token CatchSignals();
@@ -56,7 +63,8 @@ class Invocation {
   Output out_;
   std::stop_source stop_;
   std::unique_ptr<StopSignals> signals_;
-  std::shared_ptr<Services> services_;
+  std::shared_ptr<Fleet> fleet_;
+  std::vector<Services*> located_;
 };
 
 }  // namespace runlens

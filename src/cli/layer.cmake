@@ -1,1 +1,1 @@
-add_layer(cli USES base cluster inventory logs model net operations rollout)
+add_layer(cli USES auth base cluster inventory logs model net operations rollout sources/manifests)

@@ -45,13 +45,13 @@ and the manual in share/doc/runlens under the prefix of the installation.
 )";
 
 constexpr std::pair<ExitCode, std::string_view> kExitMeanings[] = {
-    {ExitCode::kAnswered, "Answered, even in part. For watch and check, succeeded."},
-    {ExitCode::kFailed, "watch: failed. check: did not pass."},
+    {ExitCode::kAnswered, "Answered, even if only in part. watch and check: succeeded. fit: would start."},
+    {ExitCode::kFailed, "watch: failed. check: did not pass. fit: would never start."},
     {ExitCode::kBadUsage, "Bad usage, no source, unreadable input, or an unknown or ambiguous run."},
     {ExitCode::kReverted, "watch: failed, and was reverted to a version that works."},
-    {ExitCode::kNoAnswer, "No answer could be had from the source."},
+    {ExitCode::kNoAnswer, "The source could not be read. fit: the outcome is unknown."},
     {ExitCode::kCancelled, "watch: cancelled, superseded or deleted."},
-    {ExitCode::kTimedOut, "watch: still unfinished at --timeout."},
+    {ExitCode::kTimedOut, "watch: still unfinished at --timeout. fit: would wait."},
     {ExitCode::kInterrupted, "watch: interrupted before its verdict."},
 };
 

@@ -1,12 +1,15 @@
 #include "cli/remote.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "auth/fleet_authority.h"
 #include "base/backoff.h"
 #include "base/io/line_reader.h"
 #include "base/json/json.h"
 #include "base/notice.h"
 #include "base/text/strings.h"
+#include "cli/replies.h"
 #include "net/listen_address.h"
 #include "net/url.h"
 
@@ -63,6 +66,8 @@ Result<HttpResponse> Remote::Send(HttpRequest request) const {
     const Result<std::string> token = options_.token(request.stop);
     RETURN_IF_ERROR(token);
     request.headers.emplace_back("Authorization", "Bearer " + *token);
+    if (!options_.context_of_token.empty())
+      request.headers.emplace_back(kTokenClusterHeader, EscapeUrl(options_.context_of_token));
   }
   // A script that outruns its rate is slowed down, not failed.
   constexpr int kMostRetries = 3;
@@ -78,26 +83,73 @@ Result<HttpResponse> Remote::Send(HttpRequest request) const {
   return Wrap(response.error(), "cannot reach {}", options_.url);
 }
 
+HttpRequest Remote::RequestFor(std::string_view route, const Arguments::Values& query,
+                               const std::stop_token& stop) const {
+  return {.url = fmt::format("{}/api/v1/inspect/{}?{}", options_.url, route, EncodeQuery(query)),
+          .timeout = options_.timeout,
+          .stop = stop};
+}
+
 Result<Reply> Remote::Get(std::string_view route, const Arguments& arguments, bool open_ended,
                           const std::stop_token& stop) const {
-  Result<HttpResponse> response =
-      Send({.url = fmt::format("{}/api/v1/inspect/{}?{}", options_.url, route, EncodeQuery(arguments.values())),
-            .timeout = open_ended ? Duration::zero() : options_.timeout,
-            .stop = stop});
+  HttpRequest request = RequestFor(route, arguments.values(), stop);
+  if (open_ended) request.timeout = Duration::zero();
+  return ReplyTo(std::move(request));
+}
+
+Result<Reply> Remote::ReplyTo(HttpRequest request) const {
+  Result<HttpResponse> response = Send(std::move(request));
   RETURN_IF_ERROR(response);
   const std::string_view type = FindHeader(response->headers, "Content-Type");
   if (response->status != 200 || type.starts_with("text/html")) return Failure(RefusalOf(*response, options_));
   return std::move(response->body);
 }
 
-Result<Reply> Remote::Ask(std::string_view operation, const Arguments& arguments, const std::stop_token& stop) const {
-  return Get(operation, arguments, arguments.GetBoolean("follow") || arguments.GetBoolean("stream"), stop);
+Result<Arguments> Remote::WithClusters(Arguments arguments, const std::stop_token& stop) const {
+  if (options_.contexts.empty() || arguments.Has("cluster")) return arguments;
+  const std::scoped_lock lock(clusters_mutex_);
+  if (!clusters_) {
+    const Result<Json> reply =
+        Get("clusters", {}, false, stop).and_then([](const Reply& body) { return ReadReply(*body); });
+    // Only a server of one cluster lacks the route, or refuses it.
+    if (!reply && reply.error().code != Code::kNotFound && reply.error().code != Code::kForbidden)
+      return Failure(reply.error());
+    const Json known = reply.value_or(Json());
+    clusters_.emplace();
+    for (const Json& cluster : known["clusters"].items()) clusters_->push_back(cluster["name"].string());
+  }
+  // A single context can be there just for its token, or for the kubectl commands that an answer suggests.
+  const bool is_unknown = std::ranges::count(*clusters_, options_.contexts.front()) == 0;
+  if (options_.contexts.size() == 1 && (clusters_->size() < 2 || (is_unknown && !options_.context_of_token.empty())))
+    return arguments;
+  for (const std::string& context : options_.contexts) arguments.Add("cluster", context);
+  return arguments;
+}
+
+Result<Reply> Remote::Ask(const Operation& operation, const Arguments& given, const std::stop_token& stop) const {
+  const Result<Arguments> narrowed = WithClusters(given, stop);
+  RETURN_IF_ERROR(narrowed);
+  const Arguments& arguments = *narrowed;
+  if (operation.body.empty())
+    return Get(operation.name, arguments, arguments.GetBoolean("follow") || arguments.GetBoolean("stream"), stop);
+  Arguments::Values query = arguments.values();
+  std::erase_if(query, [&](const auto& value) { return value.first == operation.body; });
+  HttpRequest request = RequestFor(operation.name, query, stop);
+  request.method = "POST";
+  request.headers.emplace_back("Content-Type", "application/yaml");
+  request.body = arguments.Get(operation.body);
+  return ReplyTo(std::move(request));
 }
 
 Result<void> Remote::FollowChanges(const Arguments& arguments,
                                    const std::function<Result<void>(const ChangeEvent&)>& on_event,
                                    const std::stop_token& stop) const {
-  Result<Reply> stream = Get("changes", arguments, true, stop);
+  const auto connect = [&] {
+    return WithClusters(arguments, stop).and_then([&](const Arguments& all) {
+      return Get("changes", all, true, stop);
+    });
+  };
+  Result<Reply> stream = connect();
   if (!stop.stop_requested()) RETURN_IF_ERROR(stream);
   Backoff backoff(500ms, 10s);
   while (!stop.stop_requested()) {
@@ -108,7 +160,7 @@ Result<void> Remote::FollowChanges(const Arguments& arguments,
     } else if (IsDenial(stream.error().code)) {
       return Failure(stream.error());
     }
-    if (SleepFor(backoff.Next(), stop)) stream = Get("changes", arguments, true, stop);
+    if (SleepFor(backoff.Next(), stop)) stream = connect();
     if (stream && !stop.stop_requested()) Notice(fmt::format("{} is back", options_.url));
   }
   return {};

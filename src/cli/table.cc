@@ -31,6 +31,16 @@ void Table::Add(Row row) {
   rows_.push_back(std::move(row));
 }
 
+void Table::Add(Row row, std::optional<Cell> cluster) {
+  if (cluster) row.insert(row.begin(), *std::move(cluster));
+  if (row.size() > widths_.size()) {
+    const Cell heading("CLUSTER", Colour::kBold);
+    widths_.insert(widths_.begin(), heading.text.size());
+    rows_.front().insert(rows_.front().begin(), heading);
+  }
+  Add(std::move(row));
+}
+
 void Table::Fit(std::size_t terminal_width) {
   const auto last = widths_.end() - 1;
   const std::size_t wanted_last = std::min(*last, kUsefulLastWidth);

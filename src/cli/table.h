@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,8 @@ class Table {
   explicit Table(const std::vector<std::string_view>& headings);
 
   void Add(Row row);
+  // With a `cluster`, which all rows or none must have, the table starts with a column of that name.
+  void Add(Row row, std::optional<Cell> cluster);
   // Prints the headings and all rows, and forgets the rows.
   void Print(Output& out);
   // Prints one more row under those, in the same columns.

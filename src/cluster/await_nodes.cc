@@ -34,7 +34,7 @@ std::string DescribeBadChoice(const NodeCheck& check) {
   if (check.candidates() == 0) return "there are no nodes";
   if (chosen == 0) return fmt::format("no node passes the filters, of {}", check.candidates());
   if (chosen >= check.criteria().min_nodes) return "";
-  return fmt::format("only {} chosen, and at least {} must be", Count(chosen, "node"), check.criteria().min_nodes);
+  return fmt::format("only {} selected, and at least {} must be", Count(chosen, "node"), check.criteria().min_nodes);
 }
 
 class Wait {

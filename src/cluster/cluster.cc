@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/allocator.h"
 #include "base/parallel.h"
 #include "cluster/read_progress.h"
 #include "inventory/gaps.h"
@@ -27,7 +28,10 @@ std::span<const Kind> RunKinds() {
 std::span<const Kind> AllKinds() {
   static const std::vector<Kind> kKinds = [] {
     std::vector<Kind> kinds(RunKinds().begin(), RunKinds().end());
-    kinds.push_back(Kind::kDisruptionBudget);
+    kinds.insert(kinds.end(), {Kind::kDisruptionBudget, Kind::kPriorityClass, Kind::kWorkloadPriorityClass, Kind::kGang,
+                               Kind::kGangQueue});
+    kinds.insert(kinds.end(), {Kind::kLimitRange, Kind::kResourceQuota, Kind::kRuntimeClass, Kind::kTrainingRuntime,
+                               Kind::kKueueConfig, Kind::kMultiKueueConfig, Kind::kMultiKueueCluster});
     return kinds;
   }();
   return kKinds;
@@ -96,6 +100,16 @@ void Cluster::Fetch(std::span<const Kind> kinds, const Scope& scope, const std::
   FetchFromEach(request_for, stop);
 }
 
+void Cluster::FetchFirst(std::span<const Kind> kinds, const Scope& scope, std::span<const Kind> likely_next,
+                         const std::stop_token& stop) {
+  const auto request_for = [&](const Source& source) {
+    SourceRequest request = RequestFor(source, kinds, scope);
+    request.likely_next.assign(likely_next.begin(), likely_next.end());
+    return request;
+  };
+  FetchFromEach(request_for, stop);
+}
+
 void Cluster::Fetch(const std::vector<Need>& needs, const std::stop_token& stop) {
   const auto request_for = [&](const Source& source) {
     SourceRequest request = RequestFor(source, {}, parts_.home);
@@ -132,7 +146,11 @@ void Cluster::FetchFromEach(const std::function<SourceRequest(const Source&)>& r
     source->Read(request);
   });
   if (parts_.after_lists) parts_.after_lists();
+  constexpr std::size_t kManyObjects = 5000;
+  const bool is_large = std::ranges::any_of(batches, [](const Batch& b) { return b.upserts.size() >= kManyObjects; });
   Apply(std::move(batches));
+  // What the readers freed lies in their threads' heaps, where the answer could not reuse it.
+  if (is_large) ReleaseFreeMemory();
 }
 
 void Cluster::StartWatching(std::string_view ns, std::span<const Kind> kinds, bool consistent) {

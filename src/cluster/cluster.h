@@ -12,6 +12,7 @@
 #include <thread>
 #include <vector>
 
+#include "activity/limits.h"
 #include "cluster/diagnoses.h"
 #include "inventory/inventory.h"
 #include "inventory/scope.h"
@@ -19,13 +20,14 @@
 
 namespace runlens {
 
+class GpuStore;
 class KubernetesClient;
 class LogStore;
 class NomadClient;
 
 // Every kind of object that bears on a run.
 std::span<const Kind> RunKinds();
-// Those, and what only a drain forecast needs.
+// Those, and what only some answers need.
 std::span<const Kind> AllKinds();
 
 struct ClusterParts {
@@ -35,6 +37,8 @@ struct ClusterParts {
   std::shared_ptr<const NomadClient> nomad;      // The same for Nomad.
   std::shared_ptr<const LogStore> logs;
   std::shared_ptr<const LogStore> nomad_logs;
+  ActivityLimits activity_limits;
+  std::shared_ptr<const GpuStore> gpu_metrics;
   Clock clock = SystemNow;            // This machine's.
   std::function<void()> after_lists;  // Optional. Called between a fetch's reads and its join, where memory peaks.
 };
@@ -58,6 +62,8 @@ class Cluster {
   const std::shared_ptr<const LogStore>& LogsOf(System system) const {
     return system == System::kNomad ? parts_.nomad_logs : parts_.logs;
   }
+  const ActivityLimits& activity_limits() const { return parts_.activity_limits; }
+  const std::shared_ptr<const GpuStore>& gpu_metrics() const { return parts_.gpu_metrics; }
   // What logs have told, so that each is read once.
   Diagnoses& diagnoses() { return diagnoses_; }
   ExitBlames& exit_blames() { return exit_blames_; }
@@ -71,6 +77,9 @@ class Cluster {
 
   // Reads what has not been read yet. Does nothing once it watches. Failures show in the coverage.
   void Fetch(std::span<const Kind> kinds, const Scope& scope, const std::stop_token& stop, bool consistent = false);
+  // The same, by a question that may go on to fetch `likely_next`, which a source can then ask for at once.
+  void FetchFirst(std::span<const Kind> kinds, const Scope& scope, std::span<const Kind> likely_next,
+                  const std::stop_token& stop);
   // The same for Kubernetes alone, where each kind can have namespaces of its own.
   void Fetch(const std::vector<Need>& needs, const std::stop_token& stop);
 

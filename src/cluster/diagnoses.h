@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "activity/gpus/gpu_use.h"
 #include "model/run.h"
 #include "model/verdict.h"
 
@@ -26,19 +27,45 @@ inline RunKey RunKeyOf(const Run& run) { return {run.ns, run.uid}; }
 class Diagnoses {
  public:
   void Store(const Run& run, const FailureKey& key, const Verdict& verdict);
-  // Only its cause and reason, and only while the run still fails in the same way or is over.
-  std::optional<Verdict> Find(const Run& run, Cause plain_cause) const;
+  // `plain` with the stored cause, reason and telling line, while the run still fails in the same way or is over.
+  Verdict Sharpen(const Run& run, Verdict plain) const;
   void Forget(const RunKey& run);
+  // On a MultiKueue manager: what its copy on a worker failed of. Sharpen gives that where the run itself shows less.
+  void StoreCauseOfCopy(const Run& run, Cause cause);
+
+  // The same for active runs. What was stored holds until one of its containers starts anew.
+  // Returns whether its row can have changed.
+  bool StoreActive(const Run& run, const Verdict& verdict, const std::optional<GpuUse>& gpu_use);
+  // Nothing unless it has a cause.
+  std::optional<Verdict> FindActive(const Run& run) const;
+  bool WasChecked(const Run& run) const;
+  // As of its last check. Only for a caller who may read its logs.
+  std::optional<Progress> FindProgress(const Run& run) const;
+  std::optional<GpuUse> FindGpuUse(const Run& run) const;
+  void ForgetActive(const RunKey& run);
 
  private:
   struct Entry {
     FailureKey key;
     Cause cause;
-    Phrase reason;
+    Phrase reason;  // Empty if the plain one holds.
+    std::optional<Evidence> telling_line;
   };
+
+  struct ActiveEntry {
+    Time last_start;
+    Cause cause = Cause::kNone;
+    Phrase reason;
+    std::optional<Progress> progress;
+    std::optional<GpuUse> gpu_use;
+  };
+
+  const ActiveEntry* FindActiveEntry(const Run& run) const;
 
   mutable std::mutex mutex_;
   std::map<RunKey, Entry> entries_;
+  std::map<RunKey, Cause> causes_of_copies_;
+  std::map<RunKey, ActiveEntry> active_;
 };
 
 // Remembers what logs said about whose fault an exit was, so that a server reads each once. Thread-safe.

@@ -3,6 +3,8 @@
 #include <span>
 
 #include <functional>
+#include <set>
+#include <string>
 #include "cluster/cluster.h"
 #include "inventory/find_run.h"
 
@@ -12,6 +14,9 @@ namespace runlens {
 
 // One of these is enough to say something about runs.
 inline constexpr Kind kKindsThatMakeRuns[] = {Kind::kPod, Kind::kOwner, Kind::kWorkload};
+
+// Those whose queues are in the same cohorts as the queues of `namespaces`. Just "" if they are many.
+std::set<std::string> NamespacesSharingQuotaWith(const std::set<std::string>& namespaces, const Snapshot& snapshot);
 
 void ReadRuns(Cluster& cluster, const Scope& scope, const std::function<bool(const Run&)>& is_wanted,
               const std::stop_token& stop);

@@ -7,11 +7,15 @@ namespace runlens {
 std::span<const Command* const> Commands() {
   static const Command* const kCommands[] = {
       &RunsCommand(),        //
+      &RunCommand(),         //
       &InventoryCommand(),   //
       &WhyCommand(),         //
+      &FitCommand(),         //
+      &TopCommand(),         //
       &LogsCommand(),        //
       &QueuesCommand(),      //
       &NodesCommand(),       //
+      &ClustersCommand(),    //
       &CheckCommand(),       //
       &WatchCommand(),       //
       &HistoryCommand(),     //

@@ -113,7 +113,7 @@ Candidates CandidatesFor(const PartialLine& line) {
   if (line.option) return ValueCandidates(line);
   Candidates found;
   if (line.prefix.starts_with('-')) {
-    found["--help"] = "Say what this command takes.";
+    found["--help"] = "Show this command's help.";
     for (const Option& option : line.options) {
       for (const std::string_view flag : Split(option.flags, ',')) found[std::string(flag)] = option.help;
     }

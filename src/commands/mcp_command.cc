@@ -10,7 +10,7 @@
 #include "cli/invocation.h"
 #include "commands/commands.h"
 #include "mcp/line_server.h"
-#include "operations/services.h"
+#include "operations/fleet/invoke_fleet.h"
 
 namespace runlens {
 namespace {
@@ -18,19 +18,19 @@ namespace {
 // Each call opens the sources afresh, as a command would. So nothing is stale after a laptop's sleep or a new login,
 // and an idle agent costs the cluster no watches.
 Asker AskerOfOneCall(const Invocation& invocation, const std::stop_token& stop) {
-  return [&invocation, stop, services = std::shared_ptr<Services>()](const Operation& operation,
-                                                                     Arguments arguments) mutable -> Result<Reply> {
+  return [&invocation, stop, fleet = std::shared_ptr<Fleet>()](const Operation& operation,
+                                                               Arguments arguments) mutable -> Result<Reply> {
     const Arguments defaults = invocation.ArgumentsFor(operation.parameters);
     for (const auto& [name, value] : defaults.values()) {
       if (!arguments.Has(name)) arguments.Add(name, value);
     }
-    if (invocation.is_remote()) return invocation.wiring().remote->Ask(operation.name, arguments, stop);
-    if (services == nullptr) {
-      Result<std::shared_ptr<Services>> opened = invocation.wiring().make_services();
+    if (invocation.is_remote()) return invocation.wiring().remote->Ask(operation, arguments, stop);
+    if (fleet == nullptr) {
+      Result<std::shared_ptr<Fleet>> opened = invocation.wiring().make_fleet();
       RETURN_IF_ERROR(opened);
-      services = *std::move(opened);
+      fleet = *std::move(opened);
     }
-    return Invoke(operation, *services, {.arguments = std::move(arguments), .stop = stop});
+    return Invoke(operation, *fleet, {.arguments = std::move(arguments), .stop = stop});
   };
 }
 
@@ -46,7 +46,7 @@ Result<ExitCode> RunMcp(Invocation& invocation) {
     return Fail(Code::kInvalid, "mcp reads --from again for each call, so it needs a file or a folder, not a pipe");
   }
   // A wrong setting shows now. This contacts nothing.
-  if (!invocation.is_remote()) RETURN_IF_ERROR(invocation.wiring().make_services());
+  if (!invocation.is_remote()) RETURN_IF_ERROR(invocation.wiring().make_fleet());
   const Result<std::unique_ptr<ByteStream>> input = OpenFile("-");
   if (!input) return Wrap(input.error(), "standard input");
   if (isatty(STDIN_FILENO) == 1) Notice("waiting for an MCP client on standard input; Ctrl-D ends it");

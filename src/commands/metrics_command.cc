@@ -47,7 +47,7 @@ Result<ExitCode> Repeat(Invocation& invocation, Publishing& publishing, std::int
   const bool prints = !publishing.dogstatsd || invocation.settings().Has("output");
   const std::stop_token stop = repeats ? invocation.CatchSignals() : std::stop_token();
   MetricsPrinter printer(invocation.out(), invocation.format(), publishing.extra_tags, repeats);
-  LastingProblems problems("all is well again");
+  LastingProblems problems("scraping works again");
   for (std::int64_t done = 1;; ++done) {
     const auto next_at = std::chrono::steady_clock::now() + publishing.interval;
     const ScrapeRound round = publishing.scraper.ScrapeAll(stop);
@@ -100,9 +100,9 @@ const Command& MetricsCommand() {
   static const Command kCommand{
       .name = "metrics",
       .help = "Print Kueue's metrics under curated names, or send them to Datadog.",
-      .options = {{"endpoint", "--endpoint", "URL|FILE", "Kueue's metrics; once for each replica.",
-                   Option::Takes::kOneEach},
-                  {"interval", "--interval", "DURATION", "Scrape again and again, this far apart."},
+      .options = {{"endpoint", "--endpoint", "URL|FILE",
+                   "The URL or file of Kueue's metrics. Repeat it for each replica.", Option::Takes::kOneEach},
+                  {"interval", "--interval", "DURATION", "Keep scraping at this interval."},
                   {"count", "--count", "N", "Stop after this many scrapes."},
                   {"list", "--list", "", "List every name, with its type, unit and tags.", Option::Takes::kNothing}},
       .formats = AllFormats(),

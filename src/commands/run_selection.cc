@@ -5,12 +5,13 @@
 #include <tuple>
 
 #include "base/text/wording.h"
+#include "inventory/selection_note.h"
 
 namespace runlens {
 namespace {
 
 bool Competes(const Run& run) {
-  return std::ranges::any_of(run.pods, [](const RunPod& member) { return member.pod->holds_resources(); }) ||
+  return std::ranges::any_of(run.pods, [](const RunPod& member) { return !member.pod->is_finished(); }) ||
          std::ranges::any_of(run.workloads, [](const WorkloadPtr& workload) { return !workload->is_finished(); });
 }
 
@@ -32,11 +33,13 @@ class ChosenObjects {
   }
 
   bool Has(const Object& object) const {
-    if (object.ns.empty() || uids_.contains(object.uid)) return true;
+    if (object.ns.empty() || object.kind == Kind::kKueueConfig || uids_.contains(object.uid)) return true;
+    if (object.kind == Kind::kGang) return true;  // Those of other namespaces hold its queue.
     if (object.kind == Kind::kLocalQueue) return namespaces_.contains(object.ns);
     const auto* event = As<Event>(&object);
     if (event == nullptr) return claims_.contains({object.kind, object.ns, object.name});
     return uids_.contains(event->subject_uid) || event->subject_kind == "Node" ||
+           (event->subject_kind == "PodGroup" && namespaces_.contains(event->ns)) ||
            (event->subject_kind == "PersistentVolumeClaim" &&
             claims_.contains({Kind::kVolumeClaim, event->ns, event->subject_name}));
   }
@@ -67,8 +70,8 @@ void KeepRuns(Recording& recording, const Snapshot& snapshot, const std::vector<
     });
   }
   std::erase_if(recording.objects, [&](const RecordedObject& recorded) { return !selection.Has(*recorded.object); });
-  NoteGap(recording, fmt::format("the snapshot was taken for {}: other runs, and the GPUs they use, can be missing",
-                                 ListInWords(ids)));
+  NoteGap(recording,
+          fmt::format("{}{}: other runs, and the GPUs they use, can be missing", kSelectionNote, ListInWords(ids)));
 }
 
 }  // namespace runlens

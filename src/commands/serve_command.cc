@@ -1,15 +1,17 @@
 #include <functional>
 #include <memory>
+#include <thread>
 #include <utility>
 
-#include <thread>
-#include "app/history_wiring.h"
-#include "app/metrics_wiring.h"
 #include "app/server_wiring.h"
-#include "background/failure_diagnoser.h"
-#include "background/server_metrics.h"
 #include "base/allocator.h"
+#include "base/notice.h"
+#include "cli/invocation.h"
+#include "commands/cluster_work.h"
 #include "commands/commands.h"
+#include "metrics/prometheus_writer.h"
+#include "metrics/request_stats.h"
+#include "operations/fleet/cluster_state.h"
 #include "operations/services.h"
 #include "server/server.h"
 
@@ -17,39 +19,59 @@ namespace runlens {
 namespace {
 
 // Or a list or a large reply would leave its mark on the server's memory for good.
-void TrimHeaps(const Cluster& cluster, const std::stop_token& stop) {
-  while (!cluster.IsSynced() && SleepFor(100ms, stop)) {
+void TrimHeaps(const Fleet& fleet, const std::stop_token& stop) {
+  while (!fleet.IsSynced() && SleepFor(100ms, stop)) {
   }
   KeepHeapsTight();
   while (SleepFor(10s, stop)) ReleaseFreeMemory();
 }
 
+std::string ExposeMetrics(const std::vector<std::unique_ptr<ClusterWork>>& clusters, RequestStats& requests,
+                          const ServerOptions::ClusterFilter& may_see) {
+  PrometheusWriter out;
+  out.Add("runlens_build_info", {RUNLENS_VERSION}, 1);
+  requests.Write(out);
+  for (const std::unique_ptr<ClusterWork>& work : clusters) {
+    const Services& services = *work->services;
+    if (services.fleet != nullptr) out.SetCluster(services.name);
+    // For every caller, since a cluster that is down can grant no right.
+    out.Add("runlens_cluster_up", {}, StateOf(services.cluster) == ClusterState::kOk ? 1 : 0);
+    if (!may_see(services)) continue;
+    work->metrics->Write(out);
+    if (work->notifier != nullptr) work->notifier->WriteMetrics(out);
+  }
+  return out.Finish();
+}
+
 Result<ExitCode> RunServer(Invocation& invocation) {
   const Arguments& settings = invocation.settings();
-  const Result<Services*> services = invocation.services();
-  RETURN_IF_ERROR(services);
-  Result<ServerOptions> options = WireServer(settings, **services);
+  const Result<Fleet*> opened = invocation.fleet();
+  RETURN_IF_ERROR(opened);
+  Fleet& fleet = **opened;
+  fleet.DropDuplicates({});
+  for (const auto& [duplicate, stand_in] : fleet.dropped())
+    Notice(fmt::format(R"(context "{}" is left out: it is the same cluster as "{}")", duplicate->name, stand_in->name));
+  Result<ServerOptions> options = WireServer(settings, fleet);
   RETURN_IF_ERROR(options);
-  Result<Publishing> publishing = WirePublishing(settings, settings.GetAll("kueue-metrics"));
-  RETURN_IF_ERROR(publishing);
-  const std::vector<std::string_view> event_namespaces = settings.GetAll("workload-events-namespace");
-  const WorkloadReports reports{.events = !settings.Has("no-workload-events"),
-                                .goodput = !settings.Has("no-goodput"),
-                                .event_namespaces = {event_namespaces.begin(), event_namespaces.end()}};
-  Cluster& cluster = (*services)->cluster;
   ShareFewHeaps();
-  const std::jthread trimmer([&](const std::stop_token& stop) { TrimHeaps(cluster, stop); });
-  ServerMetrics metrics(cluster, (*services)->history, *std::move(publishing), reports, RUNLENS_VERSION);
-  options->metrics = [&] { return metrics.Expose(); };
-  options->on_reply = std::bind_front(&RequestStats::Add, &metrics.requests());
-  const Result<std::unique_ptr<HistoryRecorder>> recorder = StartRecording(settings, **services);
-  RETURN_IF_ERROR(recorder);
-  const FailureDiagnoser diagnoser(cluster, [&](const DiagnosedFailure& failure) {
-    (*services)->changes.Touch(failure.explained.run->id);
-    metrics.Count(failure);
-    if (*recorder != nullptr) (*recorder)->Note(failure.explained);
-  });
-  RETURN_IF_ERROR(Serve(**services, *options, invocation.CatchSignals()));
+  std::vector<std::unique_ptr<ClusterWork>> clusters;
+  for (Services* services : fleet.members()) {
+    Result<std::unique_ptr<ClusterWork>> work = ClusterWork::Start(settings, *services);
+    RETURN_IF_ERROR(work);
+    clusters.push_back(*std::move(work));
+  }
+  const std::jthread trimmer([&](const std::stop_token& stop) { TrimHeaps(fleet, stop); });
+  RequestStats requests;
+  options->metrics = [&](const ServerOptions::ClusterFilter& may_see) {
+    return ExposeMetrics(clusters, requests, may_see);
+  };
+  options->on_listening = [&](const std::string& url) {
+    for (const std::unique_ptr<ClusterWork>& work : clusters) {
+      if (work->notifier != nullptr) work->notifier->Start(url);
+    }
+  };
+  options->on_reply = std::bind_front(&RequestStats::Add, &requests);
+  RETURN_IF_ERROR(Serve(fleet, *options, invocation.CatchSignals()));
   return ExitCode::kAnswered;
 }
 

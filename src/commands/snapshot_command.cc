@@ -5,18 +5,24 @@
 #include <set>
 #include <utility>
 
+#include <functional>
+#include "app/gpu_wiring.h"
 #include "app/log_wiring.h"
 #include "app/openrl_wiring.h"
+#include "base/io/borrowed_stream.h"
 #include "base/io/files.h"
 #include "base/notice.h"
 #include "base/text/strings.h"
 #include "base/text/wording.h"
 #include "cli/invocation.h"
+#include "cluster/look_up.h"
+#include "cluster/read_gpus.h"
 #include "cluster/read_runs.h"
 #include "commands/commands.h"
 #include "commands/run_selection.h"
 #include "logs/save_logs.h"
 #include "model/openrl.h"
+#include "sources/files/inputs.h"
 #include "sources/files/manifest.h"
 #include "sources/files/recorder.h"
 #include "sources/files/snapshot_draft.h"
@@ -24,27 +30,23 @@
 #include "sources/files/source.h"
 #include "sources/kubernetes/raw_lists.h"
 #include "sources/openrl/saved_records.h"
+#include "telemetry/device_table.h"
+#include "telemetry/saved_series.h"
 
 namespace runlens {
 namespace {
 
 constexpr auto kKeep = Recorder::Keep::kObjectsAndJson;
 
-class BorrowedStream : public ByteStream {
- public:
-  explicit BorrowedStream(ByteStream& stream) : stream_(&stream) {}
-  Result<std::string_view> Read() override { return stream_->Read(); }
-
- private:
-  ByteStream* stream_;
-};
-
 struct Taken {
   Recording recording;
-  std::string source;            // For messages.
-  std::string ns;                // The one that the user asks about; empty for all.
-  std::vector<PodPtr> pods;      // Of the runs that the user asks about.
-  std::optional<Batch> openrl;   // Its records.
+  std::string source;           // For messages.
+  std::string ns;               // The one that the user asks about; empty for all.
+  std::vector<PodPtr> pods;     // Of the runs that the user asks about.
+  std::optional<Batch> openrl;  // Its records.
+  GpuStorePtr gpu_metrics;
+  GpuReading gpus;
+  Source* live = nullptr;        // Null for files.
   std::vector<Coverage> failed;  // What could not be read just now, though the user may read it.
 };
 
@@ -58,7 +60,7 @@ Result<Taken> TakeFromCluster(Invocation& invocation) {
   const Cluster& cluster = (*services)->cluster;
   if ((*services)->cluster.kubernetes() == nullptr)
     return Fail(Code::kInvalid, "a snapshot needs a Kubernetes cluster or --from");
-  const Source& source = **std::ranges::find(cluster.sources(), System::kKubernetes, &Source::system);
+  Source& source = **std::ranges::find(cluster.sources(), System::kKubernetes, &Source::system);
   // A run's id names its namespace, which may be the only one that the user can read.
   const std::vector<std::string_view> id = Split(invocation.arguments().Get("run"), '/');
   const bool follows_id = id.size() > 2 && invocation.arguments().GetAll("run").size() == 1;
@@ -67,7 +69,7 @@ Result<Taken> TakeFromCluster(Invocation& invocation) {
   Recorder recorder(kKeep);
   const auto add_list = [&](const RawList& list) {
     ShowProgress("reading " + list.collection.resource);
-    return recorder.AddDescribed(list.collection.resource, std::make_unique<BorrowedStream>(*list.body));
+    return recorder.AddDescribed(list.collection.resource, Borrow(*list.body));
   };
   // What holds up a run can be in any namespace.
   const RawListRequest request{.ns = invocation.arguments().Has("run") ? "" : ns,
@@ -80,7 +82,12 @@ Result<Taken> TakeFromCluster(Invocation& invocation) {
   const Time now = SystemNow() + (*services)->cluster.kubernetes()->ClockOffset().value_or(Duration::zero());
   recorder.AddManifest({now, std::move(coverage)});
   return std::move(recorder).Finish().map([&](Recording&& all) {
-    return Taken{.recording = std::move(all), .source = source.Describe(), .ns = ns, .failed = std::move(failed)};
+    return Taken{.recording = std::move(all),
+                 .source = source.Describe(),
+                 .ns = ns,
+                 .gpu_metrics = cluster.gpu_metrics(),
+                 .live = &source,
+                 .failed = std::move(failed)};
   });
 }
 
@@ -91,11 +98,16 @@ Result<Taken> Take(Invocation& invocation) {
   const std::vector<std::string> paths(given.begin(), given.end());
   Result<Recording> recording = settings.Has("demo") ? RecordDemo(kKeep) : RecordFiles(paths, kKeep);
   RETURN_IF_ERROR(recording);
-  return Taken{*std::move(recording), InputNames(paths), std::string(settings.Get("namespace"))};
+  const Result<GpuStorePtr> gpu_metrics = WireGpuStore(settings, nullptr, recording->attachments);
+  RETURN_IF_ERROR(gpu_metrics);
+  return Taken{.recording = *std::move(recording),
+               .source = InputNames(paths),
+               .ns = std::string(settings.Get("namespace")),
+               .gpu_metrics = *gpu_metrics};
 }
 
 Result<void> TakeOpenRl(const Arguments& settings, Taken& taken) {
-  const Result<std::unique_ptr<Source>> source = WireOpenRl(settings);
+  const Result<std::unique_ptr<Source>> source = WireOpenRl(settings, taken.recording.attachments);
   RETURN_IF_ERROR(source);
   if (*source == nullptr) return {};
   (*source)->Read({.needs = {{Kind::kOwner}}, .on_batch = [&](Batch batch) { taken.openrl = std::move(batch); }});
@@ -121,22 +133,21 @@ void KeepPartsOf(const std::vector<RunPtr>& runs, Taken& taken) {
   if (taken.openrl) taken.openrl->upserts = std::move(records);
 }
 
-Result<void> WriteOpenRl(const std::optional<Batch>& records, const std::filesystem::path& folder) {
-  if (!records) return {};
-  const std::string path = folder / kOpenRlFile;
-  const Result<void> written = WriteFile(path, FormatOpenRlRecords(*records));
+Result<void> WritePart(const std::string& path, std::string_view bytes) {
+  const Result<void> written = WriteFile(path, bytes);
   if (!written) return Fail(Code::kInvalid, "write {}: {}", path, written.error().message);
   return {};
 }
 
-// Keeps what was asked for, and warns of what could not be read.
-Result<void> Narrow(Taken& taken, const std::vector<std::string_view>& wanted_runs) {
+Result<void> WriteOptionalParts(const Taken& taken, const std::filesystem::path& folder) {
+  if (taken.openrl) RETURN_IF_ERROR(WritePart(folder / kOpenRlFile, FormatOpenRlRecords(*taken.openrl)));
+  if (taken.gpus.devices.empty() && taken.gpus.errors.empty()) return {};
+  return WritePart(folder / kGpuSeriesFile, FormatGpuSeries(taken.gpus));
+}
+
+Result<std::vector<RunPtr>> KeepWanted(Taken& taken, const Cluster& cluster,
+                                       const std::vector<std::string_view>& wanted_runs) {
   const Scope scope(taken.ns);
-  std::vector<std::unique_ptr<Source>> sources;
-  sources.push_back(MakeRecordedSource(taken.source, taken.recording));
-  if (taken.openrl) sources.push_back(MakeSavedOpenRlSource(*taken.openrl));
-  Cluster cluster({std::move(sources), scope});
-  cluster.Fetch(AllKinds(), Scope(), {});
   const Snapshot snapshot = cluster.TakeSnapshot();
   RETURN_IF_ERROR(cluster.CheckAnswerable(snapshot, kKindsThatMakeRuns, scope));
 
@@ -156,16 +167,46 @@ Result<void> Narrow(Taken& taken, const std::vector<std::string_view>& wanted_ru
       return true;
     });
   }
-  KeepPartsOf(runs, taken);
+  return runs;
+}
+
+// What `why` would read for each of `runs`.
+GpuReading TakeGpus(const Cluster& cluster, const std::vector<RunPtr>& runs) {
+  GpusOfRuns read = ReadGpus(cluster, runs, GpuDetail::kWhole, {});
+  for (const std::string& error : read.errors) Warn(error);
+  GpuReading all{.errors = std::move(read.errors)};
+  for (std::vector<GpuDevice>& devices : read.devices) std::ranges::move(devices, std::back_inserter(all.devices));
+  // Runs of OpenRL share pods.
+  std::ranges::sort(all.devices, ComesBefore);
+  all.devices.erase(std::ranges::unique(all.devices, std::not_fn(ComesBefore)).begin(), all.devices.end());
+  return all;
+}
+
+// Keeps what was asked for, and warns of what could not be read.
+Result<void> Narrow(Taken& taken, const std::vector<std::string_view>& wanted_runs) {
+  const Scope scope(taken.ns);
+  std::vector<std::unique_ptr<Source>> sources;
+  sources.push_back(MakeRecordedSource(taken.source, taken.recording));
+  if (taken.openrl) sources.push_back(MakeSavedOpenRlSource(*taken.openrl));
+  Cluster cluster({.sources = std::move(sources), .home = scope, .gpu_metrics = taken.gpu_metrics});
+  cluster.Fetch(AllKinds(), Scope(), {});
+  const Result<std::vector<RunPtr>> runs = KeepWanted(taken, cluster, wanted_runs);
+  RETURN_IF_ERROR(runs);
+  std::vector<std::string> errors;
+  taken.recording.asides =
+      LookUpWhatExplains(cluster, taken.live != nullptr ? *taken.live : *cluster.sources().front(), *runs, errors);
+  for (const std::string& error : errors) Warn(error);
+  KeepPartsOf(*runs, taken);
+  taken.gpus = TakeGpus(cluster, *runs);
   return {};
 }
 
-Result<SavedLogs> WriteLogs(Invocation& invocation, std::vector<PodPtr> pods, const std::string& folder) {
-  const Arguments& settings = invocation.settings();
+Result<SavedLogs> WriteLogs(Invocation& invocation, Taken& taken, const std::string& folder) {
+  std::vector<PodPtr> pods = std::move(taken.pods);
   // A recording is not opened a second time: it may have come from standard input.
   const Result<LogStorePtr> store =
-      settings.Has("demo") || settings.Has("from")
-          ? WireLogStore(settings, nullptr)
+      taken.live == nullptr
+          ? WireLogStore(invocation.settings(), nullptr, taken.recording.attachments)
           : invocation.services().map([](Services* services) { return services->cluster.LogsOf(System::kKubernetes); });
   RETURN_IF_ERROR(store);
   if (invocation.arguments().GetBoolean("no-logs")) pods.clear();
@@ -211,20 +252,21 @@ Result<ExitCode> SaveSnapshot(Invocation& invocation) {
   RETURN_IF_ERROR(draft);
   const Result<std::size_t> written = WriteSnapshot((*draft)->path(), taken->recording);
   RETURN_IF_ERROR(written);
-  RETURN_IF_ERROR(WriteOpenRl(taken->openrl, (*draft)->path()));
-  const Result<SavedLogs> logs = WriteLogs(invocation, std::move(taken->pods), (*draft)->path());
+  RETURN_IF_ERROR(WriteOptionalParts(*taken, (*draft)->path()));
+  const Result<SavedLogs> logs = WriteLogs(invocation, *taken, (*draft)->path());
   RETURN_IF_ERROR(logs);
   if (failure.empty() && logs->failed_reads > 0) {
     failure = "could not read " + Count(static_cast<std::int64_t>(logs->failed_reads), "log");
   }
   RETURN_IF_ERROR(keep_earlier());
-  RETURN_IF_ERROR((*draft)->Commit({kObjectsFile, kOpenRlFile, "logs", kManifestFile}));
+  RETURN_IF_ERROR((*draft)->Commit({kObjectsFile, kOpenRlFile, kGpuSeriesFile, "logs", kManifestFile}));
 
   const bool is_one_namespace = wanted_runs.empty() && !taken->ns.empty();
-  Notice(fmt::format("saved {}{}{} in {}; read them with --from", Count(static_cast<std::int64_t>(*written), "object"),
-                     logs->files == 0 ? "" : " and " + Count(static_cast<std::int64_t>(logs->files), "log"),
-                     is_one_namespace ? fmt::format(" for namespace {} (-A saves all)", taken->ns) : "", folder));
-  if (!failure.empty()) return Fail(Code::kUnavailable, "the snapshot is not whole: {}", failure);
+  Notice(fmt::format(
+      "saved {}{}{} in {}; read them with --from", Count(static_cast<std::int64_t>(*written), "object"),
+      logs->files == 0 ? "" : " and " + Count(static_cast<std::int64_t>(logs->files), "log"),
+      is_one_namespace ? fmt::format(" for namespace {} (-A saves all that you may read)", taken->ns) : "", folder));
+  if (!failure.empty()) return Fail(Code::kUnavailable, "the snapshot is incomplete: {}", failure);
   return ExitCode::kAnswered;
 }
 
@@ -242,7 +284,7 @@ const Command& SnapshotCommand() {
                    .value = "RUN",
                    .help = "Save only these runs, and what explains them.",
                    .takes = Option::Takes::kSeveral},
-                  {"no-logs", "--no-logs", "", "Leave the logs out. Otherwise they are saved, with secrets masked.",
+                  {"no-logs", "--no-logs", "", "Do not save logs. By default they are saved, with secrets masked.",
                    Option::Takes::kNothing}},
       .works_remotely = false,
       .run = SaveSnapshot,

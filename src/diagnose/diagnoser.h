@@ -10,6 +10,7 @@ struct Explanation {
   Verdict verdict;
   // Logs that would sharpen it, the likeliest first. Read them and ask again, until there are no more.
   std::vector<LogWish> wishes;
+  std::optional<Lifecycle> lifecycle;  // Where what was looked up shows that the inventory's is too calm.
 };
 
 // Says why runs are as they are. Pure: no I/O, and the time is the snapshot's. It remembers what several runs
@@ -20,7 +21,11 @@ class Diagnoser {
 
   // The cause and the reason, for a row of a table. Reads no logs, and can leave the rest of the verdict empty.
   Verdict Brief(const Run& run);
-  Explanation Explain(const Run& run, const LogReadings& logs);
+  // Leaves in `lookups` what it would like to have looked up.
+  Explanation Explain(const Run& run, const LogReadings& logs, Lookups& lookups, const ActivityLimits& limits = {});
+
+  // Only the verdict's `progress`, which takes nothing but logs.
+  Explanation FindProgress(const Run& run, const LogReadings& logs, Lookups& lookups, const ActivityLimits& limits);
 
   QueueOrder& queue_order() { return surroundings_.order(); }
 

@@ -1,1 +1,1 @@
-add_layer(diagnose USES base inventory kinds model nodes queues LIBRARIES ${RE2})
+add_layer(diagnose USES activity admission base inventory kinds model nodes queues LIBRARIES ${RE2})

@@ -25,7 +25,7 @@ struct PlacementRule {
 };
 
 constexpr std::string_view kMendTheTemplate =
-    "Whoever runs OpenRL must mend its worker settings; then create the model again.";
+    "Whoever runs OpenRL must fix its worker settings. Then create the model again.";
 constexpr std::string_view kAskForLess =
     "Add a node with larger GPUs for OpenRL, or use a smaller model or fewer GPUs.";
 constexpr std::string_view kFreeAGpu =
@@ -37,7 +37,7 @@ constexpr PlacementRule kPlacementRules[] = {
     {"InvalidTemplate", Cause::kStartFailed, "has an invalid pod template", kMendTheTemplate},
     {"TemplateError", Cause::kStartFailed, "has an invalid pod template", kMendTheTemplate},
     {"PodConflict", Cause::kStartFailed, "finds its pod's name taken", "Delete the pod that is in the way."},
-    {"PodFailed", Cause::kUnknown, "failed, and its pod is out of sight",
+    {"PodFailed", Cause::kUnknown, "failed, and its pod was not found",
      "A log store (Loki, Cloud Logging) may still have its output: see --log-store."},
     {"no enabled node accepts", Cause::kNodeSelectorUnmatched, "has no node that is enabled for its role",
      "Label a node with GPUs openrl.io/enabled=true. One that is also labelled openrl.io/trainer or "
@@ -125,6 +125,15 @@ Verdict WorkerHasFailed(Inquiry& inquiry, const OpenRlWorkload& workload) {
   return verdict;
 }
 
+bool HasServedWorkerSince(Time since, const Snapshot& snapshot) {
+  bool has_served = false;
+  snapshot.ForEachObject(Kind::kOwner, [&](const Object& object) {
+    const OpenRlWorkload* other = AsOpenRlWorkload(&object);
+    has_served |= other != nullptr && other->created_at > since && !other->phase.empty();
+  });
+  return has_served;
+}
+
 Verdict WorkerWaits(Inquiry& inquiry, const OpenRlWorkload& workload) {
   const PlacementRule* rule = FindPlacementRule(SchedulerWords(workload));
   std::optional<Verdict> verdict = PodIsKeptOff(inquiry, workload);
@@ -138,8 +147,10 @@ Verdict WorkerWaits(Inquiry& inquiry, const OpenRlWorkload& workload) {
     if (rule != nullptr && !rule->advice.empty()) {
       verdict->next_steps = {rule->advice, "OpenRL gives up on a worker that is unplaced for 15 minutes, by default."};
     }
-    if (workload.phase.empty() && inquiry.snapshot.now() - workload.created_at > 1min) {
-      verdict->next_steps = {"OpenRL's scheduler has not looked at it, and may be down."};
+    if (!inquiry.is_brief() && workload.phase.empty() && inquiry.snapshot.now() - workload.created_at > 1min) {
+      verdict->next_steps = {HasServedWorkerSince(workload.created_at, inquiry.snapshot)
+                                 ? "OpenRL's scheduler has not looked at it, although it has looked at newer workers."
+                                 : "OpenRL's scheduler has looked at no worker since, and may be down."};
     }
   }
   AddPlacementEvidence(inquiry, workload, *verdict);
@@ -187,7 +198,7 @@ std::optional<Verdict> ExplainUnplacedWorkers(Inquiry& inquiry) {
 
 Verdict ExplainUnseenWorkers(const Inquiry& inquiry) {
   const Run& run = inquiry.run;
-  Verdict verdict{.reason = "its client is connected; its workers are out of sight"};
+  Verdict verdict{.reason = "its client is connected; its workers were not read"};
   if (OpenRlWorkloadsOf(run).empty()) {
     verdict.errors = {"OpenRL's Workloads were not listed, so the state of its workers is not known"};
   } else {
@@ -210,7 +221,8 @@ Verdict ExplainEndOfOpenRlRun(const Inquiry& inquiry) {
     verdict.reason = verdict.cause == Cause::kNone ? "its workers succeeded" : "its workers are being deleted";
   } else {
     verdict.reason = "its client left without completing it";
-    verdict.evidence.push_back({Evidence::kOwner, "Client", "No session of it has had a heartbeat in two minutes."});
+    verdict.evidence.push_back(
+        {Evidence::kOwner, "Client", "None of its sessions has sent a heartbeat in two minutes."});
     verdict.next_steps = {
         {"OpenRL deletes unused workers, and with them any sign of a failure. A log store keeps their lines:",
          Lasts::kUntilStored},

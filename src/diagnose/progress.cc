@@ -4,6 +4,7 @@
 
 #include "base/text/strings.h"
 #include "base/text/wording.h"
+#include "diagnose/words.h"
 #include "inventory/current_pods.h"
 #include "inventory/lifecycle.h"
 
@@ -29,8 +30,10 @@ std::vector<Text> NodesInUse(const Run& run) {
   return nodes;
 }
 
-std::string Where(const std::vector<Text>& nodes) {
+Phrase Where(const std::vector<Text>& nodes, const Inquiry& inquiry) {
   if (nodes.empty()) return "";
+  if (nodes.size() <= 2 && !inquiry.is_brief())
+    return Say(nodes.size() == 1 ? " on {}" : " on {}, {}", NameNode(nodes.front()), NameNode(nodes.back()));
   return " on " + (nodes.size() <= 2 ? Join(nodes, ", ") : Count(std::ssize(nodes), "node"));
 }
 
@@ -57,7 +60,7 @@ Phrase DescribeUnseen(const Run& run) {
   if (elsewhere != run.workloads.end()) return Say("its pods are in cluster {}", (*elsewhere)->worker_cluster);
   const Owner* root = As<Owner>(run.root.get());
   if (root == nullptr) return "admitted; its pods were not read";
-  return Say("{} of {} ready by its own count; its pods were not read", root->ready, Count(root->active, "pod"));
+  return Say("{} of {} ready according to its status; its pods were not read", root->ready, Count(root->active, "pod"));
 }
 
 // What the first pod that has not started is busy with.
@@ -114,7 +117,8 @@ Phrase Caveats(const Run& run, const std::vector<Text>& nodes, const Snapshot& s
   Phrase caveats;
   for (const Text& name : nodes) {
     const auto* node = snapshot.Find<Node>({}, name, run.system);
-    if (node != nullptr && !node->is_ready() && caveats.empty()) caveats = Say("; node {} is not ready", name);
+    if (node != nullptr && !node->is_ready() && caveats.empty())
+      caveats = Say("; node {} is not ready", NameNode(name));
   }
   const std::int64_t unready = CountCurrent(run, [](const RunPod& member) {
     const Condition* ready = member.pod->FindCondition("Ready");
@@ -136,11 +140,11 @@ Phrase Caveats(const Run& run, const std::vector<Text>& nodes, const Snapshot& s
 
 }  // namespace
 
+bool IsInjectedSidecar(std::string_view container) {
+  return container.ends_with("-proxy") || container.ends_with("sidecar") || container == "vault-agent";
+}
+
 const Pod* FindPodHeldBySidecar(const Run& run) {
-  // Only their names tell those that were injected as plain containers from the run's own.
-  const auto is_sidecar = [](std::string_view name) {
-    return name.ends_with("-proxy") || name.ends_with("sidecar") || name == "vault-agent";
-  };
   for (const RunPod& member : run.pods) {
     const Pod& pod = *member.pod;
     if (!member.is_current || member.health != PodHealth::kRunning || pod.spec->containers.size() < 2 ||
@@ -150,7 +154,7 @@ const Pod* FindPodHeldBySidecar(const Run& run) {
     bool has_work_left = false;
     for (const Container& container : pod.spec->containers) {
       const ContainerStatus* status = pod.FindStatus(container.name);
-      if (container.role != Container::Role::kMain || is_sidecar(container.name)) continue;
+      if (container.role != Container::Role::kMain || IsInjectedSidecar(container.name)) continue;
       (status != nullptr && status->state.is_terminated() ? has_done_work : has_work_left) = true;
     }
     if (has_done_work && !has_work_left) return &pod;
@@ -163,7 +167,9 @@ std::int64_t CountPresent(const Run& run) {
                       [](const RunPod& member) { return !member.pod->is_finished() && !member.pod->is_deleting(); });
 }
 
-Phrase DescribeProgress(const Run& run, const Snapshot& snapshot) {
+Phrase DescribeProgress(const Inquiry& inquiry) {
+  const Run& run = inquiry.run;
+  const Snapshot& snapshot = inquiry.snapshot;
   if (run.outcome == Run::Outcome::kSucceeded) return DescribeSuccess(run);
   if (HasUnseenPods(run, snapshot)) return DescribeUnseen(run);
   const std::int64_t running = CountCurrent(run, PodHealth::kRunning);
@@ -173,10 +179,11 @@ Phrase DescribeProgress(const Run& run, const Snapshot& snapshot) {
   if (present == 0 && run.pods_wanted == 0) return Say("no pod is running; {} succeeded", done);
   Phrase progress;
   if (run.lifecycle == Lifecycle::kPlaced && running == 0) {
-    progress = DescribeStart(run) + Where(nodes);
+    progress = DescribeStart(run);
+    progress += Where(nodes, inquiry);
   } else {
-    progress =
-        fmt::format("{} of {} running{}", running, Count(std::max(present, run.pods_wanted), "pod"), Where(nodes));
+    progress = fmt::format("{} of {} running", running, Count(std::max(present, run.pods_wanted), "pod"));
+    progress += Where(nodes, inquiry);
     if (done > 0) progress += Say(", {} done", done);
     if (run.lifecycle == Lifecycle::kPlaced) progress += "; " + DescribeStart(run);
   }

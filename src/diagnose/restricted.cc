@@ -1,5 +1,6 @@
 #include "diagnose/restricted.h"
 
+#include <memory>
 #include <set>
 #include <utility>
 
@@ -8,22 +9,31 @@
 namespace runlens {
 namespace {
 
-Phrase Restrict(std::string text, Restricted restricted) {
+Phrase RestrictText(std::string text, Restricted restricted) {
   return text.empty() ? Phrase() : Phrase(std::move(text), std::move(restricted));
 }
 
 }  // namespace
 
+Phrase Restrict(const Phrase& words, Restricted restricted) {
+  if (words.Find<Reference>() != nullptr) restricted.words = std::make_shared<const Phrase>(words);
+  return RestrictText(words.ToString(), std::move(restricted));
+}
+
 Phrase AboutNodes(std::string text, std::string_view otherwise) {
-  return Restrict(std::move(text), {Restricted::Topic::kNodes, {}, std::string(otherwise)});
+  return RestrictText(std::move(text), {Restricted::Topic::kNodes, {}, std::string(otherwise)});
 }
 
 Phrase AboutQuota(std::string text, std::string_view otherwise) {
-  return Restrict(std::move(text), {Restricted::Topic::kQuota, {}, std::string(otherwise)});
+  return RestrictText(std::move(text), {Restricted::Topic::kQuota, {}, std::string(otherwise)});
+}
+
+Phrase AboutLogs(std::string text, std::string_view otherwise) {
+  return RestrictText(std::move(text), {Restricted::Topic::kLogs, {}, std::string(otherwise)});
 }
 
 Phrase AboutRunsIn(const Text& ns, std::string text) {
-  return Restrict(std::move(text), {Restricted::Topic::kRuns, {ns}});
+  return RestrictText(std::move(text), {Restricted::Topic::kRuns, {ns}});
 }
 
 Phrase ListRunNames(const std::vector<Phrase>& items, const Run& run, std::size_t most) {
@@ -41,7 +51,7 @@ Phrase ListRunNames(const std::vector<Phrase>& items, const Run& run, std::size_
   if (others.empty()) return list;
   own.emplace_back(kHiddenRun);
   if (own.size() < items.size()) own.emplace_back("others");
-  return Restrict(list.ToString(),
+  return Restrict(list,
                   {Restricted::Topic::kRuns, {others.begin(), others.end()}, Phrase::List(own, own.size()).ToString()});
 }
 

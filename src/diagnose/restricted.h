@@ -12,9 +12,14 @@ namespace runlens {
 
 inline constexpr std::string_view kHiddenRun = "a run in another namespace";
 
+// For words with references in them, which the functions below would lose.
+Phrase Restrict(const Phrase& words, Restricted restricted);
+
 Phrase AboutNodes(std::string text, std::string_view otherwise = "");
 // A ClusterQueue's settings and its counts.
 Phrase AboutQuota(std::string text, std::string_view otherwise = "");
+// What was worked out from the run's own logs.
+Phrase AboutLogs(std::string text, std::string_view otherwise = "");
 Phrase AboutRunsIn(const Text& ns, std::string text);
 
 // As Phrase::List, for the reader of a verdict on `run`. Each item starts with the name of a run. For one who may not

@@ -2,46 +2,22 @@
 
 #include <algorithm>
 
+#include "activity/gpus/gpu_use.h"
 #include "base/text/strings.h"
 #include "base/text/wording.h"
 #include "diagnose/complaints.h"
+#include "diagnose/deletion.h"
+#include "diagnose/gpus/stall.h"
+#include "diagnose/hang.h"
+#include "diagnose/own_trouble.h"
 #include "diagnose/progress.h"
-#include "diagnose/waiting/nodes/volumes.h"
 #include "diagnose/words.h"
 #include "kinds/run_kind.h"
 
 namespace runlens {
 namespace {
 
-constexpr Duration kLongSilence = 15min;
 constexpr std::size_t kPodsListenedTo = 8;
-
-// Often only rank 0 prints, so silence counts only when it is everyone's.
-Phrase DescribeSilence(Inquiry& inquiry, Verdict& verdict) {
-  std::size_t running = 0;
-  Time last_sound;
-  bool has_heard_all = true;
-  for (const RunPod& member : inquiry.run.pods) {
-    if (!member.is_current || member.health != PodHealth::kRunning || ++running > kPodsListenedTo) continue;
-    for (const Container& container : member.pod->spec->containers) {
-      const ContainerStatus* status = member.pod->FindStatus(container.name);
-      if (container.role != Container::Role::kMain || status == nullptr || !status->state.is_running()) continue;
-      if (inquiry.snapshot.now() - status->state.started_at < kLongSilence) return {};
-      const LogReading* reading =
-          inquiry.Read({.pod = member.pod, .container = container.name, .last_line_only = true});
-      has_heard_all &= reading != nullptr && reading->error.empty();
-      if (reading == nullptr) continue;
-      if (!reading->error.empty() && verdict.errors.empty()) {
-        verdict.errors.push_back("could not tell whether it still prints: " + reading->error);
-      }
-      last_sound = std::max({last_sound, reading->last_line_at, status->state.started_at});
-    }
-  }
-  const Duration silence = inquiry.snapshot.now() - last_sound;
-  if (!has_heard_all || !IsSet(last_sound) || silence < kLongSilence) return {};
-  const std::string who = running > kPodsListenedTo ? fmt::format("its first {} pods have", kPodsListenedTo) : "it has";
-  return Say(", but {} printed nothing for {}", who, FormatRoughly(silence));
-}
 
 // A pipe to tee, or a script without `set -e`, turns a crash into exit 0.
 void AddHiddenFailure(Inquiry& inquiry, Verdict& verdict) {
@@ -53,13 +29,24 @@ void AddHiddenFailure(Inquiry& inquiry, Verdict& verdict) {
         continue;
       const LogReading* log = inquiry.Read({.pod = member.pod, .container = container.name});
       if (log == nullptr || !log->finding || !log->finding->is_fatal || log->finding->role != LogFinding::Role::kRoot ||
-          !verdict.evidence.empty())
+          log->finding->is_followed_by_work || !verdict.evidence.empty())
         continue;
-      verdict.evidence = {
-          {Evidence::kLog, "But its log ends in", QuoteLog(log->finding->line, *member.pod, container.name)}};
+      verdict.evidence = {{Evidence::kLog, "But its log ends in",
+                           QuoteLog(log->finding->line, *member.pod, container.name), Evidence::kError}};
       verdict.next_steps = {"If that is a real failure, a pipe or a script hid its exit code: use set -eo pipefail."};
     }
   }
+}
+
+// Only what still holds, or is still being repeated, is worth a line under a run that seems well.
+void AddPresentComplaint(const Inquiry& inquiry, Verdict& verdict) {
+  constexpr Duration kSettled = 5min;
+  const Time now = inquiry.snapshot.now();
+  const auto is_young = [&](const RunPod& member) { return now - member.pod->created_at < kSettled; };
+  if (std::ranges::any_of(inquiry.run.pods, is_young)) return;
+  const std::optional<Complaint> complaint = FindListedComplaint(inquiry);
+  if (complaint && (complaint->is_status || now - complaint->at < kSettled))
+    verdict.evidence.push_back(complaint->evidence);
 }
 
 struct Deactivation {
@@ -95,7 +82,7 @@ Verdict ExplainDeactivated(const Inquiry& inquiry) {
   } else if (!row.advice.empty()) {
     verdict.evidence.push_back({Evidence::kWorkload, "Kueue", Cite(evicted->message)});
   }
-  verdict.next_steps = {Trim(fmt::format("It can be resumed in place. {}", row.advice)),
+  verdict.next_steps = {Trim(fmt::format("It can be resumed, with no need to submit it again. {}", row.advice)),
                         Kubectl("patch", "workloads.kueue.x-k8s.io", workload.name, run.ns) +
                             R"( --type merge -p '{"spec":{"active":true}}')"};
   return verdict;
@@ -115,54 +102,59 @@ Verdict ExplainStopped(const Inquiry& inquiry) {
   if (run.is_leftover()) return ExplainLeftover(inquiry);
   const bool scales = KindOf(run).scales;
   const std::string_view how = scales                           ? "scaled to zero"
-                               : KindOf(run).runs_on_every_node ? "wanted on no node"
+                               : KindOf(run).runs_on_every_node ? "not meant to run on any node"
                                                                 : "stopped";
   Verdict verdict{.cause = Cause::kStopped, .reason = how};
   verdict.summary = Say("{} is {}.", NameItself(run), how);
   if (scales)
-    verdict.next_steps = {"It can be resumed in place.",
+    verdict.next_steps = {"It can be resumed, with no need to submit it again.",
                           Kubectl("scale", run.typed_kind(), run.name, run.ns) + " --replicas 1"};
   return verdict;
 }
 
 }  // namespace
 
-Verdict ExplainPlaced(Inquiry& inquiry) {
-  if (std::optional<Verdict> unmounted = MountFails(inquiry)) return *std::move(unmounted);
-  const Run& run = inquiry.run;
-  Verdict verdict{.reason = DescribeProgress(run, inquiry.snapshot)};
-  if (inquiry.is_brief()) return verdict;
-  const auto starting = std::ranges::find(run.pods, PodHealth::kStarting, &RunPod::health);
-  const Time since = starting == run.pods.end() ? Time{} : starting->pod->started_at;
-  verdict.summary = Say("{} is starting{}: {}.", NameItself(run), Since(since, inquiry.snapshot), verdict.reason);
-  if (starting != run.pods.end()) {
-    const std::vector<const Event*> events = inquiry.snapshot.EventsOf(*starting->pod);
-    if (!events.empty() && events.front()->reason != "FailedScheduling") {
-      verdict.evidence.push_back(EvidenceOf(*events.front(), inquiry.snapshot));
-    }
-  }
-  return verdict;
-}
-
 Verdict ExplainActive(Inquiry& inquiry) {
-  Verdict verdict{.reason = DescribeProgress(inquiry.run, inquiry.snapshot)};
+  if (std::optional<Verdict> own = inquiry.run.pods.empty() ? ExplainOwnTrouble(inquiry) : std::nullopt)
+    return *std::move(own);
+  Verdict verdict{.reason = DescribeProgress(inquiry)};
   if (const Pod* pod = FindPodHeldBySidecar(inquiry.run)) {
     verdict.cause = Cause::kSidecarBlocksCompletion;
     verdict.culprit = ReferTo(*pod);
     verdict.next_steps = {"Stop the sidecar. As an init container with restartPolicy: Always, it would end by itself."};
+    std::vector<std::string> running;
+    for (const ContainerStatus& status : pod->statuses) {
+      if (status.state.is_running()) running.push_back(status.name.str());
+    }
+    verdict.evidence.push_back({Evidence::kPod, "Still running", ListInWords(running)});
   }
   if (inquiry.is_brief()) return verdict;
-  const Phrase silence = DescribeSilence(inquiry, verdict);
-  verdict.summary = Say("{} is active: {}{}.", NameItself(inquiry.run), verdict.reason, silence);
+  const RunActivity activity = InquireIntoActivity(inquiry);
+  const GpuReading& gpus = inquiry.lookups->GpusOf(inquiry.run);
+  if (auto stall = verdict.cause == Cause::kNone ? ExplainStall(inquiry, activity, gpus.devices) : std::nullopt) {
+    verdict = *std::move(stall);
+  } else {
+    const auto utilization = MeasureGpuUse(gpus.devices, inquiry.snapshot.now()).value_or(GpuUse()).utilization;
+    const std::string use = utilization ? fmt::format("; GPUs at {:.0f}%", *utilization * 100) : "";
+    verdict.progress = activity.progress;
+    verdict.summary =
+        Say("{} is active: {}{}{}.", NameItself(inquiry.run), verdict.reason, DescribeActivity(inquiry, activity), use);
+  }
+  // A young run's logs are not missed yet.
+  if (!activity.error.empty() && inquiry.snapshot.now() - LastStartOf(inquiry.run) >= 10min)
+    verdict.errors.push_back("could not tell whether it is making progress: " + activity.error);
+  verdict.errors.insert(verdict.errors.end(), gpus.errors.begin(), gpus.errors.end());
+  AddPresentComplaint(inquiry, verdict);
   return verdict;
 }
 
 Verdict ExplainEnded(Inquiry& inquiry) {
   const Run& run = inquiry.run;
+  if (std::optional<Verdict> stuck = DeletionIsStuck(inquiry)) return *std::move(stuck);
   if (run.outcome == Run::Outcome::kDeactivated) return ExplainDeactivated(inquiry);
   if (run.outcome == Run::Outcome::kStopped) return ExplainStopped(inquiry);
   if (std::optional<Verdict> idle = ExplainOwnTrouble(inquiry)) return *std::move(idle);
-  Verdict verdict{.reason = DescribeProgress(run, inquiry.snapshot)};
+  Verdict verdict{.reason = DescribeProgress(inquiry)};
   if (run.gpus_held > 0) verdict.reason += "; its pods still hold " + Count(run.gpus_held, "GPU");
   if (!inquiry.is_brief()) AddHiddenFailure(inquiry, verdict);
   verdict.summary = Say("{} ended{}: {}.", NameItself(run), Ago(run.completed_at, inquiry.snapshot), verdict.reason);

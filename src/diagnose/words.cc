@@ -29,6 +29,11 @@ Phrase NameRunOf(const Object& member, const Run& run, const Snapshot& snapshot)
 }
 
 Phrase NameNode(const Text& name) { return {name.str(), ReferToNode(name)}; }
+Phrase NameClusterQueue(const Text& name) { return {name.str(), ReferToClusterQueue(name)}; }
+
+Phrase NameLocalQueue(const Text& ns, std::string_view name) {
+  return {std::string(name), Reference{"LocalQueue", ns, Text(name)}};
+}
 
 bool IsOnlyPod(const RunPod& member, const Run& run) {
   const auto is_peer = [&](const RunPod& other) { return &other != &member && other.is_current && member.is_current; };
@@ -83,16 +88,6 @@ Evidence EvidenceOf(const Event& event, const Snapshot& snapshot) {
           Say("{}{}{}: {}", event.reason, times, Ago(event.last_at, snapshot), Cite(event.message))};
 }
 
-Step Kubectl(std::string_view verb, std::string_view kind, std::string_view name, std::string_view ns) {
-  std::string command = fmt::format("kubectl {} {}", verb, ShellWord(ToLower(kind)));
-  if (!name.empty()) command += " " + ShellWord(name);
-  return {Step::Program::kKubectl, ns.empty() ? command : command + " -n " + ShellWord(ns)};
-}
-
-Step KubectlOnNode(std::string_view verb, const Text& node) {
-  return {Step::Program::kKubectl, {fmt::format("kubectl {} {}", verb, ShellWord(node)), ReferToNode(node)}};
-}
-
 Step RunlensCommand(std::string_view command, const Run& run, const Snapshot& snapshot) {
   const bool is_unique = std::ranges::count(snapshot.RunsNamed(run.name), run.ns, &Run::ns) <= 1;
   const std::string name =
@@ -103,8 +98,7 @@ Step RunlensCommand(std::string_view command, const Run& run, const Snapshot& sn
 Phrase MendOrResubmit(const Run& run, std::string_view change) {
   const bool rolls_out = !run.final && KindOf(run).rolls_out;
   constexpr const char* kResubmit = "Submit it again";
-  return Say("{} {}.", rolls_out ? Phrase("Mend it in place", Temporary{Lasts::kUntilDeleted, kResubmit}) : kResubmit,
-             change);
+  return Say("{} {}.", rolls_out ? Phrase("Update it", Temporary{Lasts::kUntilDeleted, kResubmit}) : kResubmit, change);
 }
 
 Step InPlace(const Phrase& advice) { return {advice, Lasts::kUntilDeleted}; }

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "diagnose/kubectl.h"
 #include "inventory/snapshot.h"
 #include "model/verdict.h"
 
@@ -21,6 +22,8 @@ Phrase NameRun(const Run& other, const Run& run);
 // The run of a Workload or a pod; or, if it has none, that object itself.
 Phrase NameRunOf(const Object& member, const Run& run, const Snapshot& snapshot);
 Phrase NameNode(const Text& name);
+Phrase NameClusterQueue(const Text& name);
+Phrase NameLocalQueue(const Text& ns, std::string_view name);
 bool IsOnlyPod(const RunPod& member, const Run& run);
 // "rank 2" or "the head" in a run of several pods, "its pod" in a run of one, and otherwise "pod train-x2b9k".
 std::string NamePod(const RunPod& member, const Run& run);
@@ -36,13 +39,9 @@ Phrase Ago(Time time, const Snapshot& snapshot);
 std::string Since(Time time, const Snapshot& snapshot);
 Evidence EvidenceOf(const Event& event, const Snapshot& snapshot);
 
-// "kubectl <verb> <kind> <name> -n <namespace>", safe to paste.
-Step Kubectl(std::string_view verb, std::string_view kind, std::string_view name, std::string_view ns = {});
-Step KubectlOnNode(std::string_view verb, const Text& node);
 // "runlens <command> <name> -n <namespace>", with a name that no other run there has.
 Step RunlensCommand(std::string_view command, const Run& run, const Snapshot& snapshot);
-// How a change to its pods is made: "Submit it again with ..." or, for a kind that rolls out, "Mend it in place with
-// ...".
+// How a change to its pods is made: "Submit it again with ..." or, for a kind that rolls out, "Update it with ...".
 Phrase MendOrResubmit(const Run& run, std::string_view change);
 // Advice that holds only while the run exists.
 Step InPlace(const Phrase& advice);

@@ -8,7 +8,7 @@ namespace runlens {
 namespace {
 
 struct Accelerator {
-  std::string_view resource;  // A trailing "*" matches any ending.
+  std::string_view resource;  // A "*" at either end matches any text there.
   std::string_view noun;      // Empty: its own name says it best.
   bool is_slice = false;
 };
@@ -19,7 +19,6 @@ constexpr Accelerator kAccelerators[] = {
     {"nvidia.com/gpu", "GPU"},
     {"nvidia.com/gpu.shared", "shared GPU", true},
     {"nvidia.com/mig-*", "", true},
-    {"amd.com/gpu", "GPU"},
     {"amd.com/spx_*", ""},
     {"amd.com/dpx_*", "", true},
     {"amd.com/qpx_*", "", true},
@@ -31,7 +30,7 @@ constexpr Accelerator kAccelerators[] = {
     {kNeuronCores, "Neuron core"},
     {"gpu.intel.com/i915", "GPU"},
     {"gpu.intel.com/xe", "GPU"},
-    {"nomad/gpu", "GPU"},
+    {"*/gpu", "GPU"},  // Nomad's, other makers', and the names that Kueue gives to DRA devices.
 };
 
 constexpr std::string_view kDriverPrefixes[] = {"gpu.", "tpu.", "gaudi.", "neuron."};
@@ -45,6 +44,7 @@ const Accelerator* FindAccelerator(std::string_view resource) {
   if (resource.find('/') == std::string_view::npos) return nullptr;
   const auto* found = std::ranges::find_if(kAccelerators, [&](const Accelerator& row) {
     const std::string_view name = row.resource;
+    if (name.starts_with('*')) return resource.ends_with(name.substr(1));
     return name.ends_with('*') ? resource.starts_with(name.substr(0, name.size() - 1)) : resource == name;
   });
   return found == std::end(kAccelerators) ? nullptr : found;

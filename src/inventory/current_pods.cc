@@ -131,7 +131,16 @@ void RetireSurplus(Run& run) {
     if (IsGone(member)) gone.push_back(&member);
     present += IsGone(member) ? 0 : 1;
   }
-  std::ranges::sort(gone, std::greater(), [](const RunPod* p) { return std::tie(p->pod->created_at, p->pod->name); });
+  // A launcher that was made again leaves no place empty, while the worker whose death it died of does.
+  std::map<Text, Time> newest_of_role;
+  for (const RunPod& member : run.pods) {
+    if (!IsGone(member) && !member.rank)
+      newest_of_role[member.role] = std::max(newest_of_role[member.role], member.pod->created_at);
+  }
+  std::ranges::sort(gone, std::greater(), [&](const RunPod* p) {
+    const bool is_unreplaced = p->rank || newest_of_role[p->role] <= p->pod->created_at;
+    return std::tuple(is_unreplaced, p->pod->created_at, p->pod->name.view());
+  });
   std::int64_t empty_places = run.pods_wanted > 0 ? run.pods_wanted - present : CountUnreplaced(run, gone);
   for (RunPod* member : gone) {
     const bool ends_the_run = run.outcome == Run::Outcome::kFailed && member->rank.has_value();

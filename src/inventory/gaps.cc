@@ -59,7 +59,24 @@ void AddSkipped(const Coverage& c, std::vector<std::string>& skipped) {
 struct Gap {
   std::vector<std::string> resources;
   Time since;
+  bool is_forbidden = false;
 };
+
+// Rights in one namespace forbid dozens of kinds, so of many, only those that users know are named.
+std::string NameForbidden(const std::vector<std::string>& resources) {
+  constexpr std::size_t kMostInFull = 2;
+  constexpr std::string_view kKnown[] = {"pods", "nodes", "clusterqueues.kueue.x-k8s.io", "localqueues.kueue.x-k8s.io",
+                                         "workloads.kueue.x-k8s.io"};
+  if (resources.size() <= kMostInFull) return ListInWords(resources);
+  std::vector<std::string> names;
+  for (const std::string_view known : kKnown) {
+    if (std::ranges::count(resources, known) > 0) names.emplace_back(Before(known, "."));
+  }
+  if (names.empty()) return ListInWords(resources, kMostInFull + 1);
+  if (const std::int64_t others = std::ssize(resources) - std::ssize(names); others > 0)
+    names.push_back(Count(others, "other kind"));
+  return ListInWords(names, names.size());
+}
 
 }  // namespace
 
@@ -110,16 +127,24 @@ std::vector<std::string> DescribeGaps(std::span<const Coverage> coverage, std::s
     }
     Gap& gap = gaps[{is_unread, is_unread ? Extent(coverage, collection) : "", c.error.message}];
     gap.resources.push_back(collection.resource);
+    gap.is_forbidden = is_unread && c.error.code == Code::kForbidden;
     gap.since = IsSet(gap.since) ? std::min(gap.since, c.since) : c.since;
   }
   std::vector<std::string> lines;
+  std::map<std::string, std::vector<std::string>> forbidden;  // By cause. Each gets one line, whatever its extents.
   for (const auto& [key, gap] : gaps) {
     const auto& [is_unread, extent, cause] = key;
+    if (gap.is_forbidden) {
+      forbidden[cause].push_back(NameForbidden(gap.resources) + extent);
+      continue;
+    }
     const std::string resources = ListInWords(gap.resources, 6);
     const std::string age = IsSet(gap.since) ? FormatAge(now - gap.since) : "an unknown time";
     lines.push_back(is_unread ? fmt::format("could not read {}{}: {}", resources, extent, cause)
                               : fmt::format("stale for {}: {}: {}", age, resources, cause));
   }
+  for (const auto& [cause, parts] : forbidden)
+    lines.push_back(fmt::format("could not read {}: {}", Join(parts, "; nor "), cause));
   if (skipped.size() > kMostSkippedLines) {
     const std::size_t more = skipped.size() - kMostSkippedLines;
     skipped.resize(kMostSkippedLines);

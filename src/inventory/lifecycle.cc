@@ -4,6 +4,7 @@
 
 #include "base/text/strings.h"
 #include "inventory/current_pods.h"
+#include "inventory/multikueue.h"
 #include "inventory/pod_health.h"
 #include "kinds/run_kind.h"
 
@@ -43,7 +44,10 @@ Ending EndingOfRoot(const Run& run) {
   }
   // An owner of unknown kind can have a Workload for each pod, and go on after it.
   const bool has_live_pods = std::ranges::any_of(run.pods, [](const RunPod& p) { return !p.pod->is_finished(); });
-  return has_live_pods ? Ending{} : EndingOfWorkloads(run);
+  if (has_live_pods) return {};
+  const Owner* root = As<Owner>(run.root.get());
+  const Ending stated = root == nullptr ? Ending{} : ByUsualWords(*root);
+  return stated.outcome != Outcome::kOpen ? stated : EndingOfWorkloads(run);
 }
 
 Ending Deactivation(const Run& run) {
@@ -142,6 +146,45 @@ bool ReplacementsAreRefused(const Run& run, const Snapshot& snapshot) {
   return CannotCreatePods(run) || (refusal != nullptr && refusal->last_at > last_exit_at);
 }
 
+// An owner's wish for pods is counted from its children, which leaves out those that it was not allowed to make.
+void CountRefusedChildren(Run& run, const Snapshot& snapshot) {
+  for (const OwnerPtr& owner : run.owners) {
+    if (owner->pod_sets.empty() || KindOf(*owner).wants != RunKind::Wants::kItsChildren) continue;
+    const std::int64_t succeeded = std::ranges::count(run.pods, PodHealth::kSucceeded, &RunPod::health);
+    const std::int64_t left = CountPods(owner->pod_sets) - std::max<std::int64_t>(succeeded, owner->succeeded);
+    if (left > run.pods_wanted && FindRefusalToCreate(run, snapshot) != nullptr) run.pods_wanted = left;
+  }
+}
+
+// An operator can replace a failed pod at once and for ever, so that one always runs. The last failure of such a loop
+// stays current until the new pods have outlived it. Returns when that is. A Job has its backoffLimit instead.
+Time KeepLastFailureOfLoop(Run& run, Time now) {
+  constexpr std::int64_t kMany = 5;
+  constexpr Duration kShortLife = 10min;
+  if (run.outcome != Outcome::kOpen || run.suspended || std::ssize(run.pods) <= kMany || KindOf(run).is_built_in)
+    return {};
+  RunPod* last = nullptr;
+  std::int64_t failures = 0;
+  for (RunPod& member : run.pods) {
+    const Pod& pod = *member.pod;
+    if (member.health == PodHealth::kSucceeded) return {};
+    const bool failed_by_itself = member.health == PodHealth::kFailed && pod.reason.empty() && !pod.is_deleting() &&
+                                  pod.TrueCondition("DisruptionTarget") == nullptr;
+    if (!failed_by_itself || pod.last_exit_at() - pod.created_at > kShortLife) continue;
+    ++failures;
+    if (last == nullptr || pod.last_exit_at() > last->pod->last_exit_at()) last = &member;
+  }
+  if (failures < kMany) return {};
+  const Time ended_at = last->pod->last_exit_at();
+  const Time until = ended_at + (2 * (ended_at - last->pod->created_at)) + 1min;
+  const auto is_successor = [&](const RunPod& member) {
+    return member.role == last->role && member.pod->created_at >= ended_at;
+  };
+  if (until <= now || std::ranges::none_of(run.pods, is_successor)) return {};
+  last->is_current = true;
+  return until;
+}
+
 // Its workers are made only once their leader is ready.
 bool AwaitsLeader(const Run& run) {
   const Owner* root = As<Owner>(run.root.get());
@@ -149,15 +192,71 @@ bool AwaitsLeader(const Run& run) {
   return root != nullptr && root->starts_leader_first && std::ranges::any_of(run.pods, is_coming_up);
 }
 
-Lifecycle OfOpenRun(const Run& run, const Tally& tally, const Snapshot& snapshot) {
+// When it will have served nothing for too long. Not set if a pod is ready, or is still to start.
+Time UnreadyTooLongAt(const Run& run) {
+  constexpr Duration kTimeToLoad = 30min;
+  constexpr Duration kTimeToRecover = 5min;
+  Time at;
+  for (const RunPod& member : KindOf(run).rolls_out ? std::span(run.pods) : std::span<const RunPod>()) {
+    const Condition* ready = member.pod->FindCondition("Ready");
+    if (!member.is_current || member.pod->is_deleting() || member.pod->is_finished()) continue;
+    if (member.health != PodHealth::kRunning || ready == nullptr || ready->is_true()) return {};
+    const auto is_held_by_probe = [&](const Container& container) {
+      const ContainerStatus* status = member.pod->FindStatus(container.name);
+      return container.has_probe && status != nullptr && status->state.is_running() && !status->ready;
+    };
+    if (std::ranges::none_of(member.pod->spec->containers, is_held_by_probe)) return {};
+    Time started_at;
+    for (const ContainerStatus& status : member.pod->statuses)
+      started_at = std::max(started_at, status.state.started_at);
+    const bool was_ready = ready->changed_at > started_at + 1min;
+    at = std::max(at, was_ready ? ready->changed_at + kTimeToRecover : started_at + kTimeToLoad);
+  }
+  return at;
+}
+
+// What is being deleted: its root, or the pod that was told to go first.
+const Object* FindDeleted(const Run& run) {
+  if (run.system != System::kKubernetes) return nullptr;
+  if (run.root != nullptr && run.root->kind != Kind::kWorkload)
+    return run.root->is_deleting() ? run.root.get() : nullptr;
+  const Object* first = nullptr;
+  for (const RunPod& member : run.pods) {
+    if (!member.pod->is_deleting()) return nullptr;
+    if (first == nullptr || member.pod->deletion_due_at < first->deletion_due_at) first = member.pod.get();
+  }
+  return first;
+}
+
+// An owner waits for its pods, whose grace periods end later than its own.
+Time DeletionOverdueAt(const Run& run, const Object& deleted) {
+  Time due_at = deleted.deletion_due_at;
+  for (const RunPod& member : run.pods) due_at = std::max(due_at, member.pod->deletion_due_at);
+  return due_at + kDeletionLeeway;
+}
+
+// What ended it is the news, unless that was the deletion itself.
+bool FailedBeforeItsDeletion(const Run& run, const Object& deleted) {
+  const bool was_taken_down = deleted.TrueCondition("DisruptionTarget") != nullptr;
+  return run.lifecycle == Lifecycle::kFailed &&
+         (was_taken_down || (IsSet(run.completed_at) && run.completed_at + 1min < deleted.deletion_due_at));
+}
+
+Lifecycle OfOpenRun(const Run& run, const Tally& tally, const Snapshot& snapshot, Time& holds_until) {
   if (run.suspended && tally.running == 0) return Lifecycle::kWaiting;
   if (FindStalledRollout(run) != nullptr) return Lifecycle::kFailed;
   if (tally.failing > 0) return ReplacementsAreRefused(run, snapshot) ? Lifecycle::kWaiting : Lifecycle::kFailed;
   if (run.suspended && !KindOf(run).runs_while_suspended) return Lifecycle::kWaiting;
-  if (HasUnseenPods(run, snapshot)) return ByOwnCounts(run);
 
   const std::optional<OwnTrouble> own = tally.unbound > 0 ? std::nullopt : FindOwnTrouble(run, snapshot.now());
-  if (own) return own->lifecycle;
+  if (HasUnseenPods(run, snapshot) && (!own || own->lifecycle != Lifecycle::kFailed)) return ByOwnCounts(run);
+  if (own) {
+    holds_until = own->until;
+    return own->lifecycle;
+  }
+  const Time unready_at = UnreadyTooLongAt(run);
+  if (IsSet(unready_at) && unready_at <= snapshot.now()) return Lifecycle::kFailed;
+  holds_until = unready_at;
   const bool lacks_pods = tally.starting + tally.running < run.pods_wanted && !AwaitsLeader(run);
   if (tally.unbound > 0 || lacks_pods || CannotCreatePods(run)) return Lifecycle::kWaiting;
   if (tally.starting > 0) return Lifecycle::kPlaced;
@@ -190,6 +289,13 @@ const Owner* FindStalledRollout(const Run& run) {
   return nullptr;
 }
 
+bool IsRoutine(std::string_view message) {
+  // The last two are JobSet's webhook, which holds a Job's other pods back until its first has a node.
+  constexpr std::string_view kRoutine[] = {"the object has been modified", "already exists", "follower pod",
+                                           "leader pod not yet scheduled"};
+  return std::ranges::any_of(kRoutine, [&](std::string_view words) { return Contains(message, words); });
+}
+
 const Event* FindRefusalToCreate(const Run& run, const Snapshot& snapshot) {
   Time newest_pod_at;
   for (const RunPod& member : run.pods) newest_pod_at = std::max(newest_pod_at, member.pod->created_at);
@@ -199,7 +305,7 @@ const Event* FindRefusalToCreate(const Run& run, const Snapshot& snapshot) {
       const std::string_view reason = event->reason;
       const bool is_refusal = reason.starts_with("FailedCreate") || reason.starts_with("FailedToCreate") ||
                               reason.ends_with("CreationFailed") || Contains(event->message, "\" is forbidden: ");
-      if (is_refusal && event->last_at >= newest_pod_at && !Contains(event->message, "already exists") &&
+      if (is_refusal && event->last_at >= newest_pod_at && !IsRoutine(event->message) &&
           (refusal == nullptr || event->last_at > refusal->last_at)) {
         refusal = event;
       }
@@ -209,27 +315,47 @@ const Event* FindRefusalToCreate(const Run& run, const Snapshot& snapshot) {
 }
 
 bool HasUnseenPods(const Run& run, const Snapshot& snapshot) {
-  if (!run.pods.empty()) return false;
-  const auto runs_elsewhere = [](const WorkloadPtr& w) { return w->is_admitted() && !w->worker_cluster.empty(); };
-  const auto is_delegated = [](const OwnerPtr& owner) { return owner->managed_by == "kueue.x-k8s.io/multikueue"; };
-  return std::ranges::any_of(run.workloads, runs_elsewhere) || std::ranges::any_of(run.owners, is_delegated) ||
-         !snapshot.WasRead(Kind::kPod, run.ns, run.system);
+  if (!run.pods.empty()) return HasOnlyPlaceholders(run);
+  return IsDelegated(run) || !snapshot.WasRead(Kind::kPod, run.ns, run.system);
 }
 
-void DecideLifecycle(Run& run, const Snapshot& snapshot) {
+const Object* FindOverdueDeletion(const Run& run, Time now) {
+  const Object* deleted = FindDeleted(run);
+  return deleted != nullptr && DeletionOverdueAt(run, *deleted) <= now ? deleted : nullptr;
+}
+
+const RunPod* FindLongUnready(const Run& run, Time now) {
+  const Time at = UnreadyTooLongAt(run);
+  if (!IsSet(at) || at > now) return nullptr;
+  return &*std::ranges::find_if(run.pods, [](const RunPod& member) {
+    return member.is_current && member.health == PodHealth::kRunning && !member.pod->is_deleting();
+  });
+}
+
+Time DecideLifecycle(Run& run, const Snapshot& snapshot) {
+  CountRefusedChildren(run, snapshot);
+  const Time loop_ends_at = KeepLastFailureOfLoop(run, snapshot.now());
   const Tally tally = TallyCurrentPods(run);
   if (run.outcome == Outcome::kOpen) End(run, EndingOfPods(run, tally));
-  if (run.outcome != Outcome::kOpen) {
+  Time holds_until;
+  if (run.outcome == Outcome::kOpen) {
+    run.lifecycle = OfOpenRun(run, tally, snapshot, holds_until);
+    holds_until = EarlierOf(holds_until, loop_ends_at);
+  } else {
     run.lifecycle = run.outcome == Outcome::kFailed ? Lifecycle::kFailed : Lifecycle::kEnded;
-    run.final = true;
-    return;
   }
-  run.lifecycle = OfOpenRun(run, tally, snapshot);
   // Nothing replaces a bare pod.
-  run.final = std::ranges::any_of(run.pods, [&](const RunPod& member) {
-    return member.pod == run.root &&
-           (member.health == PodHealth::kFailed || (member.health == PodHealth::kLost && member.pod->is_deleting()));
-  });
+  run.final = run.outcome != Outcome::kOpen || std::ranges::any_of(run.pods, [&](const RunPod& member) {
+                return member.pod == run.root && (member.health == PodHealth::kFailed ||
+                                                  (member.health == PodHealth::kLost && member.pod->is_deleting()));
+              });
+  const Object* deleted = FindDeleted(run);
+  if (deleted == nullptr || FailedBeforeItsDeletion(run, *deleted)) return holds_until;
+  if (const Time at = DeletionOverdueAt(run, *deleted); at > snapshot.now()) return EarlierOf(holds_until, at);
+  if (run.outcome != Outcome::kSucceeded) End(run, {Outcome::kStopped, deleted->deletion_due_at});
+  run.lifecycle = Lifecycle::kEnded;
+  run.final = true;
+  return {};
 }
 
 }  // namespace runlens

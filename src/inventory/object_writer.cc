@@ -118,7 +118,7 @@ class ObjectWriter {
       IndexRecord(*record, direction);
     } else if (object->kind == Kind::kOwner) {
       IndexMember(object, direction);
-    } else if (const auto* event = As<Event>(object.get())) {
+    } else if (const auto* event = As<Event>(object.get()); event != nullptr && event->is_warning) {
       Link(state_.events, event->subject_uid, event, direction);
       event_subjects_.push_back(event->subject_uid);
     } else if (const auto* node = As<Node>(object.get())) {

@@ -5,6 +5,7 @@
 #include "base/secrets/secrets.h"
 #include "base/text/safe_text.h"
 #include "base/text/strings.h"
+#include "inventory/multikueue.h"
 
 namespace runlens {
 namespace {
@@ -121,7 +122,17 @@ PodAssessment AssessContainers(const Pod& pod, Time now) {
   return assessment;
 }
 
+// Whatever else the kubelet keeps failing at. A volume is waited for, and scheduling is past.
+bool IsRepeatedSetUpFailure(const Event& event) {
+  const std::string_view reason = event.reason;
+  const bool is_other = !Contains(reason, "Mount") && !Contains(reason, "Volume") && !Contains(reason, "Schedul") &&
+                        !Contains(reason, "Scale") && !Contains(reason, "Binding") && !Contains(reason, "PullSecret");
+  return is_other && (reason.starts_with("Failed") || reason == "NetworkNotReady") && event.count >= 3 &&
+         event.last_at - event.first_at >= 2min;
+}
+
 bool TellsOfStartFailure(const Event& event) {
+  if (IsRepeatedSetUpFailure(event)) return true;
   if (event.reason == "FailedCreatePodSandBox") return event.last_at - event.first_at >= 1min;
   const std::string_view message = event.message;
   const bool names_config = Contains(message, "secret \"") || Contains(message, "configmap \"");
@@ -174,7 +185,8 @@ bool IsPastSetUp(const Pod& pod) {
 PodAssessment AssessPod(const Pod& pod, const Snapshot& snapshot) {
   if (pod.phase == Pod::Phase::kSucceeded) return {PodHealth::kSucceeded};
   if (pod.phase == Pod::Phase::kFailed) return {PodHealth::kFailed, FirstToFail(pod)};
-  if (pod.node.empty()) return {PodHealth::kUnbound};
+  if (pod.node.empty())
+    return MirrorsWorkersPod(pod) ? AssessContainers(pod, snapshot.now()) : PodAssessment{PodHealth::kUnbound};
   Time lost_at;
   if (IsLost(pod, snapshot, lost_at)) return {PodHealth::kLost};
   PodAssessment assessment = AssessContainers(pod, snapshot.now());
@@ -182,9 +194,7 @@ PodAssessment AssessPod(const Pod& pod, const Snapshot& snapshot) {
     const Event* event = FindStartFailure(pod, snapshot);
     if (event != nullptr) assessment = {PodHealth::kCannotStart, nullptr, event, event->last_at + kEventLifetime};
   }
-  if (IsSet(lost_at) && (!IsSet(assessment.holds_until) || lost_at < assessment.holds_until)) {
-    assessment.holds_until = lost_at;
-  }
+  assessment.holds_until = EarlierOf(assessment.holds_until, lost_at);
   return assessment;
 }
 

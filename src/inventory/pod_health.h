@@ -15,6 +15,9 @@ struct PodAssessment {
 
 PodAssessment AssessPod(const Pod& pod, const Snapshot& snapshot);
 
+// The earlier of those that are set.
+inline Time EarlierOf(Time a, Time b) { return IsSet(a) && (!IsSet(b) || a < b) ? a : b; }
+
 inline bool IsFailing(PodHealth health) { return health >= PodHealth::kCannotStart; }
 
 // The newest exit of a container: its state if that is one, else the run before. Null if it never exited.

@@ -23,6 +23,10 @@ bool QueueEntry::operator<(const QueueEntry& other) const {
 
 bool IsKeptOutOfQueue(const Workload& workload, Time now) {
   if (workload.requeue_at > now || workload.is_deleting()) return true;
+  const Condition* requeued = workload.FindCondition("Requeued");
+  if (requeued != nullptr && !requeued->is_true() &&
+      (requeued->reason == "Inadmissible" || requeued->reason == "DRAResourcesUnresolved"))
+    return true;
   const Condition* reserved = workload.FindCondition("QuotaReserved");
   return !workload.annotations.Get("kueue.x-k8s.io/admission-gated-by").empty() ||
          (reserved != nullptr && reserved->reason == "OnHold");

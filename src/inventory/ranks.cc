@@ -24,10 +24,15 @@ RoleAndRank Elsewhere(const Pod& pod) {
 }  // namespace
 
 void AssignRanks(Run& run) {
+  auto maker = AllRunKinds().end();
+  const Pod* earlier = nullptr;
   for (RunPod& member : run.pods) {
     const Pod& pod = *member.pod;
     const auto made_it = [&](const RunKind& kind) { return kind.rank != nullptr && pod.labels.Has(kind.pod_label); };
-    const auto maker = std::ranges::find_if(AllRunKinds(), made_it);
+    const auto key = &Labels::Entry::first;
+    if (earlier == nullptr || !std::ranges::equal(pod.labels, earlier->labels, {}, key, key))
+      maker = std::ranges::find_if(AllRunKinds(), made_it);
+    earlier = &pod;
     RoleAndRank place = maker == AllRunKinds().end() ? Elsewhere(pod) : maker->rank(pod, run);
     member.role = std::move(place.role);
     if (place.rank <= std::numeric_limits<std::int32_t>::max() && place.rank >= 0) member.rank = *place.rank;

@@ -11,8 +11,10 @@
 #include "inventory/ownership.h"
 #include "inventory/pod_health.h"
 #include "inventory/ranks.h"
+#include "inventory/workload_slices.h"
 #include "kinds/run_kind.h"
 #include "model/openrl.h"
+#include "model/submitter.h"
 
 namespace runlens {
 namespace {
@@ -111,6 +113,23 @@ Amount GpusOfSets(const std::vector<PodSet>& sets) {
   return total;
 }
 
+// Under DRA the pods ask for claims, and only Kueue's own sums name the devices.
+Amount GpusAskedOfKueue(const Workload& workload) {
+  Amount summed = 0;
+  for (const PodSetRequests& set : workload.requests) summed = SaturatingAdd(summed, CountGpus(set.total));
+  Amount charged = 0;
+  for (const PodSetAssignment& set : workload.assignments) charged = SaturatingAdd(charged, CountGpus(set.usage));
+  const Amount declared = GpusOfSets(workload.pod_sets);
+  return declared > 0 ? declared : std::max(summed, charged);
+}
+
+std::vector<ObjectPtr> MembersOf(const Run& run) {
+  std::vector<ObjectPtr> members(run.owners.begin(), run.owners.end());
+  members.insert(members.end(), run.workloads.begin(), run.workloads.end());
+  for (const RunPod& member : run.pods) members.push_back(member.pod);
+  return members;
+}
+
 void CountGpusOf(Run& run, const Snapshot& snapshot) {
   std::vector<const Pod*> holding;
   std::vector<const Pod*> current;
@@ -124,9 +143,15 @@ void CountGpusOf(Run& run, const Snapshot& snapshot) {
     if (declared == 0) declared = GpusOfSets(owner->pod_sets);
   }
   Amount queued = 0;
+  std::vector<std::string_view> replaced;
   for (const WorkloadPtr& workload : run.workloads) {
+    const std::string_view slice = workload->is_finished() ? "" : NameOfReplacedSlice(*workload);
+    if (!slice.empty()) replaced.push_back(slice);
+  }
+  for (const WorkloadPtr& workload : run.workloads) {
+    if (std::ranges::count(replaced, workload->name.view()) > 0) continue;
     if (!workload->is_finished() || run.workloads.size() == 1)
-      queued = SaturatingAdd(queued, GpusOfSets(workload->pod_sets));
+      queued = SaturatingAdd(queued, GpusAskedOfKueue(*workload));
   }
   const Pod* bare_pod = As<Pod>(run.root.get());
   run.gpus_requested = std::max({declared, queued, current == holding ? run.gpus_held : GpusOfPods(current, snapshot),
@@ -154,11 +179,10 @@ BuiltRun BuildRun(const Family& family, const Snapshot& snapshot) {
   for (RunPod& member : run->pods) {
     const PodAssessment assessment = AssessPod(*member.pod, snapshot);
     member.health = assessment.health;
-    if (IsSet(assessment.holds_until) && (!IsSet(recheck_at) || assessment.holds_until < recheck_at)) {
-      recheck_at = assessment.holds_until;
-    }
+    recheck_at = EarlierOf(recheck_at, assessment.holds_until);
   }
   AssignRanks(*run);
+  run->submitter = ClaimedSubmitter(*run);
   if (IsDescribedByOpenRl(*run)) {
     SettleOpenRlRun(*run, snapshot);
     return {std::move(run), recheck_at};
@@ -166,11 +190,28 @@ BuiltRun BuildRun(const Family& family, const Snapshot& snapshot) {
   if (!run->is_leftover()) ReadOutcome(*run);
   run->pods_wanted = PodsWanted(*run);
   MarkCurrentPods(*run);
-  DecideLifecycle(*run, snapshot);
+  recheck_at = EarlierOf(recheck_at, DecideLifecycle(*run, snapshot));
   CountGpusOf(*run, snapshot);
-  if (const Time until = FindOwnTrouble(*run, snapshot.now()).value_or(OwnTrouble()).until; IsSet(until))
-    recheck_at = IsSet(recheck_at) ? std::min(recheck_at, until) : until;
   return {std::move(run), recheck_at};
+}
+
+const OwnerRef* ReferenceToUnreadRoot(const Run& run) {
+  if (run.root != nullptr) return nullptr;
+  for (const ObjectPtr& member : MembersOf(run)) {
+    if (const auto found = std::ranges::find(member->owners, run.uid, &OwnerRef::uid); found != member->owners.end())
+      return &*found;
+  }
+  return nullptr;
+}
+
+RunPtr WithRoot(const RunPtr& run, const ObjectPtr& root, const Snapshot& snapshot) {
+  Family family{OwnKey(*root), root, MembersOf(*run)};
+  family.members.insert(family.members.begin(), root);
+  const RunPtr joined = BuildRun(family, snapshot).run;
+  if (joined == nullptr) return run;
+  Run same = *joined;
+  same.id = run->id;
+  return std::make_shared<const Run>(std::move(same));
 }
 
 }  // namespace runlens

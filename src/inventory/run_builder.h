@@ -22,6 +22,11 @@ struct BuiltRun {
 
 BuiltRun BuildRun(const Family& family, const Snapshot& snapshot);
 
+// What a run's objects call its top owner, if that was not read. Otherwise null.
+const OwnerRef* ReferenceToUnreadRoot(const Run& run);
+// `run` joined again under that owner. It keeps its id.
+RunPtr WithRoot(const RunPtr& run, const ObjectPtr& root, const Snapshot& snapshot);
+
 // With `has_twin`, a run of another API group has the same namespace, kind and name, so the id names the group even if
 // the kind has no usual one.
 std::string RunIdOf(const Run& run, bool has_twin = false);

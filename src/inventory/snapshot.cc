@@ -25,6 +25,13 @@ bool Snapshot::IsComplete(Kind kind, std::string_view ns, System system) const {
          Covers(state_->coverage, {system, kind, {}, std::string(ns)}, Freshness::kCurrent);
 }
 
+bool Snapshot::IsForbidden(Kind kind) const {
+  return std::ranges::any_of(coverage(), [&](const Coverage& list) {
+    return list.collection.kind == kind && list.state == Coverage::State::kUnread &&
+           list.error.code == Code::kForbidden;
+  });
+}
+
 bool Snapshot::WasRead(Kind kind, std::string_view ns, System system) const {
   return visibility_.Sees(kind, system, ns) &&
          Covers(state_->coverage, {system, kind, {}, std::string(ns)}, Freshness::kAny);

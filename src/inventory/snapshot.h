@@ -60,6 +60,8 @@ class Snapshot {
   bool IsComplete(Kind kind, std::string_view ns = {}, System system = System::kKubernetes) const;
   // The same, but a list that has since gone stale counts too.
   bool WasRead(Kind kind, std::string_view ns = {}, System system = System::kKubernetes) const;
+  // Whether a list of `kind` was refused, as RBAC does not allow it.
+  bool IsForbidden(Kind kind) const;
   std::span<const Coverage> coverage() const;
 
   template <typename T>

@@ -23,6 +23,10 @@ bool Visibility::Sees(Kind kind, System system, std::string_view ns) const {
     case Kind::kResourceFlavor:
     case Kind::kAdmissionCheck:
     case Kind::kTopology:
+    case Kind::kKueueConfig:
+    case Kind::kGangQueue:
+    case Kind::kMultiKueueConfig:
+    case Kind::kMultiKueueCluster:
       return SeesClusterQueues();
     default:
       return SeesRuns(system, ns);

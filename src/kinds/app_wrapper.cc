@@ -83,7 +83,7 @@ ObjectSchema AppWrapperSchema() {
 }
 
 // Its components are its children.
-void OfAppWrapper(const PodMaker& /*wrapper*/, PodNaming& naming) { Doubt(naming, NamesKnown::kSome); }
+void OfAppWrapper(const PodMaker& /*wrapper*/, PodNaming& naming) { KnowAtBest(naming, NamesKnown::kSome); }
 
 }  // namespace
 

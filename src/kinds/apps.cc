@@ -1,3 +1,4 @@
+#include <utility>
 #include "kinds/common.h"
 #include "kinds/families.h"
 
@@ -59,6 +60,24 @@ ObjectSchema DaemonSetSchema() {
   return OwnerSchema<FinishDaemonSet>(Fields<OwnerDraft>(MainTemplate("template", 2), MinReady(4)), status);
 }
 
+OwnerTable ReplicaFields() { return InSpec(Fields<OwnerDraft>(MainReplicas(), MainTemplate("template"))); }
+
+// Kueue admits its pods one by one.
+ManifestForm DeploymentManifest() {
+  return {ReplicaFields(), [](OwnerDraft& deployment, RunManifest& manifest, Reading& reading) {
+            manifest.is_queued_as_pods = true;
+            manifest.workloads = std::exchange(deployment.main.replicas, 1).value_or(1);
+            AddPodSet(deployment.main, manifest, reading);
+          }};
+}
+
+ManifestForm StatefulSetManifest() {
+  return {ReplicaFields(), [](OwnerDraft& set, RunManifest& manifest, Reading& reading) {
+            manifest.is_queued_as_pods = true;
+            AddPodSet(set.main, manifest, reading);
+          }};
+}
+
 // Its ReplicaSets are named after a hash, whose digits are spelled in these ten characters.
 void OfDeployment(const PodMaker& deployment, PodNaming& naming) {
   OfReplicas({deployment.name + "-" + NameShape::Of("[4-9bcdf]", 6, 10)}, naming);
@@ -78,6 +97,7 @@ std::vector<RunKind> AppsKinds() {
            .versions = {"v1"},
            .schema = DeploymentSchema,
            .is_built_in = true,
+           .manifest = DeploymentManifest,
            .ending = WhenScaledToZero,
            .name_pods = OfDeployment,
            .rolls_out = true,
@@ -104,6 +124,7 @@ std::vector<RunKind> AppsKinds() {
            .versions = {"v1"},
            .schema = StatefulSetSchema,
            .is_built_in = true,
+           .manifest = StatefulSetManifest,
            .ending = WhenScaledToZero,
            .after_eviction = Replaces,
            .name_pods = OfStatefulSet,

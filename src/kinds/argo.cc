@@ -9,9 +9,11 @@ namespace runlens {
 namespace {
 
 bool IsStepWorthKeeping(const PartStatus& step) {
+  if (step.type == "Lock") return !step.name.empty();
   if (step.type == "Suspend") return step.phase == "Running";
-  return step.type == "Pod" && !step.message.empty() &&
-         (step.phase == "Failed" || step.phase == "Error" || step.phase == "Pending");
+  // Any kind of step can wait for a lock.
+  return !step.message.empty() &&
+         (step.phase == "Pending" || (step.type == "Pod" && (step.phase == "Failed" || step.phase == "Error")));
 }
 
 bool FinishWorkflow(OwnerDraft& workflow, Reading& reading) {
@@ -19,19 +21,22 @@ bool FinishWorkflow(OwnerDraft& workflow, Reading& reading) {
   return FinishRoles(workflow, reading);
 }
 
-// It stays Running while a step waits for a person, or while its pod is refused.
+// It stays Running while a step waits for a person, for a lock, or while its pod is refused.
 std::optional<OwnTrouble> StepIsHeldUp(const Owner& workflow, const Run& run, Time /*now*/) {
   const bool is_idle = std::ranges::all_of(run.pods, [](const RunPod& member) { return member.pod->is_finished(); });
+  const auto lock = std::ranges::find(workflow.parts, Text("Lock"), &PartStatus::type);
+  if (lock != workflow.parts.end() && is_idle) {
+    const auto waiting = std::ranges::find(workflow.parts, Text("Pending"), &PartStatus::phase);
+    return OwnTrouble{Lifecycle::kWaiting, Cause::kQueued, fmt::format("it waits for a lock that {} holds", lock->name),
+                      waiting == workflow.parts.end() ? workflow.message : waiting->message};
+  }
   for (const PartStatus& step : workflow.parts) {
     if (step.type == "Suspend" && is_idle)
       return OwnTrouble{Lifecycle::kWaiting, Cause::kSuspendedByUser,
                         fmt::format("step {} is suspended until it is resumed, or its duration ends", step.name)};
-    if (step.phase == "Pending" && Contains(step.message, "is forbidden: ")) {
-      const Cause cause =
-          Contains(step.message, " quota: ") ? Cause::kResourceQuotaExceeded : Cause::kPodCreationDenied;
-      return OwnTrouble{Lifecycle::kWaiting, cause, fmt::format("the pod of step {} is refused", step.name),
+    if (step.phase == "Pending" && (is_idle || Contains(step.message, "is forbidden: ")))
+      return OwnTrouble{Lifecycle::kWaiting, Cause::kQueued, fmt::format("step {} has no pod", step.name),
                         step.message};
-    }
   }
   return std::nullopt;
 }
@@ -54,12 +59,18 @@ ObjectSchema WorkflowSchema() {
   const auto open_step = [](OwnerDraft& workflow, const FieldValue&, Reading&) -> PartStatus& {
     return workflow.all_parts.emplace_back();
   };
-  const auto status =
-      Fields<OwnerDraft>(Conditions(),                           //
-                         Read<&Owner::phase>("phase"),           //
-                         Read<&Owner::message>("message"),       //
-                         Read<&Owner::started_at>("startedAt"),  //
-                         Read<&Owner::completed_at>("finishedAt"), Enter("nodes", 0, step, open_step).Map());
+  const auto add_holder = [](OwnerDraft& workflow, const FieldValue& value, Reading&) {
+    workflow.all_parts.push_back({.name = value.text, .type = "Lock"});
+  };
+  const auto holders = Fields<OwnerDraft>(Call("holder", 0, Field::Shape::kText, add_holder),
+                                          Call("holders", 0, Field::Shape::kText, add_holder).List());
+  const auto locks = Fields<OwnerDraft>(Nest("waiting", holders).List());
+  const auto status = Fields<OwnerDraft>(
+      Conditions(), Nest("synchronization", Fields<OwnerDraft>(Nest("mutex", locks), Nest("semaphore", locks))),  //
+      Read<&Owner::phase>("phase"),                                                                               //
+      Read<&Owner::message>("message"),                                                                           //
+      Read<&Owner::started_at>("startedAt"),                                                                      //
+      Read<&Owner::completed_at>("finishedAt"), Enter("nodes", 0, step, open_step).Map());
   return OwnerSchema<FinishWorkflow>(ControlFields(), status);
 }
 

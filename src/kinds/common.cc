@@ -78,6 +78,11 @@ Table<RoleCounts> CountFields() {
                             Read<&RoleCounts::failed>("failed"));
 }
 
+void AddRoles(OwnerDraft& owner, RunManifest& manifest, Reading& reading) {
+  for (const RoleDraft& role : owner.roles) AddPodSet(role, manifest, reading);
+  if (owner.roles.empty()) reading.Complain("spec", "describes no pods");
+}
+
 // A JobSet and a TrainJob count their Jobs, each of which stands for its pods; a failed one, for at least one.
 bool FinishCountedRoles(OwnerDraft& owner, Reading& reading) {
   const auto add = [](std::int32_t& total, std::int32_t more) { total = ToInt32(std::int64_t{total} + more); };

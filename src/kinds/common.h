@@ -25,6 +25,9 @@ inline auto RoleTemplate() { return Nest<&RoleDraft::pod>("template", PodTemplat
 Table<RoleCounts> CountFields();
 bool FinishCountedRoles(OwnerDraft& owner, Reading& reading);
 
+// Each of `roles` becomes a pod set.
+void AddRoles(OwnerDraft& owner, RunManifest& manifest, Reading& reading);
+
 // An AppWrapper can wrap these.
 OwnerTable JobSetSpecFields();
 OwnerTable KubeflowSpecFields();

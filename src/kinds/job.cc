@@ -9,6 +9,13 @@ namespace runlens {
 
 namespace {
 
+constexpr std::string_view kMinParallelism = "kueue.x-k8s.io/job-min-parallelism";
+
+std::optional<std::int32_t> MinParallelism(const Object& job) {
+  const auto fewest = ParseInteger(job.annotations.Get(kMinParallelism));
+  return fewest ? std::optional(ToInt32(*fewest)) : std::nullopt;
+}
+
 bool FinishJob(OwnerDraft& job, Reading& reading) {
   job.completions = job.main.completions;
   job.is_indexed = job.completion_mode == "Indexed";
@@ -17,9 +24,7 @@ bool FinishJob(OwnerDraft& job, Reading& reading) {
     if (is_about_disruption && job.on_disruption.empty()) job.on_disruption = rule.action;
   }
   FinishMain(job, reading);
-  if (const auto fewest = ParseInteger(job.annotations.Get("kueue.x-k8s.io/job-min-parallelism"))) {
-    job.pod_sets.front().min_count = ToInt32(*fewest);
-  }
+  job.pod_sets.front().min_count = MinParallelism(job);
   return true;
 }
 
@@ -40,6 +45,19 @@ ObjectSchema JobSchema() {
   return OwnerSchema<FinishJob>(JobSpecFields() + retries, status);
 }
 
+ManifestForm JobManifest() {
+  return {InSpec(JobSpecFields()), [](OwnerDraft& job, RunManifest& manifest, Reading& reading) {
+            AddPodSet(job.main, manifest, reading);
+            PodSet& set = manifest.pod_sets.front().set;
+            const std::int32_t fewest = MinParallelism(job).value_or(0);
+            if (fewest > 0 && fewest < set.count) {
+              set.min_count = fewest;
+            } else if (job.annotations.Has(kMinParallelism)) {
+              manifest.kueue_refuses = "a job-min-parallelism that is not above zero and below the number of pods";
+            }
+          }};
+}
+
 constexpr std::int32_t kDefaultBackoffLimit = 6;
 
 // Empty if it can afford to lose `pods`.
@@ -53,13 +71,13 @@ std::string WhyJobWouldFail(const Owner& job, std::span<const Pod* const> pods) 
       return ParseInteger(pod->annotations.Get("batch.kubernetes.io/job-index-failure-count")).value_or(0) >= *limit;
     };
     if (std::ranges::none_of(pods, has_no_retry)) return "";
-    return fmt::format("an index would pass the backoffLimitPerIndex of {}", *limit);
+    return fmt::format("an index would exceed the backoffLimitPerIndex of {}", *limit);
   }
   const std::int64_t failures = job.failed + std::ssize(pods);
   const std::int32_t limit = job.backoff_limit.value_or(kDefaultBackoffLimit);
   if (failures <= limit) return "";
-  return fmt::format("evictions count as failures: {} would pass its backoffLimit of {}", Count(failures, "failed pod"),
-                     limit);
+  return fmt::format("evictions count as failures: {} would exceed its backoffLimit of {}",
+                     Count(failures, "failed pod"), limit);
 }
 
 AfterEviction AfterEvictionFromJob(const Eviction& eviction) {
@@ -80,6 +98,7 @@ std::vector<RunKind> JobKinds() {
            .versions = {"v1"},
            .schema = JobSchema,
            .is_built_in = true,
+           .manifest = JobManifest,
            .wants = Wants::kCompletions,
            .ending = ByCondition,
            .after_eviction = AfterEvictionFromJob,

@@ -2,17 +2,56 @@
 #include <utility>
 #include "kinds/common.h"
 #include "kinds/families.h"
+#include "kinds/training_runtime.h"
+#include "model/pod_policy.h"
 
 namespace runlens {
 
-OwnerTable JobSetSpecFields() {
+namespace {
+
+// `more` is what else to read of each Job's template.
+Table<RoleDraft> ReplicatedJobFields(Table<RoleDraft> more = {Message::Create({})}) {
   const auto job_spec = Fields<RoleDraft>(Read<&RoleDraft::width>("parallelism"),        //
                                           Read<&RoleDraft::completions>("completions"),  //
                                           RoleTemplate());
-  const auto job = Fields<RoleDraft>(Read<&RoleDraft::name>("name"),          //
-                                     Read<&RoleDraft::replicas>("replicas"),  //
-                                     Nest("template", Fields<RoleDraft>(Nest("spec", job_spec))));
-  return Fields<OwnerDraft>(Nest<&OwnerDraft::roles>("replicatedJobs", job));
+  return Fields<RoleDraft>(Read<&RoleDraft::name>("name"),          //
+                           Read<&RoleDraft::replicas>("replicas"),  //
+                           Nest("template", Fields<RoleDraft>(Nest("spec", job_spec)) + more));
+}
+
+struct RuntimeDraft : TrainingRuntime {
+  std::vector<RoleDraft> jobs;
+};
+
+bool FinishTrainingRuntime(RuntimeDraft& runtime, Reading& reading) {
+  for (const RoleDraft& job : runtime.jobs) {
+    const PodTemplate& role = runtime.roles.emplace_back(FinishTemplate(job, reading));
+    if (job.step == "trainer") runtime.trainer_role = role.set.name;
+  }
+  return true;
+}
+
+}  // namespace
+
+OwnerTable JobSetSpecFields() {
+  return Fields<OwnerDraft>(Nest<&OwnerDraft::roles>("replicatedJobs", ReplicatedJobFields()));
+}
+
+ObjectSchema TrainingRuntimeSchema() {
+  const auto is_step = [](std::string_view key) { return key == "trainer.kubeflow.org/trainjob-ancestor-step"; };
+  const auto store_step = [](RoleDraft& job, const FieldValue& value, Reading&) { job.step = value.text; };
+  const auto labels = Fields<RoleDraft>(Call("labels", 0, Field::Shape::kText, store_step).OnlyKeys(is_step));
+  const auto jobs = Fields<RuntimeDraft>(
+      Nest<&RuntimeDraft::jobs>("replicatedJobs", ReplicatedJobFields(Fields<RoleDraft>(Nest("metadata", labels)))));
+  const auto open_mpi = [](RuntimeDraft& runtime, const FieldValue&, Reading&) -> RuntimeDraft& {
+    runtime.uses_mpi = true;
+    return runtime;
+  };
+  const auto mpi = Fields<RuntimeDraft>(Read<&TrainingRuntime::launcher_is_node>("runLauncherAsNode"));
+  const auto policy = Fields<RuntimeDraft>(Read<&TrainingRuntime::nodes>("numNodes"), Enter("mpi", 0, mpi, open_mpi));
+  const auto spec =
+      Fields<RuntimeDraft>(Nest("mlPolicy", policy), Nest("template", Fields<RuntimeDraft>(Nest("spec", jobs))));
+  return SchemaOf<TrainingRuntime, FinishTrainingRuntime>(Fields<RuntimeDraft>(Metadata(), Nest("spec", spec)));
 }
 
 namespace {
@@ -52,6 +91,46 @@ ObjectSchema TrainJobSchema() {
                                      status);
 }
 
+ManifestForm JobSetManifest() { return {InSpec(JobSetSpecFields() + ControlFields()), AddRoles}; }
+
+// Each release of Kubeflow Trainer has had its own way to change the pods of a runtime.
+OwnerTable RuntimePatchFields() {
+  const auto targets = Fields<RoleDraft>(Nest<&RoleDraft::targets>("targetJobs", NameFields()));
+  const auto of_template =
+      targets + Fields<RoleDraft>(Nest<&RoleDraft::pod, &PodTemplateDraft::spec>("spec", PodSpecFields()));
+  const auto of_spec =
+      targets +
+      Fields<RoleDraft>(
+          Read<&RoleDraft::pod, &PodTemplateDraft::spec, &PodSpec::node_selector>("nodeSelector"),
+          Nest<&RoleDraft::pod, &PodTemplateDraft::spec, &PodSpec::tolerations>("tolerations", TolerationFields()));
+  const auto of_runtime =
+      Fields<OwnerDraft>(Nest("trainingRuntimeSpec", Fields<OwnerDraft>(Nest("template", InSpec(JobSetSpecFields())))));
+  return Fields<OwnerDraft>(Nest<&OwnerDraft::roles>("podSpecOverrides", of_spec),
+                            Nest<&OwnerDraft::roles>("podTemplateOverrides", of_template),
+                            Nest("runtimePatches", of_runtime).List());
+}
+
+void AddTrainerRequest(OwnerDraft& job, RunManifest& manifest, Reading& reading) {
+  TrainerRequest& trainer = manifest.trainer.emplace(job.trainer);
+  if (trainer.runtime.empty()) reading.Complain("runtimeRef.name", "is missing");
+  for (RoleDraft& patch : job.roles) {
+    for (const Text& role : patch.targets.empty() ? std::vector{patch.name} : patch.targets) {
+      patch.name = role;
+      trainer.patches.push_back(FinishTemplate(patch, reading));
+    }
+  }
+}
+
+ManifestForm TrainJobManifest() {
+  const auto runtime = Fields<TrainerRequest>(Read<&TrainerRequest::runtime>("name"),  //
+                                              Read<&TrainerRequest::runtime_kind>("kind"));
+  const auto trainer = Fields<TrainerRequest>(Read<&TrainerRequest::nodes>("numNodes"),
+                                              Nest<&TrainerRequest::per_node>("resourcesPerNode", ResourceFields()));
+  const auto spec = Fields<OwnerDraft>(Nest<&OwnerDraft::trainer>("runtimeRef", runtime),
+                                       Nest<&OwnerDraft::trainer>("trainer", trainer));
+  return {InSpec(spec + RuntimePatchFields() + ControlFields()), AddTrainerRequest};
+}
+
 Ending ByConditionOrPhase(const Owner& owner) {
   const Ending ending = ByCondition(owner);
   return ending.outcome == Run::Outcome::kOpen ? ByPhase(owner) : ending;
@@ -83,7 +162,7 @@ void OfJobSet(const PodMaker& set, PodNaming& naming) {
 // Its JobSet has its name, and the roles of its runtime. These are those of the runtimes that Kubeflow ships.
 void OfTrainJob(const PodMaker& job, PodNaming& naming) {
   OfJobSet({job.name, {"node", "launcher", "dataset-initializer", "model-initializer"}}, naming);
-  Doubt(naming, NamesKnown::kUsual);
+  KnowAtBest(naming, NamesKnown::kUsual);
 }
 
 }  // namespace
@@ -95,6 +174,7 @@ std::vector<RunKind> JobSetKinds() {
            .plural = "jobsets",
            .versions = {"v1alpha2"},
            .schema = JobSetSchema,
+           .manifest = JobSetManifest,
            .wants = Wants::kItsChildren,
            .ending = ByConditionOrPhase,
            .trouble = KeepsRestarting,
@@ -106,6 +186,7 @@ std::vector<RunKind> JobSetKinds() {
            .plural = "trainjobs",
            .versions = {"v1alpha1"},
            .schema = TrainJobSchema,
+           .manifest = TrainJobManifest,
            .wants = Wants::kItsChildren,
            .ending = ByCondition,
            .name_pods = OfTrainJob}};

@@ -11,13 +11,13 @@ OwnerTable KubeflowSpecFields() {
     return job.roles.emplace_back(RoleDraft{.name = value.key});
   };
   const auto roles = [&](std::string_view name) { return Enter(name, 0, role, open).Map(); };
+  const auto scheduling =
+      Fields<OwnerDraft>(Read<&Owner::gang_queue>("queue"), Read<&OwnerDraft::priority_class>("priorityClass"));
   return Fields<OwnerDraft>(
       roles("pytorchReplicaSpecs"), roles("tfReplicaSpecs"), roles("xgbReplicaSpecs"), roles("paddleReplicaSpecs"),
       roles("jaxReplicaSpecs"), roles("mpiReplicaSpecs"),
       Nest("elasticPolicy", Fields<OwnerDraft>(Read<&OwnerDraft::min_workers>("minReplicas"))),
-      Nest("runPolicy",
-           ControlFields() +
-               Fields<OwnerDraft>(Nest("schedulingPolicy", Fields<OwnerDraft>(Read<&Owner::gang_queue>("queue"))))));
+      Nest("runPolicy", ControlFields() + Fields<OwnerDraft>(Nest("schedulingPolicy", scheduling))));
 }
 
 namespace {
@@ -31,6 +31,16 @@ ObjectSchema KubeflowJobSchema() {
         return job.counts.emplace_back();
       }).Map());
   return OwnerSchema<FinishCountedRoles>(KubeflowSpecFields(), status);
+}
+
+// The order of pod sets decides which gets a scarce flavor, and whose priority counts.
+ManifestForm KubeflowManifest() {
+  return {InSpec(KubeflowSpecFields()), [](OwnerDraft& job, RunManifest& manifest, Reading& reading) {
+            static constexpr std::string_view kOrder[] = {"launcher", "chief", "master", "ps", "worker"};
+            std::ranges::stable_sort(
+                job.roles, {}, [](const RoleDraft& role) { return std::ranges::find(kOrder, ToLower(role.name)); });
+            AddRoles(job, manifest, reading);
+          }};
 }
 
 RoleAndRank InKubeflowJob(const Pod& pod, const Run& run) {
@@ -76,6 +86,7 @@ RunKind KubeflowKind(std::string_view name, std::string_view plural) {
           .plural = plural,
           .versions = {"v1"},
           .schema = KubeflowJobSchema,
+          .manifest = KubeflowManifest,
           .wants = Wants::kEachOnce,
           .ending = ByCondition,
           .after_eviction = AfterEvictionFromKubeflow,

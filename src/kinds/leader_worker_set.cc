@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 #include "kinds/common.h"
 #include "kinds/families.h"
 
@@ -15,16 +16,23 @@ OwnerTable LeaderWorkerSpecFields() {
                             Nest("leaderWorkerTemplate", group));
 }
 
+namespace {
+
+void SetLeaderApart(OwnerDraft& set) {
+  if (set.roles.empty()) return;
+  set.roles.front().replicas = set.main.replicas;
+  set.main.name = "worker";
+  set.main.width = std::max(set.main.width, 1) - 1;
+}
+
+}  // namespace
+
 // Its own counters are of groups.
 bool FinishLeaderWorkerSet(OwnerDraft& set, Reading& reading) {
   for (std::int32_t* count : {&set.active, &set.ready, &set.updated}) *count = Times(*count, set.main.width);
   set.available = set.ready;
   set.starts_leader_first = set.startup_policy == "LeaderReady";
-  if (!set.roles.empty()) {
-    set.roles.front().replicas = set.main.replicas;
-    set.main.name = "worker";
-    set.main.width = std::max(set.main.width, 1) - 1;
-  }
+  SetLeaderApart(set);
   return FinishRoles(set, reading) && FinishMain(set, reading);
 }
 
@@ -37,6 +45,16 @@ ObjectSchema LeaderWorkerSetSchema() {
                                          Read<&Owner::updated>("updatedReplicas"),  //
                                          Read<&Owner::observed_generation>("observedGeneration"));
   return OwnerSchema<FinishLeaderWorkerSet>(LeaderWorkerSpecFields(), status);
+}
+
+// Kueue admits its groups one by one.
+ManifestForm LeaderWorkerSetManifest() {
+  return {InSpec(LeaderWorkerSpecFields()), [](OwnerDraft& set, RunManifest& manifest, Reading& reading) {
+            manifest.workloads = std::exchange(set.main.replicas, 1).value_or(1);
+            SetLeaderApart(set);
+            set.roles.push_back(set.main);
+            AddRoles(set, manifest, reading);
+          }};
 }
 
 RoleAndRank InLeaderWorkerSet(const Pod& pod, const Run& /*run*/) {
@@ -60,6 +78,7 @@ std::vector<RunKind> LeaderWorkerSetKinds() {
            .plural = "leaderworkersets",
            .versions = {"v1"},
            .schema = LeaderWorkerSetSchema,
+           .manifest = LeaderWorkerSetManifest,
            .ending = WhenScaledToZero,
            .pod_label = "leaderworkerset.sigs.k8s.io/worker-index",
            .rank = InLeaderWorkerSet,

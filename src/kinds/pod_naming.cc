@@ -12,7 +12,7 @@ std::vector<NameShape> Generated(const NameShape& stem) {
   return names;
 }
 
-void Doubt(PodNaming& naming, NamesKnown known) { naming.known = std::max(naming.known, known); }
+void KnowAtBest(PodNaming& naming, NamesKnown known) { naming.known = std::max(naming.known, known); }
 
 void OfPod(const PodMaker& pod, PodNaming& naming) { naming.patterns.push_back({pod.name.Regex()}); }
 

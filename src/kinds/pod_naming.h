@@ -52,7 +52,7 @@ inline constexpr std::string_view kRandomCharacters = "[bcdfghjklmnpqrstvwxz2456
 
 NameShape RandomEnd();
 std::vector<NameShape> Generated(const NameShape& stem);
-void Doubt(PodNaming& naming, NamesKnown known);
+void KnowAtBest(PodNaming& naming, NamesKnown known);
 
 // The ways of naming that several kinds share.
 void OfPod(const PodMaker& pod, PodNaming& naming);

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <algorithm>
+#include <utility>
 #include "kinds/common.h"
 #include "kinds/families.h"
 
@@ -16,9 +17,10 @@ OwnerTable RayClusterSpecFields() {
   const auto open_head = [](OwnerDraft& cluster, const FieldValue&, Reading&) -> RoleDraft& {
     return *cluster.roles.insert(cluster.roles.begin(), RoleDraft{.name = "head"});
   };
-  return Fields<OwnerDraft>(Enter("headGroupSpec", 0, Fields<RoleDraft>(RoleTemplate()), open_head),
-                            Nest<&OwnerDraft::roles>("workerGroupSpecs", group),
-                            Read<&OwnerDraft::autoscales>("enableInTreeAutoscaling"));
+  return Fields<OwnerDraft>(
+      Enter("headGroupSpec", 0, Fields<RoleDraft>(RoleTemplate()), open_head),
+      Nest<&OwnerDraft::roles>("workerGroupSpecs", group), Read<&OwnerDraft::autoscales>("enableInTreeAutoscaling"),
+      Nest("autoscalerOptions", Fields<OwnerDraft>(Nest<&OwnerDraft::autoscaler>("resources", ResourceFields()))));
 }
 
 OwnerTable RayJobSpecFields() { return Fields<OwnerDraft>(Nest("rayClusterSpec", RayClusterSpecFields())); }
@@ -49,6 +51,59 @@ ObjectSchema RayClusterSchema() {
                          Read<&Owner::ready>("readyWorkerReplicas"),  //
                          Read<&Owner::observed_generation>("observedGeneration"), Moment("lastUpdateTime"));
   return OwnerSchema<FinishRayCluster>(RayClusterSpecFields() + ControlFields(), status);
+}
+
+constexpr Amount kMebibyte = Amount{1} << 20U;
+
+// KubeRay adds these containers, and with these resources unless it is told otherwise.
+Container RayAutoscaler(const OwnerDraft& cluster) {
+  const Resources usual{{"cpu", 500}, {"memory", 512 * kMebibyte}};
+  Container autoscaler = cluster.autoscaler.value_or(Container{.requests = usual, .limits = usual});
+  autoscaler.name = "autoscaler";
+  return autoscaler;
+}
+
+Container RaySubmitter() {
+  return {.name = "ray-job-submitter",
+          .requests = {{"cpu", 500}, {"memory", 200 * kMebibyte}},
+          .limits = {{"cpu", 1000}, {"memory", 1024 * kMebibyte}}};
+}
+
+void AddToRayHead(OwnerDraft& cluster, Container container) {
+  if (!cluster.roles.empty()) cluster.roles.front().pod.spec.containers.push_back(std::move(container));
+}
+
+void AddRayCluster(OwnerDraft& cluster, RunManifest& manifest, Reading& reading) {
+  if (cluster.autoscales) AddToRayHead(cluster, RayAutoscaler(cluster));
+  if (cluster.autoscales && cluster.annotations.Get("kueue.x-k8s.io/elastic-job") != "true")
+    manifest.kueue_refuses = "enableInTreeAutoscaling without the annotation kueue.x-k8s.io/elastic-job";
+  AddRoles(cluster, manifest, reading);
+}
+
+void AddRayJob(OwnerDraft& job, RunManifest& manifest, Reading& reading) {
+  // On a cluster that is there already, it is for Ray to say when it starts.
+  manifest.has_known_pods = job.cluster_selector.empty();
+  if (!manifest.has_known_pods) return;
+  if (!job.shuts_down) manifest.kueue_refuses = "a RayJob without shutdownAfterJobFinishes: true";
+  if (job.submission_mode == "SidecarMode") AddToRayHead(job, RaySubmitter());
+  AddRayCluster(job, manifest, reading);
+  if (!job.submission_mode.empty() && job.submission_mode != "K8sJobMode") return;
+  job.main.name = "submitter";
+  if (job.main.pod.spec.containers.empty()) job.main.pod.spec.containers.push_back(RaySubmitter());
+  AddPodSet(job.main, manifest, reading);
+}
+
+ManifestForm RayJobManifest() {
+  const auto submission = Fields<OwnerDraft>(
+      Read<&OwnerDraft::submission_mode>("submissionMode"), Read<&OwnerDraft::cluster_selector>("clusterSelector"),
+      Read<&OwnerDraft::shuts_down>("shutdownAfterJobFinishes"), MainTemplate("submitterPodTemplate"));
+  return {InSpec(RayJobSpecFields() + ControlFields() + submission), AddRayJob};
+}
+
+ManifestForm RayClusterManifest() { return {InSpec(RayClusterSpecFields() + ControlFields()), AddRayCluster}; }
+
+ManifestForm RayServiceManifest() {
+  return {InSpec(Fields<OwnerDraft>(Nest("rayClusterConfig", RayClusterSpecFields()))), AddRayCluster};
 }
 
 // "Complete" says only that the Ray job is over.
@@ -123,7 +178,7 @@ void AddRayWorkers(const NameShape& cluster, const NameShape& group, PodNaming& 
   // Before KubeRay 1.2 the group came last, and a long name lost its start, which leaves too little to go by.
   const NameShape old_stem = cluster + "-worker-" + group + "-";
   naming.patterns.push_back({(old_stem + RandomEnd()).Regex(), "worker"});
-  if (old_stem.longest() > kMaxRayPrefix) Doubt(naming, NamesKnown::kUsual);
+  if (old_stem.longest() > kMaxRayPrefix) KnowAtBest(naming, NamesKnown::kUsual);
 }
 
 void OfRayCluster(const PodMaker& cluster, PodNaming& naming) {
@@ -153,6 +208,7 @@ std::vector<RunKind> RayKinds() {
            .plural = "rayjobs",
            .versions = {"v1", "v1alpha1"},
            .schema = RayJobSchema,
+           .manifest = RayJobManifest,
            .wants = Wants::kItsChildren,
            .ending = EndingOfRayJob,
            .trouble = RayJobIsPending,
@@ -162,6 +218,7 @@ std::vector<RunKind> RayKinds() {
            .plural = "rayclusters",
            .versions = {"v1", "v1alpha1"},
            .schema = RayClusterSchema,
+           .manifest = RayClusterManifest,
            .ending = NeverEnds,
            .after_eviction = AfterEvictionFromRay,
            .pod_label = "ray.io/node-type",
@@ -172,6 +229,7 @@ std::vector<RunKind> RayKinds() {
            .plural = "rayservices",
            .versions = {"v1", "v1alpha1"},
            .schema = RayServiceSchema,
+           .manifest = RayServiceManifest,
            .wants = Wants::kItsChildren,
            .ending = NeverEnds,
            .trouble = ServiceIsNotUp,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include "base/text/strings.h"
 #include "kinds/families.h"
+#include "kinds/unknown_kind.h"
 
 namespace runlens {
 
@@ -32,7 +33,7 @@ const RunKind* FindRunKind(const Owner& owner) {
 std::optional<OwnTrouble> FindOwnTrouble(const Run& run, Time now) {
   if (run.outcome != Run::Outcome::kOpen || run.suspended) return std::nullopt;
   for (const OwnerPtr& owner : run.owners) {
-    const auto trouble = KindOf(*owner).trouble;
+    const auto trouble = KindOf(*owner).schema == nullptr ? SaysThatItFailed : KindOf(*owner).trouble;
     if (std::optional<OwnTrouble> found = trouble == nullptr ? std::nullopt : trouble(*owner, run, now)) return found;
   }
   return std::nullopt;

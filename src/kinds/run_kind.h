@@ -12,6 +12,7 @@
 
 namespace runlens {
 
+struct ManifestForm;
 struct ObjectSchema;
 
 struct Ending {
@@ -64,7 +65,8 @@ struct RunKind {
   std::string_view plural;
   std::vector<std::string_view> versions;  // The preferred one first.
   ObjectSchema (*schema)() = nullptr;
-  bool is_built_in = false;  // Every server has it, and sends it as protobuf.
+  bool is_built_in = false;              // Every server has it, and sends it as protobuf.
+  ManifestForm (*manifest)() = nullptr;  // Null if its manifest does not tell its pods.
 
   Wants wants = Wants::kReplicas;
   Ending (*ending)(const Owner& owner) = nullptr;  // Null if its state comes from its pods.
@@ -94,6 +96,9 @@ inline const RunKind& KindOf(const OwnerRef& owner) { return KindOf(owner.group(
 inline const RunKind& KindOf(const Run& run) { return KindOf(run.group, run.kind); }
 // Null for an owner whose state comes from its pods.
 const RunKind* FindRunKind(const Owner& owner);
+
+// For an owner of an unknown kind: how it ended, if it says so in the words that most operators use.
+Ending ByUsualWords(const Owner& owner);
 
 // Of the topmost owner that has any.
 std::optional<OwnTrouble> FindOwnTrouble(const Run& run, Time now);

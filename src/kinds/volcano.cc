@@ -9,8 +9,9 @@ namespace {
 ObjectSchema VolcanoJobSchema() {
   const auto task =
       Fields<RoleDraft>(Read<&RoleDraft::name>("name"), Read<&RoleDraft::replicas>("replicas"), RoleTemplate());
-  const auto state = Fields<OwnerDraft>(Read<&Owner::phase>("phase"), Read<&Owner::reason>("reason"),
-                                        Read<&Owner::message>("message"));
+  const auto state =
+      Fields<OwnerDraft>(Read<&Owner::phase>("phase"), Read<&Owner::reason>("reason"), Read<&Owner::message>("message"),
+                         Read<&Owner::completed_at>("lastTransitionTime"));
   return OwnerSchema<FinishRoles>(
       Fields<OwnerDraft>(Nest<&OwnerDraft::roles>("tasks", task), Read<&Owner::gang_queue>("queue")),
       Fields<OwnerDraft>(Nest("state", state), Read<&Owner::restarts>("retryCount"),
@@ -26,7 +27,7 @@ RoleAndRank InVolcanoTask(const Pod& pod, const Run& /*run*/) {
 }
 
 void OfVolcanoJob(const PodMaker& job, PodNaming& naming) {
-  if (job.roles.empty()) Doubt(naming, NamesKnown::kSome);
+  if (job.roles.empty()) KnowAtBest(naming, NamesKnown::kSome);
   for (const Text& task : job.roles)
     naming.patterns.push_back({(job.name + "-" + task.view()).Regex() + "-([0-9]+)", task.str()});
 }

@@ -48,6 +48,7 @@ class LastLines : public LogReader {
           store_->Page(query_, last.records.size() < wanted ? wanted - last.records.size() : kTiesInPage, position);
       RETURN_IF_ERROR(page);
       std::ranges::move(page->records, std::back_inserter(last.records));
+      std::ranges::move(page->gaps, std::back_inserter(last.gaps));
       for (std::string& problem : page->problems) {
         if (std::ranges::count(last.problems, problem) == 0) last.problems.push_back(std::move(problem));
       }

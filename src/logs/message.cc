@@ -34,6 +34,20 @@ std::size_t BytesOfCharacters(std::string_view text, std::size_t characters) {
   return bytes;
 }
 
+// The first match of `wanted` in `text`, with a few words on either side.
+std::string AroundMatch(std::string_view text, std::string_view wanted) {
+  constexpr std::size_t kContextBytes = 60;
+  const auto is_within_character = [&](std::size_t at) {
+    return at < text.size() && (static_cast<unsigned char>(text[at]) & 0xc0U) == 0x80U;
+  };
+  const std::size_t found = ToLower(text).find(ToLower(wanted));
+  std::size_t begin = found - std::min(found, kContextBytes);
+  std::size_t end = found + wanted.size() + kContextBytes;
+  while (is_within_character(begin)) --begin;
+  while (is_within_character(end)) ++end;
+  return std::string(text.substr(begin, end - begin));
+}
+
 }  // namespace
 
 std::string CleanMessage(std::string_view printed) {
@@ -50,6 +64,9 @@ bool FillRecord(LogRecord& record, std::string_view printed, const LogFilter& fi
   if (record.severity == Severity::kUnknown) record.severity = DetectSeverity(record.message);
   if (record.severity == Severity::kUnknown) record.severity = usual;
   if (const std::size_t kept = BytesOfCharacters(record.message, kMaxMessageCharacters); kept < record.message.size()) {
+    if (!filter.text.empty() && !ContainsIgnoringCase(std::string_view(record.message).substr(0, kept), filter.text)) {
+      record.match = AroundMatch(record.message, filter.text);
+    }
     record.message.resize(kept);
     record.message.shrink_to_fit();
     record.truncated = true;

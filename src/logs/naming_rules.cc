@@ -36,7 +36,7 @@ void AddChild(const ChildTemplate& child, PodNaming& naming) {
   const auto rule = KindOf(child.group, child.type).name_pods;
   if (rule == nullptr || (child.name.empty() && child.generate_name.empty())) {
     // A Service or a ConfigMap makes no pods. What an unknown kind does is not known.
-    if (!child.group.empty()) Doubt(naming, child.roles.empty() ? NamesKnown::kUsual : NamesKnown::kSome);
+    if (!child.group.empty()) KnowAtBest(naming, child.roles.empty() ? NamesKnown::kUsual : NamesKnown::kSome);
     return;
   }
   for (const NameShape& name :
@@ -50,7 +50,7 @@ void AddOwner(const Owner& owner, const Run& run, PodNaming& naming) {
   if (!owner.children.empty()) return;
   const auto rule = KindOf(owner).name_pods;
   if (rule == nullptr) {
-    Doubt(naming, NamesKnown::kSome);
+    KnowAtBest(naming, NamesKnown::kSome);
     return;
   }
   PodMaker maker{.name = owner.name.view(),

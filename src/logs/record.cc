@@ -22,6 +22,7 @@ std::uint64_t StableHash(std::string_view bytes, std::uint64_t seed) {
 }
 
 std::uint64_t LogRecord::Id() const {
+  if (id != 0) return id;
   const std::uint64_t moment = Mix(static_cast<std::uint64_t>(time.time_since_epoch().count())) + serial;
   return StableHash(origin->container, StableHash(origin->pod, StableHash(origin->ns, moment)));
 }

@@ -22,6 +22,9 @@ struct LogOrigin {
   std::string node;
   std::string role;
   std::optional<std::int32_t> rank;
+  std::string run_id;  // Only where the logs of several runs are merged.
+
+  std::string Name() const { return pod + "/" + container; }
 };
 
 using LogOriginPtr = std::shared_ptr<const LogOrigin>;
@@ -32,10 +35,22 @@ struct LogRecord {
   std::uint64_t serial = 0;  // Tells apart the lines of one origin and time.
   Severity severity = Severity::kUnknown;
   bool truncated = false;
-  std::string message;  // Valid UTF-8 whose only control characters are tabs and newlines. Not masked.
+  std::string message;   // Valid UTF-8 whose only control characters are tabs and newlines. Not masked.
+  std::string match;     // Where a search matched only what was cut off `message`: the text around that.
+  std::uint64_t id = 0;  // Set where its time and serial do not identify it.
 
   // The same for the same line, in every process.
   std::uint64_t Id() const;
+};
+
+// A place in a container's log before which lines cannot be had.
+struct LogGap {
+  enum class Certainty : std::uint8_t { kCertain, kLikely, kPossible };
+
+  LogOriginPtr origin;
+  Time before;
+  Certainty certainty = Certainty::kCertain;
+  std::string message;
 };
 
 // Orders by time, then origin, then serial.

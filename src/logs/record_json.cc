@@ -19,7 +19,17 @@ void WriteLogRecord(JsonWriter& json, const LogRecord& record) {
   json.FieldOrNull("pod", origin.pod).FieldOrNull("container", origin.container).FieldOrNull("node", origin.node);
   json.Field("role", origin.role.empty() ? kNoRole : origin.role).Field("rank", origin.rank);
   json.Field("severity", SeverityName(record.severity)).Field("message", record.message);
-  json.Field("message_truncated", record.truncated).EndObject();
+  json.Field("message_truncated", record.truncated);
+  if (!record.match.empty()) json.Field("match", record.match);
+  if (!origin.run_id.empty()) json.Field("run_id", origin.run_id);
+  json.EndObject();
+}
+
+void WriteLogGap(JsonWriter& json, const LogGap& gap) {
+  const LogOrigin& origin = *gap.origin;
+  json.BeginObject().Field("namespace", origin.ns).Field("pod", origin.pod).Field("container", origin.container);
+  json.Field("before", FormatIso8601(gap.before, 9)).Field("certain", gap.certainty == LogGap::Certainty::kCertain);
+  json.Field("message", gap.message).EndObject();
 }
 
 Result<LogRecord> ReadLogRecord(const Json& json) {
@@ -28,13 +38,16 @@ Result<LogRecord> ReadLogRecord(const Json& json) {
   LogOrigin origin{json["namespace"].string(), json["pod"].string(), json["container"].string(), json["node"].string(),
                    json["role"].string() == kNoRole ? "" : json["role"].string()};
   if (json["rank"].is_integer()) origin.rank = static_cast<std::int32_t>(json["rank"].integer());
+  origin.run_id = json["run_id"].string();
   LogRecord record{.time = *time,
                    .origin = std::make_shared<const LogOrigin>(std::move(origin)),
                    .severity = SeverityOfWord(json["severity"].string()).value_or(Severity::kUnknown),
                    .truncated = json["message_truncated"].boolean(),
-                   .message = CleanMessage(json["message"].string())};
+                   .message = CleanMessage(json["message"].string()),
+                   .match = CleanMessage(json["match"].string())};
   const std::string_view id = json["id"].string();
   const std::string_view serial = id.substr(id.find('-') + 1);
+  std::from_chars(id.begin(), id.end(), record.id, 16);
   std::from_chars(serial.begin(), serial.end(), record.serial, 16);
   return record;
 }

@@ -9,7 +9,9 @@ namespace runlens {
 
 // One of the `records` of the logs route.
 void WriteLogRecord(JsonWriter& json, const LogRecord& record);
-// The reverse. The record keeps its id.
+// One of its `gaps`.
+void WriteLogGap(JsonWriter& json, const LogGap& gap);
+// The reverse of WriteLogRecord. The record keeps its id.
 Result<LogRecord> ReadLogRecord(const Json& json);
 
 }  // namespace runlens

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -37,6 +38,12 @@ struct LogSelector {
   Time not_before;      // What is older is from an earlier run of the same name.
   Time not_after;       // Set for a deleted run, whose name can be taken again.
 
+  // For a sweep: a selector for each of its runs, which has these two set. The fields above then cover them all.
+  std::vector<LogSelector> runs;
+  std::string run_id;
+  System system = System::kKubernetes;
+
+  std::span<const LogSelector> EachRun() const { return runs.empty() ? std::span(this, 1) : std::span(runs); }
   bool MayRead(std::string_view from) const { return !readable || readable->contains(from); }
 };
 
@@ -64,6 +71,7 @@ struct LogQuery {
 struct LogBatch {
   std::vector<LogRecord> records;
   std::vector<std::string> problems;  // What the answer lacks, such as the lines of one unreadable pod.
+  std::vector<LogGap> gaps;
 };
 
 struct LogPage : LogBatch {
@@ -95,6 +103,7 @@ struct TailRequest {
   bool previous = false;  // Its run before the last restart. While it waits to restart, both are the crashed run.
   std::size_t max_lines = 200;
   std::size_t max_bytes = std::size_t{256} << 10U;  // Of text. The end is what is kept, even of a single line.
+  bool cuts_first_line = false;                     // To fill `max_bytes`, where it would otherwise be left out.
   std::stop_token stop;
 };
 
@@ -111,6 +120,8 @@ class LogStore {
   // As the user names it, without credentials: "kubernetes", "loki:https://loki.example".
   virtual std::string Name() const = 0;
   virtual bool OutlivesPods() const { return false; }
+  // Whether its tails now draw on a small quota that other readers share.
+  virtual bool IsRationed() const { return false; }
 
   // At most `limit` lines, newest first, from `position`: empty, or the `next` of a page of the same query.
   // A position holds no state of this process and selects no pods. One that makes no sense is kInvalid.

@@ -35,7 +35,9 @@ Result<ToolReply> ReplyWith(const ToolPage& page, std::size_t rows, const Json& 
   Result<std::string> text = page.Text(rows);
   RETURN_IF_ERROR(text);
   // A log store that failed must not pass for a silent run.
-  return ToolReply{*std::move(text), document["error"].is_string()};
+  // A run's own `error` is an answer.
+  const bool has_failed = document["error"].is_string() && document["lifecycle"].is_null();
+  return ToolReply{*std::move(text), has_failed};
 }
 
 // Only the operation can make the cursor of a shorter page, so it is asked again for the rows that fit.

@@ -10,7 +10,7 @@ namespace {
 
 // Not every string: a name such as "sk-learn-..." would pass for a key.
 constexpr std::string_view kQuotingKeys[] = {"detail", "message", "problem", "text"};
-constexpr std::string_view kTimeKeys[] = {"at", "from", "since", "to", "until"};
+constexpr std::string_view kTimeKeys[] = {"at", "earliest", "from", "latest", "likely", "since", "to", "until"};
 
 bool NamesTime(std::string_view key) {
   return key.ends_with("_at") || key.ends_with("_since") || std::ranges::count(kTimeKeys, key) > 0;

@@ -22,8 +22,13 @@ void SetMember(Json& record, const std::string& key, Json value) {
 
 Json::Array WithSecretsMasked(Json::Array records) {
   std::map<std::string, std::vector<Json*>> by_container;
-  for (Json& record : records | std::views::reverse)
-    by_container[fmt::format("{}/{}", record["pod"].string(), record["container"].string())].push_back(&record);
+  for (Json& record : records | std::views::reverse) {
+    // A piece from the middle of a line can lack the words by which a secret is known.
+    if (record["match"].is_string()) SetMember(record, "match", Json(std::string("(in the part that was cut off)")));
+    by_container[fmt::format("{}/{}/{}", record["namespace"].string(), record["pod"].string(),
+                             record["container"].string())]
+        .push_back(&record);
+  }
   for (const auto& [container, own] : by_container) {
     std::vector<std::string> lines;
     for (const Json* record : own) lines.push_back((*record)["message"].string());

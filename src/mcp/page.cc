@@ -22,7 +22,7 @@ constexpr std::size_t kUsualCursorBytes = 160;
 // By name, not by number, so that rows which come and go cannot shift a page.
 std::string PlaceOfRow(std::string_view list, const Json& row) {
   std::string place = fmt::format("{} {}", list, row.string());
-  for (const char* key : {"state", "namespace", "name", "key", "uid", "at", "event"}) {
+  for (const char* key : {"cluster", "state", "namespace", "name", "key", "uid", "at", "event"}) {
     if (!row[key].is_null()) place += row[key].Dump();
   }
   return place;

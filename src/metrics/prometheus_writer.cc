@@ -61,10 +61,15 @@ std::string* PrometheusWriter::BlockOf(const std::string& name, MetricType type,
   return block->second.type == type ? &block->second.text : nullptr;
 }
 
+void PrometheusWriter::SetCluster(std::string_view name) {
+  cluster_label_.clear();
+  AppendLabel(cluster_label_, "cluster", ValidUtf8(name));
+}
+
 void PrometheusWriter::Add(std::string_view name, Values labels, const std::vector<Point>& points) {
   const auto metric = std::ranges::find(OwnPrometheusMetrics(), name, &OwnMetric::name);
   assert(metric != OwnPrometheusMetrics().end() && Split(metric->labels, ' ').size() == labels.size());
-  std::string written;
+  std::string written = cluster_label_;
   std::string_view names = metric->labels;
   for (const std::string_view value : labels) {
     AppendLabel(written, Before(names, " "), ValidUtf8(value));
@@ -75,7 +80,7 @@ void PrometheusWriter::Add(std::string_view name, Values labels, const std::vect
 }
 
 void PrometheusWriter::AddFamilies(const std::vector<MetricFamily>& families, std::string_view endpoint) {
-  std::string common;
+  std::string common = cluster_label_;
   if (!endpoint.empty()) AppendLabel(common, "endpoint", ValidUtf8(endpoint));
   std::string labels;
   for (const MetricFamily& family : families) {

@@ -18,6 +18,8 @@ class PrometheusWriter {
  public:
   using Values = std::initializer_list<std::string_view>;
 
+  // Each series that is added from now on gets the label "cluster".
+  void SetCluster(std::string_view name);
   // `name` is a row of OwnPrometheusMetrics, and `labels` are the values of that row's labels.
   void Add(std::string_view name, Values labels, double value) { Add(name, labels, {Point{.value = value}}); }
   void Add(std::string_view name, Values labels, const std::vector<Point>& points);
@@ -35,6 +37,7 @@ class PrometheusWriter {
   // Null if the name is taken by another type.
   std::string* BlockOf(const std::string& name, MetricType type, std::string_view help);
 
+  std::string cluster_label_;
   std::map<std::string, Block> blocks_;
 };
 

@@ -15,6 +15,8 @@ constexpr std::string_view kPendingReasons[] = {
     "ExceedsMaxQuota",
     "NoMatchingFlavor",
     "Misconfigured",
+    "DRAResourcesUnresolved",
+    "UnrecordableResourceUsage",
     "Suspended",
     "TopologyPlacementFailed",
     "WaitingForPreemptedWorkloads",

@@ -36,6 +36,7 @@ enum class Cause : std::uint8_t {
   kAwaitingPromotion,
   kScaleUpFailed,
   kInvalidSpec,
+  kWorkerUnavailable,  // Also of a run that was placed or active when its worker was last heard from.
   // Failed.
   kImagePullFailed,
   kSecretMissing,
@@ -60,9 +61,13 @@ enum class Cause : std::uint8_t {
   kUnknown,
   // Active.
   kSidecarBlocksCompletion,
+  kHung,
+  kGpusIdle,
+  kStraggler,
   // Ended.
   kDeactivated,
   kStopped,
+  kStuckDeleting,
 };
 
 struct CauseTraits {
@@ -76,6 +81,8 @@ struct CauseTraits {
 CauseTraits TraitsOf(Cause cause);
 // Empty for kNone.
 std::string_view CauseCode(Cause cause);
+// Words that can follow any count of runs: "waiting for quota".
+std::string_view CauseInWords(Cause cause);
 std::optional<Cause> ParseCause(std::string_view code);
 std::span<const std::string_view> CauseCodes();
 

@@ -6,7 +6,7 @@
 
 namespace runlens {
 
-// A Warning event. Others are not kept.
+// The inventory has only the Warnings. Others are looked up.
 struct Event : ObjectOf<Kind::kEvent> {
   Text subject_kind;
   Text subject_name;
@@ -15,6 +15,7 @@ struct Event : ObjectOf<Kind::kEvent> {
   Text reason;
   Text message;
   std::int32_t count = 1;
+  bool is_warning = true;
   Time first_at;
   Time last_at;  // Always set: the newest of its time fields.
 };

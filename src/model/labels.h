@@ -46,6 +46,13 @@ class SmallMap {
     return moved.front().second;
   }
 
+  // Adds those entries of `defaults` whose keys are absent.
+  void AddMissing(const SmallMap& defaults) {
+    for (const Entry& entry : defaults) {
+      if (!Has(entry.first)) (*this)[entry.first] = entry.second;
+    }
+  }
+
   // Empties the map but keeps its memory, for a reader that fills it again.
   void clear() { entries_.clear(); }
   bool empty() const { return entries_.empty(); }

@@ -84,7 +84,7 @@ struct NomadDeployment {
 };
 
 // Why the scheduler found no node for a group.
-struct Obstacle {
+struct NomadObstacle {
   Text group;
   std::int64_t unplaced = 1;
   std::int64_t nodes_evaluated = 0;
@@ -101,7 +101,7 @@ struct NomadEvaluation {
   std::string triggered_by;
   std::int64_t create_index = 0;
   bool is_delayed = false;  // It waits for a set time, to retry a failed allocation.
-  std::vector<Obstacle> obstacles;
+  std::vector<NomadObstacle> obstacles;
 };
 
 // What a group's `reschedule` block allows.
@@ -130,7 +130,7 @@ struct NomadJob : Owner {
 
   // Only in the inventory.
   std::optional<NomadDeployment> deployment;  // The newest one.
-  std::vector<Obstacle> obstacles;
+  std::vector<NomadObstacle> obstacles;
 
   // Only in a JobRecord.
   std::uint64_t spec_hash = 0;       // Equal for a version and its copy.

@@ -27,11 +27,22 @@ enum class Kind : std::uint8_t {
   kResourceFlavor,
   kAdmissionCheck,
   kTopology,
+  kKueueConfig,
   kNamespace,
   kVolumeClaim,
   kDeviceSlice,
   kDeviceClaim,
   kDisruptionBudget,
+  kPriorityClass,
+  kWorkloadPriorityClass,
+  kGang,
+  kGangQueue,
+  kLimitRange,
+  kResourceQuota,
+  kRuntimeClass,
+  kTrainingRuntime,
+  kMultiKueueConfig,
+  kMultiKueueCluster,
 };
 
 struct OwnerRef {
@@ -65,6 +76,7 @@ struct Object {
   Text uid;  // Never empty: a source makes one up for input that has none.
   Time created_at;
   Time deletion_due_at;  // Set once it is being deleted: the end of its grace period, which can lie ahead.
+  Text finalizers;       // Joined by commas.
   Labels labels;
   Labels annotations;  // Only those that the model reads: others can hold env values and command lines.
   SharedList<OwnerRef> owners;

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <initializer_list>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,12 +16,15 @@
 
 namespace runlens {
 
+class Phrase;
+
 // Something that a verdict names, and that not every caller may see.
 struct Reference {
   Text kind;  // "Pod", "Node", "ClusterQueue", or a run's kind.
   Text ns;
   Text name;
-  Text run_id;  // Set for a run.
+  Text run_id;              // Set for a run.
+  bool is_missing = false;  // It does not exist, or could not be read.
 
   bool operator==(const Reference&) const = default;
 };
@@ -34,11 +38,12 @@ struct LogQuote {
 
 // Words that tell of more than their own run. Put no name in them that the topic does not cover.
 struct Restricted {
-  enum class Topic : std::uint8_t { kNodes, kQuota, kRuns };
+  enum class Topic : std::uint8_t { kNodes, kQuota, kRuns, kLogs };
 
   Topic topic = Topic::kNodes;
-  std::vector<Text> namespaces;  // Of those runs.
-  std::string otherwise;         // For a reader who may not see the topic.
+  std::vector<Text> namespaces;         // Of those runs.
+  std::string otherwise;                // For a reader who may not see the topic.
+  std::shared_ptr<const Phrase> words;  // The same text with its references, if it has any. Not stored.
 };
 
 // Words that say how long ago something happened.

@@ -30,7 +30,8 @@ struct Container {
   Role role = Role::kMain;
   Restart restart = Restart::kAsThePod;
   bool has_probe = false;  // A readiness or startup probe. Without one it is ready as soon as it starts.
-  Resources requests;      // A limit stands in for a request that is missing.
+  bool has_host_port = false;
+  Resources requests;  // A limit stands in for a request that is missing.
   Resources limits;
   SharedList<RestartRule> restart_rules;
 

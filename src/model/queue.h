@@ -46,22 +46,56 @@ struct QueueState {
   bool is_stopped() const { return !stop_policy.empty() && stop_policy != "None"; }
 };
 
+// Whom a ClusterQueue's Workloads may preempt. Each policy is Never when empty.
+struct PreemptionPolicy {
+  Text within_queue;           // LowerPriority or LowerOrNewerEqualPriority.
+  Text reclaim_within_cohort;  // LowerPriority or Any.
+  Text borrow_within_cohort;   // LowerPriority.
+  std::optional<std::int32_t> max_priority_threshold;
+};
+
+// When the search through a resource group's flavors stops.
+struct FlavorFungibility {
+  Text when_can_borrow;   // It stops, unless this is TryNextFlavor.
+  Text when_can_preempt;  // It goes on, if this is TryNextFlavor or empty.
+  Text preference;        // PreemptionOverBorrowing, or BorrowingOverPreemption when empty.
+};
+
+struct CheckRule {
+  Text name;
+  std::vector<Text> flavors;  // Empty for all.
+};
+
 struct ClusterQueue : ObjectOf<Kind::kClusterQueue> {
   QueueState state;
   Text cohort;
   std::vector<ResourceGroup> resource_groups;
   Text strategy;                               // StrictFIFO, or BestEffortFIFO when empty.
   std::optional<Selector> namespace_selector;  // Absent matches no namespace.
-  std::vector<Text> admission_checks;
+  std::vector<CheckRule> admission_checks;
+  PreemptionPolicy preemption;
+  FlavorFungibility fungibility;
+  double fair_weight = 1;
+  bool reports_fair_share = false;  // Its status does so only while fair sharing is on.
+  Text admission_mode;
+
+  bool is_strict() const { return strategy == "StrictFIFO"; }
+  // Asks for admission fair sharing, which Kueue's configuration must turn on too.
+  bool orders_by_usage() const { return admission_mode == "UsageBasedAdmissionFairSharing"; }
 };
 
 struct LocalQueue : ObjectOf<Kind::kLocalQueue> {
   QueueState state;
   Text cluster_queue;
+  double fair_weight = 1;
+  // Under admission fair sharing: its decaying usage in whole units, and when that was last sampled.
+  SmallMap<double> consumed;
+  Time consumed_at;
 };
 
 struct Cohort : ObjectOf<Kind::kCohort> {
   Text parent;
+  double fair_weight = 1;
   std::vector<ResourceGroup> resource_groups;
 };
 
@@ -74,7 +108,15 @@ struct ResourceFlavor : ObjectOf<Kind::kResourceFlavor> {
 
 struct AdmissionCheck : ObjectOf<Kind::kAdmissionCheck> {
   Text controller;
+  Text parameters;  // The name of its settings: for MultiKueue, a MultiKueueConfig.
 };
+
+struct MultiKueueConfig : ObjectOf<Kind::kMultiKueueConfig> {
+  std::vector<Text> workers;  // Names of MultiKueueClusters.
+};
+
+// A manager's link to one worker, whose state is the condition Active. The worker's address is not read.
+struct MultiKueueCluster : ObjectOf<Kind::kMultiKueueCluster> {};
 
 struct Topology : ObjectOf<Kind::kTopology> {
   std::vector<Text> levels;  // Node labels, widest first.

@@ -14,6 +14,15 @@ const Labels& Run::labels() const {
   return pods.empty() ? kNone : pods.front().pod->labels;
 }
 
+bool Run::IsSelectedBy(const Selector& selector) const {
+  if (selector.empty() || pods.empty()) return selector.Matches(labels());
+  return std::ranges::any_of(pods, [&](const RunPod& member) {
+    Labels merged = labels();
+    merged.AddMissing(member.pod->labels);
+    return selector.Matches(merged);
+  });
+}
+
 const Text& Run::FindTag(std::string_view key) const {
   static const Text kNone;
   if (root != nullptr && !root->AnnotationOrLabel(key).empty()) return root->AnnotationOrLabel(key);

@@ -9,6 +9,7 @@
 
 #include "model/owner.h"
 #include "model/pod.h"
+#include "model/selector.h"
 #include "model/workload.h"
 
 namespace runlens {
@@ -72,6 +73,7 @@ struct Run {
   Amount gpus_requested = 0;
   Amount gpus_held = 0;
   Text local_queue;
+  Text submitter;  // As its objects claim. Empty if none does.
 
   // The middle of its id, as kubectl takes it: "job", "job.batch.volcano.sh".
   std::string_view typed_kind() const;
@@ -79,6 +81,8 @@ struct Run {
   bool is_leftover() const { return root == nullptr && outcome == Outcome::kStopped; }
   // Those of its root, or else of its first pod.
   const Labels& labels() const;
+  // By its own labels, and where those say nothing by one of its pods', so that "team!=a" still leaves team a out.
+  bool IsSelectedBy(const Selector& selector) const;
   // An annotation or label of its root, its owners or its pods, in that order.
   const Text& FindTag(std::string_view key) const;
   // Where its pods are or were bound, sorted.

@@ -9,7 +9,9 @@
 #include <string_view>
 #include <utility>
 #include "model/cause.h"
+#include "model/permission.h"
 #include "model/phrase.h"
+#include "model/progress.h"
 
 namespace runlens {
 
@@ -19,8 +21,10 @@ struct Evidence {
   enum Role : std::uint8_t {
     kDetail,
     kCulprit,       // Introduces the pod that is blamed.
-    kOwnNamespace,  // Of a queue, but tells only of the run's own namespace.
+    kOwnNamespace,  // Of a queue, but only about the run's own namespace.
     kMeanwhile,     // What its pods still do.
+    kError,         // The line of a log that says what went wrong.
+    kLastLine,      // The last line of a log in which none says so.
   };
 
   Source source = kPod;
@@ -44,6 +48,8 @@ struct Step {
   Phrase text;
   Program program = Program::kNone;
   Lasts lasts = Lasts::kForEver;
+  std::optional<Permission> needs;  // Of a command, where that is known.
+  Phrase if_denied;                 // The advice that replaces it for a user without that permission.
 };
 
 // `phrase` as it reads once what `lasts` so long is over.
@@ -71,7 +77,16 @@ struct Verdict {
   std::vector<Text> victims;  // Pods that died only because another did.
   std::vector<Evidence> evidence;
   std::vector<Step> next_steps;
-  std::vector<std::string> errors;  // What could not be read, and would have said more.
+  std::vector<std::string> errors;   // What could not be read, and would have said more.
+  std::optional<Progress> progress;  // Of an active run. It takes the right to its logs, and is not stored.
 };
+
+// The line of a log that it rests on: an error, or else a last line. Null if it has neither.
+inline const Evidence* TellingLineOf(const Verdict& verdict) {
+  for (const Evidence& evidence : verdict.evidence) {
+    if (evidence.role == Evidence::kError || evidence.role == Evidence::kLastLine) return &evidence;
+  }
+  return nullptr;
+}
 
 }  // namespace runlens

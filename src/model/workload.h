@@ -45,6 +45,7 @@ struct Workload : ObjectOf<Kind::kWorkload> {
   std::int32_t priority = 0;
   Text priority_class;
   bool active = true;
+  std::optional<std::int32_t> max_execution_seconds;  // Counted while it is admitted.
   std::vector<PodSet> pod_sets;
 
   Text cluster_queue;  // Set once quota is reserved, and kept when it finishes.
@@ -53,9 +54,12 @@ struct Workload : ObjectOf<Kind::kWorkload> {
   std::vector<PodSetCount> reclaimable;
   std::vector<PodSetRequests> requests;  // Kueue's own sum for a pending Workload.
   std::vector<EvictionCount> evictions;
-  Time requeue_at;  // Can lie ahead.
+  std::int32_t past_execution_seconds = 0;  // In its earlier admissions.
+  Time requeue_at;                          // Can lie ahead.
   std::vector<Text> unhealthy_nodes;
-  Text worker_cluster;  // Where MultiKueue runs it.
+  // On a MultiKueue manager, by the names of MultiKueueClusters: where it runs, or until then where it is offered.
+  Text worker_cluster;
+  std::vector<Text> nominated_workers;
 
   bool is_finished() const { return TrueCondition("Finished") != nullptr; }
   bool holds_quota() const { return !is_finished() && TrueCondition("QuotaReserved") != nullptr; }

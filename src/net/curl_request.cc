@@ -1,10 +1,12 @@
 #include "net/curl_request.h"
 
 #include <algorithm>
-#include <filesystem>
+#include <mutex>
 #include <system_error>
 
 #include "base/text/strings.h"
+#include "net/descriptor_limit.h"
+#include "net/system_authorities.h"
 
 namespace runlens {
 namespace {
@@ -22,33 +24,11 @@ CURLcode InstallMaterial(CURL* /*easy*/, void* context, void* material) {
   return installed ? CURLE_OK : CURLE_SSL_CERTPROBLEM;
 }
 
-// Such a folder is searched on demand, whereas parsing the whole bundle costs each connection tens of milliseconds.
-bool HasHashedAuthorities(CURL* easy) {
-  char* folder = nullptr;
-  curl_easy_getinfo(easy, CURLINFO_CAPATH, &folder);
-  if (folder == nullptr) return false;
-  std::error_code error;
-  for (std::filesystem::directory_iterator file(folder, error); !error && file != end(file); file.increment(error)) {
-    if (file->path().extension() == ".0") return true;
-  }
-  return false;
-}
-
-void TrustSystemAuthorities(CURL* easy) {
-  static const bool kHashed = HasHashedAuthorities(easy);
-  const std::string file = Environment("SSL_CERT_FILE");
-  const std::string folder = Environment("SSL_CERT_DIR");
-  if (kHashed || !file.empty()) SetText(easy, CURLOPT_CAINFO, file);
-  if (!folder.empty()) SetText(easy, CURLOPT_CAPATH, folder);
-}
-
 void ApplyTls(CURL* easy, const TlsOptions& tls, const TlsMaterial& material) {
-  if (tls.ca_pem.empty() && !tls.skip_verification) {
-    TrustSystemAuthorities(easy);
-  } else {
-    SetText(easy, CURLOPT_CAINFO, "");
-    SetText(easy, CURLOPT_CAPATH, "");
-  }
+  const bool trusts_system = tls.ca_pem.empty() && !tls.skip_verification;
+  const SystemAuthorities system = trusts_system ? FindSystemAuthorities() : SystemAuthorities();
+  SetText(easy, CURLOPT_CAINFO, system.file);
+  SetText(easy, CURLOPT_CAPATH, system.folder);
   // As in Go programs, this holds for an https proxy too.
   curl_easy_setopt(easy, CURLOPT_SSL_CTX_FUNCTION, InstallMaterial);
   curl_easy_setopt(easy, CURLOPT_SSL_CTX_DATA, &material);
@@ -123,6 +103,14 @@ constexpr FailureRow kFailures[] = {
 
 }  // namespace
 
+void SetUpCurl() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    RaiseDescriptorLimit();
+  });
+}
+
 void CurlRequest::Append(List& list, const std::string& line) {
   list.reset(curl_slist_append(list.release(), line.c_str()));
 }
@@ -149,6 +137,8 @@ Result<void> CurlRequest::ApplyProxy(CURL* easy, const HttpClientOptions& option
     const Result<Url> parsed = Url::Parse(proxy);
     if (!parsed) return Wrap(parsed.error(), "proxy");
     proxy_ = parsed->Authority();
+    SetText(easy, CURLOPT_PROXY_CAINFO, FindSystemAuthorities().file);
+    SetText(easy, CURLOPT_PROXY_CAPATH, FindSystemAuthorities().folder);
     SetNumber(easy, CURLOPT_PROXYPORT, ParseInteger(parsed->PortOrDefault()).value_or(0));
   }
   // Empty strings keep libcurl from reading the environment by its own rules.
@@ -186,6 +176,16 @@ Result<void> CurlRequest::Apply(CURL* easy, const HttpClientOptions& options, co
   curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers_.get());
   curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, detail_.data());
   return {};
+}
+
+void CurlRequest::AllowMultiplexing(CURL* easy, const HttpRequest& request) {
+  // Only a TLS handshake offers HTTP/2, so without one there is nothing to wait for.
+  if (!request.url.starts_with("https://")) return;
+  SetNumber(easy, CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_2TLS);
+  SetNumber(easy, CURLOPT_PIPEWAIT, 1);
+  // When one stream's buffer is full, libcurl 7.88 pauses the whole connection, and then can miss that another was
+  // reset. This is only address space: a page counts as memory once it is touched.
+  SetNumber(easy, CURLOPT_BUFFERSIZE, kMostSharedReplyBytes + (64 << 10));
 }
 
 Error CurlRequest::Explain(CURL* easy, CURLcode code) const {

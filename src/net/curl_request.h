@@ -12,12 +12,17 @@
 
 namespace runlens {
 
+// Call it before any other use of libcurl. Only the first call does anything. Thread-safe.
+void SetUpCurl();
+
 // Puts one request into libcurl's terms, and libcurl's failures into plain words. For HttpClient alone.
 // Must outlive the transfer, because libcurl points into it.
 class CurlRequest {
  public:
   Result<void> Apply(CURL* easy, const HttpClientOptions& options, const TlsMaterial& material,
                      const HttpRequest& request);
+  // After Apply: lets the transfer share an HTTP/2 connection with the others of its multi handle.
+  static void AllowMultiplexing(CURL* easy, const HttpRequest& request);
   Error Explain(CURL* easy, CURLcode code) const;
 
  private:

@@ -10,9 +10,10 @@
 #include <vector>
 
 #include "base/io/gzip.h"
-#include "base/text/strings.h"
 #include "net/curl_request.h"
-#include "net/descriptor_limit.h"
+#include "net/curl_waits.h"
+#include "net/multiplexer.h"
+#include "net/reply_head.h"
 
 namespace runlens {
 namespace {
@@ -23,12 +24,6 @@ constexpr std::size_t kMostIdleConnections = 16;
 constexpr std::size_t kBulkBytes = 64 << 10;
 constexpr Duration kShortestGather = 8ms;
 constexpr Duration kLongestGather = 64ms;
-constexpr std::size_t kMostHeaderBytes = std::size_t{1} << 20U;
-
-void SetUpProcess() {
-  curl_global_init(CURL_GLOBAL_DEFAULT);
-  RaiseDescriptorLimit();
-}
 
 // libcurl keeps a connection in the multi handle, which only one thread may use at a time.
 class Connection {
@@ -60,8 +55,7 @@ class Connection {
 class ConnectionPool {
  public:
   std::unique_ptr<Connection> Take() {
-    static std::once_flag once;
-    std::call_once(once, SetUpProcess);
+    SetUpCurl();
     const std::scoped_lock lock(mutex_);
     if (idle_.empty()) return std::make_unique<Connection>();
     std::unique_ptr<Connection> connection = std::move(idle_.back());
@@ -85,12 +79,6 @@ class ConnectionPool {
   std::vector<std::unique_ptr<Connection>> idle_;
 };
 
-bool IsPacked(const HttpRequest& request, const HttpResponse& response) {
-  const bool has_body =
-      request.method != "HEAD" && response.status != 204 && FindHeader(response.headers, "Content-Length") != "0";
-  return has_body && EqualsIgnoringCase(FindHeader(response.headers, "Content-Encoding"), "gzip");
-}
-
 // One request and its reply. The network is read only inside Start and Read.
 class Exchange : public ByteStream {
  public:
@@ -103,7 +91,7 @@ class Exchange : public ByteStream {
   Exchange(const Exchange&) = delete;
   Exchange& operator=(const Exchange&) = delete;
   ~Exchange() override {
-    if (!ended_ && headers_done_) Advance();  // A reader often stops just short of the end: save the connection.
+    if (!ended_ && head_.is_complete()) Advance();  // A reader often stops just short of the end: save the connection.
   }
 
   // Sends the request and waits for the headers.
@@ -111,14 +99,13 @@ class Exchange : public ByteStream {
                              const HttpRequest& request) {
     CURL* easy = connection_->easy();
     RETURN_IF_ERROR(request_.Apply(easy, options, material, request));
-    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, OnHeader);
-    curl_easy_setopt(easy, CURLOPT_HEADERDATA, this);
+    head_.ReceiveFrom(easy);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, OnBody);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, this);
     curl_multi_add_handle(connection_->multi(), easy);
-    WaitUntil([&] { return headers_done_; });
-    is_packed_ = IsPacked(request, response_);
-    if (headers_done_) return std::move(response_);
+    WaitUntil([&] { return head_.is_complete(); });
+    is_packed_ = head_.IsPacked(request);
+    if (head_.is_complete()) return head_.Take();
     return Failure(error_.value_or(Error{Code::kUnavailable, "the server closed the connection without a reply"}));
   }
 
@@ -134,27 +121,9 @@ class Exchange : public ByteStream {
   }
 
  private:
-  static std::size_t OnHeader(char* bytes, std::size_t /*one*/, std::size_t size, void* self) {
-    return static_cast<Exchange*>(self)->AddHeader({bytes, size}) ? size : 0;
-  }
-
   static std::size_t OnBody(char* bytes, std::size_t /*one*/, std::size_t size, void* self) {
     static_cast<Exchange*>(self)->received_.append(bytes, size);
     return size;
-  }
-
-  bool AddHeader(std::string_view line) {
-    if (headers_done_) return true;  // A trailer.
-    if (line.starts_with("HTTP/")) {
-      response_.status = static_cast<int>(ParseInteger(After(line, " ").substr(0, 3)).value_or(0));
-      response_.headers.clear();
-    } else if (Trim(line).empty()) {
-      headers_done_ = response_.status >= 200;
-    } else {
-      response_.headers.emplace_back(Before(line, ":"), Trim(After(line, ":")));
-    }
-    header_bytes_ += line.size();
-    return header_bytes_ <= kMostHeaderBytes;
   }
 
   // Streams that someone waits on line by line are never packed.
@@ -187,46 +156,31 @@ class Exchange : public ByteStream {
     }
   }
 
-  void GiveUp(std::string_view words, Duration limit) {
+  void GiveUp(Error error) {
     pool_->Clear();  // If the peer has vanished, the idle connections to it are dead too.
-    const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(limit).count();
-    End(Error{Code::kUnavailable,
-              fmt::format("{} {}", words, limit < 1s ? fmt::format("{}ms", milliseconds) : FormatAge(limit))});
-  }
-
-  void WaitForNetwork(Duration longest) {
-    CURLM* multi = connection_->multi();
-    const std::stop_callback wake(stop_, [multi] { curl_multi_wakeup(multi); });
-    curl_multi_poll(multi, nullptr, 0, static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(longest).count()),
-                    nullptr);
+    End(std::move(error));
   }
 
   template <typename Condition>
   void WaitUntil(const Condition& is_met) {
     const Moment waiting_since = std::chrono::steady_clock::now();
-    const auto left = [](Duration limit, Moment since) -> Duration {
-      if (limit == Duration::zero()) return 1h;
-      return std::min<Duration>(limit - (std::chrono::steady_clock::now() - since), 1h);
-    };
     while (!ended_ && !is_met()) {
       if (stop_.stop_requested()) return End(Error{Code::kCancelled, "cancelled"});
-      if (left(timeout_, started_) <= 0s) return GiveUp("timed out after", timeout_);
+      if (TimeLeft(timeout_, started_) <= 0s) return GiveUp(TimedOut(timeout_));
       Advance();
       if (ended_ || is_met()) return;
-      const Duration idle_left = left(idle_timeout_, waiting_since);
-      if (idle_left <= 0s) return GiveUp("timed out: nothing arrived for", idle_timeout_);
-      WaitForNetwork(std::max<Duration>(0s, std::min(idle_left, left(timeout_, started_))));
+      const Duration idle_left = TimeLeft(idle_timeout_, waiting_since);
+      if (idle_left <= 0s) return GiveUp(NothingArrived(idle_timeout_));
+      WaitForNetwork(connection_->multi(), std::min(idle_left, TimeLeft(timeout_, started_)), stop_);
     }
   }
 
   std::shared_ptr<ConnectionPool> pool_;
   CurlRequest request_;
-  HttpResponse response_;
+  ReplyHead head_;
   std::string received_;
-  std::size_t header_bytes_ = 0;
   std::size_t bytes_read_ = 0;
   bool is_packed_ = false;
-  bool headers_done_ = false;
   bool handed_out_ = false;
   bool ended_ = false;
   std::optional<Error> error_;
@@ -244,15 +198,22 @@ class HttpClient::Pool : public ConnectionPool {
   explicit Pool(HttpClientOptions options) : options_(std::move(options)), material_(options_.tls) {}
   const HttpClientOptions& options() const { return options_; }
   const TlsMaterial& material() const { return material_; }
+  Multiplexer& multiplexer() { return multiplexer_; }
 
  private:
   HttpClientOptions options_;
   TlsMaterial material_;
+  Multiplexer multiplexer_{options_, material_};
 };
 
 HttpClient::HttpClient(HttpClientOptions options) : pool_(std::make_shared<Pool>(std::move(options))) {}
 
+void HttpClient::SendAhead(std::span<const HttpRequest> requests) const { pool_->multiplexer().SendAhead(requests); }
+
 Result<HttpResponse> HttpClient::Send(const HttpRequest& request) const {
+  if (request.may_share_connection) {
+    if (std::optional<Result<HttpResponse>> shared = pool_->multiplexer().Send(request)) return *std::move(shared);
+  }
   auto exchange = std::make_unique<Exchange>(pool_, request);
   Result<HttpResponse> response = exchange->Start(pool_->options(), pool_->material(), request);
   if (!response) return response;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stop_token>
 #include <string>
 
@@ -27,6 +29,9 @@ struct HttpClientOptions {
   std::string unix_socket;
 };
 
+// A reply on the shared connection is held whole. One that proves longer than this is asked for again, by itself.
+inline constexpr std::size_t kMostSharedReplyBytes = std::size_t{4} << 20U;
+
 struct HttpRequest {
   std::string method = "GET";
   std::string url;
@@ -36,6 +41,7 @@ struct HttpRequest {
   Duration timeout = Duration::zero();  // For the whole exchange. Zero: none.
   Duration idle_timeout = 60s;          // The longest wait for the next bytes. Zero: none.
   std::stop_token stop;                 // Ends any wait at once, with kCancelled.
+  bool may_share_connection = false;    // With all others that may. For what is short, and safe to repeat.
 };
 
 struct HttpResponse {
@@ -44,9 +50,12 @@ struct HttpResponse {
   // Unpacked. Bytes are taken from the network only as they are read, so a slow reader holds the server back
   // instead of filling memory. Dropping it early closes the connection. It may outlive the client.
   std::unique_ptr<ByteStream> body;
+  Time sent_at;      // By this machine's clock.
+  Time received_at;  // Of the headers.
 };
 
-// Thread-safe. Each exchange has a connection to itself, which is kept for the next one. Redirects are not followed.
+// Thread-safe. Each exchange has a connection to itself, which is kept for the next one, unless it may share one.
+// Redirects are not followed.
 class HttpClient {
  public:
   explicit HttpClient(HttpClientOptions options = {});
@@ -54,6 +63,10 @@ class HttpClient {
   // Returns once the headers have arrived. Any HTTP status is a success; an error says in plain words why there
   // was no reply ("connection refused") and leaves it to the caller to name the server.
   Result<HttpResponse> Send(const HttpRequest& request) const;
+  // Sends `requests` together on the shared connection, as soon as any reply on it is waited for. Those that are out
+  // already are not sent again. A later Send of the same URL and headers takes one's reply, and a reply that is not
+  // taken has no effect.
+  void SendAhead(std::span<const HttpRequest> requests) const;
 
  private:
   class Pool;

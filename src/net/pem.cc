@@ -4,6 +4,11 @@
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
+#include <functional>
+#include <map>
+#include <mutex>
+#include <string>
+
 namespace runlens {
 namespace {
 
@@ -32,21 +37,40 @@ Bundle ReadUntilDamage(std::string_view pem) {
   return read;
 }
 
+PrivateKey ReadPrivateKey(std::string_view pem) {
+  PrivateKey key(PEM_read_bio_PrivateKey(InputOf(pem).get(), nullptr, NoPassphrase, nullptr), EVP_PKEY_free);
+  ERR_clear_error();
+  return key;
+}
+
+// OpenSSL 3 takes a millisecond for each key, and a credential is read when it is checked and again when it is used.
+template <auto kRead>
+auto ReadOnce(std::string_view pem) {
+  constexpr std::size_t kMostKept = 64;
+  static std::mutex mutex;
+  // Never destroyed, as OpenSSL has cleaned up by then.
+  static auto* const kKept = new std::map<std::string, decltype(kRead(pem)), std::less<>>();
+  std::unique_lock lock(mutex);
+  if (const auto kept = kKept->find(pem); kept != kKept->end()) return kept->second;
+  lock.unlock();
+  auto read = kRead(pem);
+  lock.lock();
+  if (kKept->size() == kMostKept) kKept->clear();
+  kKept->emplace(pem, read);
+  return read;
+}
+
 }  // namespace
 
 Result<std::vector<Certificate>> ParseCertificates(std::string_view pem) {
-  const Bundle read = ReadUntilDamage(pem);
+  const Bundle read = ReadOnce<ReadUntilDamage>(pem);
   if (!read.reached_end) return Fail(Code::kInvalid, "certificate {} is damaged or cut short", read.whole.size() + 1);
   if (read.whole.empty()) return Fail(Code::kInvalid, "it holds no PEM certificate");
   return read.whole;
 }
 
-std::vector<Certificate> ReadableCertificates(std::string_view pem) { return ReadUntilDamage(pem).whole; }
+std::vector<Certificate> ReadableCertificates(std::string_view pem) { return ReadOnce<ReadUntilDamage>(pem).whole; }
 
-PrivateKey ParsePrivateKey(std::string_view pem) {
-  PrivateKey key(PEM_read_bio_PrivateKey(InputOf(pem).get(), nullptr, NoPassphrase, nullptr), EVP_PKEY_free);
-  ERR_clear_error();
-  return key;
-}
+PrivateKey ParsePrivateKey(std::string_view pem) { return ReadOnce<ReadPrivateKey>(pem); }
 
 }  // namespace runlens

@@ -12,13 +12,13 @@ TlsMaterial::TlsMaterial(const TlsOptions& tls) {
     X509_STORE_set_flags(authorities_.get(), X509_V_FLAG_PARTIAL_CHAIN);  // An intermediate can be the authority.
     const std::vector<Certificate> certificates = ReadableCertificates(tls.ca_pem);
     for (const auto& certificate : certificates) X509_STORE_add_cert(authorities_.get(), certificate.get());
-    if (certificates.empty()) validity_ = Fail(Code::kInvalid, "the certificate authority is no PEM certificate");
+    if (certificates.empty()) validity_ = Fail(Code::kInvalid, "the certificate authority is not a PEM certificate");
   }
   if (!tls.certificate_pem.empty()) {
     chain_ = ReadableCertificates(tls.certificate_pem);
     key_ = ParsePrivateKey(tls.key_pem.empty() ? tls.certificate_pem : tls.key_pem);
-    if (!key_) validity_ = Fail(Code::kInvalid, "the client key is no PEM private key, or has a passphrase");
-    if (chain_.empty()) validity_ = Fail(Code::kInvalid, "the client certificate is no PEM certificate");
+    if (!key_) validity_ = Fail(Code::kInvalid, "the client key is not a PEM private key, or has a passphrase");
+    if (chain_.empty()) validity_ = Fail(Code::kInvalid, "the client certificate is not a PEM certificate");
   }
   ERR_clear_error();
 }

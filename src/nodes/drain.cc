@@ -30,7 +30,7 @@ std::optional<Outcome> OwnerFate(const Run& run, const Pods& pods, const Snapsho
   const Pod& pod = *pods.front();
   const OwnerRef* reference = pod.owner();
   if (reference == nullptr || !reference->is_controller) {
-    return Outcome{Fate::kLose, "no controller would make its pod again; kubectl drain needs --force"};
+    return Outcome{Fate::kLose, "no controller would recreate its pod; kubectl drain needs --force"};
   }
   const auto after_eviction = KindOf(*reference).after_eviction;
   if (after_eviction == nullptr)
@@ -79,7 +79,7 @@ Outcome Replace(const Tenant& tenant, NodeRoom& room) {
   }
   if (stranded > 0) return {Fate::kStrand, fmt::format("{} would wait: {}", Count(stranded, "pod"), obstacle)};
   return {Fate::kMove, fmt::format("{} would start again elsewhere{}", Count(std::ssize(tenant.pods), "pod"),
-                                   has_claims ? ", if its volume and device claims can follow" : "")};
+                                   has_claims ? ", if its volume and device claims can move with it" : "")};
 }
 
 Outcome Forecast(const Tenant& tenant, NodeRoom& room, const Snapshot& snapshot) {
@@ -87,7 +87,7 @@ Outcome Forecast(const Tenant& tenant, NodeRoom& room, const Snapshot& snapshot)
   if (tenant.is_stopping()) return {Fate::kWait, "it is stopping, and holds its place until its pods have gone"};
   if (run.system == System::kNomad)
     return {Fate::kUnknown, "Nomad decides: see the job's migrate and reschedule blocks"};
-  if (run.is_background) return {Fate::kStay, "a drain leaves DaemonSets and static pods"};
+  if (run.is_background) return {Fate::kStay, "a drain does not evict DaemonSet pods or static pods"};
   if (std::optional<Outcome> outcome = WorstOwnerFate(tenant, snapshot)) return *std::move(outcome);
   if (snapshot.WasRead(Kind::kPod)) return Replace(tenant, room);
   return {Fate::kUnknown, "the room on other nodes is not known, because not all pods were read"};

@@ -1,3 +1,4 @@
 add_layer(operations
-  USES auth base cluster diagnose history inventory logs model nodes queues rights rollout
+  USES activity admission auth base clients/kubernetes cluster diagnose fit forecast history inventory logs model nodes queues rights rollout
+       sources/manifests
   LIBRARIES absl::flat_hash_map absl::flat_hash_set ${RE2})

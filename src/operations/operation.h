@@ -19,6 +19,7 @@
 // Each question is declared once, here. The CLI, the HTTP API and its OpenAPI description are made from these rows.
 namespace runlens {
 
+class RunsElsewhere;
 struct Services;
 
 // The size of a page, unless `limit` gives another.
@@ -65,7 +66,8 @@ struct Request {
   Caller caller;
   Arguments arguments;
   std::stop_token stop;
-  Visibility visibility;  // What the caller may see. Invoke sets it for the handler.
+  Visibility visibility;                           // What the caller may see. Invoke sets it for the handler.
+  std::shared_ptr<const RunsElsewhere> elsewhere;  // Set for a list of several clusters that share runs.
 };
 
 // One JSON document, made piece by piece as it is read. It holds no snapshot, so a slow reader blocks nobody.
@@ -79,6 +81,7 @@ struct Operation {
   std::string_view reply_schema;
   Result<Reply> (*handler)(Services& services, const Request& request);
   Shows shows = Shows::kEverything;
+  std::string_view body;  // The parameter that is the body of its request, which is then a POST. Empty for a GET.
 };
 
 std::span<const Operation* const> Operations();

@@ -1,12 +1,19 @@
 #pragma once
 
+#include <string>
 #include <utility>
+#include <vector>
+
+#include "auth/brief_cache.h"
 #include "cluster/cluster.h"
+#include "forecast/run_times.h"
 #include "history/identity/history_access.h"
 #include "operations/runs/change_feed.h"
 #include "rights/gate.h"
 
 namespace runlens {
+
+class Fleet;
 
 // All that operations answer from, for one cluster. Thread-safe once it is wired.
 struct Services {
@@ -14,10 +21,14 @@ struct Services {
     gate.AlsoAskAbout([this] { return history.Namespaces(); });
   }
 
+  std::string name = "default";  // That of its context.
+  Fleet* fleet = nullptr;        // Null unless there are other clusters.
   Cluster cluster;
   Gate gate{cluster};
   HistoryAccess history{cluster};
   ChangeFeed changes;
+  BriefCache<std::vector<TimedRun>> recorded_times{SystemNow, 10s, 1000};  // By ClusterQueue.
+  BriefCache<bool> has_start_clues{SystemNow, 30s, 1000};  // By ClusterQueue and the version of the Workloads.
 };
 
 }  // namespace runlens

@@ -9,11 +9,14 @@ std::span<const Operation* const> Operations() {
       &RunsOperation(),       //
       &RunOperation(),        //
       &WhyOperation(),        //
+      &FitOperation(),        //
+      &TopOperation(),        //
       &LogsOperation(),       //
       &NodesOperation(),      //
       &QueuesOperation(),     //
       &HistoryOperation(),    //
       &UsageOperation(),      //
+      &ClustersOperation(),   //
   };
   return kOperations;
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "inventory/gpus.h"
+#include "inventory/multikueue.h"
 #include "queues/quota_tree.h"
 
 namespace runlens {
@@ -85,6 +86,7 @@ QuotaGpuSum SumQuotaGpus(const Snapshot& snapshot) {
       const Amount gpus = GpusOfWorkload(*holder.workload);
       if (gpus == 0) continue;
       Add(sum.reserved, gpus);
+      if (IsOnWorker(*holder.workload)) Add(sum.on_workers, gpus);
       Add(holder.workload->is_admitted() ? charges[snapshot.RunOf(*holder.workload).get()] : sum.awaiting_checks, gpus);
     }
   }

@@ -26,6 +26,7 @@ struct QuotaGpuSum {
   Amount unschedulable = 0;
   Amount awaiting_checks = 0;
   Amount without_pods = 0;  // Their pods are gated, not made yet, finished, or in another cluster.
+  Amount on_workers = 0;    // Not a part: those of `without_pods` that MultiKueue has sent to workers.
 };
 
 // Right only if the nodes, and the pods of all namespaces, were read.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "inventory/snapshot.h"
+#include "model/kueue_config.h"
 #include "model/queue.h"
 
 namespace runlens {
@@ -25,6 +26,8 @@ class QueueOrder {
   // Its size and its first, which may be null. These and PositionOf put the line together only when often asked.
   std::size_t CountPending(const Text& cluster_queue);
   const Workload* HeadOf(const Text& cluster_queue);
+  // Those that are ahead of a pending Workload, or would be if it were in the line.
+  std::span<const QueueEntry> AheadOf(const Workload& workload);
   // From 0. Nothing if it does not wait in a queue, or if others may wait there unseen.
   std::optional<std::size_t> PositionOf(const Workload& workload);
   // Whether the Workloads of every namespace that feeds `cluster_queue` were read.
@@ -36,27 +39,32 @@ class QueueOrder {
  private:
   // What one LocalQueue adds to its ClusterQueue's line.
   struct Feeder {
+    double usage = 0;  // Under admission fair sharing, the lightest user goes first.
     std::span<const QueueEntry> pending;
     std::vector<QueueEntry> kept_out;  // Those of them that do not count.
   };
 
   struct Line {
-    std::vector<Feeder> feeders;
+    std::vector<Feeder> feeders;  // By usage.
     std::size_t size = 0;
     const QueueEntry* head = nullptr;
     std::size_t searches = 0;  // Of a feeder, so far.
     std::optional<std::vector<QueueEntry>> merged;
+    std::map<double, std::pair<std::size_t, std::size_t>> tiers;  // By usage: where its feeders' entries start and end.
   };
 
   using ByLocalQueue = std::map<std::pair<Text, Text>, std::vector<const Workload*>>;
 
   Line& LineOf(const Text& cluster_queue);
+  double UsageOf(const LocalQueue* local);
 
   const Snapshot* snapshot_;
   std::optional<std::map<Text, std::vector<const LocalQueue*>>> local_queues_;
   std::map<Text, Line> lines_;
   std::map<Text, ByLocalQueue> reserved_;
   std::map<Text, bool> sees_all_;
+  std::map<const LocalQueue*, double> usages_;
+  const KueueSettings* settings_ = nullptr;
 };
 
 }  // namespace runlens

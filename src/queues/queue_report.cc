@@ -68,7 +68,7 @@ std::vector<QuotaAmounts> ShareOutLoans(const QuotaNode& cohort, const QuotaAmou
   std::map<FlavorResource, std::vector<std::size_t>> owners;
   for (std::size_t i = 0; i < loans.size(); ++i) {
     const QuotaNode& member = *cohort.children()[i];
-    for (const auto& [of, unused] : member.used()) borrowed[of] = SaturatingAdd(borrowed[of], member.Borrowed(of));
+    for (const auto& [of, unused] : member.cells()) borrowed[of] = SaturatingAdd(borrowed[of], member.Borrowed(of));
     for (const auto& [of, unused] : member.subtree()) owners[of].push_back(i);
   }
   for (const auto& [of, members] : owners) {

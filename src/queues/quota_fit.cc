@@ -4,158 +4,131 @@
 #include <optional>
 #include <tuple>
 
-#include "base/text/strings.h"
 #include "inventory/accelerators.h"
+#include "inventory/workload_slices.h"
+#include "queues/flavor_assigner.h"
+#include "queues/kueue_settings.h"
 
 namespace runlens {
 namespace {
 
 using Outcome = QuotaFit::Outcome;
-
-std::int32_t PodsLeft(const Workload& workload, const PodSet& set) {
-  const auto done = std::ranges::find(workload.reclaimable, set.name, &PodSetCount::name);
-  return std::max(set.count, 0) -
-         (done == workload.reclaimable.end() ? 0 : std::clamp(done->count, 0, std::max(set.count, 0)));
-}
-
-// Kueue's own sum has defaults and exclusions applied that the template does not show.
-Resources RequestsOf(const Workload& workload, const PodSet& set) {
-  const std::int32_t pods = PodsToAdmit(workload, set);
-  const std::int32_t left = PodsLeft(workload, set);
-  Resources total;
-  const auto summed = std::ranges::find(workload.requests, set.name, &PodSetRequests::name);
-  if (summed == workload.requests.end()) {
-    AddResources(total, set.spec->requests, pods);
-    return total;
-  }
-  for (const auto& [resource, amount] : summed->total) total[resource] = pods < left ? amount / left * pods : amount;
-  return total;
-}
-
-// Only the labels that the flavor sets can be judged here; the rest are up to the nodes.
-std::optional<std::string> ObjectionTo(const ResourceFlavor& flavor, const PodSpec& spec) {
-  for (const Taint& taint : flavor.node_taints) {
-    const auto tolerates = [&](const Toleration& toleration) { return toleration.Tolerates(taint); };
-    if (taint.effect != "PreferNoSchedule" && std::ranges::none_of(spec.tolerations, tolerates) &&
-        std::ranges::none_of(flavor.tolerations, tolerates)) {
-      return fmt::format("flavor {} has the taint {}, which the pods do not tolerate", flavor.name, taint.ToString());
-    }
-  }
-  const auto clash = [&](const Requirement& wanted) -> std::optional<std::string> {
-    const Text* value = flavor.node_labels.Find(wanted.key);
-    if (value == nullptr || wanted.Accepts(value)) return std::nullopt;
-    return fmt::format("the pods select {}, and flavor {} has {}", wanted.ToString(), flavor.name, *value);
-  };
-  for (const auto& [key, value] : spec.node_selector) {
-    if (auto objection = clash({key, "In", {value}})) return objection;
-  }
-  std::optional<std::string> objection;
-  for (const NodeSelectorTerm& term : spec.node_affinity) {
-    const auto unmet = std::ranges::find_if(term.labels, [&](const Requirement& r) { return clash(r).has_value(); });
-    if (unmet == term.labels.end()) return std::nullopt;
-    objection = clash(*unmet);
-  }
-  return objection;
-}
+using Choices = std::vector<const Demand::Option*>;  // By part. Null where no flavor suits.
 
 Outcome OutcomeOf(const QuotaFit::Shortage& shortage) {
-  if (shortage.need > shortage.maximum) return Outcome::kNeverFits;
+  if (SaturatingAdd(shortage.need, shortage.held) > shortage.maximum) return Outcome::kNeverFits;
   return shortage.need > shortage.available ? Outcome::kMustWait : Outcome::kFits;
 }
 
-// `more` on top of what the Workload's earlier pod sets were given.
-QuotaFit::Shortage Weigh(const FlavorResource& of, Amount more, const QuotaFit& so_far, const QuotaNode& queue) {
-  const auto earlier = so_far.demand.find(of);
-  return {of, SaturatingAdd(more, earlier == so_far.demand.end() ? 0 : earlier->second), queue.Available(of),
-          queue.Potential(of)};
+// What the pod sets so far ask for, at their smallest.
+struct Tally {
+  QuotaCharge need;
+  QuotaCharge held;
+
+  void Add(const Demand& demand, const Demand::Part& part, const Demand::Option& option) {
+    for (std::size_t i = 0; i < part.requests.size(); ++i) {
+      const Demand::Request& request = part.requests[i];
+      AddTo(need, *option.cells[i], demand.AmountOf(part, request, demand.min_counts[part.pod_set]));
+      if (request.held > 0) AddTo(held, *option.cells[i], request.held);
+    }
+  }
+  QuotaFit::Shortage Weigh(const QuotaCell& cell, const QuotaUsage& usage) const {
+    return {cell.of, AmountIn(need, cell), usage.Available(cell), cell.Potential(), AmountIn(held, cell)};
+  }
+};
+
+// How far `option` is from fitting: by its worst resource, and then by the share of that which it lacks.
+std::pair<Outcome, double> Distance(const Tally& with_it, const Demand::Option& option, const QuotaUsage& usage) {
+  std::pair distance(Outcome::kFits, 0.0);
+  for (const QuotaCell* cell : option.cells) {
+    const QuotaFit::Shortage weighed = with_it.Weigh(*cell, usage);
+    const Outcome outcome = OutcomeOf(weighed);
+    if (outcome == Outcome::kFits) continue;
+    const Amount has = outcome == Outcome::kNeverFits ? weighed.maximum : weighed.available;
+    const double share = static_cast<double>(has) / static_cast<double>(std::max<Amount>(weighed.need, 1));
+    distance = std::max(distance, {outcome, 1 - share});
+  }
+  return distance;
 }
 
-// The first flavor that fits, or else the one that lacks the smallest share of what is needed.
-const FlavorQuota* ChooseFlavor(const ResourceGroup& group, const Resources& requests, const PodSpec& spec,
-                                const QuotaNode& queue, const Snapshot& snapshot, QuotaFit& fit) {
-  const FlavorQuota* best = nullptr;
-  std::pair<Outcome, double> best_score;
-  for (const FlavorQuota& flavor : group.flavors) {
-    const auto* object = snapshot.Find<ResourceFlavor>({}, flavor.flavor);
-    if (auto objection = object == nullptr ? std::nullopt : ObjectionTo(*object, spec)) {
-      if (std::ranges::count(fit.objections, *objection) == 0) fit.objections.push_back(*std::move(objection));
-      continue;
+// For each part the first flavor that fits, or else the nearest.
+Choices ChooseNearest(const Demand& demand, const QuotaUsage& usage) {
+  Choices choices;
+  Tally so_far;
+  for (const Demand::Part& part : demand.parts) {
+    const Demand::Option* best = part.options.empty() ? nullptr : &part.options.front();
+    std::pair best_distance(Outcome::kNoFlavor, 0.0);
+    for (std::size_t i = 0; i < part.options.size() && part.options.size() > 1; ++i) {
+      Tally with_it = so_far;
+      with_it.Add(demand, part, part.options[i]);
+      const std::pair distance = Distance(with_it, part.options[i], usage);
+      if (distance < best_distance) std::tie(best, best_distance) = std::pair(&part.options[i], distance);
     }
-    std::pair score(Outcome::kFits, 0.0);
-    for (const auto& [resource, amount] : requests) {
-      const QuotaFit::Shortage weighed = Weigh({flavor.flavor, resource}, amount, fit, queue);
-      const Outcome outcome = OutcomeOf(weighed);
-      const Amount has = outcome == Outcome::kNeverFits ? weighed.maximum : weighed.available;
-      if (outcome != Outcome::kFits) {
-        score = std::max(score, {outcome, 1 - (static_cast<double>(has) / static_cast<double>(weighed.need))});
-      }
-    }
-    if (best == nullptr || score < best_score) std::tie(best, best_score) = std::pair(&flavor, score);
+    if (best != nullptr && &part != &demand.parts.back()) so_far.Add(demand, part, *best);
+    choices.push_back(best);
   }
-  return best;
+  return choices;
 }
 
-void AssignPodSet(const Workload& workload, const PodSet& set, const QuotaNode& queue, const Snapshot& snapshot,
-                  QuotaFit& fit) {
-  const Resources requests = RequestsOf(workload, set);
-  const std::vector<ResourceGroup>& groups = queue.queue()->resource_groups;
-  for (const auto& [resource, amount] : requests) {
-    const auto covers = [&](const ResourceGroup& group) { return std::ranges::count(group.covered, resource) > 0; };
-    if (amount > 0 && std::ranges::none_of(groups, covers)) fit.uncovered.push_back(resource);
-  }
-  std::vector<Text>& flavors = fit.flavors.emplace_back();
-  for (const ResourceGroup& group : groups) {
-    Resources in_group;
-    for (const Text& resource : group.covered) {
-      const Amount amount = resource == "pods" ? PodsToAdmit(workload, set) : requests.Get(resource);
-      if (amount > 0) in_group[resource] = amount;
-    }
-    if (in_group.empty()) continue;
-    const FlavorQuota* flavor = ChooseFlavor(group, in_group, *set.spec, queue, snapshot, fit);
-    if (flavor == nullptr) {
+QuotaFit FitWith(const Choices& choices, const Demand& demand, const QuotaUsage& usage) {
+  QuotaFit fit{.objections = demand.objections, .uncovered = demand.uncovered};
+  fit.flavors.resize(demand.counts.size());
+  Tally tally;
+  for (std::size_t i = 0; i < choices.size(); ++i) {
+    if (choices[i] == nullptr) {
       fit.outcome = Outcome::kNoFlavor;
       continue;
     }
-    flavors.push_back(flavor->flavor);
-    for (const auto& [resource, amount] : in_group) {
-      Amount& sum = fit.demand[{flavor->flavor, resource}];
-      sum = SaturatingAdd(sum, amount);
-    }
+    tally.Add(demand, demand.parts[i], *choices[i]);
+    fit.flavors[demand.parts[i].pod_set].push_back(choices[i]->flavor);
   }
+  for (const CellAmount& part : tally.need) {
+    const QuotaFit::Shortage weighed = tally.Weigh(*part.cell, usage);
+    fit.outcome = std::max(fit.outcome, OutcomeOf(weighed));
+    if (OutcomeOf(weighed) != Outcome::kFits) fit.shortages.push_back(weighed);
+  }
+  std::ranges::sort(fit.shortages, [](const QuotaFit::Shortage& a, const QuotaFit::Shortage& b) {
+    return std::tuple(OutcomeOf(b), IsAccelerator(b.of.resource), a.of) <
+           std::tuple(OutcomeOf(a), IsAccelerator(a.of.resource), b.of);
+  });
+  return fit;
+}
+
+// Kueue tries again from later flavors, which can leave an earlier one to the pod set that has no other.
+std::optional<Choices> ChooseAsKueueRetries(const Demand& demand, const QuotaUsage& usage) {
+  FlavorScan scan;
+  for (int attempt = 0; attempt < kMostFlavorScans; ++attempt) {
+    Assignment assignment = AssignFlavors(demand, demand.min_counts, usage, scan, {});
+    if (assignment.mode == Assignment::Mode::kFit) return std::move(assignment.options);
+    scan = std::move(assignment.next_scan);
+    if (scan.empty()) break;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
-std::int32_t PodsToAdmit(const Workload& workload, const PodSet& set) {
-  return std::min(PodsLeft(workload, set), std::max(set.min_count.value_or(set.count), 0));
-}
-
-const Workload* ReplacedBy(const Workload& workload, const Snapshot& snapshot) {
-  const std::string_view name = After(workload.annotations.Get("kueue.x-k8s.io/workload-slice-replacement-for"), "/");
-  const Workload* replaced = name.empty() ? nullptr : snapshot.Find<Workload>(workload.ns, name);
-  return replaced != nullptr && replaced->holds_quota() ? replaced : nullptr;
+QuotaFit FitToQuota(const Demand& demand, const QuotaUsage& usage) {
+  QuotaFit fit = FitWith(ChooseNearest(demand, usage), demand, usage);
+  const auto has_choice = [](const Demand::Part& part) { return part.options.size() > 1; };
+  const bool sets_compete = demand.counts.size() > 1 && std::ranges::any_of(demand.parts, has_choice);
+  if (!sets_compete || fit.outcome == Outcome::kFits || fit.outcome == Outcome::kNoFlavor) return fit;
+  std::optional<Choices> choices = ChooseAsKueueRetries(demand, usage);
+  if (!choices && fit.outcome == Outcome::kNeverFits) choices = ChooseAsKueueRetries(demand, usage.Emptied());
+  return choices ? FitWith(*choices, demand, usage) : fit;
 }
 
 QuotaFit FitToQuota(const Workload& workload, const QuotaNode& queue, const Snapshot& snapshot) {
-  QuotaFit fit;
-  for (const PodSet& set : workload.pod_sets) AssignPodSet(workload, set, queue, snapshot, fit);
-  std::ranges::stable_partition(fit.uncovered, IsAccelerator);
-  // An elastic job that grows is charged only the difference.
-  if (const Workload* replaced = ReplacedBy(workload, snapshot)) {
-    for (const auto& [of, held] : ChargeOf(*replaced)) {
-      if (const auto need = fit.demand.find(of); need != fit.demand.end())
-        need->second = std::max<Amount>(need->second - held, 0);
-    }
-  }
-  for (const auto& [of, need] : fit.demand) {
-    const QuotaFit::Shortage weighed = Weigh(of, 0, fit, queue);
-    fit.outcome = std::max(fit.outcome, OutcomeOf(weighed));
-    if (OutcomeOf(weighed) != Outcome::kFits) fit.shortages.push_back(weighed);
-  }
-  std::ranges::stable_sort(fit.shortages, std::greater(), [](const QuotaFit::Shortage& shortage) {
-    return std::pair(OutcomeOf(shortage), IsAccelerator(shortage.of.resource));
-  });
-  return fit;
+  const auto find_flavor = [&](const Text& name) { return snapshot.Find<ResourceFlavor>({}, name); };
+  return FitToQuota(
+      DemandOf(workload, queue, {find_flavor, FindKueueSettings(snapshot), ReplacedBy(workload, snapshot)}),
+      queue.usage());
+}
+
+const Workload* ReplacedBy(const Workload& workload, const Snapshot& snapshot) {
+  const std::string_view name = NameOfReplacedSlice(workload);
+  const Workload* replaced = name.empty() ? nullptr : snapshot.Find<Workload>(workload.ns, name);
+  return replaced != nullptr && replaced->holds_quota() ? replaced : nullptr;
 }
 
 PodSpec WithFlavors(PodSpec spec, const std::vector<Text>& flavors, const Snapshot& snapshot) {

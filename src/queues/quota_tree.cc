@@ -1,16 +1,10 @@
 #include "queues/quota_tree.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace runlens {
 namespace {
-
-Amount Excess(Amount amount, Amount over) { return std::max<Amount>(SaturatingAdd(amount, -over), 0); }
-
-void AddTo(QuotaAmounts& amounts, const FlavorResource& of, Amount more) {
-  Amount& sum = amounts[of];
-  sum = SaturatingAdd(sum, more);
-}
 
 std::map<FlavorResource, ResourceQuota> QuotasOf(const std::vector<ResourceGroup>& groups) {
   std::map<FlavorResource, ResourceQuota> quotas;
@@ -21,6 +15,8 @@ std::map<FlavorResource, ResourceQuota> QuotasOf(const std::vector<ResourceGroup
   }
   return quotas;
 }
+
+}  // namespace
 
 // The queue's status lags its Workloads, and the Workloads can be unreadable. Whichever says more is nearer.
 QuotaAmounts ReservedIn(const ClusterQueue& queue, const Snapshot& snapshot) {
@@ -37,8 +33,6 @@ QuotaAmounts ReservedIn(const ClusterQueue& queue, const Snapshot& snapshot) {
   return reserved;
 }
 
-}  // namespace
-
 std::vector<const QuotaNode*> QuotaNode::Queues() const {
   if (queue_ != nullptr) return {this};
   std::vector<const QuotaNode*> queues;
@@ -52,84 +46,111 @@ const ResourceQuota& QuotaNode::QuotaOf(const FlavorResource& of) const {
   return found == quotas_.end() ? kNone : found->second;
 }
 
-Amount QuotaNode::Used(const FlavorResource& of) const { return At(used_, of); }
+const QuotaCell* QuotaNode::FindCell(const FlavorResource& of) const {
+  const auto found = cells_.find(of);
+  return found == cells_.end() ? nullptr : &found->second;
+}
+
+const QuotaCell* QuotaNode::NearestCell(const FlavorResource& of) const {
+  const QuotaCell* cell = FindCell(of);
+  return cell != nullptr || parent_ == nullptr ? cell : parent_->NearestCell(of);
+}
+
+Amount QuotaNode::Used(const FlavorResource& of) const {
+  const QuotaCell* cell = FindCell(of);
+  return cell == nullptr ? 0 : usage_->Used(*cell);
+}
 
 Amount QuotaNode::Borrowed(const FlavorResource& of) const {
-  return parent_ == nullptr ? 0 : Excess(Used(of), At(subtree_, of));
+  const QuotaCell* cell = FindCell(of);
+  return cell == nullptr ? 0 : usage_->Borrowed(*cell);
 }
 
-// What it never lends.
-Amount QuotaNode::Kept(const FlavorResource& of) const {
-  const std::optional<Amount>& lending_limit = QuotaOf(of).lending_limit;
-  return lending_limit ? Excess(At(subtree_, of), *lending_limit) : 0;
+Amount QuotaNode::Available(const FlavorResource& of) const {
+  const QuotaCell* cell = NearestCell(of);
+  return cell == nullptr ? 0 : usage_->Available(*cell);
 }
-
-// Negative where more is reserved than there now is, which a child must see before it adds what it keeps.
-Amount QuotaNode::Headroom(const FlavorResource& of) const {
-  if (parent_ == nullptr) return SaturatingAdd(At(subtree_, of), -Used(of));
-  const Amount kept = Kept(of);
-  Amount from_parent = parent_->Headroom(of);
-  if (const std::optional<Amount>& limit = QuotaOf(of).borrowing_limit) {
-    from_parent = std::min(from_parent, SaturatingAdd(At(subtree_, of) - kept - Excess(Used(of), kept), *limit));
-  }
-  return SaturatingAdd(Excess(kept, Used(of)), from_parent);
-}
-
-Amount QuotaNode::Available(const FlavorResource& of) const { return std::max<Amount>(Headroom(of), 0); }
 
 Amount QuotaNode::Potential(const FlavorResource& of) const {
-  if (parent_ == nullptr) return At(subtree_, of);
-  const Amount reachable = SaturatingAdd(Kept(of), parent_->Potential(of));
-  const std::optional<Amount>& limit = QuotaOf(of).borrowing_limit;
-  return limit ? std::min(reachable, SaturatingAdd(At(subtree_, of), *limit)) : reachable;
+  const QuotaCell* cell = NearestCell(of);
+  return cell == nullptr ? 0 : cell->Potential();
 }
 
-void QuotaNode::Charge(const FlavorResource& of, Amount amount) {
-  const Amount before = Excess(Used(of), Kept(of));
-  AddTo(used_, of, amount);
-  if (parent_ != nullptr) parent_->Charge(of, Excess(Used(of), Kept(of)) - before);
-}
+QuotaTree::QuotaTree(const Snapshot& snapshot)
+    : QuotaTree(snapshot.All<Cohort>(), snapshot.All<ClusterQueue>(),
+                [&snapshot](const ClusterQueue& queue) { return ReservedIn(queue, snapshot); }) {}
 
-QuotaTree::QuotaTree(const Snapshot& snapshot) : snapshot_(&snapshot) {
+QuotaTree::QuotaTree(std::span<const Cohort* const> cohorts, std::span<const ClusterQueue* const> queues,
+                     Reservations reserved)
+    : reserved_(std::move(reserved)) {
   const auto adopt = [&](QuotaNode& child, const Text& cohort) {
     // Cohorts that are each other's parents would have no root.
-    if (cohort.empty() || &CohortNamed(cohort).root() == &child) return;
-    child.parent_ = &CohortNamed(cohort);
+    if (cohort.empty() || &NodeNamed(cohorts_, cohort).root() == &child) return;
+    child.parent_ = &NodeNamed(cohorts_, cohort);
     child.parent_->children_.push_back(&child);
   };
-  for (const Cohort* cohort : snapshot.All<Cohort>()) {
-    QuotaNode& node = CohortNamed(cohort->name);
+  for (const Cohort* cohort : cohorts) {
+    QuotaNode& node = NodeNamed(cohorts_, cohort->name);
     node.quotas_ = QuotasOf(cohort->resource_groups);
+    node.fair_weight_ = cohort->fair_weight;
     adopt(node, cohort->parent);
   }
-  for (const ClusterQueue* queue : snapshot.All<ClusterQueue>()) {
-    QuotaNode& node = queues_[queue->name];
-    node.name_ = queue->name;
+  for (const ClusterQueue* queue : queues) {
+    QuotaNode& node = NodeNamed(queues_, queue->name);
     node.queue_ = queue;
+    node.fair_weight_ = queue->fair_weight;
     adopt(node, queue->cohort);
   }
 }
 
-QuotaNode& QuotaTree::CohortNamed(const Text& name) {
-  QuotaNode& node = cohorts_[name];
-  node.name_ = name;
-  return node;
+QuotaNode& QuotaTree::NodeNamed(std::map<Text, QuotaNode>& nodes, const Text& name) {
+  const auto [found, is_new] = nodes.try_emplace(name);
+  if (is_new) {
+    found->second.name_ = name;
+    found->second.id_ = size() - 1;
+  }
+  return found->second;
+}
+
+QuotaCell& QuotaTree::CellOf(QuotaNode& node, const FlavorResource& of) {
+  const auto [found, is_new] = node.cells_.try_emplace(of);
+  if (is_new) found->second = {.of = of, .node = &node, .index = usage_.AddCell()};
+  return found->second;
 }
 
 void QuotaTree::Sum(QuotaNode& node) {
-  if (node.is_summed_) return;
-  node.is_summed_ = true;
+  if (node.usage_ != nullptr) return;
+  node.usage_ = &usage_;
   if (node.queue_ != nullptr) {
     node.quotas_ = QuotasOf(node.queue_->resource_groups);
     node.queue_count_ = 1;
-    node.used_ = ReservedIn(*node.queue_, *snapshot_);
   }
   for (const auto& [of, quota] : node.quotas_) node.subtree_[of] = std::max<Amount>(quota.nominal, 0);
   for (QuotaNode* child : node.children_) {
     Sum(*child);
     node.queue_count_ += child->queue_count_;
-    for (const auto& [of, amount] : child->subtree_) AddTo(node.subtree_, of, amount - child->Kept(of));
-    for (const auto& [of, amount] : child->used_) AddTo(node.used_, of, Excess(amount, child->Kept(of)));
+    node.height_ = std::max(node.height_, child->height_ + 1);
+    for (const auto& [of, amount] : child->subtree_)
+      node.subtree_[of] = SaturatingAdd(node.subtree_[of], amount - child->cells_[of].kept);
+  }
+  for (const auto& [of, amount] : node.subtree_) {
+    const ResourceQuota& quota = node.QuotaOf(of);
+    QuotaCell& cell = CellOf(node, of);
+    cell.subtree = amount;
+    cell.kept = amount - std::clamp<Amount>(quota.lending_limit.value_or(amount), 0, amount);
+    cell.borrowing_limit = quota.borrowing_limit;
+  }
+  // Its cells have no parents yet, so a charge stays here.
+  if (node.queue_ != nullptr) {
+    for (const auto& [of, amount] : reserved_(*node.queue_)) usage_.Charge(CellOf(node, of), amount);
+  }
+  for (QuotaNode* child : node.children_) {
+    for (auto& [of, cell] : child->cells_) {
+      QuotaCell& above = CellOf(node, of);
+      cell.parent = &above;
+      above.children.push_back(&cell);
+      usage_.Charge(above, std::max(usage_.Used(cell), cell.kept) - cell.kept);
+    }
   }
 }
 
@@ -152,11 +173,6 @@ std::vector<const QuotaNode*> QuotaTree::Roots() {
     }
   }
   return roots;
-}
-
-void QuotaTree::Charge(const Text& queue, const QuotaAmounts& amounts, Amount times) {
-  if (FindQueue(queue) == nullptr) return;
-  for (const auto& [of, amount] : amounts) queues_[queue].Charge(of, SaturatingMultiply(amount, times));
 }
 
 }  // namespace runlens

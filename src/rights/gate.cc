@@ -154,6 +154,12 @@ Result<void> Gate::CheckEnough(const Access& access, const Visibility::Grants& g
               access.caller.name);
 }
 
+bool Gate::Denies(const Caller& caller, const Right& right, const std::stop_token& stop) const {
+  if (!IsGuarded()) return false;
+  const Result<void> allowed = authority_->Authorize(caller, right, stop);
+  return !allowed && allowed.error().code == Code::kForbidden;
+}
+
 Result<void> Gate::Recheck(const Access& access, const Visibility& visibility) const {
   if (!IsGuarded()) return {};
   const std::vector<Right> rights = RightsBehind(visibility.grants());

@@ -13,6 +13,7 @@
 namespace runlens {
 
 class Authority;
+struct Right;
 
 // How often an open stream asks again. The answers come from the authority's cache in between.
 inline constexpr std::chrono::seconds kRecheckInterval{1};
@@ -33,6 +34,8 @@ class Gate {
   Result<Visibility> Admit(const Access& access) const;
   // Fails if the caller has since lost a right that `visibility` rests on.
   Result<void> Recheck(const Access& access, const Visibility& visibility) const;
+  // Whether the authority says that `caller` lacks `right`. False if it cannot be asked, so this guards nothing.
+  bool Denies(const Caller& caller, const Right& right, const std::stop_token& stop) const;
 
  private:
   Result<void> AddRuns(const Access& access, Visibility::Grants& grants) const;

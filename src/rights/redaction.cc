@@ -59,8 +59,8 @@ class Redactor {
   // What is said in place of `reference`. Nothing if the caller may see it.
   std::optional<Phrase> StandIn(const Reference& reference) const {
     if (reference.kind == "Node") return If(!visibility_->SeesNodes() && !RanOn(reference.name), "a node");
-    // The only other one without a namespace is the run's own ClusterQueue, which its LocalQueue names.
-    return If(reference.kind != "ClusterQueue" && !Sees(reference.ns), kHiddenRun);
+    // The others without a namespace are the run's own queue and what the run itself names.
+    return If(!reference.ns.empty() && !Sees(reference.ns), kHiddenRun);
   }
 
   Phrase Tell(const Phrase& phrase) const {
@@ -111,6 +111,7 @@ class Redactor {
   }
   bool MaySee(const Restricted& words) const {
     if (words.topic == Restricted::Topic::kNodes) return visibility_->SeesNodes();
+    if (words.topic == Restricted::Topic::kLogs) return visibility_->SeesLogs(run_->system, run_->ns);
     if (words.topic == Restricted::Topic::kQuota) return visibility_->SeesClusterQueues();
     return std::ranges::all_of(words.namespaces, [&](std::string_view ns) { return Sees(ns); });
   }
@@ -159,6 +160,7 @@ RedactedVerdict::RedactedVerdict(const Verdict& verdict, const Run& run, const V
               .summary = redactor.Tell(verdict.summary),
               .victims = verdict.victims};
   if (verdict.culprit && !redactor.StandIn(*verdict.culprit)) verdict_.culprit = verdict.culprit;
+  if (visibility.SeesLogs(run.system, run.ns)) verdict_.progress = verdict.progress;
   for (const std::string& error : verdict.errors) verdict_.errors.push_back(RedactMessage(error, visibility, &run));
   for (Evidence evidence : verdict.evidence) {
     evidence.text = redactor.TellUnlessAllHidden(evidence.text);

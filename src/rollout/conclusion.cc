@@ -20,7 +20,7 @@ std::string WhyNot(const Attempt& attempt) {
 std::string NotDeployed(const Rollout& rollout) {
   // It may well have worked for a while.
   if (rollout.revert && !rollout.attempt.trouble) {
-    return fmt::format("{} was taken back: {}.", TitleOf(rollout), rollout.attempt.ending);
+    return fmt::format("{} was rolled back: {}.", TitleOf(rollout), rollout.attempt.ending);
   }
   const std::string_view fate = rollout.is_batch         ? "failed"
                                 : rollout.attempt.was_up ? "did not stay up"

@@ -75,6 +75,7 @@ bool WasCountedAsDone(const Owner& owner, const Revision* revision) {
 std::string FindHold(const RunView& view, const RevisionHistory& history, const Revision* revision) {
   const Run& run = view.run;
   const Owner& owner = *As<Owner>(run.root.get());
+  if (owner.paused && !view.may_unblock) return "paused until someone who may patch deployments resumes it";
   if (owner.paused) return fmt::format("paused until: kubectl rollout resume deployment/{} -n {}", run.name, run.ns);
   if (history.updates_on_delete && owner.updated < CountPods(owner.pod_sets)) {
     return "its strategy is OnDelete, so the old pods stay until somebody deletes them";
@@ -83,6 +84,10 @@ std::string FindHold(const RunView& view, const RevisionHistory& history, const 
   for (const RunPod& member : run.pods) {
     const bool is_stuck = member.health == PodHealth::kCrashing || member.health == PodHealth::kCannotStart;
     if (is_stuck && !member.pod->is_deleting() && !IsOfRevision(*member.pod, *revision)) {
+      if (!view.may_unblock)
+        return fmt::format(
+            "a broken pod of another revision can hold it up until someone who may delete pods deletes {}",
+            member.pod->name);
       return fmt::format("a broken pod of another revision can hold it up until: kubectl delete pod {} -n {}",
                          member.pod->name, run.ns);
     }
@@ -156,6 +161,16 @@ Attempt Overtaken(const RunView& view, const Revision& revision, Stage stage, st
 
 }  // namespace
 
+std::optional<Permission> PermissionToUnblock(const Run& run) {
+  const Owner* owner = As<Owner>(run.root.get());
+  if (owner == nullptr) return std::nullopt;
+  if (owner->paused)
+    return Permission{
+        .verb = "patch", .group = "apps", .resource = "deployments", .ns = run.ns.str(), .name = run.name.str()};
+  if (KindOf(*owner).starts_pods_in_order) return Permission{.verb = "delete", .resource = "pods", .ns = run.ns.str()};
+  return std::nullopt;
+}
+
 bool HasRevisions(const Run& run) {
   const Owner* owner = As<Owner>(run.root.get());
   return owner != nullptr && owner->group == "apps" && !KindOf(*owner).is_revision;
@@ -195,7 +210,7 @@ Rollout RevisionTracker::Look(const RunView& view, const RevisionHistory& histor
     rollout.attempt = newest;
     if (revisions.size() > 1) rollout.changes = ChangedFields(revisions.rbegin()[1], revisions.back());
   } else if (const Revision& copy = revisions.back(); Undoes(revisions, *target_)) {
-    rollout.attempt = Overtaken(view, *target_, Stage::kFailed, "somebody undid it");
+    rollout.attempt = Overtaken(view, *target_, Stage::kFailed, "somebody rolled it back");
     rollout.revert = {NameOf(copy.former_numbers.empty() ? MissingNumber(revisions) : copy.former_numbers.back()),
                       newest};
     rollout.changes = ChangedFields(copy, *target_);

@@ -16,7 +16,11 @@ struct RunView {
   const Snapshot& snapshot;
   const Verdict& verdict;
   Settling& settling;
+  bool may_unblock = true;  // Whether the user has the permission of PermissionToUnblock.
 };
+
+// What the command needs that `watch` advises when `run` waits for a person. Nothing if it would advise none.
+std::optional<Permission> PermissionToUnblock(const Run& run);
 
 // Whether `run` is a Deployment, a StatefulSet or a DaemonSet.
 bool HasRevisions(const Run& run);

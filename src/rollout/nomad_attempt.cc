@@ -90,7 +90,7 @@ class AttemptReader {
   }
 
   // An evaluation keeps its failures for ever, so only the last word of the scheduler counts.
-  const Obstacle* FindObstacle() const {
+  const NomadObstacle* FindObstacle() const {
     for (const NomadEvaluation& evaluation : record_.evaluations | std::views::reverse) {
       if (evaluation.create_index < job_.modify_index) break;
       if (next_ != nullptr && evaluation.create_index >= next_->modify_index) continue;
@@ -126,7 +126,7 @@ class AttemptReader {
   }
 
   std::optional<Trouble> TroubleOfObstacle() const {
-    const Obstacle* obstacle = FindObstacle();
+    const NomadObstacle* obstacle = FindObstacle();
     if (obstacle == nullptr) return std::nullopt;
     const NomadFault fault = ExplainObstacle(*obstacle, job_);
     // A blocked deployment has no deadline, while a batch job is meant to queue.
@@ -211,11 +211,11 @@ class AttemptReader {
       Supersede();
     } else if (IsBeingScheduled() && last_.empty()) {
       attempt_.stage = Stage::kUnseen;
-      attempt_.waits_for = "the scheduler has not got to it";
+      attempt_.waits_for = "the scheduler has not processed it yet";
     } else if (!IsBeingScheduled() && attempt_.done >= attempt_.wanted) {
       attempt_.stage = Stage::kSucceeded;
     } else if (!IsBeingScheduled() && job_.uses_deployments && !attempt_.trouble && !HasUnjudgedAllocation()) {
-      End(Stage::kFailed, "its deployment did not succeed, and Nomad has since collected the evidence");
+      End(Stage::kFailed, "its deployment did not succeed, and Nomad has since garbage-collected the details");
     }
   }
 
@@ -251,7 +251,7 @@ class AttemptReader {
     } else if (next_ != nullptr && !HasFailedForGood()) {
       Supersede();
     } else if (next_ != nullptr || (is_at_rest && (job_.is_dead || job_.runs_on_every_node()))) {
-      End(Stage::kFailed, last_.empty()   ? "nothing was placed, or Nomad has since collected it"
+      End(Stage::kFailed, last_.empty()   ? "nothing was placed, or Nomad has since garbage-collected it"
                           : failures == 0 ? "it was stopped before it finished, and Nomad does not run it again"
                                           : Count(failures, "allocation") + " failed, and no retry is left");
     } else if (!attempt_.trouble || IsMove(attempt_.trouble->cause)) {

@@ -119,7 +119,7 @@ Rollout RolloutOf(const NomadRelease& release, const JobRecord& record, const No
       const bool is_automatic = last->submitted_at < version->submitted_at;
       rollout.attempt.stage = Stage::kFailed;
       rollout.attempt.ending =
-          is_automatic ? "Nomad reverted it, and has since collected the evidence" : "somebody reverted it";
+          is_automatic ? "Nomad reverted it, and has since garbage-collected the details" : "somebody reverted it";
     }
     rollout.revert = {fmt::format("v{}", *restored), AttemptOf(*last, record, evidence, settling)};
   }

@@ -41,7 +41,7 @@ std::vector<Unproven> FindUnproven(const NomadJob& job, std::span<const Allocati
                           .role = fmt::format("{}/{}", allocation->group, task.name),
                           .place = PlaceOf(*allocation),
                           .doubt = task.restarts > 0 ? fmt::format("task {} has restarted", task.name)
-                                                     : fmt::format("no check vouches for group {}", allocation->group),
+                                                     : fmt::format("group {} has no health check", allocation->group),
                           .started_at = task.state.is_running() ? started_at : Time{},
                           .has_restarted = task.restarts > 0});
     }

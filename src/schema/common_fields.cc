@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
 #include "model/revision.h"
+#include "model/submitter.h"
 
 namespace runlens {
 namespace {
@@ -18,15 +20,20 @@ constexpr std::string_view kKeptAnnotations[] = {
     "batch.kubernetes.io/job-index-failure-count",
     kRevisionAnnotation,
     kRevisionHistoryAnnotation,
+    "gpu-fraction",
+    "gpu-memory",
     "kubectl.kubernetes.io/default-container",
     "kubernetes.io/config.mirror",
     "openrl.client_log_id",
+    "pod-group-name",
+    "scheduling.k8s.io/group-name",
+    "scheduling.volcano.sh/queue-name",
     "volume.kubernetes.io/selected-node",
     "workflows.argoproj.io/node-name",
 };
 
 bool IsKeptAnnotation(std::string_view key) {
-  return std::ranges::count(kKeptAnnotations, key) != 0 ||
+  return std::ranges::count(kKeptAnnotations, key) != 0 || IsSubmitterKey(key) ||
          std::ranges::any_of(kKeptAnnotationPrefixes, [&](std::string_view prefix) { return key.starts_with(prefix); });
 }
 
@@ -60,7 +67,11 @@ Table<Object> MetadataFields() {
       Read<&Object::deletion_due_at>("deletionTimestamp", 9).LiesAhead(),  //
       Read<&Object::labels>("labels", 11),                                 //
       Read<&Object::annotations>("annotations", 12).OnlyKeys(IsKeptAnnotation),
-      Nest<&Object::owners>("ownerReferences", 13, OwnerRefFields()));
+      Nest<&Object::owners>("ownerReferences", 13, OwnerRefFields()),
+      Call("finalizers", 14, Field::Shape::kText, [](Object& object, const FieldValue& value, Reading& reading) {
+        object.finalizers = object.finalizers.empty() ? reading.texts.Intern(value.text)
+                                                      : Text(fmt::format("{}, {}", object.finalizers, value.text));
+      }).List());
   return kTable;
 }
 

@@ -166,6 +166,7 @@ class Row {
   Row List() const { return With(&Field::arity, Field::Arity::kList); }
   Row Map() const { return With(&Field::arity, Field::Arity::kMap); }
   Row OnlyKeys(bool (*wants_key)(std::string_view)) const { return Map().With(&Field::wants_key, wants_key); }
+  Row SavedAs(std::string (*trim)(std::string_view)) const { return With(&Field::trim, trim); }
   Row LiesAhead() const { return With(&Field::note, Field::Note::kLiesAhead); }
 
   template <typename T>

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+#include <utility>
 #include "base/text/strings.h"
 
 namespace runlens {
@@ -28,6 +30,29 @@ PodSet FinishRole(RoleDraft& role, Reading& reading) {
           .count = role.suspended ? 0 : Times(replicas, role.pods_per_replica()),
           .spec = FinishPodSpec(role.pod.spec, reading),
           .required_topology = role.pod.required_topology};
+}
+
+PodTemplate FinishTemplate(RoleDraft role, Reading& reading) {
+  const PodSpecDraft& spec = role.pod.spec;
+  PodTemplate written{.containers = spec.containers,
+                      .pod_level = spec.pod_level,
+                      .overhead = spec.overhead,
+                      .priority_class = spec.priority_class,
+                      .runtime_class = spec.runtime_class,
+                      .node = spec.node,
+                      .kueue_labels = role.pod.kueue_labels,
+                      .has_pod_affinity = spec.has_pod_affinity,
+                      .must_spread = std::ranges::count(spec.spread_policies, Text("DoNotSchedule")) > 0,
+                      .claims_devices = !spec.device_claims.empty()};
+  written.set = FinishRole(role, reading);
+  return written;
+}
+
+void AddPodSet(RoleDraft role, RunManifest& manifest, Reading& reading) {
+  if (std::ranges::count(role.pod.spec.containers, Container::Role::kMain, &Container::role) == 0) {
+    reading.Complain("containers", role.name.empty() ? "is missing" : fmt::format("is missing for {}", role.name));
+  }
+  manifest.pod_sets.push_back(FinishTemplate(std::move(role), reading));
 }
 
 bool FinishMain(OwnerDraft& owner, Reading& reading) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/owner.h"
+#include "model/run_manifest.h"
 #include "schema/common_fields.h"
 #include "schema/pod_spec_fields.h"
 
@@ -22,6 +23,8 @@ struct RoleDraft {
   std::optional<std::int32_t> completions;
   bool suspended = false;
   PodTemplateDraft pod;
+  Text step;                  // In a TrainingRuntime: "trainer", or an initializer.
+  std::vector<Text> targets;  // Of a TrainJob's patch: the roles that it changes.
 
   std::int32_t pods_per_replica() const;
 };
@@ -49,7 +52,24 @@ struct OwnerDraft : Owner {
   Text startup_policy;
   std::vector<FailureRuleDraft> failure_rules;
   bool autoscales = false;
+
+  // Only a manifest needs these.
+  Text priority_class;
+  std::optional<Container> autoscaler;  // Ray's: only its requests and limits.
+  Text submission_mode;
+  Labels cluster_selector;
+  bool shuts_down = false;
+  TrainerRequest trainer;
 };
+
+// How the manifest of one kind is read.
+struct ManifestForm {
+  Table<OwnerDraft> fields;  // All but the metadata.
+  // Fills in the pods of `manifest`, as Kueue would count them.
+  void (*finish)(OwnerDraft& draft, RunManifest& manifest, Reading& reading);
+};
+
+inline Table<OwnerDraft> InSpec(Table<OwnerDraft> spec) { return Fields<OwnerDraft>(Nest("spec", spec)); }
 
 inline auto MainTemplate(std::string_view name, std::uint32_t number = 0) {
   return Nest<&OwnerDraft::main, &RoleDraft::pod>(name, number, PodTemplateFields());
@@ -62,6 +82,9 @@ Table<OwnerDraft> JobSpecFields();
 // `a` times `b`, neither below zero nor past the largest count.
 std::int32_t Times(std::int32_t a, std::int32_t b);
 PodSet FinishRole(RoleDraft& role, Reading& reading);
+PodTemplate FinishTemplate(RoleDraft role, Reading& reading);
+// The same for pods that are to be made as they stand, so it complains of what no cluster would take.
+void AddPodSet(RoleDraft role, RunManifest& manifest, Reading& reading);
 // Turns `main`, or each of `roles`, into a pod set.
 bool FinishMain(OwnerDraft& owner, Reading& reading);
 bool FinishRoles(OwnerDraft& owner, Reading& reading);

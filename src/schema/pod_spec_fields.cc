@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/run_manifest.h"
 #include "schema/common_fields.h"
 
 namespace runlens {
@@ -27,9 +28,13 @@ Table<RestartRule> RestartRuleFields() {
 }
 
 Table<Container> ContainerFields() {
+  const auto port = Fields<Container>(Call(
+      "hostPort", 2, Field::Shape::kInteger,
+      [](Container& container, const FieldValue& value, Reading&) { container.has_host_port |= value.number != 0; }));
   return Fields<Container>(
       Read<&Container::name>("name", 1),                     //
       Read<&Container::image>("image", 2),                   //
+      Nest("ports", 6, port).List(),                         //
       Nest("resources", 8, ResourceFields()),                //
       Present<&Container::has_probe>("readinessProbe", 11),  //
       Present<&Container::has_probe>("startupProbe", 22),
@@ -50,8 +55,10 @@ Table<Spec> AffinityFields() {
       Fields<NodeSelectorTerm>(Nest<&NodeSelectorTerm::labels>("matchExpressions", 1, RequirementFields()),
                                Nest<&NodeSelectorTerm::fields>("matchFields", 2, RequirementFields()));
   const auto required = Fields<Spec>(Nest<&Spec::node_affinity>("nodeSelectorTerms", 1, term));
-  return Fields<Spec>(
-      Nest("nodeAffinity", 1, Fields<Spec>(Nest("requiredDuringSchedulingIgnoredDuringExecution", 1, required))));
+  constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
+  const auto to_pods = Fields<Spec>(Present<&Spec::has_pod_affinity>(kRequired, 0).List());
+  return Fields<Spec>(Nest("nodeAffinity", 1, Fields<Spec>(Nest(kRequired, 1, required))), Nest("podAffinity", to_pods),
+                      Nest("podAntiAffinity", to_pods));
 }
 
 Table<Spec> VolumeFields() {
@@ -64,12 +71,10 @@ Table<Spec> VolumeFields() {
 
 bool IsRequiredTopology(std::string_view key) { return key == "kueue.x-k8s.io/podset-required-topology"; }
 
+bool IsKueueLabel(std::string_view key) { return key == kQueueNameLabel || key == kPriorityClassLabel; }
+
 void DefaultRequestsToLimits(Spec& draft) {
-  for (Container& container : draft.containers) {
-    for (const auto& [resource, limit] : container.limits) {
-      if (!container.requests.Has(resource)) container.requests[resource] = limit;
-    }
-  }
+  for (Container& container : draft.containers) container.requests.AddMissing(container.limits);
   for (const auto& limit : draft.pod_level.limits) {
     const auto asks = [&](const Container& container) { return container.requests.Has(limit.first); };
     if (!asks(draft.pod_level) && std::ranges::none_of(draft.containers, asks)) {
@@ -110,8 +115,11 @@ Table<Spec> PodSpecFields() {
                    Read<&Spec::scheduler>("schedulerName", 19),                      //
                    InitContainers().List(),                                          //
                    Nest<&Spec::tolerations>("tolerations", 22, TolerationFields()),  //
+                   Read<&Spec::priority_class>("priorityClassName"),                 //
                    Read<&Spec::priority>("priority", 25),                            //
-                   Read<&Spec::overhead>("overhead", 32),                            //
+                   Read<&Spec::runtime_class>("runtimeClassName"),                   //
+                   Nest<&Spec::spread_policies>("topologySpreadConstraints", Fields<Text>(Read("whenUnsatisfiable"))),
+                   Read<&Spec::overhead>("overhead", 32),  //
                    Nest<&Spec::scheduling_gates>("schedulingGates", 38, NameFields()),
                    Nest<&Spec::device_claims>("resourceClaims", 39, Fields<Text>(Read("resourceClaimName", 3))),
                    Nest<&Spec::pod_level>("resources", 40, ResourceFields()));
@@ -119,13 +127,16 @@ Table<Spec> PodSpecFields() {
 }
 
 Table<PodTemplateDraft> PodTemplateFields() {
-  static const auto kTable = Fields<PodTemplateDraft>(
-      Nest<&PodTemplateDraft::required_topology>(
-          "metadata", 1,
-          Fields<Text>(Call("annotations", 12, Field::Shape::kText,
-                            [](Text& topology, const FieldValue& value, Reading&) { topology = value.text; })
-                           .OnlyKeys(IsRequiredTopology))),
-      Nest<&PodTemplateDraft::spec>("spec", 2, PodSpecFields()));
+  static const auto kTable = [] {
+    const auto store_topology = [](PodTemplateDraft& pod, const FieldValue& value, Reading&) {
+      pod.required_topology = value.text;
+    };
+    const auto metadata = Fields<PodTemplateDraft>(
+        Read<&PodTemplateDraft::kueue_labels>("labels").OnlyKeys(IsKueueLabel),
+        Call("annotations", 12, Field::Shape::kText, store_topology).OnlyKeys(IsRequiredTopology));
+    return Fields<PodTemplateDraft>(Nest("metadata", 1, metadata),
+                                    Nest<&PodTemplateDraft::spec>("spec", 2, PodSpecFields()));
+  }();
   return kTable;
 }
 

@@ -12,11 +12,16 @@ struct PodSpecDraft : PodSpec {
   Resources overhead;
   Text node;
   std::vector<Text> device_claims;
+  Text priority_class;
+  Text runtime_class;
+  std::vector<Text> spread_policies;
+  bool has_pod_affinity = false;
 };
 
 struct PodTemplateDraft {
   PodSpecDraft spec;
   Text required_topology;
+  Labels kueue_labels;
 };
 
 // {"requests": ..., "limits": ...}

@@ -10,7 +10,7 @@ namespace runlens {
 namespace {
 
 // These can quote a command, a URL or a program's output. Going by name, no kind can forget to mask them.
-constexpr std::string_view kFreeTextFields[] = {"errorMessage", "message", "note", "reason"};
+constexpr std::string_view kFreeTextFields[] = {"error", "errorMessage", "message", "note", "reason"};
 
 }  // namespace
 
@@ -18,7 +18,9 @@ void Reading::StartObject() {
   resource_version.clear();
   generation = 0;
   entries = 0;
+  texts_read = 0;
   problem.clear();
+  problem_path.clear();
 }
 
 void Reading::Complain(std::string_view field, std::string_view complaint) {

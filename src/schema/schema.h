@@ -27,18 +27,32 @@ struct Reading {
   TextPool texts;
   std::vector<PodSpecPtr> recent_specs;
   std::vector<std::pair<std::string, std::string>> recent_messages;  // As read, and as masked.
-  Time newest;  // Of all the times so far that record something past.
+  std::vector<Text> texts_in_order;  // Of the object before, as InternInOrder was given them.
+  Time newest;                       // Of all the times so far that record something past.
 
   // Of the current object.
   std::string resource_version;
   std::int64_t generation = 0;
   std::size_t entries = 0;
+  std::size_t texts_read = 0;
   std::string problem;  // The first thing that was wrong. The walk goes on, to find the object's name.
+  std::vector<std::string> problem_path;  // The keys and indexes that lead to it in JSON, from the inside out.
+  bool refuses_negatives = false;         // For input that no API server has checked.
 
   void StartObject();
   void Complain(std::string_view field, std::string_view complaint);
   // Counts one entry of a list or a map. False past the limit.
   bool AdmitEntry(std::string_view field);
+  // As `texts.Intern`, but it first tries the text that the object before had at this point. Neighbours are mostly
+  // alike, and that spares a hash and a cache miss.
+  Text InternInOrder(std::string_view text) {
+    constexpr std::size_t kMostTexts = 256;
+    if (texts_read == kMostTexts) return texts.Intern(text);
+    if (texts_read == texts_in_order.size()) texts_in_order.emplace_back();
+    Text& earlier = texts_in_order[texts_read++];
+    if (earlier != text) earlier = texts.Intern(text);
+    return earlier;
+  }
   // `message` without its secrets. The view dies with the next call.
   std::string_view Masked(std::string_view message);
 };
@@ -65,7 +79,8 @@ struct Field {
   // Stores one value in `target`. For a message it returns the target of that message's fields.
   void* (*apply)(void* target, const FieldValue& value, Reading& reading) = nullptr;
   const Message* message = nullptr;
-  bool (*wants_key)(std::string_view key) = nullptr;  // Null for all the keys of a map.
+  bool (*wants_key)(std::string_view key) = nullptr;     // Null for all the keys of a map.
+  std::string (*trim)(std::string_view text) = nullptr;  // What a snapshot keeps of a text. Null for all of it.
 
   bool Wants(std::string_view key) const { return wants_key == nullptr || wants_key(key); }
   void ApplyTime(void* target, FieldValue value, Reading& reading) const;
@@ -101,6 +116,7 @@ struct ObjectSchema {
   // For the one API version, if any, whose protobuf numbers differ.
   std::string_view renumbered_version;
   const Message* renumbered_fields = nullptr;
+  bool is_a_guess = false;  // Its kind is unknown, so a field of another shape is passed over.
 };
 
 }  // namespace runlens

@@ -52,7 +52,7 @@ Result<ServerResponse> DashboardAsset(const Call& call) {
 }  // namespace
 
 // They hold nothing of the cluster, and the page must load before it can ask for a token.
-std::vector<Route> DashboardRoutes(Services& /*services*/, const ServerOptions& /*options*/) {
+std::vector<Route> DashboardRoutes(Fleet& /*fleet*/, const ServerOptions& /*options*/) {
   return {
       {.path = "/", .answer = DashboardPage, .is_public = true, .help = "The dashboard.", .content_type = "text/html"},
       {.path = "/assets/{name}",

@@ -1,13 +1,12 @@
-#include "operations/services.h"
 #include "server/routes.h"
 
 namespace runlens {
 
-std::vector<Route> HealthRoutes(Services& services, const ServerOptions& /*options*/) {
+std::vector<Route> HealthRoutes(Fleet& fleet, const ServerOptions& /*options*/) {
   static constexpr std::string_view kType = "text/plain";
   const auto alive = [](const Call& /*call*/) { return MakeResponse(kType, "ok\n"); };
-  const auto ready = [&services, alive](const Call& call) -> Result<ServerResponse> {
-    if (!services.cluster.IsSynced()) return Fail(Code::kUnavailable, "the cluster has not been read yet");
+  const auto ready = [&fleet, alive](const Call& call) -> Result<ServerResponse> {
+    if (!fleet.IsSynced()) return Fail(Code::kUnavailable, "the cluster has not been read yet");
     return alive(call);
   };
   return {
@@ -21,7 +20,7 @@ std::vector<Route> HealthRoutes(Services& services, const ServerOptions& /*optio
        .answer = ready,
        .is_public = true,
        .is_probe = true,
-       .help = "Whether the cluster has been read. 503 until then.",
+       .help = "Whether the cluster has been read, or one of several. 503 until then.",
        .content_type = kType},
   };
 }

@@ -1,6 +1,7 @@
 #include <memory>
 #include <utility>
 
+#include "operations/fleet/fleet_schema.h"
 #include "operations/runs/changes.h"
 #include "server/routes.h"
 
@@ -19,8 +20,15 @@ ServerResponse Unbuffered(std::string_view content_type) {
   return response;
 }
 
-Result<ServerResponse> Inspect(const Operation& operation, Services& services, const Call& call) {
-  Result<Reply> reply = Invoke(operation, services, RequestOf(call));
+Result<ServerResponse> Inspect(const Operation& operation, Fleet& fleet, const Call& call) {
+  Request request = RequestOf(call);
+  if (!operation.body.empty()) {
+    // Proxies log URLs.
+    if (request.arguments.Has(operation.body))
+      return Fail(Code::kInvalid, "{} is the request's body, and no part of its URL", operation.body);
+    request.arguments.Add(operation.body, call.http.body);
+  }
+  Result<Reply> reply = Invoke(operation, fleet, std::move(request));
   RETURN_IF_ERROR(reply);
   // Either argument asks an operation for one JSON value a line, each as soon as it is known.
   const bool is_lines = call.query.GetBoolean("follow") || call.query.GetBoolean("stream");
@@ -28,6 +36,13 @@ Result<ServerResponse> Inspect(const Operation& operation, Services& services, c
   ServerResponse response = Unbuffered(kLinesType);
   response.stream = *std::move(reply);
   return response;
+}
+
+void TakeAsBody(std::string_view name, Route& route) {
+  route.method = "POST";
+  route.request_type = "application/yaml";
+  route.request_schema = R"({"type": "string"})";
+  std::erase_if(route.parameters, [&](const Parameter& parameter) { return parameter.name == name; });
 }
 
 class ChangeEvents final : public EventSource {
@@ -48,8 +63,8 @@ class ChangeEvents final : public EventSource {
   std::unique_ptr<ChangeStream> changes_;
 };
 
-Result<ServerResponse> FollowChanges(Services& services, const Call& call) {
-  Result<std::unique_ptr<ChangeStream>> changes = ChangeStream::Open(services, RequestOf(call), call.http.wake);
+Result<ServerResponse> FollowChanges(Fleet& fleet, const Call& call) {
+  Result<std::unique_ptr<ChangeStream>> changes = OpenChanges(fleet, RequestOf(call), call.http.wake);
   RETURN_IF_ERROR(changes);
   ServerResponse response = Unbuffered(kEventsType);
   response.events = std::make_unique<ChangeEvents>(*std::move(changes));
@@ -58,26 +73,26 @@ Result<ServerResponse> FollowChanges(Services& services, const Call& call) {
 
 }  // namespace
 
-std::vector<Route> InspectRoutes(Services& services, const ServerOptions& /*options*/) {
+std::vector<Route> InspectRoutes(Fleet& fleet, const ServerOptions& /*options*/) {
   std::vector<Route> routes;
   for (const Operation* operation : Operations()) {
-    routes.push_back(
-        {.path = fmt::format("{}{}", kPrefix, operation->name),
-         .answer = [operation, &services](const Call& call) { return Inspect(*operation, services, call); },
-         .rights = NoRights,
-         .help = operation->help,
-         .parameters = operation->parameters,
-         .reply_schema = operation->reply_schema});
+    routes.push_back({.path = fmt::format("{}{}", kPrefix, operation->name),
+                      .answer = [operation, &fleet](const Call& call) { return Inspect(*operation, fleet, call); },
+                      .rights = NoRights,
+                      .help = operation->help,
+                      .parameters = WithClusterParameter(operation->parameters),
+                      .reply_schema = FleetSchemaOf(*operation)});
     if (std::ranges::count(operation->parameters, "stream", &Parameter::name) > 0) {
       routes.back().other_content_types = {kLinesType};
     }
+    if (!operation->body.empty()) TakeAsBody(operation->body, routes.back());
   }
   routes.push_back({.path = fmt::format("{}changes", kPrefix),
-                    .answer = [&services](const Call& call) { return FollowChanges(services, call); },
+                    .answer = [&fleet](const Call& call) { return FollowChanges(fleet, call); },
                     .rights = NoRights,
                     .help = "Server-sent events. `reset`: forget all runs. `run`: the row of a new or changed run. "
                             "`removed`: the `run_id` of one that is gone. `summary`: the counts, after each round.",
-                    .parameters = ChangeStream::Parameters(),
+                    .parameters = WithClusterParameter(ChangeStream::Parameters()),
                     .content_type = kEventsType});
   return routes;
 }

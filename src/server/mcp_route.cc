@@ -21,15 +21,14 @@ std::optional<std::string> WholeHeader(const Fields& headers, std::string_view w
 }
 
 // Streamable HTTP in its simplest form: no session, and each answer is one JSON document.
-Result<ServerResponse> PostToMcp(Services& services, std::size_t max_bytes, const Call& call) {
+Result<ServerResponse> PostToMcp(Fleet& fleet, std::size_t max_bytes, const Call& call) {
   RETURN_IF_ERROR(CheckSameOrigin(call.http));
   // A form on another site cannot send this type.
   if (!EqualsIgnoringCase(Trim(Before(FindHeader(call.http.headers, "Content-Type"), ";")), kJsonType)) {
     return MakeRefusal(call.http.path, 415, {Code::kInvalid, "/mcp takes Content-Type: application/json"});
   }
   const auto ask = [&](const Operation& operation, Arguments arguments) {
-    return Invoke(operation, services,
-                  {.caller = call.caller, .arguments = std::move(arguments), .stop = call.http.stop});
+    return Invoke(operation, fleet, {.caller = call.caller, .arguments = std::move(arguments), .stop = call.http.stop});
   };
   const McpHeaders headers{.version = std::string(FindHeader(call.http.headers, "MCP-Protocol-Version")),
                            .method = WholeHeader(call.http.headers, "Mcp-Method"),
@@ -43,9 +42,9 @@ Result<ServerResponse> PostToMcp(Services& services, std::size_t max_bytes, cons
 
 }  // namespace
 
-std::vector<Route> McpRoutes(Services& services, const ServerOptions& options) {
-  const auto answer = [&services, max_bytes = options.mcp_max_bytes](const Call& call) {
-    return PostToMcp(services, max_bytes, call);
+std::vector<Route> McpRoutes(Fleet& fleet, const ServerOptions& options) {
+  const auto answer = [&fleet, max_bytes = options.mcp_max_bytes](const Call& call) {
+    return PostToMcp(fleet, max_bytes, call);
   };
   return {{.method = "POST",
            .path = "/mcp",

@@ -58,7 +58,13 @@ void WriteOperation(JsonWriter& json, const Route& route) {
   json.EndArray();
   if (!route.request_schema.empty()) {
     json.Key("requestBody").BeginObject().Field("required", true).Key("content").BeginObject();
-    json.Key(kJsonType).BeginObject().Key("schema").Raw(route.request_schema).EndObject().EndObject().EndObject();
+    json.Key(route.request_type)
+        .BeginObject()
+        .Key("schema")
+        .Raw(route.request_schema)
+        .EndObject()
+        .EndObject()
+        .EndObject();
   }
   json.Key("responses").BeginObject();
   json.Key("200").BeginObject().Field("description", "The answer.").Key("content").BeginObject();

@@ -48,7 +48,8 @@ struct Route {
   std::string_view content_type = kJsonType;
   std::string_view reply_schema = R"({"type": "string"})";
   std::vector<std::string_view> other_content_types;  // Of replies that it describes only as text.
-  std::string_view request_schema;                    // Of a JSON body, if the route takes one.
+  std::string_view request_schema;                    // Of a body, if the route takes one.
+  std::string_view request_type = kJsonType;
 };
 
 ServerResponse MakeResponse(std::string_view content_type, std::string body);

@@ -1,6 +1,7 @@
 #include "server/server.h"
 
 #include "base/notice.h"
+#include "operations/fleet/fleet.h"
 #include "operations/services.h"
 #include "server/access_log.h"
 #include "server/dashboard.h"
@@ -36,7 +37,12 @@ Result<HttpServerOptions> CheckOptions(const ServerOptions& options) {
 
 }  // namespace
 
-Result<void> Serve(Services& services, const ServerOptions& options, std::stop_token stop) {
+const std::shared_ptr<Authority>& ServerOptions::AuthorityOf(const Services& services) const {
+  const auto own = cluster_authorities.find(services.name);
+  return own == cluster_authorities.end() ? authority : own->second;
+}
+
+Result<void> Serve(Fleet& fleet, const ServerOptions& options, std::stop_token stop) {
   const Result<HttpServerOptions> http = CheckOptions(options);
   RETURN_IF_ERROR(http);
   const Result<std::unique_ptr<AccessLog>> log =
@@ -46,12 +52,13 @@ Result<void> Serve(Services& services, const ServerOptions& options, std::stop_t
     if (options.on_reply) options.on_reply(record.route, record.response.status, record.took);
     if (*log) (*log)->Add(record);
   };
-  services.gate.Guard(options.authority);
-  const Router router(AllRoutes(services, options), options.authority, options.caller_limits, observe);
+  for (Services* services : fleet.members()) services->gate.Guard(options.AuthorityOf(*services));
+  const Router router(AllRoutes(fleet, options), options.authority, options.caller_limits, observe);
   const Result<std::unique_ptr<HttpServer>> server = HttpServer::Listen(*http, router);
   RETURN_IF_ERROR(server);
-  services.cluster.StartWatching({}, AllKinds());
+  fleet.StartWatching({}, AllKinds());
   Notice("listening on " + (*server)->Url());
+  if (options.on_listening) options.on_listening((*server)->Url());
   if (options.opens_browser) OpenInBrowser((*server)->Url(), stop);
   (*server)->Run(stop);
   return {};

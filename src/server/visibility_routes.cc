@@ -141,13 +141,13 @@ Route DiscoveryRoute(std::string path, std::string body) {
 
 }  // namespace
 
-std::vector<Route> VisibilityRoutes(Services& services, const ServerOptions& /*options*/) {
+std::vector<Route> VisibilityRoutes(Fleet& fleet, const ServerOptions& /*options*/) {
   std::vector<Route> routes{
       DiscoveryRoute("/apis", fmt::format(R"({{"kind":"APIGroupList","apiVersion":"v1","groups":[{}]}})", Group())),
       DiscoveryRoute(fmt::format("/apis/{}", kVisibilityGroup), Group()),
       DiscoveryRoute("/apis/" + GroupVersion(), ResourceList()),
   };
-  for (const QueueResource& resource : kResources) routes.push_back(RunningRoute(resource, services));
+  for (const QueueResource& resource : kResources) routes.push_back(RunningRoute(resource, fleet.first()));
   return routes;
 }
 

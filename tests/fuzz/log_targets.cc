@@ -1,6 +1,7 @@
 // What containers print, and the cursors that callers hand back.
 #include <algorithm>
 
+#include "activity/pause.h"
 #include "base/secrets/secrets.h"
 #include "base/text/safe_text.h"
 #include "base/text/strings.h"
@@ -75,6 +76,25 @@ void LogLines(std::string_view input) {
   const LogFinding finding = ReadFailure(printed);
   RequireSame(Printable(finding.line), finding.line);
   Require(DisplayWidth(FitToWidth(finding.line, 20)) <= 20);
+}
+
+// A line's length says how long after the one before it was printed.
+void LogProgress(std::string_view input) {
+  std::vector<PrintedLine> lines;
+  Time at = FromUnixSeconds(1'800'000'000);
+  for (const std::string_view line : Split(input, '\n'))
+    lines.push_back({at += std::chrono::seconds(line.size() % 64), std::string(line)});
+  const Time now = at + 1s;
+  const LogActivity activity = ReadActivity({lines, input.size() % 5 == 0, input.size() % 2 == 0 ? at : Time(), now});
+  RequireSame(Printable(activity.last_news), activity.last_news);
+  if (const std::optional<Progress>& progress = activity.progress) {
+    Require(progress->step >= 0 && progress->step <= progress->total.value_or(progress->step));
+    Require(progress->steps_per_second.value_or(1) > 0 && progress->last_step_at <= now);
+    Require(!IsSet(progress->expected_end) || progress->total);
+  }
+  const LogActivity* const logs[] = {&activity};
+  const std::optional<Pause> pause = MeasurePause(logs, Time(1s), now, {});
+  Require(!pause || (pause->allowed >= 10min && pause->since <= now));
 }
 
 }  // namespace runlens::fuzz

@@ -11,11 +11,28 @@ namespace runlens::fuzz {
 
 std::span<const Target> Targets() {
   static constexpr Target kTargets[] = {
-      {"cursors", Cursors},          {"json_list", JsonList},         {"list_splitting", ListSplitting},
-      {"log_lines", LogLines},       {"metrics_text", MetricsText},   {"protobuf_list", ProtobufList},
-      {"quantities", Quantities},    {"saved_objects", SavedObjects}, {"saved_text", SavedText},
-      {"secrets", Secrets},          {"selectors", Selectors},        {"times", Times},
-      {"watch_frames", WatchFrames}, {"yaml_text", YamlText},
+      {"cursors", Cursors},
+      {"dump_parts", DumpParts},
+      {"gpu_scrape", GpuScrape},
+      {"json_list", JsonList},
+      {"list_splitting", ListSplitting},
+      {"log_lines", LogLines},
+      {"manifests", Manifests},
+      {"log_progress", LogProgress},
+      {"metrics_text", MetricsText},
+      {"prometheus_matrix", PrometheusMatrix},
+      {"protobuf_list", ProtobufList},
+      {"quantities", Quantities},
+      {"saved_bundle", SavedBundle},
+      {"saved_gpu_series", SavedGpuSeries},
+      {"saved_objects", SavedObjects},
+      {"saved_text", SavedText},
+      {"secrets", Secrets},
+      {"selectors", Selectors},
+      {"slack_messages", SlackMessages},
+      {"times", Times},
+      {"watch_frames", WatchFrames},
+      {"yaml_text", YamlText},
   };
   return kTargets;
 }

@@ -31,15 +31,24 @@ void WatchFrames(std::string_view input);
 // file_targets.cc
 void SavedText(std::string_view input);
 void SavedObjects(std::string_view input);
+void SavedBundle(std::string_view input);
+void DumpParts(std::string_view input);
+void Manifests(std::string_view input);
 void YamlText(std::string_view input);
 void MetricsText(std::string_view input);
 // value_targets.cc
 void Quantities(std::string_view input);
 void Times(std::string_view input);
 void Selectors(std::string_view input);
+void SlackMessages(std::string_view input);
 void Secrets(std::string_view input);
+// gpu_targets.cc
+void GpuScrape(std::string_view input);
+void PrometheusMatrix(std::string_view input);
+void SavedGpuSeries(std::string_view input);
 // log_targets.cc
 void Cursors(std::string_view input);
 void LogLines(std::string_view input);
+void LogProgress(std::string_view input);
 
 }  // namespace runlens::fuzz

@@ -27,7 +27,11 @@ class GunzipStream : public ByteStream {
         state_.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(piece->data()));
         state_.avail_in = static_cast<std::uint32_t>(piece->size());
       }
-      if (member_ended) StartNextMember();
+      if (member_ended) {
+        SkipPadding();
+        if (state_.avail_in == 0) continue;
+        StartNextMember();
+      }
       state_.next_out = reinterpret_cast<std::uint8_t*>(unpacked_.data());
       state_.avail_out = static_cast<std::uint32_t>(unpacked_.size());
       if (Advance() < 0) return Fail(Code::kInvalid, "the gzip data is damaged");
@@ -38,6 +42,14 @@ class GunzipStream : public ByteStream {
   }
 
  private:
+  // The tar of macOS fills its last block with zeros.
+  void SkipPadding() {
+    for (; padding_left_ > 0 && state_.avail_in > 0 && *state_.next_in == 0; --padding_left_) {
+      ++state_.next_in;
+      --state_.avail_in;
+    }
+  }
+
   // Files that were joined with cat.
   void StartNextMember() {
     isal_inflate_reset(&state_);
@@ -59,6 +71,7 @@ class GunzipStream : public ByteStream {
   std::vector<char> unpacked_;
   inflate_state state_;
   isal_gzip_header header_{};
+  std::size_t padding_left_ = std::size_t{1} << 20U;
   bool has_header_ = false;
   bool output_pending_ = false;
 };
@@ -67,6 +80,23 @@ class GunzipStream : public ByteStream {
 
 std::unique_ptr<ByteStream> Gunzip(std::unique_ptr<ByteStream> packed) {
   return std::make_unique<GunzipStream>(std::move(packed));
+}
+
+std::string Gzip(std::string_view bytes) {
+  // With this much room it cannot fail: what does not shrink is stored as it is.
+  std::string packed(bytes.size() + (bytes.size() / 64) + 1024, '\0');
+  const auto stream = std::make_unique_for_overwrite<isal_zstream>();
+  isal_deflate_stateless_init(stream.get());
+  stream->level = 1;
+  stream->gzip_flag = IGZIP_GZIP;
+  stream->end_of_stream = 1;
+  stream->next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(bytes.data()));
+  stream->avail_in = static_cast<std::uint32_t>(bytes.size());
+  stream->next_out = reinterpret_cast<std::uint8_t*>(packed.data());
+  stream->avail_out = static_cast<std::uint32_t>(packed.size());
+  isal_deflate_stateless(stream.get());
+  packed.resize(stream->total_out);
+  return packed;
 }
 
 }  // namespace runlens

@@ -29,7 +29,7 @@ bool IsError(std::string_view line) {
 bool IsChatter(std::string_view line) {
   return IsError(line) || IsLogLine(line) || IsFromPowerShell(line) ||
          StartsWithAny(line, {"Warning:", "warning:", "WARNING:", "\x1b[", "No resources found", "Flag --",
-                              "Kubeconfig user entry", "$ ", "PS C:\\", "```", "//"});
+                              "Kubeconfig user entry", "Cluster info dumped to ", "$ ", "PS C:\\", "```", "//"});
 }
 
 // As JSON, YAML, a comment or a table.

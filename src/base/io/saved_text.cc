@@ -3,12 +3,18 @@
 #include <utility>
 
 #include <rapidjson/encodedstream.h>
-#include <rapidjson/stringbuffer.h>
 #include "base/io/gzip.h"
 #include "base/io/metered_stream.h"
 
 namespace runlens {
 namespace {
+
+// What RapidJSON writes to. Its own buffer adds to a null pointer.
+struct ByteSink : std::string {
+  using Ch = char;
+
+  void Put(char byte) { push_back(byte); }
+};
 
 // A stream of bytes as RapidJSON reads one. Past the end it gives zeros.
 struct ByteSource {
@@ -39,15 +45,15 @@ class Utf8Stream : public ByteStream {
 
   Result<std::string_view> Read() override {
     constexpr std::size_t kPieceBytes = std::size_t{64} << 10U;
-    text_.Clear();
+    text_.clear();
     if (units_.GetType() == rapidjson::kUTF8) return PassOn();
-    while (source_.missing == 0 && text_.GetSize() < kPieceBytes) {
+    while (source_.missing == 0 && text_.size() < kPieceBytes) {
       if (!rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>::Transcode(units_, text_))
         return Fail(Code::kInvalid, "the UTF-16 text has half of a character");
     }
     RETURN_IF_ERROR(source_.error);
     if (source_.missing % 2 != 0) return Fail(Code::kInvalid, "the UTF-16 text ends in the middle of a character");
-    return std::string_view(text_.GetString(), text_.GetSize());
+    return std::string_view(text_);
   }
 
  private:
@@ -58,7 +64,7 @@ class Utf8Stream : public ByteStream {
   std::string head_;
   ByteSource source_;
   rapidjson::AutoUTFInputStream<unsigned, ByteSource> units_{source_};
-  rapidjson::StringBuffer text_;
+  ByteSink text_;
   bool is_past_head_ = false;
 };
 
@@ -100,10 +106,8 @@ class UnmarkedStream : public ByteStream {
   bool starts_line_ = true;
 };
 
-// Lists of near-identical pods shrink about 100 times. Only a short run, repeated, shrinks much more.
 std::unique_ptr<ByteStream> GunzipWithinReason(std::unique_ptr<ByteStream> packed) {
-  static constexpr std::size_t kMostGrowth = 300;
-  const auto allowance = std::make_shared<std::size_t>(std::size_t{64} << 20U);
+  const auto allowance = std::make_shared<std::size_t>(kFreeUnpackedBytes);
   packed = std::make_unique<MeteredStream>(std::move(packed), [allowance](std::size_t bytes) {
     *allowance += bytes * kMostGrowth;
     return Result<void>();
@@ -129,11 +133,19 @@ constexpr struct {
 }  // namespace
 
 Result<std::unique_ptr<ByteStream>> DecodeSavedText(std::unique_ptr<ByteStream> saved) {
+  return GunzipIfPacked(std::move(saved)).and_then(DecodeUnpackedText);
+}
+
+Result<std::unique_ptr<ByteStream>> GunzipIfPacked(std::unique_ptr<ByteStream> saved) {
   Result<std::string> head = ReadAtLeast(*saved, kLongestMagic);
-  if (head && head->starts_with("\x1f\x8b")) {
-    saved = GunzipWithinReason(Prepend(*std::move(head), std::move(saved)));
-    head = ReadAtLeast(*saved, kLongestMagic);
-  }
+  RETURN_IF_ERROR(head);
+  const bool is_packed = head->starts_with("\x1f\x8b");
+  saved = Prepend(*std::move(head), std::move(saved));
+  return is_packed ? GunzipWithinReason(std::move(saved)) : std::move(saved);
+}
+
+Result<std::unique_ptr<ByteStream>> DecodeUnpackedText(std::unique_ptr<ByteStream> saved) {
+  Result<std::string> head = ReadAtLeast(*saved, kLongestMagic);
   RETURN_IF_ERROR(head);
   for (const auto& [magic, name] : kOtherPackings) {
     if (head->starts_with(magic)) return Fail(Code::kInvalid, "it is packed with {}: unpack it first", name);

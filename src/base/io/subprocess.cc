@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,7 +42,9 @@ Result<pid_t> Spawn(const Subprocess& process, int output) {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-  if (!process.inherits_input) posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  // An empty file, since a bare root folder has no /dev/null.
+  const int nothing = memfd_create("empty", MFD_CLOEXEC);
+  if (!process.inherits_input) posix_spawn_file_actions_adddup2(&files, nothing, STDIN_FILENO);
   if (process.is_quiet) posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
   posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
 
@@ -61,6 +64,7 @@ Result<pid_t> Spawn(const Subprocess& process, int output) {
   pid_t child = 0;
   const int error = posix_spawnp(&child, process.command.c_str(), &files, &attributes, Pointers(words).data(),
                                  Pointers(environment).data());
+  close(nothing);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (error == ENOENT) return Fail(Code::kNotFound, "not found");

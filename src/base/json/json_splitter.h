@@ -39,6 +39,8 @@ class JsonSplitter {
   Result<std::optional<JsonPart>> Next();
   // Whether the current document, or the one that just ended, has had the chosen array, even an empty one.
   bool saw_array() const { return saw_array_; }
+  // After an error: what it had read of the value that it could not finish.
+  std::string_view unfinished() const { return spanning_; }
 
   // Between documents: the first character of what follows, or zero at the end.
   Result<char> Peek();

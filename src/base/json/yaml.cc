@@ -3,6 +3,7 @@
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
+#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <cctype>
@@ -224,7 +225,8 @@ Result<std::vector<Json>> ParseYaml(std::string_view text, std::size_t lines_bef
     const bool is_open_quote = error.msg == YAML::ErrorMsg::DOC_IN_SCALAR || error.msg == YAML::ErrorMsg::EOF_IN_SCALAR;
     const auto lines = static_cast<int>(Split(text.substr(0, text.find_last_not_of('\n') + 1), '\n').size());
     return Fail(Code::kInvalid, "not valid YAML at line {}: {}{}", lines_before + std::min(error.mark.line + 1, lines),
-                is_open_quote ? "a quote is never closed" : error.msg,
+                // What follows a colon is quoted from the text, which can hold secrets.
+                is_open_quote ? "a quote is never closed" : Before(error.msg, ": "),
                 Contains(text, "\xc2\xa0") ? "; it has no-break spaces, which YAML does not take for spaces" : "");
   }
 }
@@ -233,6 +235,32 @@ Result<std::vector<Json>> ReadYamlFile(const std::string& path, std::size_t max_
   const Result<std::string> text = ReadTextFile(path, max_bytes).and_then(WithoutChatter);
   RETURN_IF_ERROR(text);
   return ParseYaml(*text);
+}
+
+std::size_t FindLineInYaml(std::string_view text, std::size_t document, const std::vector<std::string>& path) {
+  try {
+    std::vector<YAML::Node> documents = YAML::LoadAll(std::string(text));
+    const auto found =
+        std::ranges::find_if(documents, [&](const YAML::Node& d) { return !d.IsNull() && document-- == 0; });
+    if (found == documents.end()) return 1;
+    YAML::Node node = *found;
+    int line = node.Mark().line;
+    for (const std::string& step : path) {
+      std::optional<YAML::Node> next;
+      std::size_t index = 0;
+      for (const auto& entry : node) {
+        const YAML::Node name = node.IsMap() ? entry.first : YAML::Node(entry);
+        if (step != (node.IsMap() ? name.Scalar() : std::to_string(index++))) continue;
+        line = name.Mark().line;
+        next.emplace(node.IsMap() ? entry.second : name);
+      }
+      if (!next) break;
+      node.reset(*next);
+    }
+    return static_cast<std::size_t>(std::max(line, 0)) + 1;
+  } catch (const YAML::Exception&) {
+    return 1;  // Some JSON is no YAML.
+  }
 }
 
 std::string ToYaml(const Json& value) {

@@ -17,6 +17,10 @@ Result<std::vector<Json>> ParseYaml(std::string_view text, std::size_t lines_bef
 // The same for a file as people save it: see ReadTextFile and WithoutChatter.
 Result<std::vector<Json>> ReadYamlFile(const std::string& path, std::size_t max_bytes);
 
+// The line, from 1, of what the keys and indexes of `path` lead to in one of the documents that ParseYaml has found
+// in `text`; or of the last thing on the way that is there.
+std::size_t FindLineInYaml(std::string_view text, std::size_t document, const std::vector<std::string>& path);
+
 // One YAML document that reads back as `value`, ending in a newline.
 std::string ToYaml(const Json& value);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 namespace runlens {
 namespace {
@@ -37,6 +38,7 @@ struct Decimal {
   Wide digits = 0;
   std::int64_t exponent = 0;
   bool inexact = false;
+  bool negative = false;
 };
 
 std::optional<Decimal> TakeDecimal(std::string_view& text) {
@@ -62,6 +64,19 @@ std::optional<Decimal> TakeDecimal(std::string_view& text) {
   return any_digit ? std::optional(number) : std::nullopt;
 }
 
+std::optional<Decimal> ParseDecimal(std::string_view quantity) {
+  const bool negative = quantity.starts_with('-');
+  if (negative || quantity.starts_with('+')) quantity.remove_prefix(1);
+  std::optional<Decimal> number = TakeDecimal(quantity);
+  if (!number) return std::nullopt;
+  const std::optional<Suffix> suffix = ParseSuffix(quantity);
+  if (!suffix) return std::nullopt;
+  number->digits <<= suffix->binary_exponent;
+  number->exponent += suffix->decimal_exponent;
+  number->negative = negative;
+  return number;
+}
+
 Amount RoundUp(Decimal number) {
   constexpr Wide kMax = kMaxAmount;
   for (; number.exponent < 0 && number.digits > 0; ++number.exponent) {
@@ -70,6 +85,19 @@ Amount RoundUp(Decimal number) {
   }
   for (; number.exponent > 0 && number.digits > 0 && number.digits <= kMax; --number.exponent) number.digits *= 10;
   return static_cast<Amount>(std::min(number.digits + (number.inexact ? 1 : 0), kMax));
+}
+
+// Nearly all of a cluster's quantities are like "8", "500m" or "16Gi", which need no wide arithmetic.
+std::optional<Amount> ParseUsualAmount(std::string_view resource, std::string_view quantity) {
+  std::uint16_t digits = 0;
+  const auto [end, error] = std::from_chars(quantity.begin(), quantity.end(), digits);
+  if (error != std::errc()) return std::nullopt;
+  const std::string_view suffix(end, quantity.end());
+  const Amount number = digits;
+  if (resource == "cpu") return suffix == "m" ? number : suffix.empty() ? std::optional(number * 1000) : std::nullopt;
+  if (suffix == "Mi") return number * (1 << 20);
+  if (suffix == "Gi") return number * (1 << 30);
+  return suffix.empty() ? std::optional(number) : std::nullopt;
 }
 
 std::string FormatBytes(Amount bytes) {
@@ -88,16 +116,21 @@ std::string FormatBytes(Amount bytes) {
 }  // namespace
 
 std::optional<Amount> ParseAmount(std::string_view resource, std::string_view quantity) {
-  const bool negative = quantity.starts_with('-');
-  if (negative || quantity.starts_with('+')) quantity.remove_prefix(1);
-  std::optional<Decimal> number = TakeDecimal(quantity);
+  if (const std::optional<Amount> usual = ParseUsualAmount(resource, quantity)) return usual;
+  std::optional<Decimal> number = ParseDecimal(quantity);
   if (!number) return std::nullopt;
-  const std::optional<Suffix> suffix = ParseSuffix(quantity);
-  if (!suffix) return std::nullopt;
-  number->digits <<= suffix->binary_exponent;
-  number->exponent += suffix->decimal_exponent + (resource == "cpu" ? 3 : 0);
+  if (resource == "cpu") number->exponent += 3;
   const Amount amount = RoundUp(*number);
-  return negative ? -amount : amount;
+  return number->negative ? -amount : amount;
+}
+
+std::optional<double> ParseQuantity(std::string_view quantity) {
+  const std::optional<Decimal> number = ParseDecimal(quantity);
+  if (!number) return std::nullopt;
+  constexpr std::int64_t kLargestExponent = 200;  // Keeps the result finite.
+  const double scale = std::pow(10.0, static_cast<double>(std::min(std::abs(number->exponent), kLargestExponent)));
+  const double digits = static_cast<double>(number->digits) * (number->negative ? -1 : 1);
+  return number->exponent < 0 ? digits / scale : digits * scale;
 }
 
 bool IsByteResource(std::string_view resource) {

@@ -10,21 +10,23 @@
 namespace runlens {
 namespace {
 
+std::uint64_t WordAt(const char* bytes) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof(word));
+  return word;
+}
+
 // Of the length and three words alone, which is much cheaper than a whole hash. A clash costs only some sharing.
 std::uint64_t Glance(std::string_view text) {
   constexpr std::uint64_t kOdd = 0x9e3779b97f4a7c15U;
   std::uint64_t mixed = text.size();
-  std::uint64_t word = 0;
-  if (text.size() < sizeof(word)) {
+  if (text.size() < sizeof(mixed)) {
     for (const char byte : text) mixed = (mixed << 8U) | static_cast<unsigned char>(byte);
     return mixed * kOdd;
   }
-  const std::size_t last = text.size() - sizeof(word);
-  for (const std::size_t at : {std::size_t{0}, last / 2, last}) {
-    std::memcpy(&word, text.data() + at, sizeof(word));
-    mixed = (std::rotl(mixed, 29) ^ word) * kOdd;
-  }
-  return mixed;
+  const std::size_t last = text.size() - sizeof(mixed);
+  const auto spread = [&](std::size_t at, int turn) { return std::rotl(WordAt(text.data() + at) * kOdd, turn); };
+  return (mixed ^ spread(0, 13) ^ spread(last / 2, 29) ^ spread(last, 47)) * kOdd;
 }
 
 }  // namespace

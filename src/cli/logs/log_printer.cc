@@ -54,6 +54,7 @@ void LogPrinter::NoteOrigins(const std::vector<LogRecord>& records) {
     const auto [prefix, is_new] = prefixes_.try_emplace(record.origin);
     if (!is_new) continue;
     containers_.insert(record.origin->container);
+    namespaces_.insert(record.origin->ns);
     const Colour next = kPodColours[colours_.size() % std::size(kPodColours)];
     prefix->second.colour = colours_.try_emplace(record.origin->pod, next).first->second;
   }
@@ -71,8 +72,10 @@ std::string LogPrinter::PrefixText(const LogOrigin& origin) const {
   const bool is_wide = options_.format == "wide";
   std::string_view pod = origin.pod;
   std::string_view node = origin.node;
+  const std::string run =
+      origin.run_id.empty() ? options_.run_name : origin.run_id.substr(origin.run_id.rfind('/') + 1);
   if (out_->is_terminal() && !is_wide) {
-    if (pod.starts_with(options_.run_name + '-')) pod.remove_prefix(options_.run_name.size() + 1);
+    if (pod.starts_with(run + '-')) pod.remove_prefix(run.size() + 1);
     node = Before(node, ".");
     while (node.size() > kShortNodeBytes && Contains(node, "-")) node = After(node, "-");
   }
@@ -81,6 +84,7 @@ std::string LogPrinter::PrefixText(const LogOrigin& origin) const {
   if (is_wide || !origin.rank) parts.push_back(origin.role);
   if (origin.rank) parts.push_back(fmt::format("rank {}", *origin.rank));
   parts.emplace_back(node);
+  if (!origin.run_id.empty()) parts.insert(parts.begin(), is_wide || namespaces_.size() > 1 ? origin.run_id : run);
   std::erase(parts, "");
   return Printable(Join(parts, " "));
 }
@@ -103,16 +107,20 @@ void LogPrinter::PrintText(const LogRecord& record, std::string_view prefix) {
     rest.remove_prefix(text.size() + 1);
   }
   if (record.truncated) line_ += out_->Paint(kTruncated, Colour::kDim);
+  if (!record.match.empty()) line_ += " ..." + Printable(record.match);
   out_->Write(line_ += '\n');
 }
 
 void LogPrinter::PrintCsv(const LogRecord& record) {
-  if (line_.empty()) out_->Write("timestamp,pod,container,node,role,rank,severity,message\n");
   const LogOrigin& origin = *record.origin;
-  line_ = fmt::format("{},{},{},{},{},{},{},{}\n", FormatRfc3339(record.time, 9), CsvField(origin.pod),
+  const bool names_run = !origin.run_id.empty();
+  if (line_.empty())
+    out_->Write(fmt::format("timestamp,pod,container,node,role,rank,severity,message{}\n", names_run ? ",run_id" : ""));
+  line_ = fmt::format("{},{},{},{},{},{},{},{}{}\n", FormatRfc3339(record.time, 9), CsvField(origin.pod),
                       CsvField(origin.container), CsvField(origin.node), CsvField(origin.role),
                       origin.rank ? std::to_string(*origin.rank) : "", SeverityName(record.severity),
-                      CsvField(record.truncated ? record.message + std::string(kTruncated) : record.message));
+                      CsvField(record.truncated ? record.message + std::string(kTruncated) : record.message),
+                      names_run ? "," + CsvField(origin.run_id) : "");
   out_->Write(line_);
 }
 

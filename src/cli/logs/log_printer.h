@@ -42,6 +42,7 @@ class LogPrinter {
   std::map<LogOriginPtr, Prefix> prefixes_;  // Of the origins in one call to Print.
   std::map<std::string, Colour> colours_;    // By pod.
   std::set<std::string> containers_;
+  std::set<std::string> namespaces_;
   std::size_t width_ = 0;
   std::string line_;
 };

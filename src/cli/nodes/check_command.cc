@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <utility>
 
 #include "base/io/files.h"
 #include "base/notice.h"
@@ -83,12 +85,20 @@ Result<CheckReport> AwaitAndPrint(const CheckCriteria& criteria, Duration timeou
           },
       .on_outage =
           [](std::string_view why) {
-            why.empty() ? Notice("current again") : Warn(fmt::format("{}; trying until the timeout", why));
+            why.empty() ? Notice("up to date again") : Warn(fmt::format("{}; trying until the timeout", why));
           },
   };
   Result<CheckReport> report = AwaitNodes(cluster, criteria, timeout, observer, invocation.CatchSignals());
   if (report) RETURN_IF_ERROR(PrintReport(*report, cluster, printer, invocation));
   return report;
+}
+
+std::vector<ClusterCheck> CheckAll(const CheckCriteria& criteria, Duration timeout, Invocation& invocation) {
+  if (const Result<Fleet*> fleet = invocation.fleet(); !fleet || !(*fleet)->has_several())
+    return {{"", AwaitAndPrint(criteria, timeout, invocation)}};
+  Result<std::vector<ClusterCheck>> checks = CheckClusters(criteria, timeout, invocation);
+  if (!checks) return {{"", Failure(checks.error())}};
+  return *std::move(checks);
 }
 
 Result<ExitCode> Check(Invocation& invocation) {
@@ -106,13 +116,15 @@ Result<ExitCode> Check(Invocation& invocation) {
   const Result<std::unique_ptr<FileWriter>> junit = path.empty() ? nullptr : FileWriter::Create(path);
   if (!junit) return cannot_write(junit.error());
 
-  const Result<CheckReport> report = AwaitAndPrint(*criteria, *timeout, invocation);
+  const std::vector<ClusterCheck> checks = CheckAll(*criteria, *timeout, invocation);
   if (FileWriter* file = junit->get()) {
-    const Result<void> written = file->Write(CheckAsJunit(report)).and_then([&] { return file->Commit(); });
+    const Result<void> written = file->Write(CheckAsJunit(checks)).and_then([&] { return file->Commit(); });
     if (!written) return cannot_write(written.error());
   }
-  RETURN_IF_ERROR(report);
-  return report->outcome == CheckReport::Outcome::kPassed ? ExitCode::kAnswered : ExitCode::kFailed;
+  if (checks.front().cluster.empty()) RETURN_IF_ERROR(checks.front().report);
+  const auto has_failed = [](const ClusterCheck& check) { return check.report && !HasPassed(check); };
+  if (std::ranges::any_of(checks, has_failed)) return ExitCode::kFailed;
+  return std::ranges::all_of(checks, HasPassed) ? ExitCode::kAnswered : ExitCode::kNoAnswer;
 }
 
 }  // namespace
@@ -126,13 +138,14 @@ const Command& CheckCommand() {
           {
               {"check", "--check", "LABEL=REGEX",
                "Each node must have this label, and the regex must match at the start of its value.", Takes::kSeveral},
-              {"filter", "--filter", "LABEL=REGEX", "Only the nodes that match these at the start.", Takes::kSeveral},
+              {"filter", "--filter", "LABEL=REGEX",
+               "Check only the nodes whose labels match these when the command starts.", Takes::kSeveral},
               {"fail-on", "--fail-on", "LABEL=REGEX", "Fail at once when a node matches one of these.",
                Takes::kSeveral},
               {"ready", "--ready", "", "Each node must be Ready.", Takes::kNothing},
               {"min-gpus", "--min-gpus", "N", "Each node must have this many allocatable GPUs."},
               {"min-nodes", "--min-nodes", "N", "Fail at once if fewer nodes pass the filters."},
-              {"timeout", "--timeout", "DURATION", "How long to wait: 15m unless given. 0 looks once."},
+              {"timeout", "--timeout", "DURATION", "How long to wait. The default is 15m, and 0 checks once."},
               {"junit", "--junit", "FILE", "Also write the result as JUnit XML, with a test for each node."},
           },
       .formats = {"table", "wide", "json", "yaml"},

@@ -1,5 +1,7 @@
 #include "cli/nodes/check_junit.h"
 
+#include <algorithm>
+
 #include "base/text/safe_text.h"
 #include "cli/nodes/check_report.h"
 
@@ -47,18 +49,24 @@ class JunitSuite {
 
 }  // namespace
 
-std::string CheckAsJunit(const Result<CheckReport>& report) {
+std::string CheckAsJunit(const std::vector<ClusterCheck>& checks) {
   JunitSuite suite;
-  if (!report) {
-    suite.Add("verdict", "error", report.error().message);
-    return suite.Document({});
+  Duration waited{};
+  for (const auto& [cluster, report] : checks) {
+    const std::string prefix = cluster.empty() ? "" : cluster + ": ";
+    if (!report) {
+      suite.Add(prefix + "verdict", "error", report.error().message);
+      continue;
+    }
+    const NodeCheck& check = report->check;
+    for (const CheckedNode& node : check.nodes())
+      suite.Add(fmt::format("{}{}", prefix, node.name), "failure", check.DescribeFailure(node));
+    if (report->outcome != CheckReport::Outcome::kPassed && check.CountPassing() == std::ssize(check.nodes())) {
+      suite.Add(prefix + "verdict", "failure", report->summary);
+    }
+    waited = std::max(waited, report->waited);
   }
-  const NodeCheck& check = report->check;
-  for (const CheckedNode& node : check.nodes()) suite.Add(node.name, "failure", check.DescribeFailure(node));
-  if (report->outcome != CheckReport::Outcome::kPassed && check.CountPassing() == std::ssize(check.nodes())) {
-    suite.Add("verdict", "failure", report->summary);
-  }
-  return suite.Document(report->waited);
+  return suite.Document(waited);
 }
 
 }  // namespace runlens

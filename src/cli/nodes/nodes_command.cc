@@ -3,6 +3,7 @@
 #include "base/text/safe_text.h"
 #include "base/text/strings.h"
 #include "base/text/wording.h"
+#include "cli/cluster_column.h"
 #include "cli/commands.h"
 #include "cli/invocation.h"
 #include "cli/nodes/node_detail.h"
@@ -26,7 +27,7 @@ std::vector<std::string> RunsOf(const Json& node, std::string_view key, bool mar
   return runs;
 }
 
-std::string CsvRow(const Json& node) {
+std::vector<std::string> CsvRow(const Json& node) {
   std::vector<std::string> fields;
   for (const std::string_view column : kPlainColumns) fields.push_back(PlainText(node[column]));
   for (const std::vector<std::string>& list :
@@ -34,7 +35,7 @@ std::string CsvRow(const Json& node) {
         RunsOf(node, "run_id", /*marks_stopping=*/false)}) {
     fields.push_back(Join(list, "; "));
   }
-  return CsvLine(fields);
+  return fields;
 }
 
 // The results alone, without the times and counts that checks leave beside them.
@@ -74,20 +75,21 @@ Row TableRow(const Json& node, bool is_wide) {
 }
 
 Result<Json> PrintTable(ByteStream& reply, bool is_wide, Output& out) {
-  std::vector<Row> troubled;
-  std::vector<Row> others;
+  std::vector<std::pair<Row, std::optional<Cell>>> troubled;
+  std::vector<std::pair<Row, std::optional<Cell>>> others;
   Result<Json> rest = ReadRows(reply, "nodes", [&](const Json& node) {
-    (node["problems"].items().empty() ? others : troubled).push_back(TableRow(node, is_wide));
+    (node["problems"].items().empty() ? others : troubled).emplace_back(TableRow(node, is_wide), ClusterCell(node));
   });
   RETURN_IF_ERROR(rest);
   const std::int64_t count = std::ssize(troubled) + std::ssize(others);
   Table table({"NAME", "STATUS", "ACCELERATOR", "GPUS", "USED", "FREE", "TAINTS", "CHECKS", "PROBLEMS", "RUNS"});
-  for (Row& row : troubled) table.Add(std::move(row));
-  for (Row& row : others) table.Add(std::move(row));
+  for (auto& [row, cluster] : troubled) table.Add(std::move(row), std::move(cluster));
+  for (auto& [row, cluster] : others) table.Add(std::move(row), std::move(cluster));
   if (count > 0) table.Print(out);
   out.Write(fmt::format("{}, {} with problems.", Count(count, "node"), troubled.size()));
   if (const Json& gpus = (*rest)["gpus"]; gpus["capacity"].integer() > 0 && !gpus["used"].is_null()) {
-    out.Write(fmt::format(" The cluster's GPUs: {} of {} used, {} free, {} unusable.", gpus["used"].integer(),
+    out.Write(fmt::format(" The {} GPUs: {} of {} used, {} free, {} unusable.",
+                          (*rest)["clusters"].is_array() ? "clusters'" : "cluster's", gpus["used"].integer(),
                           gpus["capacity"].integer(), gpus["free"].integer(), gpus["unusable"].integer()));
     out.Write(QualifyGpus(gpus));
   }
@@ -103,14 +105,20 @@ Result<Json> PrintNodes(ByteStream& reply, Invocation& invocation) {
     return ReadRows(reply, "nodes", [&](const Json& node) { out.Write(Printable(node["name"].string()) + "\n"); });
   }
   if (format == "csv") {
-    out.Write(Join(kPlainColumns, ",") + "," + CsvLine({"problems", "taints", "health_labels", "runs"}));
-    return ReadRows(reply, "nodes", [&](const Json& node) { out.Write(CsvRow(node)); });
+    CsvPrinter csv(Join(kPlainColumns, ",") + ",problems,taints,health_labels,runs", out);
+    Result<Json> rest = ReadRows(reply, "nodes", [&](const Json& node) { csv.Add(node, CsvRow(node)); });
+    if (rest) csv.Finish(*rest);
+    return rest;
   }
   if (invocation.arguments().Get("name").empty()) return PrintTable(reply, format == "wide", out);
   Result<Json> whole = ReadReply(reply);
   RETURN_IF_ERROR(whole);
   const Time now = ObservedAt(*whole);
-  for (const Json& node : (*whole)["nodes"].items()) PrintNodeDetail(node, (*whole)["gpus"], now, out);
+  for (const Json& node : (*whole)["nodes"].items()) {
+    if (const std::optional<Cell> cluster = ClusterCell(node))
+      out.Write(out.Paint("In " + cluster->text + ":", Colour::kBold) + "\n");
+    PrintNodeDetail(node, (*whole)["gpus"], now, out);
+  }
   return whole;
 }
 
@@ -130,7 +138,7 @@ Result<ExitCode> ShowNodes(Invocation& invocation) {
 const Command& NodesCommand() {
   static const Command kCommand{
       .name = "nodes",
-      .help = "Show each node's health, GPUs and runs; or one in full, with what a drain would do.",
+      .help = "Show each node's health, GPUs and runs. With a name, show that node in full and what a drain would do.",
       .options = OptionsOf(NodesOperation().parameters),
       .formats = AllFormats(),
       .run = ShowNodes,

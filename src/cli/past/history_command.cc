@@ -3,6 +3,7 @@
 #include "base/text/safe_text.h"
 #include "base/text/strings.h"
 #include "base/text/wording.h"
+#include "cli/cluster_column.h"
 #include "cli/commands.h"
 #include "cli/invocation.h"
 #include "cli/past/past_notes.h"
@@ -52,8 +53,8 @@ Row HistoryRow(const Json& run, Time now, bool is_wide) {
           gpus == 0 ? "" : std::to_string(gpus),
           NodesCell(run["nodes"])};
   if (is_wide) {
-    row.insert(row.end(), {run["kind"].string(), QueueCell(run["queue"]), run["cause"].string(),
-                           PlainTime(run["deleted_at"]), run["uid"].string()});
+    row.insert(row.end(), {run["kind"].string(), QueueCell(run["queue"]), run["submitter"].string(),
+                           run["cause"].string(), PlainTime(run["deleted_at"]), run["uid"].string()});
   }
   row.emplace_back(run["summary"].string(), lifecycle == "ended" ? Colour::kDim : Colour::kNone);
   return row;
@@ -61,7 +62,7 @@ Row HistoryRow(const Json& run, Time now, bool is_wide) {
 
 Result<Json> PrintHistoryTable(ByteStream& reply, bool is_wide, Output& out) {
   std::vector<std::string_view> headings{"NAMESPACE", "NAME", "LIFECYCLE", "CREATED (UTC)", "ELAPSED", "GPUS", "NODES"};
-  if (is_wide) headings.insert(headings.end(), {"KIND", "QUEUE", "CAUSE", "DELETED", "UID"});
+  if (is_wide) headings.insert(headings.end(), {"KIND", "QUEUE", "SUBMITTER", "CAUSE", "DELETED", "UID"});
   headings.emplace_back("REASON");
   Json::Array runs;
   Result<Json> rest = ReadRows(reply, "runs", [&](const Json& run) {
@@ -73,7 +74,7 @@ Result<Json> PrintHistoryTable(ByteStream& reply, bool is_wide, Output& out) {
   RETURN_IF_ERROR(rest);
   const Time now = ObservedAt(*rest);
   Table table(headings);
-  for (const Json& run : runs) table.Add(HistoryRow(run, now, is_wide));
+  for (const Json& run : runs) table.Add(HistoryRow(run, now, is_wide), ClusterCell(run));
   if (!runs.empty()) table.Print(out);
   const auto deleted = std::ranges::count_if(runs, [](const Json& run) { return !run["deleted_at"].is_null(); });
   out.Write(fmt::format("{}{}{}.{}\n", runs.empty() ? "No runs" : Count(std::ssize(runs), "run"), InNamespaceOf(*rest),
@@ -85,18 +86,22 @@ Result<Json> PrintHistoryTable(ByteStream& reply, bool is_wide, Output& out) {
 }
 
 Result<Json> PrintHistoryCsv(ByteStream& reply, Output& out) {
-  out.Write(
+  CsvPrinter csv(
       "run_id,uid,namespace,kind,name,lifecycle,final,cause,gpus_requested,local_queue,cluster_queue,nodes,created_at,"
-      "started_at,completed_at,deleted_at,summary\n");
-  return ReadRows(reply, "runs", [&](const Json& run) {
+      "started_at,completed_at,deleted_at,summary,submitter,error",
+      out);
+  Result<Json> rest = ReadRows(reply, "runs", [&](const Json& run) {
     const Time started_at = FirstMoment(run, "started");
-    out.Write(CsvLine({run["run_id"].string(), run["uid"].string(), run["namespace"].string(), run["kind"].string(),
-                       run["name"].string(), run["lifecycle"].string(), PlainText(run["final"]), run["cause"].string(),
-                       PlainText(run["gpus"]["requested"]), run["queue"]["local"].string(),
-                       run["queue"]["cluster"].string(), Join(StringsOf(run["nodes"]), " "),
-                       PlainTime(run["created_at"]), IsSet(started_at) ? FormatRfc3339(started_at) : "",
-                       PlainTime(run["completed_at"]), PlainTime(run["deleted_at"]), run["summary"].string()}));
+    csv.Add(run,
+            {run["run_id"].string(), run["uid"].string(), run["namespace"].string(), run["kind"].string(),
+             run["name"].string(), run["lifecycle"].string(), PlainText(run["final"]), run["cause"].string(),
+             PlainText(run["gpus"]["requested"]), run["queue"]["local"].string(), run["queue"]["cluster"].string(),
+             Join(StringsOf(run["nodes"]), " "), PlainTime(run["created_at"]),
+             IsSet(started_at) ? FormatRfc3339(started_at) : "", PlainTime(run["completed_at"]),
+             PlainTime(run["deleted_at"]), run["summary"].string(), run["submitter"].string(), run["error"].string()});
   });
+  if (rest) csv.Finish(*rest);
+  return rest;
 }
 
 Result<Json> PrintHistory(ByteStream& reply, std::string_view format, Output& out) {

@@ -22,7 +22,7 @@ Result<void> WarnOfErrorsAndGaps(const Json& reply, Output& out) {
   const bool goes_on = gaps.back()["to"].integer() >= ToUnixSeconds(ObservedAt(reply)) &&
                        !reply["recorded_since"].is_null() &&
                        gaps.back()["from"].integer() >= reply["recorded_since"].integer();
-  Warn(fmt::format("nothing was recording for {}, {}{}; runs that came and went meanwhile are missing{}",
+  Warn(fmt::format("nothing was recording for {}, {}{}; runs that were created and deleted in that time are missing{}",
                    FormatAge(SecondsToDuration(seconds)),
                    gaps.size() == 1 ? "" : fmt::format("in {}, the last ", Count(std::ssize(gaps), "gap")), last,
                    goes_on ? ", and the others are as they last were" : ""));

@@ -1,7 +1,10 @@
 #include <algorithm>
 #include <cctype>
 
+#include <span>
 #include "base/text/safe_text.h"
+#include "base/text/strings.h"
+#include "cli/cluster_column.h"
 #include "cli/commands.h"
 #include "cli/invocation.h"
 #include "cli/past/past_notes.h"
@@ -12,7 +15,9 @@
 namespace runlens {
 namespace {
 
-constexpr std::string_view kUsageFigures[] = {"gpu_hours", "failed_gpu_hours", "preempted_gpu_hours", "waiting_hours"};
+constexpr std::string_view kUsageFigures[] = {"gpu_hours",     "failed_gpu_hours",   "preempted_gpu_hours",
+                                              "waiting_hours", "measured_gpu_hours", "idle_gpu_hours"};
+constexpr std::size_t kFiguresOfTime = 4;  // Those that need no GPU metrics.
 
 // A line of output: a row of the reply or, with a step, one point of its series.
 struct UsageLine {
@@ -42,39 +47,64 @@ void PrintUsageTotal(const Json& reply, Output& out) {
                         PlainTime(reply["since"]), PlainTime(reply["until"]), InNamespaceOf(reply),
                         total["gpu_hours"].number(), total["failed_gpu_hours"].number(),
                         total["preempted_gpu_hours"].number()));
+  if (total["measured_gpu_hours"].number() == 0) return;
+  out.Write(fmt::format("Of the {:.2f} that had GPU metrics, {:.2f} were idle.\n", total["measured_gpu_hours"].number(),
+                        total["idle_gpu_hours"].number()));
 }
 
 void PrintUsageTable(const Json::Array& rows, const Json& reply, bool is_wide, Output& out) {
-  std::string heading = reply["by"].string();
+  const std::string& by = reply["by"].string();
+  std::string heading = Printable(Contains(by, ":") ? After(by, ":") : by);
   std::ranges::transform(heading, heading.begin(), [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
   const bool has_steps = !reply["step"].is_null();
-  const bool has_uids = is_wide && reply["by"].string() == "run";
+  const bool has_uids = is_wide && by == "run";
   std::vector<std::string_view> headings{heading, "GPU-HOURS", "FAILED", "PREEMPTED", "HOURS WAITED"};
   if (has_steps) headings.insert(headings.begin() + 1, "FROM");
+  const bool has_idle = reply["total"]["measured_gpu_hours"].number() > 0;
+  if (has_idle) headings.emplace_back("IDLE");
   if (has_uids) headings.emplace_back("UID");
   Table table(headings);
   for (const auto& [row, figures] : UsageLinesOf(rows)) {
     Row cells{(*row)["key"].is_null() ? Cell("(none)", Colour::kDim) : Cell((*row)["key"].string())};
     if (has_steps) cells.emplace_back(PlainTime((*figures)["at"]));
-    for (const std::string_view name : kUsageFigures) cells.emplace_back(HoursCell((*figures)[name]));
+    for (const std::string_view name : std::span(kUsageFigures).first(kFiguresOfTime))
+      cells.emplace_back(HoursCell((*figures)[name]));
+    if (has_idle)
+      cells.emplace_back((*figures)["measured_gpu_hours"].number() == 0 ? "?"
+                                                                        : HoursCell((*figures)["idle_gpu_hours"]));
     if (has_uids) cells.emplace_back((*row)["uid"].string());
-    table.Add(std::move(cells));
+    table.Add(std::move(cells), ClusterCell(*row));
   }
   if (!rows.empty()) table.Print(out);
   PrintUsageTotal(reply, out);
 }
 
+// Those of the window or, for a point of a series, of the part of its step that is in the window.
+std::vector<std::string> EndsOfLine(const Json& figures, const Json& reply) {
+  std::int64_t since = reply["since"].integer();
+  std::int64_t until = reply["until"].integer();
+  if (const Json& at = figures["at"]; !at.is_null()) {
+    since = std::max(since, at.integer());
+    until = std::min(until, at.integer() + reply["step"].integer());
+  }
+  return {FormatRfc3339(FromUnixSeconds(since)), FormatRfc3339(FromUnixSeconds(until))};
+}
+
 void PrintUsageCsv(const Json::Array& rows, const Json& reply, Output& out) {
   const auto write = [&](std::string key, std::string uid, std::string from, std::vector<std::string> figures) {
+    // The figures of GPU metrics came later, so they follow the UID.
+    if (reply["by"].string() == "run") figures.insert(figures.begin() + kFiguresOfTime, std::move(uid));
     if (!reply["step"].is_null()) figures.insert(figures.begin(), std::move(from));
-    if (reply["by"].string() == "run") figures.push_back(std::move(uid));
     figures.insert(figures.begin(), std::move(key));
     out.Write(CsvLine(figures));
   };
-  write(reply["by"].string(), "uid", "from", {std::begin(kUsageFigures), std::end(kUsageFigures)});
+  std::vector<std::string> headings(std::begin(kUsageFigures), std::end(kUsageFigures));
+  headings.insert(headings.end(), {"since", "until"});
+  write(reply["by"].string(), "uid", "from", std::move(headings));
   for (const auto& [row, figures] : UsageLinesOf(rows)) {
     std::vector<std::string> hours;
     for (const std::string_view name : kUsageFigures) hours.push_back(fmt::format("{:.6f}", (*figures)[name].number()));
+    for (std::string& end : EndsOfLine(*figures, reply)) hours.push_back(std::move(end));
     write((*row)["key"].string(), (*row)["uid"].string(), PlainTime((*figures)["at"]), std::move(hours));
   }
 }
@@ -108,7 +138,7 @@ Result<ExitCode> ShowUsage(Invocation& invocation) {
 const Command& UsageCommand() {
   static const Command kCommand{
       .name = "usage",
-      .help = "Sum GPU-hours and waiting time, with the part lost to failures and preemption.",
+      .help = "Sum GPU-hours and waiting time, with the part lost to failures, preemption and idleness.",
       .options = OptionsOf(UsageOperation().parameters),
       .formats = AllFormats(),
       .defaults_to_all_namespaces = true,

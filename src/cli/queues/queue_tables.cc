@@ -7,6 +7,7 @@
 #include "base/text/quantity.h"
 #include "base/text/wording.h"
 #include "base/time.h"
+#include "cli/cluster_column.h"
 #include "cli/replies.h"
 #include "cli/table.h"
 #include "inventory/accelerators.h"
@@ -123,7 +124,7 @@ Table QuotaTable(const std::vector<TreeLine>& lines, bool is_wide) {
 
 void PrintLocalQueues(const Json& reply, bool is_wide, Output& out) {
   const Json::Array& queues = reply["local_queues"].items();
-  Table table({"LOCAL QUEUE", "FEEDS", "STATE", "RUNNING", "PENDING", "OLDEST WAIT", "GPUS", "NOTE"});
+  Table table({"LOCAL QUEUE", "CLUSTER QUEUE", "STATE", "RUNNING", "PENDING", "OLDEST WAIT", "GPUS", "NOTE"});
   std::int64_t hidden = 0;
   for (const Json& queue : queues) {
     const std::int64_t workloads =
@@ -144,7 +145,52 @@ void PrintLocalQueues(const Json& reply, bool is_wide, Output& out) {
   if (hidden > 0) out.Write(fmt::format("{}; -o wide lists all.\n", Count(hidden, "idle LocalQueue")));
 }
 
-void PrintCsvLines(std::string_view kind, const Json& node, const Json& parent, Output& out) {
+// KAI hands out fractions of a GPU.
+std::string GangAmountOf(const Json& quota, std::string_view key) {
+  const std::string& resource = quota["resource"].string();
+  if (quota[key].is_null()) return "";
+  return IsByteResource(resource) ? FormatAmount(resource, std::llround(quota[key].number()))
+                                  : fmt::format("{:g}", quota[key].number());
+}
+
+// Each scheduler's bounds go by its own names.
+Table GangQueueTable(const Json& reply, std::string_view scheduler) {
+  const bool is_kai = scheduler == "kai";
+  Table table({is_kai ? "KAI QUEUE" : "VOLCANO QUEUE", "PARENT", "STATE", "RUNNING", "PENDING",
+               is_kai ? "PRIORITY" : "WEIGHT", "RESOURCE", "ALLOCATED", is_kai ? "NOT PREEMPTIBLE" : "DESERVED",
+               is_kai ? "QUOTA" : "GUARANTEE", is_kai ? "LIMIT" : "CAPABILITY"});
+  const Json::Array none(1);
+  for (const Json& queue : reply["gang_queues"].items()) {
+    if (queue["scheduler"].string() != scheduler) continue;
+    const std::string& state = queue["state"].string();
+    Row head{queue["name"].string(),
+             queue["parent"].string(),
+             {state, state == "open" ? Colour::kGreen : Colour::kYellow},
+             PlainText(queue["running"]),
+             PlainText(queue["pending"]),
+             PlainText(queue[is_kai ? "priority" : "weight"])};
+    for (const Json& quota : queue["quotas"].items().empty() ? none : queue["quotas"].items()) {
+      Row row = std::exchange(head, Row(head.size(), " "));
+      row.insert(row.end(), {quota["resource"].string(), GangAmountOf(quota, "allocated"),
+                             GangAmountOf(quota, is_kai ? "not_preemptible" : "deserved"),
+                             GangAmountOf(quota, "guaranteed"), GangAmountOf(quota, "limit")});
+      table.Add(std::move(row));
+    }
+  }
+  return table;
+}
+
+void PrintGangQueueAsCsv(const Json& queue, CsvPrinter& csv) {
+  const Json::Array none(1);
+  for (const Json& quota : queue["quotas"].items().empty() ? none : queue["quotas"].items()) {
+    csv.Add(queue, {queue["scheduler"].string() == "kai" ? "KaiQueue" : "VolcanoQueue", "", queue["name"].string(),
+                    queue["parent"].string(), queue["state"].string(), PlainText(queue["running"]), "",
+                    PlainText(queue["pending"]), "", "", quota["resource"].string(), PlainText(quota["guaranteed"]),
+                    PlainText(quota["allocated"]), "", "", ""});
+  }
+}
+
+void PrintCsvLines(std::string_view kind, const Json& node, const Json& parent, CsvPrinter& csv) {
   const Json& since = node["oldest_waiting_since"];
   const Json::Array none(1);
   for (const Json& quota : node["quotas"].items().empty() ? none : node["quotas"].items()) {
@@ -155,7 +201,7 @@ void PrintCsvLines(std::string_view kind, const Json& node, const Json& parent, 
     for (const char* key : {"flavor", "resource", "nominal", "used", "borrowed", "lent", "available"}) {
       fields.push_back(PlainText(quota[key]));
     }
-    out.Write(CsvLine(fields));
+    csv.Add(node, std::move(fields));
   }
 }
 
@@ -172,18 +218,27 @@ void PrintQueueTables(const Json& reply, bool is_wide, bool is_first, Output& ou
     QuotaTable(lines, is_wide).Print(out);
     out.Write(out.Paint("# used   + borrowed   ~ lent   . idle", Colour::kDim) + "\n");
   }
+  for (const std::string_view scheduler : {"volcano", "kai"}) {
+    const auto is_its = [&](const Json& queue) { return queue["scheduler"].string() == scheduler; };
+    if (std::ranges::none_of(reply["gang_queues"].items(), is_its)) continue;
+    separate();
+    GangQueueTable(reply, scheduler).Print(out);
+  }
   if (reply["local_queues"].items().empty()) return;
   separate();
   PrintLocalQueues(reply, is_wide, out);
 }
 
 void PrintQueuesAsCsv(const Json& reply, Output& out) {
-  out.Write(
+  CsvPrinter csv(
       "kind,namespace,name,parent,state,running,reserved,pending,oldest_waiting_since,flavor,resource,nominal,used,"
-      "borrowed,lent,available\n");
-  for (const Json& node : reply["cohorts"].items()) PrintCsvLines("Cohort", node, node["parent"], out);
-  for (const Json& node : reply["cluster_queues"].items()) PrintCsvLines("ClusterQueue", node, node["cohort"], out);
-  for (const Json& node : reply["local_queues"].items()) PrintCsvLines("LocalQueue", node, node["cluster_queue"], out);
+      "borrowed,lent,available",
+      out);
+  for (const Json& node : reply["cohorts"].items()) PrintCsvLines("Cohort", node, node["parent"], csv);
+  for (const Json& node : reply["cluster_queues"].items()) PrintCsvLines("ClusterQueue", node, node["cohort"], csv);
+  for (const Json& node : reply["local_queues"].items()) PrintCsvLines("LocalQueue", node, node["cluster_queue"], csv);
+  for (const Json& queue : reply["gang_queues"].items()) PrintGangQueueAsCsv(queue, csv);
+  csv.Finish(reply);
 }
 
 std::string AgeOf(const Json& seconds, const Json& reply) {

@@ -1,4 +1,5 @@
 #include "base/text/wording.h"
+#include "cli/cluster_column.h"
 #include "cli/commands.h"
 #include "cli/invocation.h"
 #include "cli/replies.h"
@@ -32,7 +33,8 @@ void PrintNodes(const Json::Array& nodes, bool shows_all, Output& out) {
       continue;
     }
     table.Add({node["name"].string(), StateOf(node), PlainText(node["gpu_capacity"]), PlainText(node["gpu_used"]),
-               PlainText(node["gpu_free"]), PlainText(node["gpu_unusable"]), node["accelerator"].string()});
+               PlainText(node["gpu_free"]), PlainText(node["gpu_unusable"]), node["accelerator"].string()},
+              ClusterCell(node));
   }
   if (!nodes.empty()) out.Write("\n");
   if (hidden < nodes.size()) table.Print(out);
@@ -44,7 +46,8 @@ void PrintProblemPods(const Json::Array& pods, bool shows_all, Output& out) {
   Table table({"NAMESPACE", "PROBLEM POD", "RESTARTS", "PROBLEM"});
   const std::size_t shown = shows_all ? pods.size() : std::min(pods.size(), kRowsShown);
   for (const Json& pod : std::span(pods).first(shown)) {
-    table.Add({pod["namespace"].string(), pod["name"].string(), PlainText(pod["restarts"]), pod["problem"].string()});
+    table.Add({pod["namespace"].string(), pod["name"].string(), PlainText(pod["restarts"]), pod["problem"].string()},
+              ClusterCell(pod));
   }
   out.Write("\n");
   table.Print(out);
@@ -55,6 +58,7 @@ Result<Json> PrintInventory(ByteStream& reply, std::string_view format, Output& 
   if (IsDocumentFormat(format)) return PrintDocument(reply, "runs", format, out);
   RunList list(format, out);
   Result<Json> rest = ReadRows(reply, "runs", [&](const Json& run) { list.Add(run); });
+  if (rest && format == "csv") list.Finish(*rest, {});
   if (!rest || !list.is_table() || !(*rest)["available"].boolean()) return rest;
   const Json& cluster = (*rest)["cluster"];
   list.Finish(*rest, cluster["gpus"]);

@@ -5,6 +5,8 @@
 #include "base/json/json_writer.h"
 #include "base/notice.h"
 #include "base/text/safe_text.h"
+#include "base/text/strings.h"
+#include "cli/runs/watch_plan.h"
 
 namespace runlens {
 namespace {
@@ -15,17 +17,17 @@ Colour ColourOf(Conclusion::Outcome outcome) {
   return has_failed ? Colour::kRed : Colour::kYellow;
 }
 
-JsonWriter BeginEvent(std::string_view type, const Rollout& rollout, Time at) {
+JsonWriter BeginEvent(std::string_view type, std::string_view cluster, const Rollout& rollout, Time at) {
   JsonWriter json;
-  json.BeginObject().Field("time", FormatIso8601(at, 3)).Field("type", type).Field("run_id", rollout.run_id);
+  json.BeginObject().Field("time", FormatIso8601(at, 3)).Field("type", type).FieldOrNull("run_id", rollout.run_id);
+  if (!cluster.empty()) json.Field("cluster", cluster);
   return json;
 }
 
-std::string JsonOf(const Rollout& rollout, const Conclusion& conclusion, int exit_code, Time at) {
-  JsonWriter json = BeginEvent("verdict", rollout, at);
+std::string JsonOf(JsonWriter json, const Rollout& rollout, const Conclusion& conclusion) {
   json.FieldOrNull("version", rollout.attempt.version)
       .Field("verdict", conclusion.word)
-      .Field("exit_code", exit_code)
+      .Field("exit_code", static_cast<int>(ExitCodeOf(conclusion.outcome)))
       .FieldOrNull("cause", CauseCode(conclusion.cause))
       .FieldOrNull("culprit", conclusion.culprit)
       .Field("message", conclusion.text)
@@ -63,7 +65,7 @@ RolloutPrinter::~RolloutPrinter() {
 
 Result<void> RolloutPrinter::Print(const Rollout& rollout, const RolloutEvent& event, Time at) {
   if (as_json_) {
-    JsonWriter json = BeginEvent(event.type, rollout, at);
+    JsonWriter json = BeginEvent(event.type, cluster_, rollout, at);
     json.FieldOrNull("version", event.version).FieldOrNull("cause", CauseCode(event.cause));
     return Emit(json.Field("message", event.text).FieldOrNull("quote", event.quote).EndObject().Take(), false);
   }
@@ -74,11 +76,19 @@ Result<void> RolloutPrinter::Print(const Rollout& rollout, const RolloutEvent& e
   return Emit(lines, false);
 }
 
-Result<void> RolloutPrinter::Print(const Rollout& rollout, const Conclusion& conclusion, int exit_code, Time at) {
-  if (as_json_) return Emit(JsonOf(rollout, conclusion, exit_code, at), true);
+Result<void> RolloutPrinter::Print(const Rollout& rollout, const Conclusion& conclusion, Time at) {
+  if (as_json_) return Emit(JsonOf(BeginEvent("verdict", cluster_, rollout, at), rollout, conclusion), true);
   const std::string_view gap = conclusion.word.size() < 8 ? "    " : "  ";
   const std::string word = out_->Paint(conclusion.word, ColourOf(conclusion.outcome));
   return Emit(fmt::format("{}{}{}", word, gap, Printable(conclusion.text)), true);
+}
+
+Result<void> RolloutPrinter::PrintMember(const Rollout& rollout, const Conclusion& conclusion, Time at) {
+  if (as_json_) return Emit(JsonOf(BeginEvent("run_verdict", cluster_, rollout, at), rollout, conclusion), false);
+  return Emit(fmt::format("{}  {} {}", out_->Paint(FormatTimeOfDay(at), Colour::kDim),
+                          out_->Paint(fmt::format("{:<9}", ToLower(conclusion.word)), ColourOf(conclusion.outcome)),
+                          Printable(conclusion.text)),
+              false);
 }
 
 void RolloutPrinter::SetStatus(std::string status) {

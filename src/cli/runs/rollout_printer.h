@@ -19,8 +19,12 @@ class RolloutPrinter {
   ~RolloutPrinter();
 
   Result<void> Print(const Rollout& rollout, const RolloutEvent& event, Time at);
-  Result<void> Print(const Rollout& rollout, const Conclusion& conclusion, int exit_code, Time at);
+  Result<void> Print(const Rollout& rollout, const Conclusion& conclusion, Time at);
+  // The end of one run of a sweep.
+  Result<void> PrintMember(const Rollout& rollout, const Conclusion& conclusion, Time at);
   void SetStatus(std::string status);
+  // The events from now on are of this one of several clusters. Empty for none.
+  void SetCluster(std::string_view name) { cluster_ = name; }
 
  private:
   Result<void> Emit(const std::string& lines, bool is_last);
@@ -28,6 +32,7 @@ class RolloutPrinter {
 
   Output* out_;
   bool as_json_;
+  std::string cluster_;
   Time began_at_ = SystemNow();
   std::mutex mutex_;
   std::string status_;

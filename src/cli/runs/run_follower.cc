@@ -24,12 +24,22 @@ class Follower {
     }
     const Result<Json> data = Json::Parse(event.data);
     if (!data) return Fail(Code::kUnavailable, "read a change: {}", data.error().message);
-    if (event.type == "run") round_[(*data)["run_id"].string()] = event.data;
-    if (event.type == "removed") round_[(*data)["run_id"].string()] = std::nullopt;
+    if (event.type == "run") round_[KeyOf(*data)] = event.data;
+    if (event.type == "removed") round_[KeyOf(*data)] = std::nullopt;
     return event.type == "summary" ? EndRound(*data) : Result<void>();
   }
 
  private:
+  using Key = std::pair<std::string, std::string>;
+
+  static Key KeyOf(const Json& run) { return {run["cluster"].string(), run["run_id"].string()}; }
+
+  static Json RemovalOf(const Json& run) {
+    Json::Object removal{{"run_id", run["run_id"]}, {"removed", Json(true)}};
+    if (run["cluster"].is_string()) removal.emplace_back("cluster", run["cluster"]);
+    return Json(std::move(removal));
+  }
+
   Result<void> EndRound(const Json& summary) {
     const bool is_first = !list_.has_value();
     if (is_first) RETURN_IF_ERROR(CheckAvailable(summary));
@@ -51,7 +61,7 @@ class Follower {
 
   void Print(const Json& run, Time now, bool is_gone, bool is_first) {
     if (IsDocumentFormat(format_)) {
-      const Json shown = is_gone ? Json(Json::Object{{"run_id", run["run_id"]}, {"removed", Json(true)}}) : run;
+      const Json shown = is_gone ? RemovalOf(run) : run;
       out_->Write(format_ == "json" ? shown.Dump() + "\n" : "---\n" + ToYaml(shown));
     } else if (is_first) {
       list_->Add(run);
@@ -74,8 +84,8 @@ class Follower {
   std::string_view format_;
   Output* out_;
   std::optional<RunList> list_;
-  std::map<std::string, std::string> shown_;
-  std::map<std::string, std::optional<std::string>> round_;  // Nothing for a run that has gone.
+  std::map<Key, std::string> shown_;
+  std::map<Key, std::optional<std::string>> round_;  // Nothing for a run that has gone.
   bool is_stale_ = false;
   std::size_t errors_ = 0;
 };

@@ -1,6 +1,7 @@
 #include "cli/runs/run_list.h"
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 #include <tuple>
 #include <utility>
@@ -21,12 +22,24 @@ std::size_t IndexOfLifecycle(std::string_view name) {
   return std::ranges::find(kLifecycleNames, name) - std::begin(kLifecycleNames);
 }
 
-std::string CsvOf(const Json& run) {
-  return CsvLine({run["run_id"].string(), run["namespace"].string(), run["kind"].string(), run["name"].string(),
-                  run["lifecycle"].string(), PlainText(run["final"]), run["cause"].string(),
-                  PlainText(run["gpus"]["requested"]), PlainText(run["gpus"]["held"]), run["queue"]["local"].string(),
-                  run["queue"]["cluster"].string(), PlainText(run["queue"]["position"]), PlainTime(run["created_at"]),
-                  PlainTime(run["completed_at"]), run["summary"].string()});
+std::vector<std::string> CsvOf(const Json& run) {
+  return {run["run_id"].string(),
+          run["namespace"].string(),
+          run["kind"].string(),
+          run["name"].string(),
+          run["lifecycle"].string(),
+          PlainText(run["final"]),
+          run["cause"].string(),
+          PlainText(run["gpus"]["requested"]),
+          PlainText(run["gpus"]["held"]),
+          run["queue"]["local"].string(),
+          run["queue"]["cluster"].string(),
+          PlainText(run["queue"]["position"]),
+          PlainTime(run["created_at"]),
+          PlainTime(run["completed_at"]),
+          run["summary"].string(),
+          run["submitter"].string(),
+          run["error"].string()};
 }
 
 std::string GpusCell(const Json& gpus) {
@@ -89,15 +102,15 @@ std::string DescribeGpus(const Json& gpus) {
                      QualifyGpus(gpus));
 }
 
-RunList::RunList(std::string_view format, Output& out) : format_(format), out_(&out) {
-  if (format_ == "csv") {
-    out_->Write(
-        "run_id,namespace,kind,name,lifecycle,final,cause,gpus_requested,gpus_held,local_queue,cluster_queue,position,"
-        "created_at,completed_at,summary\n");
-  }
-}
+RunList::RunList(std::string_view format, Output& out)
+    : format_(format),
+      out_(&out),
+      csv_(
+          "run_id,namespace,kind,name,lifecycle,final,cause,gpus_requested,gpus_held,local_queue,cluster_queue,"
+          "position,created_at,completed_at,summary,submitter,error",
+          out) {}
 
-RunList::Entry RunList::MakeEntry(const Json& run) const {
+RunList::Entry RunList::MakeEntry(const Json& run) {
   const std::string& lifecycle = run["lifecycle"].string();
   Row cells;
   cells.reserve(format_ == "wide" ? 12 : 6);  // With the names that RowOf adds: all rows are held at once.
@@ -110,18 +123,24 @@ RunList::Entry RunList::MakeEntry(const Json& run) const {
         {run["kind"].string(), fmt::format("{}/{}", running, std::max(running, pods["wanted"].integer())),
          PlainText(pods["restarts"]), QueueCell(run["queue"]), NodesCell(run["nodes"]), run["cause"].string()});
   }
-  cells.emplace_back(run["summary"].string(), lifecycle == "ended" ? Colour::kDim : Colour::kNone);
+  const bool gets_nowhere = lifecycle == "active" && !run["cause"].string().empty();
+  cells.emplace_back(run["summary"].string(), lifecycle == "ended" ? Colour::kDim
+                                              : gets_nowhere       ? Colour::kYellow
+                                                                   : Colour::kNone);
+  const std::optional<Cell> cluster = ClusterCell(run);
   return {IndexOfLifecycle(lifecycle),
-          run["namespace"].string(),
+          cluster ? &clusters_.try_emplace(cluster->text, *cluster).first->second : nullptr,
+          texts_.Intern(run["namespace"].string()),
           run["name"].string(),
-          std::string(Before(After(run["run_id"].string(), "/"), "/")),
+          texts_.Intern(Before(After(run["run_id"].string(), "/"), "/")),
+          texts_.Intern(run["submitter"].string()),
           FromUnixSeconds(run["created_at"].integer()),
           std::move(cells)};
 }
 
 void RunList::Add(const Json& run) {
   if (format_ == "name") out_->Write(Printable(run["run_id"].string()) + "\n");
-  if (format_ == "csv") out_->Write(CsvOf(run));
+  if (format_ == "csv") csv_.Add(run, CsvOf(run));
   if (!is_table()) return;
   entries_.push_back(MakeEntry(run));
   ++counts_.at(entries_.back().lifecycle);
@@ -134,19 +153,28 @@ void RunList::Add(const Json& run) {
 
 Row RunList::RowOf(Entry entry, Time now, bool has_namesake) const {
   if (IsSet(entry.created_at)) entry.cells[kAgeCell] = FormatAge(now - entry.created_at);
-  const std::string name = has_namesake ? fmt::format("{}/{}", entry.kind, entry.name) : entry.name;
-  entry.cells.insert(entry.cells.begin(), {entry.ns, name});
+  const std::string name = has_namesake ? fmt::format("{}/{}", entry.kind, entry.name) : entry.name.str();
+  if (has_submitters_) entry.cells.insert(entry.cells.begin() + kAgeCell + 1, entry.submitter.view());
+  entry.cells.insert(entry.cells.begin(), {entry.ns.view(), name});
+  if (entry.cluster != nullptr) entry.cells.insert(entry.cells.begin(), *entry.cluster);
   return std::move(entry.cells);
 }
 
 void RunList::PrintTable(Time now) {
   std::vector<std::string_view> headings{"NAMESPACE", "NAME", "LIFECYCLE", "GPUS", "AGE"};
-  if (format_ == "wide") headings.insert(headings.end(), {"KIND", "PODS", "RESTARTS", "QUEUE", "NODES", "CAUSE"});
+  has_submitters_ = std::ranges::any_of(entries_, [](const Entry& entry) { return !entry.submitter.empty(); });
+  if (has_submitters_) headings.emplace_back("SUBMITTER");
+  constexpr std::string_view kWideHeadings[] = {"KIND", "PODS", "RESTARTS", "QUEUE", "NODES", "CAUSE"};
+  if (format_ == "wide") std::ranges::copy(kWideHeadings, std::back_inserter(headings));
   headings.emplace_back("REASON");
+  if (!clusters_.empty()) headings.insert(headings.begin(), "CLUSTER");
   table_.emplace(headings);
 
-  const auto full_name = [](const Entry& entry) { return std::tie(entry.ns, entry.name); };
-  std::ranges::sort(entries_, {}, [](const Entry& entry) { return std::tie(entry.ns, entry.name, entry.kind); });
+  const auto full_name = [](const Entry& entry) {
+    return std::tuple<std::string_view, std::string_view, std::string_view>(
+        entry.cluster == nullptr ? std::string_view() : entry.cluster->text, entry.ns.view(), entry.name.view());
+  };
+  std::ranges::sort(entries_, {}, [&](const Entry& entry) { return std::pair(full_name(entry), entry.kind.view()); });
   std::vector<bool> has_namesake(entries_.size());
   for (std::size_t i = 1; i < entries_.size(); ++i) {
     if (full_name(entries_[i - 1]) == full_name(entries_[i])) has_namesake[i - 1] = has_namesake[i] = true;
@@ -172,6 +200,7 @@ std::string RunList::Totals(std::string_view ns, const Json& gpus) const {
 }
 
 void RunList::Finish(const Json& reply, const Json& gpus) {
+  if (format_ == "csv") csv_.Finish(reply);
   if (!is_table()) return;
   if (!entries_.empty()) PrintTable(ObservedAt(reply));
   entries_.clear();

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -10,6 +12,7 @@
 
 #include "base/json/json.h"
 #include "base/time.h"
+#include "cli/cluster_column.h"
 #include "cli/command.h"
 #include "cli/table.h"
 #include "model/run.h"
@@ -40,22 +43,28 @@ class RunList {
  private:
   struct Entry {
     std::size_t lifecycle;
-    std::string ns;
-    std::string name;
-    std::string kind;
+    const Cell* cluster;  // Null for one cluster.
+    Text ns;
+    Text name;
+    Text kind;
+    Text submitter;
     Time created_at;
     Row cells;  // Those that follow the name, with a place for the age.
   };
 
-  Entry MakeEntry(const Json& run) const;
+  Entry MakeEntry(const Json& run);
   Row RowOf(Entry entry, Time now, bool has_namesake) const;
   void PrintTable(Time now);
   std::string Totals(std::string_view ns, const Json& gpus) const;
 
   std::string_view format_;
   Output* out_;
-  std::vector<Entry> entries_;
+  CsvPrinter csv_;
+  std::map<std::string, Cell> clusters_;  // By their text.
+  TextPool texts_;
+  std::deque<Entry> entries_;
   std::optional<Table> table_;
+  bool has_submitters_ = false;                                        // Whether the table has that column.
   std::array<std::int64_t, std::size(kLifecycleNames) + 1> counts_{};  // The last is for a newer server's lifecycles.
   std::int64_t gpus_held_ = 0;
   std::set<std::string> devices_;  // Those that several runs can hold, and that are counted already.

@@ -1,11 +1,13 @@
 #include "clients/kubernetes/client.h"
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
 #include "base/text/strings.h"
 #include "clients/kubernetes/api_errors.h"
 #include "clients/kubernetes/authenticator.h"
+#include "clients/kubernetes/cache_file.h"
 #include "clients/kubernetes/find_access.h"
 #include "net/server_clock.h"
 
@@ -34,6 +36,7 @@ class ApiClient : public KubernetesClient {
     for (int retries = 0;; ++retries) {
       Result<HttpResponse> response = SendAuthenticated(Prepare(request));
       if (!response || response->status / 100 == 2) return response;
+      if (response->status == 304 && !request.etag.empty()) return response;
       const Error refusal = ErrorOfResponse(access_.server, *response);
       const std::optional<Duration> wait = RetryAfter(*response);
       if (!wait || *wait > patience || retries == kMostRetries) return Failure(refusal);
@@ -42,10 +45,27 @@ class ApiClient : public KubernetesClient {
     }
   }
 
+  void ShareConnection(bool shares) override { shares_connection_ = shares; }
+
+  void AskAhead(const std::vector<ApiRequest>& requests) const override {
+    if (requests.empty() || !shares_connection_) return;
+    const Result<LoginPtr> login = authenticator_.Get(requests.front().stop);
+    if (!login) return;  // Each Get will say why.
+    std::vector<HttpRequest> prepared;
+    prepared.reserve(requests.size());
+    for (const ApiRequest& request : requests)
+      prepared.push_back(WithCredential(Prepare(request), (*login)->credential));
+    (*login)->http.SendAhead(prepared);
+  }
+
   Result<HttpResponse> Review(const ReviewRequest& review) const override {
-    const char* path = review.kind == ReviewKind::kToken ? "/apis/authentication.k8s.io/v1/tokenreviews"
-                                                         : "/apis/authorization.k8s.io/v1/subjectaccessreviews";
-    HttpRequest http = Prepare({.path = path, .stop = review.stop});
+    constexpr const char* kPaths[] = {
+        "/apis/authentication.k8s.io/v1/tokenreviews",
+        "/apis/authorization.k8s.io/v1/subjectaccessreviews",
+        "/apis/authentication.k8s.io/v1/selfsubjectreviews",
+        "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
+    };
+    HttpRequest http = Prepare({.path = kPaths[static_cast<std::size_t>(review.kind)], .stop = review.stop});
     http.method = "POST";
     http.headers.emplace_back("Content-Type", "application/json");
     http.body = fmt::format(R"({{"spec":{}}})", review.spec);
@@ -56,8 +76,7 @@ class ApiClient : public KubernetesClient {
   }
 
   StorageHealth CheckStorage(const std::stop_token& stop) const override {
-    const Result<HttpResponse> ready =
-        SendAuthenticated(Prepare({.path = "/readyz", .idle_timeout = kMostWaitForStorage, .stop = stop}));
+    const Result<HttpResponse> ready = SendAuthenticated(Prepare(ReadinessRequest(stop)));
     if (!ready) return StorageHealth::kUnknown;
     // A server that is not ready lists its checks, with a minus before each that fails.
     if (Contains(ReadAtLeast(*ready->body, kMostHealthBytes).value_or(""), "[-]etcd")) return StorageHealth::kDown;
@@ -67,6 +86,7 @@ class ApiClient : public KubernetesClient {
   std::optional<Duration> ClockOffset() const override { return clock_.offset(); }
   std::string Describe() const override { return access_.description; }
   std::string Address() const override { return access_.server; }
+  std::string CacheFile() const override { return CacheFileOf(access_); }
   std::string DefaultNamespace() const override { return access_.ns; }
 
  private:
@@ -87,9 +107,8 @@ class ApiClient : public KubernetesClient {
       const Result<LoginPtr> login = authenticator_.Get(request.stop, rejected);
       RETURN_IF_ERROR(login);
       if (rejected && rejected->credential == (*login)->credential) break;
-      const Time sent_at = SystemNow();
       Result<HttpResponse> response = (*login)->http.Send(WithCredential(request, (*login)->credential));
-      if (response) clock_.Observe(response->headers, sent_at, SystemNow());
+      if (response) clock_.Observe(response->headers, response->sent_at, response->received_at);
       // A proxy in front of the server can refuse a certificate in the handshake.
       if (response ? response->status != 401 : response.error().code != Code::kUnauthenticated) {
         if (response || response.error().code == Code::kCancelled) return response;
@@ -106,9 +125,11 @@ class ApiClient : public KubernetesClient {
                      .accept_gzip = access_.compress && !request.open_ended,
                      .timeout = request.open_ended ? Duration::zero() : request_timeout_,
                      .idle_timeout = request.idle_timeout,
-                     .stop = request.stop};
+                     .stop = request.stop,
+                     .may_share_connection = shares_connection_ && !request.is_long && !request.open_ended};
     if (!request.query.empty()) http.url += "?" + EncodeQuery(request.query);
     http.headers.emplace_back("Accept", request.accept);
+    if (!request.etag.empty()) http.headers.emplace_back("If-None-Match", request.etag);
     return http;
   }
 
@@ -125,9 +146,14 @@ class ApiClient : public KubernetesClient {
   Duration request_timeout_;
   mutable Authenticator authenticator_;
   mutable ServerClock clock_;
+  std::atomic<bool> shares_connection_ = false;
 };
 
 }  // namespace
+
+ApiRequest ReadinessRequest(const std::stop_token& stop) {
+  return {.path = "/readyz", .idle_timeout = kMostWaitForStorage, .stop = stop};
+}
 
 Result<std::shared_ptr<KubernetesClient>> KubernetesClient::Create(const KubernetesOptions& options) {
   Result<std::optional<ClusterAccess>> access = FindAccess(options);

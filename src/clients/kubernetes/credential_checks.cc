@@ -23,10 +23,10 @@ Certificate FirstCertificate(std::string_view pem) {
 
 Result<void> CheckKeyPair(const Credential& credential) {
   const Certificate certificate = FirstCertificate(credential.certificate_pem);
-  if (!certificate) return Fail(Code::kInvalid, "the client certificate is no PEM certificate");
+  if (!certificate) return Fail(Code::kInvalid, "the client certificate is not a PEM certificate");
   const PrivateKey key = ParsePrivateKey(credential.key_pem);
   if (!key && Contains(credential.key_pem, "ENCRYPTED")) return Fail(Code::kInvalid, "the client key has a passphrase");
-  if (!key) return Fail(Code::kInvalid, "the client key is no PEM private key");
+  if (!key) return Fail(Code::kInvalid, "the client key is not a PEM private key");
   const bool matches = X509_check_private_key(certificate.get(), key.get()) == 1;
   ERR_clear_error();
   if (!matches) return Fail(Code::kInvalid, "the client key does not belong to the client certificate");

@@ -47,7 +47,8 @@ Failure InEntry(const Error& error, std::string_view noun, const KubeconfigEntry
 Result<std::string> ReadAuthority(const Secret& authority) {
   if (!authority.is_set()) return "";
   Result<std::string> pem = ReadSecret(authority, "certificate authority");
-  if (pem && !CertificateExpiry(*pem)) return Fail(Code::kInvalid, "the certificate authority is no PEM certificate");
+  if (pem && !CertificateExpiry(*pem))
+    return Fail(Code::kInvalid, "the certificate authority is not a PEM certificate");
   return pem;
 }
 

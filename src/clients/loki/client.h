@@ -8,18 +8,9 @@
 
 #include "base/result.h"
 #include "base/time.h"
-#include "net/http_client.h"
+#include "net/store_client.h"
 
 namespace runlens {
-
-struct LokiOptions {
-  std::string url;  // Can hold "user:password@".
-  std::string tenant;
-  std::string user;
-  std::string password_file;  // Like `token_file`, read for each request, so that it can rotate.
-  std::string token_file;
-  std::string ca_file;
-};
 
 struct LokiRange {
   std::string query;  // LogQL.
@@ -44,24 +35,19 @@ struct LokiEntry {
 class LokiClient {
  public:
   // Contacts nothing yet.
-  static Result<LokiClient> Create(LokiOptions options);
+  static Result<LokiClient> Create(StoreAddress address);
 
   // Without credentials.
-  const std::string& url() const { return options_.url; }
+  const std::string& url() const { return store_.url(); }
 
   // The first `limit` entries of all streams, in the direction asked for. A query or a limit that Loki refuses
   // is kInvalid, with its own words.
   Result<std::vector<LokiEntry>> Query(const LokiRange& range) const;
 
  private:
-  LokiClient(LokiOptions options, std::string password, HttpClient http)
-      : options_(std::move(options)), password_(std::move(password)), http_(std::move(http)) {}
+  explicit LokiClient(StoreClient store) : store_(std::move(store)) {}
 
-  Result<Fields> Headers() const;
-
-  LokiOptions options_;
-  std::string password_;  // From the URL.
-  HttpClient http_;
+  StoreClient store_;
 };
 
 }  // namespace runlens

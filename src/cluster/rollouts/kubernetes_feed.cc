@@ -4,6 +4,7 @@
 #include "base/notice.h"
 #include "cluster/cluster.h"
 #include "cluster/explain.h"
+#include "cluster/own_permissions.h"
 #include "cluster/read_runs.h"
 #include "cluster/rollouts/rollout_feed.h"
 #include "diagnose/diagnoser.h"
@@ -58,9 +59,11 @@ class KubernetesFeed : public RolloutFeed {
     }
     if (HasRevisions(*run_)) RETURN_IF_ERROR(RefreshRevisions(stop));
     const Verdict verdict = Diagnose(stop);
+    if (const std::optional<Permission> needs = PermissionToUnblock(*run_); needs && !may_unblock_)
+      may_unblock_ = !IsDeniedToOwnUser(*cluster_, *needs, stop);
     const Snapshot snapshot = cluster_->TakeSnapshot();
     settling_.SetTime(snapshot.now());
-    const RunView view{*run_, snapshot, verdict, settling_};
+    const RunView view{*run_, snapshot, verdict, settling_, may_unblock_.value_or(true)};
     Rollout rollout = HasRevisions(*run_) ? tracker_.Look(view, history_) : RolloutOfRun(view);
     if (rollout.attempt.stage != Attempt::Stage::kUnseen) last_ = rollout;
     return rollout;
@@ -124,6 +127,7 @@ class KubernetesFeed : public RolloutFeed {
   Rollout last_;
   Verdict explained_;
   std::string explained_key_;
+  std::optional<bool> may_unblock_;
   bool has_warned_ = false;
   Doorbell doorbell_;
   Cluster::Subscription subscription_;  // Last, so that it ends before the doorbell.

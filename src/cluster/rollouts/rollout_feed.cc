@@ -37,6 +37,12 @@ Result<RunPtr> FindWatchedRun(Cluster& cluster, std::string_view wanted, std::st
 
 }  // namespace
 
+Result<RolloutFeedPtr> FeedOfListedRun(Cluster& cluster, const RunPtr& run, Duration settle,
+                                       const std::stop_token& stop) {
+  if (run->system != System::kNomad) return FeedOfKubernetesRun(cluster, run, settle);
+  return FeedOfNomadJob(cluster.nomad(), run->ns.str(), run->name.str(), settle, stop);
+}
+
 Result<RolloutFeedPtr> FeedOfRun(Cluster& cluster, std::string_view wanted, std::string_view ns, Duration settle,
                                  const std::stop_token& stop) {
   const NomadName name = AsNomadName(wanted, cluster.ScopeOf(ns));
@@ -49,10 +55,7 @@ Result<RolloutFeedPtr> FeedOfRun(Cluster& cluster, std::string_view wanted, std:
     if (feed || feed.error().code != Code::kNotFound) return feed;
   }
   const Result<RunPtr> run = FindWatchedRun(cluster, wanted, ns, stop);
-  if (run && (*run)->system == System::kNomad) {
-    return FeedOfNomadJob(cluster.nomad(), (*run)->ns.str(), (*run)->name.str(), settle, stop);
-  }
-  if (run) return FeedOfKubernetesRun(cluster, *run, settle);
+  if (run) return FeedOfListedRun(cluster, *run, settle, stop);
   if (cluster.nomad() != nullptr && !asks_nomad_first && !name.job.empty() && run.error().code != Code::kAmbiguous) {
     // A periodic or parameterized job is no run, so the inventory does not have it.
     Result<RolloutFeedPtr> feed = FeedOfNomadJob(cluster.nomad(), name.ns, name.job, settle, stop);

@@ -31,6 +31,9 @@ using RolloutFeedPtr = std::unique_ptr<RolloutFeed>;
 // A version that nothing vouches for has succeeded only once it has stayed up for `settle`.
 Result<RolloutFeedPtr> FeedOfRun(Cluster& cluster, std::string_view wanted, std::string_view ns, Duration settle,
                                  const std::stop_token& stop);
+// The same for a run of a cluster that is being watched already.
+Result<RolloutFeedPtr> FeedOfListedRun(Cluster& cluster, const RunPtr& run, Duration settle,
+                                       const std::stop_token& stop);
 // The rollout that a submission to Nomad has started.
 Result<RolloutFeedPtr> FeedOfEvaluation(const NomadClientPtr& nomad, std::string_view id, std::string_view ns,
                                         Duration settle, const std::stop_token& stop);

@@ -7,8 +7,10 @@
 #include "base/text/strings.h"
 #include "base/text/wording.h"
 #include "diagnose/failed/failure.h"
+#include "diagnose/logs/log_evidence.h"
 #include "diagnose/words.h"
 #include "inventory/current_pods.h"
+#include "inventory/multikueue.h"
 
 namespace runlens {
 namespace {
@@ -69,7 +71,8 @@ Evidence Introduce(const RunPod& member, const PodFault* fault, std::string labe
   Phrase text(pod.name.str(), ReferTo(pod));
   if (member.rank) text += Say(" (rank {})", *member.rank);
   if (!member.rank && !member.role.empty() && !Contains(pod.name, member.role)) text += Say(" ({})", member.role);
-  text += pod.node.empty() ? Phrase(", which has no node") : Say(" on {}", NameNode(pod.node));
+  const std::string_view nowhere = MirrorsWorkersPod(pod) ? " on a worker" : ", which has no node";
+  text += pod.node.empty() ? Phrase(nowhere) : Say(" on {}", NameNode(pod.node));
   if (fault != nullptr && fault->exit != nullptr) {
     text += Say(", exit {}", fault->exit->exit_code);
     if (IsSet(fault->exit->finished_at)) text += Say(" at {} UTC", FormatTimeOfDay(fault->exit->finished_at));
@@ -80,11 +83,7 @@ Evidence Introduce(const RunPod& member, const PodFault* fault, std::string labe
 void AddTellingLine(const PodFault& fault, Verdict& verdict) {
   const LogFinding* finding = fault.finding();
   if (finding != nullptr && !finding->line.empty()) {
-    verdict.evidence.push_back({Evidence::kLog, finding->is_only_last_line ? "Its last line" : "",
-                                QuoteLog(finding->line, fault.pod(), fault.container->name)});
-    for (const std::string& line : finding->lead_up)
-      verdict.evidence.push_back({Evidence::kLog, &line == finding->lead_up.data() ? "After" : "",
-                                  QuoteLog(line, fault.pod(), fault.container->name)});
+    QuoteFinding(*finding, {fault.pod().ns, fault.pod().name, fault.container->name}, "", verdict.evidence);
   } else if (finding != nullptr) {
     verdict.evidence.push_back({Evidence::kPod, "", "It printed nothing."});
   }
@@ -108,7 +107,7 @@ void NoteUnreadLogs(const Blame& blame, Verdict& verdict) {
   const auto first = std::ranges::find_if(blame.faults, is_unread);
   if (first == blame.faults.end()) return;
   const std::int64_t count = std::ranges::count_if(blame.faults, is_unread);
-  verdict.errors.push_back(fmt::format("could not read the log of {}, so the cause may be plainer than it could be: {}",
+  verdict.errors.push_back(fmt::format("could not read the log of {}, so the cause may be less exact: {}",
                                        count == 1 ? first->pod().name.str() : Count(count, "pod"), first->log->error));
 }
 
@@ -119,13 +118,17 @@ Verdict ReportHang(const Inquiry& inquiry, const Blame& blame) {
       waiting.push_back(&fault);
   }
   if (waiting.empty()) waiting.push_back(&blame.faults.front());
+  // The rank that keeps the rendezvous knows how many came.
+  std::ranges::stable_partition(waiting, [](const PodFault* fault) { return fault->finding()->joined.has_value(); });
   const PodFault& first = *waiting.front();
+  const bool has_left = blame.silent != nullptr && blame.silent->health == PodHealth::kSucceeded;
+  const std::string_view absence = has_left ? "exited 0 before the others were done" : "went silent";
   const std::string symptom = first.finding()->symptom.empty() ? "lost peers" : first.finding()->symptom;
   const std::string others = CountHeard(blame, waiting.size(), NounFor(*first.member));
   const Phrase reason = blame.silent == nullptr
-                            ? Say("{} failed on {}, with no earlier failure in sight", others, symptom)
+                            ? Say("{} failed on {}, and no earlier failure was found", others, symptom)
                             : Say("{} {}, and {} failed on {}", NamePod(*blame.silent, inquiry.run),
-                                  blame.silent->pod->node.empty() ? "has no node" : "went silent", others, symptom);
+                                  blame.silent->pod->node.empty() ? "has no node" : absence, others, symptom);
   Verdict verdict = FailureVerdict(inquiry, Cause::kCollectiveTimeout, reason, reason, first.at);
   if (blame.silent != nullptr) {
     const auto own = std::ranges::find(blame.faults, blame.silent, &PodFault::member);
@@ -133,30 +136,41 @@ Verdict ReportHang(const Inquiry& inquiry, const Blame& blame) {
     verdict.evidence.push_back(
         Introduce(*blame.silent, own == blame.faults.end() ? nullptr : &*own, "Culprit", Evidence::kCulprit));
   }
-  verdict.evidence.push_back(
-      {Evidence::kPod, "Waited in vain", Say("{} {}.", NameAll(waiting), HowTheyEnded(waiting))});
+  verdict.evidence.push_back({Evidence::kPod, "Left waiting", Say("{} {}.", NameAll(waiting), HowTheyEnded(waiting))});
   AddTellingLine(first, verdict);
   for (const PodFault* fault : waiting) verdict.victims.push_back(fault->pod().name);
   verdict.next_steps = {
       blame.silent == nullptr
-          ? "A network fault or a peer that is gone does this. A retry is worth it; set NCCL_DEBUG=INFO to learn more."
-          : "It hung, never came up or lost its network. A retry, on another node if you can, is worth it."};
+          ? "This happens when the network fails or a peer is gone. A retry may succeed; set NCCL_DEBUG=INFO to learn "
+            "more."
+          : "That pod hung, never started or lost its network. A retry may succeed, on another node if you can."};
   const std::int64_t gone = inquiry.run.pods_wanted - std::ssize(inquiry.run.pods);
   if (blame.silent == nullptr && gone > 0) {
     verdict.evidence.push_back({Evidence::kPod, "Gone",
-                                Say("{} of its pods {} deleted, logs and all, so the culprit may be missing.", gone,
+                                Say("{} of its pods {} deleted with their logs, so the culprit may be missing.", gone,
                                     gone == 1 ? "was" : "were")});
   }
   const auto dials_itself = [&](const PodFault* fault) {
-    return fault->finding() != nullptr && fault->finding()->peer_address.starts_with("127.");
+    // A connection that was closed had worked.
+    const LogFinding* finding = fault->finding();
+    return finding != nullptr && finding->peer_address.starts_with("127.") && !Contains(finding->line, " by peer");
   };
   const bool spans_nodes = inquiry.run.Nodes().size() > 1;
   if (blame.silent == nullptr && spans_nodes && std::ranges::any_of(waiting, dials_itself))
     verdict.next_steps = {
-        "A peer gave a loopback address. Name the right interface in GLOO_SOCKET_IFNAME or NCCL_SOCKET_IFNAME."};
+        "A peer gave a loopback address. Set the right network interface in GLOO_SOCKET_IFNAME or NCCL_SOCKET_IFNAME."};
+  if (has_left)
+    verdict.next_steps = {"Every rank must reach every collective. Check that all get the same number of batches."};
+  if (const auto joined = first.finding()->joined;
+      joined && joined->first == inquiry.run.pods_wanted && blame.silent == nullptr && gone <= 0) {
+    verdict.next_steps = {
+        Say("It waits for {} to join, but has {}. Set its launcher's number of nodes to match its pods.",
+            joined->second, Count(joined->first, "pod"))};
+  }
   if (blame.silent != nullptr && blame.silent->pod->node.empty()) {
     verdict.next_steps = {
-        InPlace("The others fail only for want of it. It recovers in place once that pod has a node.")};
+        InPlace("The other pods fail only because this one is missing. The run recovers by itself once this pod is "
+                "scheduled.")};
     return verdict;
   }
   verdict.next_steps.push_back(
@@ -201,7 +215,7 @@ void AddTheOthers(const Blame& blame, const Faults& victims, Verdict& verdict) {
       (i < blame.alike ? alike : others).push_back(&fault);
   }
   if (!alike.empty() && !blame.is_shared)
-    verdict.evidence.push_back({Evidence::kPod, "Likewise", Say("{}.", NameAll(alike))});
+    verdict.evidence.push_back({Evidence::kPod, "Same failure", Say("{}.", NameAll(alike))});
   if (!victims.empty()) {
     verdict.evidence.push_back(
         {Evidence::kPod, "Victims",
@@ -219,12 +233,14 @@ void AddTheOthers(const Blame& blame, const Faults& victims, Verdict& verdict) {
   if (const PodFault* misdated = blame.misdated) {
     verdict.evidence.push_back(
         {Evidence::kPod, "",
-         Say("The order is unsure: the clock of {} seems to be {} {}, which is allowed for.",
+         Say("The order of the failures is uncertain: the clock of {} seems to be {} {}, and its times were corrected "
+             "for that.",
              NameNode(misdated->pod().node), FormatRoughly(std::chrono::abs(misdated->clock_error)),
              misdated->clock_error < 0s ? "behind" : "ahead")});
   } else if (blame.is_close) {
     verdict.evidence.push_back(
-        {Evidence::kPod, "", "It is close: another failed within two seconds, and clocks differ between nodes."});
+        {Evidence::kPod, "",
+         "The order is uncertain: another pod failed within two seconds, and clocks differ between nodes."});
   }
 }
 

@@ -222,6 +222,12 @@ const RunPod* FindSilentRank(const Run& run, const std::vector<PodFault>& faults
     if (member.is_current && !has_complained && member.health != PodHealth::kSucceeded) silent.push_back(&member);
   }
   if (!silent.empty()) return silent.size() == 1 ? silent.front() : nullptr;
+  // A rank that ran out of work and left breaks the others' next collective.
+  const auto has_left = [](const RunPod& member) {
+    return member.is_current && member.health == PodHealth::kSucceeded && member.rank;
+  };
+  if (std::ranges::count_if(run.pods, has_left) == 1) return &*std::ranges::find_if(run.pods, has_left);
+
   // All timed out. One that had not yet reached the collective is what the others waited for.
   std::vector<std::pair<std::int64_t, const RunPod*>> progress;
   for (const PodFault& fault : faults) {

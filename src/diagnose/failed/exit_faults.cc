@@ -35,13 +35,16 @@ std::string Restarts(const Suspect& suspect) {
   return restarts == 0 ? "" : ", " + Count(restarts, "restart");
 }
 
+std::string AtMemoryLimit(Amount limit) {
+  return limit > 0 ? fmt::format("at its memory limit of {}", FormatAmount("memory", limit)) : "for lack of memory";
+}
+
 std::optional<PodFault> OutOfMemory(const Suspect& suspect) {
   const Amount limit = MemoryLimitOf(suspect);
   const bool is_certain = suspect.exit->reason == "OOMKilled";
-  if (!is_certain && (suspect.exit->exit_code != kKilledExit || limit == 0)) return std::nullopt;
-  const std::string where =
-      limit > 0 ? fmt::format("at its memory limit of {}", FormatAmount("memory", limit)) : "for lack of memory";
-  const Phrase killed = Say("{}killed {}{}", is_certain ? "" : "probably ", where, Restarts(suspect));
+  if (!is_certain && (suspect.exit->exit_code != kKilledExit || limit == 0 || suspect.ruled_out == Cause::kMemoryLimit))
+    return std::nullopt;
+  const Phrase killed = Say("{}killed {}{}", is_certain ? "" : "probably ", AtMemoryLimit(limit), Restarts(suspect));
   PodFault fault = suspect.NewFault(Cause::kMemoryLimit, Say("was {}", killed));
   fault.participle = killed;
   fault.is_guess = !is_certain;
@@ -49,7 +52,7 @@ std::optional<PodFault> OutOfMemory(const Suspect& suspect) {
   if (!is_certain) {
     fault.evidence.push_back(
         {Evidence::kPod, "Status",
-         "Exit 137 is a SIGKILL, and nothing else is known to have sent one; the reason is not OOMKilled."});
+         "The reason is not OOMKilled, but exit 137 means SIGKILL, and nothing else is known to have sent one."});
   }
   fault.next_steps = {MendOrResubmit(suspect.inquiry.run, limit > 0
                                                               ? "with a higher memory limit"
@@ -87,9 +90,9 @@ std::optional<PodFault> KilledByProbe(const Suspect& suspect) {
     PodFault fault =
         suspect.NewFault(Cause::kHealthCheckFailed, Say("is killed by its {} probe{}", probe, Restarts(suspect)));
     fault.evidence.push_back(EvidenceOf(*event, suspect.inquiry.snapshot));
-    fault.next_steps = {
-        MendOrResubmit(suspect.inquiry.run,
-                       "with a longer startup probe if it only starts slowly; else find out why it stops answering")};
+    fault.next_steps = {MendOrResubmit(
+        suspect.inquiry.run,
+        "with a longer startup probe if it only starts slowly. Otherwise, find out why it stops answering")};
     return fault;
   }
   return std::nullopt;
@@ -109,7 +112,37 @@ std::optional<PodFault> Vanished(const Suspect& suspect) {
   PodFault fault = suspect.NewFault(Cause::kUnknown,
                                     Say("vanished from node {} without an exit status", NameNode(suspect.pod.node)));
   fault.blame_order = BlameOrder::kUnexplained;
-  fault.next_steps = {"A restart of the node or its runtime does that, so a retry is worth it."};
+  fault.next_steps = {"This happens when the node or its container runtime restarts, so a retry may succeed."};
+  return fault;
+}
+
+struct NeighbourExit {
+  const ContainerStatus* status = nullptr;
+  const ContainerState* exit = nullptr;
+};
+
+// A sidecar that serves a mount or a proxy is restarted at once, so only its earlier run shows that it failed.
+NeighbourExit FindFailedNeighbour(const Suspect& suspect) {
+  for (const ContainerStatus& status : suspect.pod.statuses) {
+    const ContainerState& exit = status.previous;
+    const Time ended_at = suspect.exit->finished_at;
+    if (&status != suspect.assessment.container && exit.is_terminated() && exit.exit_code != 0 &&
+        exit.finished_at <= ended_at && exit.finished_at >= std::max(ended_at - 2min, suspect.exit->started_at))
+      return {&status, &exit};
+  }
+  return {};
+}
+
+std::optional<PodFault> NeighbourRanOutOfMemory(const Suspect& suspect) {
+  const NeighbourExit neighbour = FindFailedNeighbour(suspect);
+  if (neighbour.exit == nullptr || neighbour.exit->reason != "OOMKilled") return std::nullopt;
+  const Container* container = suspect.pod.spec->FindContainer(neighbour.status->name);
+  PodFault fault = suspect.NewFault(
+      Cause::kMemoryLimit,
+      Say("exited {} just after its container {} was killed {}", suspect.exit->exit_code, neighbour.status->name,
+          AtMemoryLimit(container == nullptr ? 0 : container->limits.Get("memory"))));
+  fault.next_steps = {
+      MendOrResubmit(suspect.inquiry.run, fmt::format("with more memory for container {}", neighbour.status->name))};
   return fault;
 }
 
@@ -148,18 +181,24 @@ PodFault PlainExit(const Suspect& suspect) {
   PodFault fault = suspect.NewFault(loops ? loop : Cause::kApplicationError, predicate + Restarts(suspect));
   fault.blame_order = WasStoppedByController(suspect) ? BlameOrder::kStopped : BlameOrder::kUnexplained;
   fault.is_guess = true;
+  if (const NeighbourExit neighbour = FindFailedNeighbour(suspect); neighbour.exit != nullptr) {
+    fault.evidence.push_back({Evidence::kPod, "Just before",
+                              Say("Its container {} exited {}.", neighbour.status->name, neighbour.exit->exit_code)});
+  }
   fault.next_steps = {code == 0
                           ? MendOrResubmit(suspect.inquiry.run, "with a command that keeps running, or run it as a Job")
                           : MendOrResubmit(suspect.inquiry.run, "with a fix for that error")};
   if (loops && code != 0 && !suspect.inquiry.run.final)
-    fault.next_steps.emplace_back(InPlace("It keeps retrying, so it recovers in place if the cause lies outside it."));
+    fault.next_steps.emplace_back(InPlace(
+        "It keeps restarting, so it recovers by itself if the cause is external, such as a service that is down."));
   if (!loops && MayBeRetried(suspect))
-    fault.next_steps.emplace_back(InPlace("Its Job has retries left, so it may still succeed in place."));
+    fault.next_steps.emplace_back(InPlace("Its Job has retries left, so it may still succeed."));
   return fault;
 }
 
 // First match wins: each of these can also show as a bare exit 137.
-constexpr std::optional<PodFault> (*kRules[])(const Suspect&) = {Vanished, KilledByProbe, OutOfMemory};
+constexpr std::optional<PodFault> (*kRules[])(const Suspect&) = {Vanished, KilledByProbe, OutOfMemory,
+                                                                 NeighbourRanOutOfMemory};
 
 }  // namespace
 

@@ -7,6 +7,8 @@
 #include "base/text/wording.h"
 #include "diagnose/complaints.h"
 #include "diagnose/failed/blame_report.h"
+#include "diagnose/logs/log_evidence.h"
+#include "diagnose/own_trouble.h"
 #include "diagnose/waiting/nodes/scheduling.h"
 #include "diagnose/waiting/nodes/volumes.h"
 #include "diagnose/waiting/refusals.h"
@@ -59,27 +61,37 @@ Verdict PastDeadline(Inquiry& inquiry, const Statement& statement, const Blame& 
   }
   if (const std::optional<Verdict> absent = inquiry.is_brief() ? std::nullopt : PodsAreUnscheduled(inquiry))
     verdict.evidence.push_back({Evidence::kPod, "Without a node", Say("One of its pods: {}", absent->reason)});
+  const std::optional<Complaint> complaint =
+      inquiry.is_brief() || !inquiry.run.pods.empty() ? std::nullopt : FindComplaint(inquiry);
+  if (complaint && (complaint->is_of_deleted_pod || complaint->cause != Cause::kUnknown))
+    verdict.evidence.push_back(complaint->evidence);
   // Operators have limits of their own, which the message names.
   const bool is_active_deadline =
       statement.reason == "DeadlineExceeded" ||
       (statement.owner->deadline_seconds && !Contains(statement.reason, "PreRunning") && !IsRetryLimit(statement));
   if (is_active_deadline)
     verdict.next_steps = {
-        "Submit it again with a longer activeDeadlineSeconds. The deadline also runs while pods wait or pull."};
+        "Submit it again with a longer activeDeadlineSeconds. The deadline includes the time that pods spend pending "
+        "or pulling images."};
   return verdict;
 }
 
-Verdict NotReady(const Inquiry& inquiry, const RunPod& member) {
+Verdict NotReady(Inquiry& inquiry, const RunPod& member, std::string_view reason, std::string_view detail) {
   const Run& run = inquiry.run;
-  Verdict verdict =
-      FailureVerdict(inquiry, Cause::kHealthCheckFailed, "new version never becomes ready",
-                     "its new version runs, but its readiness probe has not passed by the progress deadline");
+  Verdict verdict = FailureVerdict(inquiry, Cause::kHealthCheckFailed, reason, detail);
   verdict.culprit = ReferTo(*member.pod);
   verdict.evidence.push_back(
       {Evidence::kPod, "Culprit", Say("{} on {}", member.pod->name, NameNode(member.pod->node)), Evidence::kCulprit});
   const std::vector<const Event*> events = inquiry.snapshot.EventsOf(*member.pod);
   const auto probe = std::ranges::find_if(events, [](const Event* event) { return event->reason == "Unhealthy"; });
   if (probe != events.end()) verdict.evidence.push_back(EvidenceOf(**probe, inquiry.snapshot));
+  for (const ContainerStatus& status : member.pod->statuses) {
+    const LogReading* log = status.ready || !status.state.is_running()
+                                ? nullptr
+                                : inquiry.Read({.pod = member.pod, .container = status.name});
+    if (log != nullptr && log->finding)
+      QuoteFinding(*log->finding, {run.ns, member.pod->name, status.name}, "Its log", verdict.evidence);
+  }
   verdict.next_steps = {MendOrResubmit(run, "with a fix for the probe or the server"),
                         RunlensCommand("logs", run, inquiry.snapshot) + Say(" --pod {}", member.pod->name)};
   return verdict;
@@ -90,7 +102,8 @@ Verdict RolloutIsStalled(Inquiry& inquiry, const Owner& rollout) {
   for (const RunPod& member : run.pods) {
     if (member.is_current && member.health == PodHealth::kRunning && !member.pod->is_ready() &&
         !IsOfOldRevision(run, *member.pod)) {
-      return NotReady(inquiry, member);
+      return NotReady(inquiry, member, "new version never becomes ready",
+                      "its new version runs, but its readiness probe has not passed by the progress deadline");
     }
   }
   Verdict obstacle = PodsAreRefused(inquiry).value_or(Verdict());
@@ -109,22 +122,18 @@ Verdict RolloutIsStalled(Inquiry& inquiry, const Owner& rollout) {
     if (step.lasts == Lasts::kForEver && step.text.Find<Temporary>() == nullptr) step.lasts = Lasts::kUntilDeleted;
   }
   if (verdict.next_steps.empty())
-    verdict.next_steps.emplace_back(InPlace("It goes on in place once its new pods are ready."));
+    verdict.next_steps.emplace_back(InPlace("The rollout continues by itself once its new pods are ready."));
   return verdict;
 }
 
 // Ray keeps the end of the driver's output in its status.
 Verdict RayJobFailed(const Inquiry& inquiry, const Statement& statement) {
-  std::vector<PrintedLine> lines;
-  for (const std::string_view line : Split(inquiry.is_brief() ? "" : statement.message, '\n'))
-    lines.push_back({{}, std::string(line)});
-  const LogFinding finding = ReadFailure(lines);
+  const LogFinding finding = ReadFailureIn(inquiry.is_brief() ? "" : statement.message);
   const bool is_specific = finding.role == LogFinding::Role::kRoot && !finding.predicate.empty();
   const Phrase reason = Say("its Ray job {}", is_specific ? finding.predicate : "failed");
   Verdict verdict = FailureVerdict(inquiry, is_specific ? finding.cause : Cause::kApplicationError, reason, reason);
-  if (!finding.line.empty())
-    verdict.evidence.push_back({Evidence::kLog, "Its status", Phrase(finding.line, LogQuote{inquiry.run.ns})});
-  verdict.next_steps = {MendOrResubmit(inquiry.run, "with a fix for that")};
+  QuoteFinding(finding, {inquiry.run.ns}, "Its status", verdict.evidence);
+  verdict.next_steps = {MendOrResubmit(inquiry.run, "with a fix for that problem")};
   return verdict;
 }
 
@@ -138,11 +147,17 @@ Verdict EvidenceIsGone(const Inquiry& inquiry, const std::vector<Statement>& sta
   if (complaint && complaint->cause != Cause::kUnknown) {
     Verdict verdict = FailureVerdict(inquiry, complaint->cause, complaint->reason, complaint->reason);
     verdict.evidence = {complaint->evidence};
-    verdict.next_steps = {MendOrResubmit(run, "with a fix for that")};
+    verdict.next_steps = {MendOrResubmit(run, TraitsOf(complaint->cause).is_misfortune
+                                                  ? "unchanged: it was not at fault"
+                                                  : "with a fix for that problem")};
     return verdict;
   }
-  std::string_view lacks = run.pods.empty() ? "its pods are gone" : "none of its remaining pods shows why";
+  const auto remote =
+      std::ranges::find_if(run.workloads, [](const WorkloadPtr& w) { return !w->worker_cluster.empty(); });
+  const bool ran_elsewhere = remote != run.workloads.end() && run.pods.empty();
+  std::string lacks = run.pods.empty() ? "its pods are gone" : "none of its remaining pods shows why";
   if (!inquiry.snapshot.WasRead(Kind::kPod, run.ns, run.system) && run.pods.empty()) lacks = "its pods were not read";
+  if (ran_elsewhere) lacks = fmt::format("its pods ran in MultiKueue's worker cluster {}", (*remote)->worker_cluster);
   const Phrase reason =
       Say("{}{}{}", by_policy ? "a FailJob rule matched" : said.reason, said.reason.empty() ? "" : "; ", lacks);
   Verdict verdict =
@@ -153,10 +168,10 @@ Verdict EvidenceIsGone(const Inquiry& inquiry, const std::vector<Statement>& sta
   } else if (!said.message.empty()) {
     verdict.evidence.push_back({Evidence::kOwner, said.owner->type.str(), Cite(said.message)});
   }
-  verdict.next_steps = {
-      {"A log store (Loki, Cloud Logging) may still have its output, and a history of runs would have kept the cause:",
-       Lasts::kUntilStored},
-      RunlensCommand("logs", run, inquiry.snapshot) + " --log-store loki:URL"};
+  verdict.next_steps = {{"A log store (Loki, Cloud Logging) may still have its output. To keep the cause next time, "
+                         "leave `runlens serve` running, which records a history.",
+                         Lasts::kUntilStored},
+                        RunlensCommand("logs", run, inquiry.snapshot) + " --log-store loki:URL"};
   return verdict;
 }
 
@@ -187,8 +202,12 @@ void AddWhatItStillDoes(const Inquiry& inquiry, Verdict& verdict) {
       verdict.next_steps.emplace_back(Kubectl("rollout undo", run.typed_kind(), run.name, run.ns));
     }
     if (KindOf(run).starts_pods_in_order)
-      verdict.next_steps.emplace_back("Then delete the failing pod: a StatefulSet waits for it otherwise.",
-                                      Lasts::kUntilStored);
+      verdict.next_steps.emplace_back(
+          "After the rollback, the failing pod must be deleted, or the StatefulSet keeps waiting for it.",
+          Lasts::kUntilStored);
+  } else if (run.final && !is_idle && verdict.cause == Cause::kUnknown) {
+    verdict.evidence.push_back(
+        {Evidence::kPod, "Meanwhile", "Some of its pods are still running.", Evidence::kMeanwhile});
   } else if (is_idle && run.gpus_held > 0 && verdict.cause != Cause::kNodeLost) {
     verdict.reason += Phrase("; holds " + Count(run.gpus_held, "idle GPU"), Temporary{Lasts::kUntilPodsGo});
     verdict.evidence.push_back(
@@ -196,19 +215,24 @@ void AddWhatItStillDoes(const Inquiry& inquiry, Verdict& verdict) {
   }
 }
 
-// A launcher starts at once, and exits until it can reach all of its workers.
-std::optional<Verdict> LauncherLacksWorkers(Inquiry& inquiry, const Blame& blame) {
+// A launcher, or an init container that waits for a peer, exits until all of the run's pods are there.
+std::optional<Verdict> FailsForWantOfPeer(Inquiry& inquiry, const Blame& blame) {
   const PodFault& first = blame.faults.front();
-  if (inquiry.run.final || first.member->role != "launcher" || first.exit == nullptr || !first.is_guess)
-    return std::nullopt;
-  std::optional<Verdict> absent = PodsAreUnscheduled(inquiry);
+  if (inquiry.run.final || !WorksAsOne(inquiry.run) || first.exit == nullptr || !first.is_guess) return std::nullopt;
+  const bool is_launcher = first.member->role == "launcher";
+  if (!is_launcher && first.blame_order == PodFault::BlameOrder::kOwnAccount) return std::nullopt;
+  std::optional<Verdict> absent = PodsAreRefused(inquiry);
+  const bool is_refused = absent.has_value();
+  if (!absent && (is_launcher || first.cause == Cause::kInitCrashLoop)) absent = PodsAreUnscheduled(inquiry);
   if (!absent) return std::nullopt;
-  const Phrase reason = Say("its launcher exits while a worker has no node: {}", absent->reason);
+  const Phrase reason =
+      Say("{} exits while {} {}: {}", is_launcher ? "its launcher" : NamePod(*first.member, inquiry.run),
+          is_launcher ? "a worker" : "a peer", is_refused ? "cannot be created" : "has no node", absent->reason);
   absent->summary = FailureVerdict(inquiry, absent->cause, reason, reason).summary;
   absent->reason = reason;
-  if (first.finding() != nullptr && !first.finding()->line.empty())
-    absent->evidence.push_back(
-        {Evidence::kLog, "The launcher", QuoteLog(first.finding()->line, first.pod(), first.container->name)});
+  if (first.finding() != nullptr)
+    QuoteFinding(*first.finding(), {inquiry.run.ns, first.pod().name, first.container->name},
+                 is_launcher ? "The launcher" : "Its log", absent->evidence);
   for (Step& step : absent->next_steps) step.lasts = std::max(step.lasts, Lasts::kUntilDeleted);
   return absent;
 }
@@ -225,15 +249,25 @@ Verdict Explain(Inquiry& inquiry) {
   if (!has_telling_fault) {
     if (std::optional<Verdict> own = ExplainOwnTrouble(inquiry)) return *std::move(own);
     const Owner* rollout = FindStalledRollout(inquiry.run);
-    return rollout != nullptr ? RolloutIsStalled(inquiry, *rollout) : EvidenceIsGone(inquiry, statements);
+    if (rollout != nullptr) return RolloutIsStalled(inquiry, *rollout);
+    if (const RunPod* unready = inquiry.run.final ? nullptr : FindLongUnready(inquiry.run, inquiry.snapshot.now()))
+      return NotReady(inquiry, *unready, "no pod passes its probe",
+                      "its pods run, but none passes its probe, so it serves nothing");
+    return EvidenceIsGone(inquiry, statements);
   }
-  if (std::optional<Verdict> early = LauncherLacksWorkers(inquiry, blame)) return *std::move(early);
+  if (std::optional<Verdict> early = FailsForWantOfPeer(inquiry, blame)) return *std::move(early);
   Verdict verdict = ReportBlame(inquiry, blame);
   if (deadline != statements.end()) verdict.evidence.push_back({Evidence::kOwner, "Then", Cite(deadline->message)});
   // Its peers may fail only for want of it.
   if (const std::optional<Verdict> absent =
           inquiry.is_brief() || inquiry.run.final ? std::nullopt : PodsAreUnscheduled(inquiry)) {
     verdict.evidence.push_back({Evidence::kPod, "Without a node", Say("Another of its pods: {}", absent->reason)});
+  }
+  if (const Pod& pod = blame.faults.front().pod();
+      KindOf(inquiry.run).starts_pods_in_order && IsOfOldRevision(inquiry.run, pod)) {
+    verdict.next_steps = {InPlace("This pod was made from an earlier template. A StatefulSet does not replace a "
+                                  "failing pod, so the pod must be deleted."),
+                          Kubectl("delete", "pod", pod.name, pod.ns)};
   }
   const auto policy = std::ranges::find(statements, "PodFailurePolicy", &Statement::reason);
   if (policy != statements.end()) {
@@ -259,6 +293,12 @@ Verdict FailureVerdict(const Inquiry& inquiry, Cause cause, Phrase reason, const
 Verdict ExplainFailure(Inquiry& inquiry) {
   Verdict verdict = Explain(inquiry);
   std::erase_if(verdict.evidence, [](const Evidence& evidence) { return evidence.text.empty(); });
+  const auto restarter = std::ranges::find_if(inquiry.run.owners, [](const OwnerPtr& o) { return o->restarts > 0; });
+  if (restarter != inquiry.run.owners.end() && inquiry.run.final) {
+    verdict.evidence.push_back(
+        {Evidence::kOwner, "Restarts",
+         Say("Its {} had restarted it {}.", (*restarter)->type, Count((*restarter)->restarts, "time"))});
+  }
   AddWhatItStillDoes(inquiry, verdict);
   return verdict;
 }

@@ -25,7 +25,7 @@ std::string_view AdviceOn(Cause cause) {
     case Cause::kMemoryLimit:
       return "Raise its memory limit, or use fewer workers.";
     case Cause::kStorageLimit:
-      return "Give it more room, or write less.";
+      return "Give it more disk space, or write less.";
     default:
       return "";
   }
@@ -47,7 +47,7 @@ void BlameTheWorkersNodes(const Inquiry& inquiry, PodFault& fault) {
                                             : " on one of ",
                         Phrase::List(names));
   fault.blames = PodFault::Blames::kNobody;
-  fault.next_steps = {"The run is not at fault: a retry on other nodes is worth it."};
+  fault.next_steps = {"The run is not at fault: a retry on other nodes may succeed."};
 }
 
 void TakeCauseFrom(const Inquiry& inquiry, const LogFinding& finding, PodFault& fault) {
@@ -111,7 +111,7 @@ const ContainerStatus* FindRestarted(const Pod& pod) {
   return newest;
 }
 
-PodFault FindPodFault(const Inquiry& inquiry, const RunPod& member, bool gpus_are_cleared) {
+PodFault FindPodFault(const Inquiry& inquiry, const RunPod& member, Cause ruled_out) {
   PodAssessment assessment = AssessPod(*member.pod, inquiry.snapshot);
   if (!IsFailing(assessment.health)) assessment.container = FindRestarted(*member.pod);
   const Suspect suspect{inquiry,
@@ -119,7 +119,7 @@ PodFault FindPodFault(const Inquiry& inquiry, const RunPod& member, bool gpus_ar
                         *member.pod,
                         assessment,
                         assessment.container == nullptr ? nullptr : LastExit(*assessment.container),
-                        gpus_are_cleared};
+                        ruled_out};
   // What the cluster did to a pod comes first: its container then shows only an ordinary exit.
   for (const auto rule : {FindNodeFault, FindStartFault, FindExitFault}) {
     if (std::optional<PodFault> fault = rule(suspect)) return *std::move(fault);
@@ -136,7 +136,12 @@ void SharpenWithLog(const Inquiry& inquiry, const LogReading& log, PodFault& fau
       fault.cause == Cause::kGpuHardwareError && log.finding && log.finding->is_fatal &&
       log.finding->role == LogFinding::Role::kRoot && !log.finding->blames_node &&
       !Mentions(*log.finding, {"cuda", "cublas", "cudnn", "nccl", "gpu", "nvml", "hip", "xla", "device"});
-  if (died_of_its_own_bug) fault = FindPodFault(inquiry, *fault.member, true);
+  // Some servers kill their own process tree after an error, which gives exit 137 too.
+  const bool killed_itself = fault.cause == Cause::kMemoryLimit && fault.is_guess && log.finding &&
+                             log.finding->is_fatal && log.finding->role == LogFinding::Role::kRoot &&
+                             log.finding->cause == Cause::kApplicationError && fault.exit != nullptr &&
+                             log.finding->at + 30s >= fault.exit->finished_at;
+  if (died_of_its_own_bug || killed_itself) fault = FindPodFault(inquiry, *fault.member, fault.cause);
   fault.log = &log;
   if (!log.finding || !fault.is_guess || fault.exit == nullptr || !BearsOnExit(*log.finding, *fault.exit)) return;
   const LogFinding& finding = *log.finding;
@@ -153,15 +158,19 @@ void SharpenWithLog(const Inquiry& inquiry, const LogReading& log, PodFault& fau
   if (finding.is_killed_worker && !has_limit && fault.exit->reason != "OOMKilled") {
     fault.predicate = "had a worker killed by SIGKILL";
     fault.next_steps = {
-        "It has no memory limit, so that came from a person, a script, or a node that ran out of memory."};
+        "It has no memory limit, so the signal came from a person, a script, or a node that ran out of memory."};
   } else if (is_specific && finding.cause != fault.cause) {
     TakeCauseFrom(inquiry, finding, fault);
+    // A launcher tells of workers in other pods.
+    if (finding.is_killed_worker && has_limit && fault.member->role != "launcher")
+      fault.evidence.push_back(
+          {Evidence::kPod, "Its memory limit", FormatAmount("memory", container->limits.Get("memory"))});
   } else if (!is_specific && !finding.predicate.empty()) {
     fault.evidence.push_back({Evidence::kPod, "", Say("It {}.", finding.predicate)});
   }
   if (finding.process_rank && fault.member->rank && finding.process_rank != fault.member->rank)
     fault.evidence.push_back(
-        {Evidence::kPod, "", Say("That is from its process of global rank {}.", *finding.process_rank)});
+        {Evidence::kPod, "", Say("That line was printed by its process with global rank {}.", *finding.process_rank)});
   // An error that it printed shortly before it was stopped is its own all the same.
   if (is_root) fault.blame_order = PodFault::BlameOrder::kOwnAccount;
   // The culprit can be the last to exit, so what counts is when it spoke.
@@ -171,10 +180,9 @@ void SharpenWithLog(const Inquiry& inquiry, const LogReading& log, PodFault& fau
 void AdviseRetryElsewhere(const Inquiry& inquiry, PodFault& fault) {
   const Text& name = fault.pod().node;
   fault.next_steps = {
-      inquiry.run.final
-          ? "The run is not at fault: submit it again unchanged, as a retry on another node is worth it."
-          : InPlace("The run is not at fault, and a retry on another node is worth it: it recovers in place once "
-                    "the pod is replaced.")};
+      inquiry.run.final ? "The run is not at fault: submit it again unchanged, as a retry on another node may succeed."
+                        : InPlace("The run is not at fault, and a retry on another node may succeed. It recovers by "
+                                  "itself once the pod is replaced.")};
   const Node* node = inquiry.snapshot.NodeOf(fault.pod());
   if (node != nullptr && node->is_usable() && fault.cause == Cause::kGpuHardwareError) {
     fault.next_steps.push_back(KubectlOnNode("cordon", name));

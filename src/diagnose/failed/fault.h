@@ -62,13 +62,13 @@ struct Suspect {
   const Pod& pod;
   PodAssessment assessment;
   const ContainerState* exit;  // The last one of the container that is in trouble.
-  bool gpus_are_cleared = false;
+  Cause ruled_out = Cause::kNone;
 
   PodFault NewFault(Cause cause, Phrase predicate) const;
 };
 
-// Judged from the objects alone. With `gpus_are_cleared`, a GPU fault that its node reports is not its own.
-PodFault FindPodFault(const Inquiry& inquiry, const RunPod& member, bool gpus_are_cleared = false);
+// Judged from the objects alone. `ruled_out` is a cause that they suggest, and that its log speaks against.
+PodFault FindPodFault(const Inquiry& inquiry, const RunPod& member, Cause ruled_out = Cause::kNone);
 // The container of a pod that runs again whose last exit was the newest failure. Null if there is none.
 const ContainerStatus* FindRestarted(const Pod& pod);
 // Puts in what the pod's log says.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include <array>
 #include "base/text/strings.h"
 #include "diagnose/failed/fault.h"
 #include "diagnose/gpu_faults.h"
@@ -23,10 +24,11 @@ struct PodEnding {
 // First match wins.
 constexpr PodEnding kEndings[] = {
     {"", "ephemeral local storage usage exceeds", Cause::kStorageLimit,
-     "evicted for passing its ephemeral-storage limit"},
+     "evicted for exceeding its ephemeral-storage limit"},
     {"", "exceeded its local ephemeral storage limit", Cause::kStorageLimit,
-     "evicted for passing its ephemeral-storage limit"},
-    {"", "Usage of EmptyDir volume", Cause::kStorageLimit, "evicted for passing the size limit of an emptyDir volume"},
+     "evicted for exceeding its ephemeral-storage limit"},
+    {"", "Usage of EmptyDir volume", Cause::kStorageLimit,
+     "evicted for exceeding the size limit of an emptyDir volume"},
     {"", "node shutdown", Cause::kNodeLost, "stopped when node {} shut down"},
     {"", "node is shutting down", Cause::kNodeLost, "refused by node {}, which was shutting down"},
     {"NodeShutdown", "", Cause::kNodeLost, "stopped when node {} shut down"},
@@ -62,12 +64,30 @@ const Condition* FatalDisruption(const Suspect& suspect) {
   return exited_before ? nullptr : disruption;
 }
 
+// A node that has come back looks healthy, and only its events tell that it was away.
+const Event* FindNodeUpset(const Suspect& suspect, Time at) {
+  const Node* node = suspect.inquiry.is_brief() ? nullptr : suspect.inquiry.snapshot.NodeOf(suspect.pod);
+  if (node == nullptr) return nullptr;
+  for (const Event* event : suspect.inquiry.snapshot.EventsOf(*node)) {
+    const auto is_in_reason = [&](std::string_view word) { return Contains(event->reason, word); };
+    const bool is_upset =
+        std::ranges::any_of(std::array{"Reboot", "Preempt", "Spot", "Terminat", "Shutdown"}, is_in_reason);
+    // A pod that was refused has no exit to date it.
+    const auto is_near = [&](Time time) { return std::chrono::abs(event->last_at - time) <= 2 * kReportDelay; };
+    if (is_upset && (is_near(at) || is_near(suspect.inquiry.run.completed_at))) return event;
+  }
+  return nullptr;
+}
+
 PodFault FromOutside(const Suspect& suspect, Cause cause, Phrase predicate) {
   PodFault fault = suspect.NewFault(cause, std::move(predicate));
   fault.blame_order = PodFault::BlameOrder::kFromOutside;
   fault.blames = PodFault::Blames::kNode;
   if (const Condition* disruption = FatalDisruption(suspect)) fault.at = std::min(fault.at, disruption->changed_at);
   AdviseRetryElsewhere(suspect.inquiry, fault);
+  if (const Event* event = FindNodeUpset(suspect, fault.at)) {
+    fault.evidence.push_back({Evidence::kNode, "Node", EvidenceOf(*event, suspect.inquiry.snapshot).text});
+  }
   return fault;
 }
 
@@ -90,7 +110,7 @@ PodFault NodeIsLost(const Suspect& suspect) {
   }
   if (suspect.pod.phase == Pod::Phase::kRunning) {
     fault.evidence.push_back(
-        {Evidence::kPod, "Status", "It still says Running, because only that node could change it."});
+        {Evidence::kPod, "Status", "The pod's status still says Running, because only that node could update it."});
   }
   return fault;
 }
@@ -99,13 +119,13 @@ PodFault NodeIsLost(const Suspect& suspect) {
 std::optional<PodFault> GpuFailed(const Suspect& suspect, Time ended_at) {
   const Pod& pod = suspect.pod;
   const Node* node = suspect.inquiry.snapshot.NodeOf(pod);
-  if (suspect.gpus_are_cleared || !MayHoldGpus(pod)) return std::nullopt;
+  if (suspect.ruled_out == Cause::kGpuHardwareError || !MayHoldGpus(pod)) return std::nullopt;
   const auto is_timely = [&](Time at) {
     return at >= std::max(pod.created_at, ended_at - 30min) && at <= ended_at + kReportDelay;
   };
   const auto blame = [&](const std::string& what, Time at, Evidence evidence) {
     PodFault fault =
-        FromOutside(suspect, Cause::kGpuHardwareError, Say("met a GPU fault on node {}: {}", NameNode(pod.node), what));
+        FromOutside(suspect, Cause::kGpuHardwareError, Say("hit a GPU fault on node {}: {}", NameNode(pod.node), what));
     fault.blames = PodFault::Blames::kPod;
     fault.at = std::min(fault.at, at);
     fault.exit = suspect.exit;
@@ -161,8 +181,9 @@ PodFault FaultOf(const PodEnding& ending, std::string_view message, const Suspec
   }
   if (const std::string_view resource = Before(After(message, "low on resource: "), "."); !resource.empty()) {
     fault.predicate = Say("was evicted by node {}, which was low on {}", NameNode(suspect.pod.node), resource);
-    fault.next_steps.insert(fault.next_steps.begin() + 1,
-                            Say("Pods that use more {} than they request go first: check its request.", resource));
+    fault.next_steps.insert(
+        fault.next_steps.begin() + 1,
+        Say("Pods that use more {} than they request are evicted first, so check its request.", resource));
   }
   return fault;
 }

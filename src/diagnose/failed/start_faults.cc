@@ -14,9 +14,9 @@ struct PullFailure {
   std::string_view advice;  // Empty: the image's name has to change.
 };
 
-constexpr std::string_view kPullsAgain = "The kubelet keeps trying, so it starts in place once the registry answers.";
+constexpr std::string_view kPullsAgain = "The kubelet keeps trying, so it starts by itself once the registry answers.";
 constexpr std::string_view kNeedsAccess =
-    "Check the repository's name and its pull secret. With the right secret it starts in place.";
+    "Check the repository's name and its pull secret. With the right secret it starts by itself.";
 // First match wins: a wrong platform also ends in "not found".
 constexpr PullFailure kPullFailures[] = {
     {"toomanyrequests", "image registry rate limit reached", kPullsAgain},
@@ -30,7 +30,7 @@ constexpr PullFailure kPullFailures[] = {
     {"no basic auth credentials", "image pull not authorized", kNeedsAccess},
     {": not found", "no such image", ""},
     {"manifest unknown", "no such image", ""},
-    {"no space left", "no room on the node for the image", "It starts in place once the node has disk space."},
+    {"no space left", "no room on the node for the image", "It starts by itself once the node has disk space."},
     {"x509:", "image registry unreachable: its certificate is not trusted", kPullsAgain},
     {"dial tcp", "image registry unreachable", kPullsAgain},
     {"timeout", "image registry unreachable", kPullsAgain},
@@ -100,12 +100,11 @@ std::optional<PodFault> ConfigFault(const Suspect& suspect, std::string_view mes
   if (!key.empty()) what = Say("{} {} has no key {}", kind, name, key);
   PodFault fault = suspect.NewFault(row->cause, Say("cannot start, because {}", what));
   fault.brief = what;
-  fault.next_steps = {InPlace(Say("Mend it in place: the pod starts by itself once the {} is there in namespace {}.",
-                                  Contains(message, " key") ? "key" : kind, suspect.pod.ns))};
+  fault.next_steps = {
+      InPlace(Say("There is no need to submit it again: the pod starts by itself once the {} exists in namespace {}.",
+                  Contains(message, " key") ? "key" : kind, suspect.pod.ns))};
   if (row->fragment.ends_with('"')) {
-    const Step create = Kubectl(row->cause == Cause::kSecretMissing ? "create secret" : "create",
-                                row->cause == Cause::kSecretMissing ? "generic" : "configmap", name, suspect.pod.ns);
-    fault.next_steps.emplace_back(create + " --from-literal=KEY=VALUE");
+    fault.next_steps.emplace_back(Kubectl("create", kind, name, suspect.pod.ns) + " --from-literal=KEY=VALUE");
   }
   return fault;
 }
@@ -123,10 +122,12 @@ constexpr StartFailure kStartFailures[] = {
     {"permission denied", "its command is not executable"},
     {"runAsNonRoot", "it would run as root, which its security context forbids"},
     {"failed to sync", "the kubelet cannot fetch a Secret or ConfigMap yet, and keeps trying"},
+    {"dynamic resources", "its node's DRA driver does not prepare its devices"},
+    {"NetworkNotReady", "its node's network is not ready"},
     {"Hook", "a lifecycle hook fails"},
     {"sandbox", "its sandbox or network cannot be set up"},
     {"no command specified", "it has no command"},
-    {"", "the runtime refuses its container"},
+    {"", "its node cannot set up its container"},
 };
 
 PodFault StartFault(const Suspect& suspect, std::string_view reason, std::string_view message) {
@@ -135,10 +136,11 @@ PodFault StartFault(const Suspect& suspect, std::string_view reason, std::string
       *std::ranges::find_if(kStartFailures, [&](const StartFailure& s) { return Contains(text, s.fragment); });
   PodFault fault = suspect.NewFault(Cause::kStartFailed, Say("cannot start: {}", row.what));
   fault.brief = row.what;
-  fault.next_steps = {MendOrResubmit(suspect.inquiry.run, "with a fix for that")};
+  fault.next_steps = {MendOrResubmit(suspect.inquiry.run, "with a fix for that problem")};
   if (row.fragment == "failed to sync")
-    fault.next_steps = {InPlace("It starts in place once the node reaches the API server.")};
-  if (row.fragment == "sandbox") AdviseRetryElsewhere(suspect.inquiry, fault);
+    fault.next_steps = {InPlace("It starts by itself once the node reaches the API server.")};
+  if (row.fragment == "sandbox" || row.fragment == "dynamic resources" || row.fragment == "NetworkNotReady")
+    AdviseRetryElsewhere(suspect.inquiry, fault);
   return fault;
 }
 

@@ -40,7 +40,7 @@ const LazyRE2 kFarewell = {
     R"((?i)shut(?:ting)? ?down|\bexit(?:ing|ed| code| status)|clean(?:ing)? ?up|\b(?:closing|stopping|terminating)\b)"
     R"(|\b(?:aborting|flushing|uploading|syncing|goodbye|giving up)\b|^wandb:|NCCL INFO|(?:emergency|crash) checkpoint)"
     R"(|(?:GET|HEAD) /(?:health|metrics|ready|live|ping)|\bsav(?:ing|ed)\b.*checkpoint|checkpoint.*\bsaved\b)"
-    R"(|Killing subprocess|Finished server process|\b(?:failed|crashed) (?:at|after|on|in) )"};
+    R"(|\binterrupted\b|Killing subprocess|Finished server process|\b(?:failed|crashed) (?:at|after|on|in) )"};
 
 bool Matches(const std::string& text, const LazyRE2& pattern) { return RE2::PartialMatch(text, *pattern); }
 
@@ -87,6 +87,8 @@ class Outliner {
     if (fault.role() == Role::kNoise) return ReadNoise(std::move(fault));
     // TensorFlow gives the reason for an exception far below it, and indented.
     if (line.indent > 1 && fault.role() == Role::kRoot && signature != nullptr && RunsOn(fault)) return;
+    // A wrapper can quote the output of the command that failed.
+    if (line.indent > 1 && line.level >= Level::kError && is_after_wrapper_) return AddLogged(std::move(fault));
     if (line.indent > 1 && fault.role() != Role::kKilledWorker) return ReadIndented(line);
     if (RunsOn(fault)) return;
     if (signature != nullptr || line.level >= Level::kError) return AddLogged(std::move(fault));
@@ -103,7 +105,11 @@ class Outliner {
     }
     if (text.starts_with("Exception ignored ") || text.starts_with("--- Logging error ---")) return is_ignored_ = true;
     if (text.starts_with("Exception in thread ") && !Contains(text, "\"")) return is_in_thread_ = true;
-    if (text.ends_with("Traceback (most recent call last):")) return true;
+    if (text.ends_with("Traceback (most recent call last):")) {
+      // "Error raised in subprocess:" quotes the traceback that it stands for.
+      if (last_ && lines_since_fault_ == 1 && Last().is_fatal && Last().text.ends_with(':')) link_ = Link::kCause;
+      return true;
+    }
     if (line.indent > 0 && Matches(text, kPythonFrame)) {
       frame_indent_ = line.indent;
       return true;
@@ -133,7 +139,10 @@ class Outliner {
     if (link == Link::kNone || !last_) return Add(std::move(fault));
     if (TellsMore(fault, Last(), link)) {
       fault.root = Last().root.empty() && Last().role() == Role::kRoot ? Last().text : Last().root;
+      fault.follows_wrapper = Last().follows_wrapper || Last().role() == Role::kWrapper;
       Last() = std::move(fault);
+    } else if (fault.signature == nullptr && link == Link::kCause) {
+      Last().raised_as = std::move(fault.text);
     }
     lines_since_fault_ = 0;
   }
@@ -152,6 +161,7 @@ class Outliner {
 
   void Add(LogFault fault) {
     is_in_dump_ = fault.text.starts_with("panic: ") || fault.text.starts_with("fatal error: ");
+    if (lines_[fault.line].indent <= 1) is_after_wrapper_ = fault.role() == Role::kWrapper;
     last_ = outline_.faults.size();
     lines_since_fault_ = 0;
     outline_.faults.push_back(std::move(fault));
@@ -214,6 +224,7 @@ class Outliner {
   bool is_in_thread_ = false;  // The coming exception ends only a Python thread.
   bool is_in_summary_ = false;
   bool is_in_dump_ = false;
+  bool is_after_wrapper_ = false;
 };
 
 }  // namespace

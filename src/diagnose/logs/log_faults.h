@@ -17,7 +17,9 @@ struct LogFault {
   const Signature* signature = nullptr;
   bool is_fatal = false;  // Otherwise it was only logged, and the program may have carried on.
 
-  std::string root;  // The first exception of its chain, if that is another.
+  bool follows_wrapper = false;  // Its chain began with the word that something else failed.
+  std::string raised_as;         // A later exception of its chain, in the program's own words.
+  std::string root;              // The first exception of its chain, if that is another.
 
   Signature::Role role() const { return signature == nullptr ? Signature::Role::kRoot : signature->role; }
 };

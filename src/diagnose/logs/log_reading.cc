@@ -8,6 +8,7 @@
 
 #include "base/secrets/secrets.h"
 #include "base/text/safe_text.h"
+#include "diagnose/logs/log_context.h"
 #include "diagnose/logs/log_faults.h"
 
 namespace runlens {
@@ -16,9 +17,7 @@ namespace {
 using Role = Signature::Role;
 using Faults = std::vector<const LogFault*>;
 
-constexpr std::size_t kLongestQuote = 1000;
 constexpr Duration kSameMoment = 500ms;  // Standard output and error overtake each other by less than this.
-constexpr Duration kTeardown = 30s;      // How long a dying process, or its peers, may go on printing.
 constexpr int kSeveralLines = 3;
 
 const LazyRE2 kRankInText = {R"((?:\[|\b)Rank (\d{1,9})\])"};
@@ -26,12 +25,7 @@ const LazyRE2 kEnqueuedWork = {R"((?i)last enqueued (?:NCCL )?work: (\d{1,18}))"
 const LazyRE2 kPeerAddress = {R"((?i)(?:peer|Read error|connect to|remote=)\s*\(?\[?(?:::ffff:)?)"
                               R"(([a-z0-9][\w.-]*[.-][\w-]+|[0-9a-f]*:[0-9a-f:]+)(?:[\]<,]|:\d| |$))"};
 
-struct Log {
-  std::vector<CleanLine> lines;
-  LogOutline outline;
-
-  const CleanLine& LineOf(const LogFault& fault) const { return lines[fault.line]; }
-};
+const LazyRE2 kClientsJoined = {R"((\d{1,9})/(\d{1,9}) clients joined)"};
 
 bool IsFatalRoot(const LogFault& fault) { return fault.is_fatal && fault.role() == Role::kRoot; }
 bool IsVague(const LogFault& fault) { return fault.signature != nullptr && fault.signature->Has(Signature::kVague); }
@@ -118,10 +112,27 @@ int BlameOrder(const Log& log, const LogFault& fault) {
   return fault.is_fatal ? 3 : 4;
 }
 
+// A server that cannot start logs an error and shuts down in good order, which reads like carrying on.
+const LogFault* FindErrorBeforeShutdown(const Log& log) {
+  if (log.outline.faults.empty()) return nullptr;
+  const LogFault& last = log.outline.faults.back();
+  const auto& life = log.outline.life;
+  const auto after =
+      std::ranges::subrange(std::ranges::upper_bound(life, last.line, {}, &SignOfLife::line), life.end());
+  const bool is_near_end = IsSet(log.LineOf(last).at) && log.lines.back().at - log.LineOf(last).at <= 5s;
+  const bool is_error = !last.is_fatal && log.LineOf(last).level >= CleanLine::Level::kError;
+  const auto tells_of_shutdown = [](const CleanLine& line) {
+    return ContainsIgnoringCase(line.text, "shutdown") || ContainsIgnoringCase(line.text, "shutting down");
+  };
+  const bool shuts_down = std::ranges::any_of(std::span(log.lines).subspan(last.line + 1), tells_of_shutdown);
+  return is_error && is_near_end && shuts_down && std::ranges::none_of(after, &SignOfLife::is_progress) ? &last
+                                                                                                        : nullptr;
+}
+
 const LogFault* FindTellingFault(const Log& log) {
   const Faults faults = FinalFaults(log);
   const Faults firsts = FirstOfEachProcess(log, faults);
-  if (firsts.empty()) return faults.empty() ? nullptr : faults.front();
+  if (firsts.empty()) return faults.empty() ? FindErrorBeforeShutdown(log) : faults.front();
   const LogFault* best =
       std::ranges::min(firsts, {}, [&](const LogFault* f) { return std::pair(BlameOrder(log, *f), f->line); });
   if (!IsVague(*best)) return best;
@@ -134,7 +145,7 @@ const LogFault* FindTellingFault(const Log& log) {
 }
 
 void Quote(const CleanLine& line, std::string_view text, LogFinding& finding) {
-  finding.line = CutInMiddle(MaskSecrets(text), kLongestQuote);
+  finding.line = Quotable(text);
   finding.at = line.at;
   finding.process_rank = line.rank;
   if (std::int32_t rank = 0; !line.rank && RE2::PartialMatch(line.text, *kRankInText, &rank)) {
@@ -145,10 +156,17 @@ void Quote(const CleanLine& line, std::string_view text, LogFinding& finding) {
 LogFinding QuoteLastLine(const Log& log) {
   LogFinding finding;
   if (log.lines.empty()) return finding;
+  if (const std::optional<std::size_t> start = StartOfLastBox(log)) {
+    Quote(log.lines[*start], log.lines[*start].text, finding);
+    AddRestOfMessage(*start, log, finding);
+    return finding;
+  }
   const auto& life = log.outline.life;
   const CleanLine& last = life.empty() ? log.lines.back() : log.lines[life.back().line];
   Quote(last, last.text, finding);
   finding.is_only_last_line = true;
+  if (!life.empty() && !life.back().is_progress && !IsComplaint(last))
+    finding.lead_up = ComplaintsBefore(life.back().line, log);
   return finding;
 }
 
@@ -158,26 +176,21 @@ void AddPeerClues(std::span<const CleanLine> lines, LogFinding& finding) {
     if (std::int64_t work = 0; RE2::PartialMatch(line.text, *kEnqueuedWork, &work)) {
       finding.last_enqueued_work = std::min(work, finding.last_enqueued_work.value_or(work));
     }
+    if (std::pair<std::int32_t, std::int32_t> joined;
+        RE2::PartialMatch(line.text, *kClientsJoined, &joined.first, &joined.second))
+      finding.joined = joined;
     if (finding.peer_address.empty()) RE2::PartialMatch(line.text, *kPeerAddress, &finding.peer_address);
   }
 }
 
-// A program that fails as it starts often logs the reason, carries on for a moment, and ends on a general error.
-std::vector<std::string> LeadUpTo(const LogFault& telling, const Log& log) {
-  std::vector<std::string> lines;
-  const auto add = [&](std::string_view text) { lines.push_back(CutInMiddle(MaskSecrets(text), kLongestQuote)); };
-  if (!telling.root.empty() && !Contains(telling.text, After(telling.root, ": "))) add(telling.root);
-  const bool has_worked = std::ranges::any_of(log.outline.life, &SignOfLife::is_progress);
-  if (!lines.empty() || has_worked || telling.signature != nullptr) return lines;
-  for (const LogFault& fault : log.outline.faults) {
-    const CleanLine& line = log.LineOf(fault);
-    const bool is_near = line.process == log.LineOf(telling).process && log.LineOf(telling).at - line.at <= kTeardown;
-    const bool says_more = fault.signature != nullptr || !telling.is_fatal;
-    if (fault.line < telling.line && fault.role() == Role::kRoot && is_near && says_more &&
-        fault.text != telling.text && lines.size() < 2)
-      add(fault.text);
+// Buffered output follows a traceback too, but all in one write.
+bool IsFollowedByWork(const LogFault& fault, const Log& log) {
+  constexpr Duration kOneWrite = 20ms;
+  std::vector<Time> steps;
+  for (const SignOfLife& sign : log.outline.life) {
+    if (sign.line > fault.line && sign.is_progress) steps.push_back(log.lines[sign.line].at);
   }
-  return lines;
+  return std::ssize(steps) >= kSeveralLines && steps.back() - steps.front() > kOneWrite;
 }
 
 LogFinding::Role FindingRole(Role role) {
@@ -196,6 +209,12 @@ LogFinding ReadFailure(std::span<const PrintedLine> lines) {
   LogFinding finding{.role = FindingRole(fault->role()), .is_fatal = fault->is_fatal};
   Quote(log.LineOf(*fault), fault->text, finding);
   finding.lead_up = LeadUpTo(*fault, log);
+  if (!fault->raised_as.empty() && finding.lead_up.size() < 2) {
+    finding.sequel = {Quotable(fault->raised_as)};
+  } else if (fault->is_fatal && (fault->role() == Role::kRoot || IsVague(*fault))) {
+    AddRestOfMessage(fault->line, log, finding);
+  }
+  finding.is_followed_by_work = IsFollowedByWork(*fault, log);
   finding.is_killed_worker = fault->role() == Role::kKilledWorker;
   if (const Signature* signature = fault->signature) {
     const CleanLine::Level level = log.LineOf(*fault).level;

@@ -5,16 +5,13 @@
 #include <span>
 #include <string>
 
+#include <utility>
 #include <vector>
+#include "activity/printed_line.h"
 #include "base/time.h"
 #include "model/cause.h"
 
 namespace runlens {
-
-struct PrintedLine {
-  Time at;
-  std::string text;  // Raw: it can hold carriage returns and escape sequences.
-};
 
 // What the end of one container's log says about how it died.
 struct LogFinding {
@@ -41,7 +38,11 @@ struct LogFinding {
   std::string line;
   // Up to two earlier lines that explain it: the root of its chain, or the errors that led up to it.
   std::vector<std::string> lead_up;
+  // The rest of its message, or what it was raised again as. With those, at most two lines.
+  std::vector<std::string> sequel;
   bool is_killed_worker = false;
+  bool is_followed_by_work = false;  // Steps were printed one by one after it, if only for a moment.
+  std::optional<std::pair<std::int32_t, std::int32_t>> joined;  // How many of how many came to a rendezvous.
   bool is_only_last_line = false;  // No line told anything; `line` is merely the last that has content.
   Time at;                         // Of `line`.
 

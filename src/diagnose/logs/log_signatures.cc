@@ -55,6 +55,9 @@ constexpr Signature kSignatures[] = {
          "Find what else uses the GPU, or lower gpu_memory_utilization."),
     Root("killed due to (the node running low on memory|memory pressure)", kMemoryLimit,
          "had a worker killed by Ray's memory monitor", kUseLessMemory),
+    Root("executor with id \\d+ exited with exit code 137|ExecutorLostFailure.*(OOM|exit code 137)", kMemoryLimit,
+         "lost executors that were killed for lack of memory",
+         "Raise spark.executor.memoryOverhead, or use more partitions.", kProbable),
     Root("DataLoader worker \\(pid \\d+\\) is killed by signal: Killed", kMemoryLimit,
          "had a DataLoader worker killed for lack of memory", kUseLessMemory, kProbable),
     Root("DefaultCPUAllocator: (can't allocate|not enough) memory", kMemoryLimit, "ran out of memory", kUseLessMemory,
@@ -94,8 +97,8 @@ constexpr Signature kSignatures[] = {
          "Use an image built for an older CUDA, or nodes with a newer driver."),
     Root("no kernel image is available", kStartFailed, "was not built for its node's GPU model",
          "Use an image built for this GPU model, or select other nodes."),
-    Root("Driver/library version mismatch", kStartFailed, "found its node's GPU driver and libraries out of step",
-         kRetryElsewhere, kBlamesNode),
+    Root("Driver/library version mismatch", kStartFailed,
+         "found its node's GPU driver and libraries at different versions", kRetryElsewhere, kBlamesNode),
     Root("system not yet initialized", kStartFailed, "found no fabric manager running on its node", kRetryElsewhere,
          kBlamesNode),
     Root("No CUDA GPUs are available|CUDA is not available|no GPUs found|Found no NVIDIA driver", kApplicationError,
@@ -119,7 +122,7 @@ constexpr Signature kSignatures[] = {
     Victim("Timed out waiting \\d+ ?ms for|failed to pass monitoredBarrier", "timed out in a collective",
            "Gloo timeouts"),
     Victim("dump signal due to a collective timeout|Observed flight recorder dump signal",
-           "was told of a collective timeout", "NCCL watchdog timeouts"),
+           "was notified of a collective timeout", "NCCL watchdog timeouts"),
     Victim("Rendezvous\\w+Error|client socket has (timed out|failed to connect)"
            "|\\d+/\\d+ clients joined|(recv|send)(Value|Bytes) failed|\"should dump\" flag|Dist(Network|Store)Error"
            "|store based barrier|store->get\\(",
@@ -155,6 +158,12 @@ constexpr Signature kSignatures[] = {
          "ran out of shared memory", "Mount a larger emptyDir with medium: Memory at /dev/shm.", kProbable),
     Root("exitcode: -11\\b|Segmentation fault|terminated with signal SIGSEGV", kApplicationError,
          "crashed with a segmentation fault"),
+    Root("Permission denied \\(publickey|Host key verification failed", kApplicationError, "was refused by ssh", "",
+         kVague),
+    Root("^ssh: (Could not resolve hostname|connect to host)", kApplicationError, "could not reach a host over ssh", "",
+         kOnlyLast),
+    Root("Watchdog timeout \\(self\\.watchdog_timeout", kApplicationError,
+         "was killed by its own watchdog, as a step hung"),
     Root("MPI_ABORT was invoked on rank", kApplicationError, ""),
     Root("exitcode: -4\\b|Illegal instruction", kApplicationError, "used an instruction that its node's CPU lacks"),
     Root("exec (user process caused|\\S+:).*exec format error|cannot execute binary file", kStartFailed,
@@ -165,12 +174,14 @@ constexpr Signature kSignatures[] = {
     Root("^\\S*sh: .*: (Permission denied|No such file or directory|unbound variable|parameter not set)"
          "|^\\S*sh: .*syntax error|^exec \\S+: |: can't open file '|: No module named ",
          kApplicationError, "", "", kOnlyLast),
-    Wrapper("failed \\(exitcode: |ChildFailedError|Root Cause \\(first observed failure\\)|See root cause above"
-            "|Worker exit type: SYSTEM_ERROR|ray\\.exceptions\\.(RayTaskError|RayActorError|ActorDied|WorkerCrashed)"
-            "|EngineDeadError|EngineCore (failed to start|encountered)|ExceptionGroup: |CalledProcessError"
-            "|Process(Raised|Exited)Exception|exits with return code|DataLoader worker .* exited unexpectedly"
-            "|^Aborted( \\(core dumped\\))?$|: +\\d+ Aborted\\b|Fatal Python error: Aborted|^exit status \\d+$"
-            "|^make\\S*: \\*\\*\\*|^npm (ERR!|error)|mpirun (detected|noticed)"),
+    Wrapper(
+        "failed \\(exitcode: |ChildFailedError|Root Cause \\(first observed failure\\)|See root cause above"
+        "|Worker exit type: SYSTEM_ERROR|ray\\.exceptions\\.(RayTaskError|RayActorError|ActorDied|WorkerCrashed)"
+        "|EngineDeadError|EngineCore (failed to start|encountered)|ExceptionGroup: |CalledProcessError"
+        "|Process(Raised|Exited)Exception|exits with return code|DataLoader worker .* exited unexpectedly"
+        "|^Aborted( \\(core dumped\\))?$|: +\\d+ Aborted\\b|Fatal Python error: Aborted|^(Error: )?exit status \\d+$"
+        "|^make\\S*: \\*\\*\\*|^npm (ERR!|error)|mpirun (detected|noticed)|Received sigquit from a child"
+        "|(ORTE|PRTE) (was unable to reliably start|has lost communication)"),
     Noise("process group has NOT been destroyed|destroy_process_group\\(\\) was not called"
           "|Unable to register cu\\w+ factory|^frame #\\d|^Exception raised from|^Last error:$|resource_tracker"),
 };

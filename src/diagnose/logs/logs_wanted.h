@@ -3,8 +3,9 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <utility>
+#include <tuple>
 
+#include "activity/log_activity.h"
 #include "diagnose/logs/log_reading.h"
 #include "model/pod.h"
 
@@ -14,18 +15,19 @@ namespace runlens {
 struct LogWish {
   PodPtr pod;
   Text container;
-  bool previous = false;        // Its run before the last restart.
-  bool last_line_only = false;  // To learn when it last printed.
+  bool previous = false;         // Its run before the last restart.
+  bool is_for_activity = false;  // To learn how it gets on, not how it died.
 
-  std::pair<Text, Text> key() const { return {pod->uid, container}; }
+  using Key = std::tuple<Text, Text, bool>;
+  Key key() const { return {pod->uid, container, is_for_activity}; }
 };
 
 struct LogReading {
-  std::optional<LogFinding> finding;  // Nothing if the log could not be read.
-  Time last_line_at;                  // Not set if it printed nothing.
+  std::optional<LogFinding> finding;    // Nothing if the log could not be read.
+  std::optional<LogActivity> activity;  // In place of that, if it was wished for.
   std::string error;
 };
 
-using LogReadings = std::map<std::pair<Text, Text>, LogReading>;  // By LogWish::key.
+using LogReadings = std::map<LogWish::Key, LogReading>;
 
 }  // namespace runlens

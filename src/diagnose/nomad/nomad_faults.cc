@@ -197,7 +197,7 @@ void Sharpen(NomadFault& fault, const LogFinding& finding) {
   }
 }
 
-NomadFault ExplainObstacle(const Obstacle& obstacle, const NomadJob& job) {
+NomadFault ExplainObstacle(const NomadObstacle& obstacle, const NomadJob& job) {
   Cause cause = obstacle.exhausted.empty() ? Cause::kNodeSelectorUnmatched : Cause::kInsufficientResources;
   std::vector<std::string> reasons;
   for (const auto& [dimension, nodes] : obstacle.exhausted) {

@@ -35,7 +35,7 @@ NomadFault ExplainCheck(const FailingCheck& check);
 void Sharpen(NomadFault& fault, const LogFinding& finding);
 
 // Why the scheduler has no node for a group of `job`.
-NomadFault ExplainObstacle(const Obstacle& obstacle, const NomadJob& job);
+NomadFault ExplainObstacle(const NomadObstacle& obstacle, const NomadJob& job);
 
 // "canary 638e8a80 on node-3"
 std::string PlaceOf(const Allocation& allocation);

@@ -59,8 +59,9 @@ Verdict ExplainFault(Inquiry& inquiry, const NomadJob& job, Blamed blamed) {
   verdict.cause = fault.cause;
   verdict.reason = fault.what + OldVersionServes(run, job);
   verdict.summary = FailureVerdict(inquiry, fault.cause, verdict.reason, verdict.reason, fault.at).summary;
-  verdict.evidence.push_back(
-      {Evidence::kPod, "Culprit", Say("{}, of group {}", PlaceOf(allocation), allocation.group)});
+  verdict.evidence.push_back({Evidence::kPod, "Culprit",
+                              Say("{} {} on {}, of group {}", allocation.is_canary ? "canary" : "allocation",
+                                  allocation.name, NameNode(allocation.node), allocation.group)});
   if (!fault.quote.empty())
     verdict.evidence.push_back({Evidence::kLog, "", QuoteLog(fault.quote, allocation, fault.task)});
   if (const Condition* failed = job.TrueCondition("RolloutFailed")) {
@@ -70,8 +71,8 @@ Verdict ExplainFault(Inquiry& inquiry, const NomadJob& job, Blamed blamed) {
     verdict.culprit = ReferToNode(allocation.node);
   } else if (fault.cause != Cause::kDisrupted) {
     verdict.culprit = ReferTo(allocation);
-    verdict.next_steps.emplace_back(
-        MendOrResubmit(run, allocation.is_past_deadline() ? "with a longer max_run_duration" : "with that put right"));
+    verdict.next_steps.emplace_back(MendOrResubmit(
+        run, allocation.is_past_deadline() ? "with a longer max_run_duration" : "with a fix for that problem"));
   }
   if (fault.is_in_log) verdict.next_steps.push_back(RunlensCommand("logs", run, inquiry.snapshot));
   const bool has_checks = fault.cause == Cause::kHealthCheckFailed && allocation.is_live();
@@ -84,7 +85,7 @@ Verdict ExplainBlocked(const Inquiry& inquiry, const NomadJob& job) {
   Verdict verdict{.cause = first.cause, .reason = first.what};
   verdict.summary =
       Say("{} is waiting{}: {}.", NameItself(inquiry.run), Since(job.submitted_at, inquiry.snapshot), first.what);
-  for (const Obstacle& obstacle : job.obstacles) {
+  for (const NomadObstacle& obstacle : job.obstacles) {
     verdict.evidence.push_back({Evidence::kOwner, "Scheduler",
                                 Say("{} of group {} unplaced, {} considered", Count(obstacle.unplaced, "allocation"),
                                     obstacle.group, Count(obstacle.nodes_evaluated, "node"))});
@@ -92,7 +93,7 @@ Verdict ExplainBlocked(const Inquiry& inquiry, const NomadJob& job) {
       verdict.evidence.push_back({Evidence::kOwner, "", ExplainObstacle(obstacle, job).what});
   }
   verdict.next_steps = {
-      "Nomad places it as soon as a node suits, and sets no deadline. Add such a node, or ask for less."};
+      "Nomad places it as soon as a suitable node exists, however long that takes. Add such a node, or request less."};
   return verdict;
 }
 
@@ -136,11 +137,7 @@ std::optional<Verdict> ExplainNomadJob(Inquiry& inquiry) {
   if (!job->obstacles.empty()) return ExplainBlocked(inquiry, *job);
   if (run.lifecycle <= Lifecycle::kWaiting) return ExplainWithoutEvidence(inquiry, *job);
   if (job->deployment && job->deployment->awaits_promotion) return ExplainPromotion(inquiry, *job, *job->deployment);
-  if (run.lifecycle == Lifecycle::kPlaced) return std::nullopt;
-  // The usual rule asks when it last printed, which Nomad's logs do not say.
-  Verdict verdict{.reason = DescribeProgress(run, inquiry.snapshot)};
-  verdict.summary = Say("{} is active: {}.", NameItself(run), verdict.reason);
-  return verdict;
+  return std::nullopt;
 }
 
 }  // namespace runlens

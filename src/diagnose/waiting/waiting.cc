@@ -6,14 +6,21 @@
 #include "base/text/strings.h"
 #include "base/text/wording.h"
 #include "diagnose/complaints.h"
+#include "diagnose/own_trouble.h"
 #include "diagnose/progress.h"
+#include "diagnose/starting.h"
+#include "diagnose/waiting/gangs.h"
 #include "diagnose/waiting/kueue/admission.h"
+#include "diagnose/waiting/kueue/kueue_message.h"
 #include "diagnose/waiting/kueue/queue_setup.h"
 #include "diagnose/waiting/nodes/scheduling.h"
+#include "diagnose/waiting/nodes/volumes.h"
 #include "diagnose/waiting/refusals.h"
+#include "diagnose/wordings.h"
 #include "diagnose/words.h"
 #include "inventory/waiting_since.h"
 #include "kinds/run_kind.h"
+#include "model/priority_class.h"
 
 namespace runlens {
 namespace {
@@ -43,7 +50,7 @@ std::optional<Verdict> GroupIsIncomplete(Inquiry& inquiry) {
   const std::string count = fmt::format("{} of its {} exist", present, Count(run.pods_wanted, "pod"));
   Verdict verdict =
       WaitVerdict(inquiry, Cause::kPodGroupIncomplete, "only " + count, "waiting for the rest of its group", count);
-  verdict.next_steps = {Say("Mend it in place: create the other {} with kueue.x-k8s.io/pod-group-name={}.",
+  verdict.next_steps = {Say("It joins its queue once you create the other {} with kueue.x-k8s.io/pod-group-name={}.",
                             Count(run.pods_wanted - present, "pod"), run.name)};
   return verdict;
 }
@@ -59,7 +66,30 @@ Verdict AwaitsPrebuiltWorkload(Inquiry& inquiry, const Text& name) {
   const Phrase reason = Say("its prebuilt Workload {} {}", name, exists ? "is not yet tied to it" : "does not exist");
   Verdict verdict = WaitVerdict(inquiry, Cause::kQueued, reason, "queued", reason);
   if (exists) SuspectKueue(inquiry, inquiry.run.created_at, verdict);
-  if (!exists) verdict.next_steps = {"It joins its queue in place once that Workload is created."};
+  if (!exists) verdict.next_steps = {"It joins its queue by itself once that Workload is created."};
+  return verdict;
+}
+
+// Kueue makes no Workload, and says nothing, if the class does not exist.
+Verdict PriorityClassIsUnseen(const Inquiry& inquiry, const Text& name, Verdict queued) {
+  if (!inquiry.snapshot.IsComplete(Kind::kWorkloadPriorityClass)) {
+    queued.next_steps = {Say("Check that the WorkloadPriorityClass {} exists. If it does not, Kueue creates no "
+                             "Workload and reports no error.",
+                             name),
+                         Kubectl("get", "workloadpriorityclass", name)};
+    return queued;
+  }
+  const Phrase reason = Say("its WorkloadPriorityClass {} does not exist", name);
+  Verdict verdict = WaitVerdict(inquiry, Cause::kInvalidSpec, reason, "kept out of its queue",
+                                Say("{}, so Kueue creates no Workload for it", reason));
+  verdict.culprit = Reference{"WorkloadPriorityClass", {}, name};
+  if (inquiry.is_brief()) return verdict;
+  std::vector<std::string> names;
+  for (const WorkloadPriorityClass* other : inquiry.snapshot.All<WorkloadPriorityClass>())
+    names.push_back(other->name.str());
+  if (!names.empty()) verdict.evidence.push_back({Evidence::kQueue, "Existing classes", ListInWords(names, 8)});
+  verdict.next_steps = {MendOrResubmit(inquiry.run, "with a class that exists"),
+                        InPlace("Or have that class created.")};
   return verdict;
 }
 
@@ -77,27 +107,22 @@ Verdict AwaitsKueue(Inquiry& inquiry) {
     if (std::optional<Verdict> missing = LocalQueueIsMissing(inquiry, run.local_queue, nullptr))
       return *std::move(missing);
   }
-  if (!inquiry.snapshot.WasRead(Kind::kWorkload, run.ns)) {
-    const Phrase unread = Say("queued in {}; its Workload was not read", run.local_queue);
-    Verdict verdict =
-        WaitVerdict(inquiry, Cause::kQueued, unread, "queued",
-                    Say("it is in queue {}, but its Workload, which says why, was not read", run.local_queue));
-    verdict.errors.emplace_back("Kueue's Workloads were not read");
-    return verdict;
-  }
+  if (!inquiry.snapshot.WasRead(Kind::kWorkload, run.ns)) return ExplainFromEvents(inquiry);
   if (const Text prebuilt = PrebuiltWorkloadName(run); run.workloads.empty() && !prebuilt.empty())
     return AwaitsPrebuiltWorkload(inquiry, prebuilt);
   const std::string_view state =
-      is_admitted ? "admitted, but not yet started by Kueue" : "Kueue has made no Workload for it";
+      is_admitted ? "admitted, but Kueue has not resumed it" : "Kueue has created no Workload for it";
   Verdict verdict = WaitVerdict(inquiry, Cause::kQueued, state, "queued", state);
   const Text& priority = run.labels().Get("kueue.x-k8s.io/priority-class");
-  if (!is_admitted && !priority.empty()) {
-    verdict.next_steps = {
-        Say("Kueue makes none, and says nothing, if the WorkloadPriorityClass {} does not exist:", priority),
-        Kubectl("get", "workloadpriorityclass", priority)};
-    return verdict;
+  if (!is_admitted && !priority.empty() && inquiry.snapshot.Find<WorkloadPriorityClass>({}, priority) == nullptr)
+    return PriorityClassIsUnseen(inquiry, priority, std::move(verdict));
+  if (!is_admitted) {
+    SuspectKueue(inquiry, run.created_at, verdict);
+  } else if (!inquiry.is_brief() &&
+             inquiry.snapshot.now() - (*admitted)->TrueCondition("Admitted")->changed_at > 1min) {
+    AddComplaint(inquiry, "queued", verdict);
+    verdict.next_steps = {"It holds its quota meanwhile. Kueue's log says why it could not update the run."};
   }
-  SuspectKueue(inquiry, is_admitted ? (*admitted)->TrueCondition("Admitted")->changed_at : run.created_at, verdict);
   return verdict;
 }
 
@@ -114,8 +139,9 @@ std::optional<Verdict> IsSuspended(Inquiry& inquiry) {
   const bool has_run_policy = root != nullptr && root->group == "kubeflow.org";
   std::string_view change = has_run_policy ? R"({"runPolicy":{"suspend":false}})" : R"({"suspend":false})";
   if (is_paused) change = R"({"parallelism":1})";
-  verdict.next_steps = {"It can be resumed in place.", Kubectl("patch", run.typed_kind(), run.name, run.ns) +
-                                                           Say(R"( --type merge -p '{"spec":{}}')", change)};
+  verdict.next_steps = {
+      "It can be resumed, with no need to submit it again.",
+      Kubectl("patch", run.typed_kind(), run.name, run.ns) + Say(R"( --type merge -p '{"spec":{}}')", change)};
   return verdict;
 }
 
@@ -124,8 +150,9 @@ std::optional<Verdict> RolloutIsPaused(Inquiry& inquiry) {
   const Owner* root = As<Owner>(run.root.get());
   if (root == nullptr || !root->paused || !run.pods.empty()) return std::nullopt;
   Verdict verdict = WaitVerdict(inquiry, Cause::kSuspendedByUser, "its rollout is paused", "paused",
-                                "it makes no pods until it is resumed");
-  verdict.next_steps = {"It can be resumed in place.", Kubectl("rollout resume", run.typed_kind(), run.name, run.ns)};
+                                "it creates no pods until it is resumed");
+  verdict.next_steps = {"It can be resumed, with no need to submit it again.",
+                        Kubectl("rollout resume", run.typed_kind(), run.name, run.ns)};
   return verdict;
 }
 
@@ -136,7 +163,7 @@ std::optional<Verdict> PodsAreGated(Inquiry& inquiry) {
     if (std::ranges::count(gates, "kueue.x-k8s.io/admission") > 0) return AwaitsKueue(inquiry);
     const Phrase reason = Say("held by scheduling gate {}", Join(gates, ", "));
     Verdict verdict = WaitVerdict(inquiry, Cause::kQueued, reason, "gated", Say("its pods are {}", reason));
-    verdict.next_steps = {"It starts in place once the controller that set the gate lifts it."};
+    verdict.next_steps = {"It starts by itself once the controller that set the gate removes it."};
     return verdict;
   }
   return std::nullopt;
@@ -155,50 +182,51 @@ Phrase ExplainAbsence(const Run& run) {
   }
   const Owner* root = As<Owner>(run.root.get());
   if (root != nullptr && !root->gang_queue.empty() && run.pods.empty())
-    return Say("; its operator makes none until Volcano lets its PodGroup into queue {}", root->gang_queue);
-  return root == nullptr || root->message.empty() ? Phrase() : Say("; it says: {}", Cite(root->message));
+    return Say("; its operator creates none until Volcano lets its PodGroup into queue {}", root->gang_queue);
+  // A message that tells of trouble is quoted among the evidence.
+  const bool is_news = root != nullptr && !root->message.empty() && !SoundsLikeTrouble(root->reason, root->message);
+  return is_news ? Say("; it says: {}", Cite(root->message)) : Phrase();
 }
 
-Verdict PodsAreMissing(const Inquiry& inquiry) {
+Verdict PodsAreMissing(Inquiry& inquiry) {
   const Run& run = inquiry.run;
-  const std::optional<Complaint> complaint = FindComplaint(inquiry);
-  if (complaint && complaint->cause == Cause::kInvalidSpec) {
-    Verdict verdict =
-        WaitVerdict(inquiry, complaint->cause, complaint->reason, "waiting for its pods", complaint->reason);
-    verdict.evidence = {complaint->evidence};
-    return verdict;
-  }
   const bool sees_pods = inquiry.snapshot.WasRead(Kind::kPod, run.ns) || !run.pods.empty();
   const std::int64_t present = CountPresent(run);
   Phrase reason = sees_pods ? run.pods.empty() ? "it has no pod yet" : "it has no replacement pod yet"
-                            : "it counts no running pod, and its pods were not read";
+                            : "its status shows no running pod, and its pods were not read";
   if (present > 0) reason = Say("it has only {} of its {}", present, Count(run.pods_wanted, "pod"));
   const Phrase explanation = ExplainAbsence(run);
   reason += explanation;
   Verdict verdict = WaitVerdict(inquiry, Cause::kQueued, reason, "waiting for its pods", reason);
+  AddComplaint(inquiry, "waiting for its pods", verdict);
   if (inquiry.is_brief()) return verdict;
-  if (complaint) verdict.evidence = {complaint->evidence};
+  if (verdict.evidence.empty()) AddWhatStartsSlowly(inquiry, kUsualStart, verdict);
   if (!inquiry.snapshot.WasRead(Kind::kEvent, run.ns)) {
-    verdict.errors.emplace_back("events were not read, and only they would tell if its pods are being refused");
-  } else if (run.pods.empty() && sees_pods && explanation.empty() && !complaint &&
+    verdict.errors.emplace_back("events were not read, so it is not known whether its pods are being refused");
+  } else if (run.pods.empty() && sees_pods && explanation.empty() && verdict.evidence.empty() &&
              inquiry.snapshot.now() - StageBeganAt(run) > 1min) {
-    verdict.next_steps = {"No condition or Warning says why. Its other events, or its controller's log, may:",
-                          Kubectl("describe", run.typed_kind(), run.name, run.ns)};
+    verdict.next_steps = {"No condition or event says why. Its controller's log may have the reason."};
   }
   return verdict;
 }
 
+// Its other pods can be waiting for this one.
+std::optional<Verdict> PodCannotMount(Inquiry& inquiry) { return MountFails(inquiry); }
+
 // In the order in which a run meets them. First match wins.
-constexpr Rule kRules[] = {AwaitsAdmission,    GroupIsIncomplete, IsSuspended,     PodsAreRefused,
-                           PodsAreUnscheduled, PodsAreGated,      RolloutIsPaused, ExplainOwnTrouble};
+constexpr Rule kRules[] = {AwaitsAdmission,    GroupIsIncomplete, IsSuspended,     PodsAreRefused,    GangIsHeld,
+                           PodsAreUnscheduled, PodsAreGated,      RolloutIsPaused, ExplainOwnTrouble, PodCannotMount};
 
 }  // namespace
 
+Phrase WaitSentence(const Inquiry& inquiry, const Phrase& state, const Phrase& detail) {
+  return Say("{} is {}{}: {}.", NameItself(inquiry.run), state, Since(StageBeganAt(inquiry.run), inquiry.snapshot),
+             detail);
+}
+
 Verdict WaitVerdict(const Inquiry& inquiry, Cause cause, Phrase reason, std::string_view state, const Phrase& detail) {
   Verdict verdict{.cause = cause, .reason = std::move(reason)};
-  if (inquiry.is_brief()) return verdict;
-  verdict.summary = Say("{} is {}{}: {}.", NameItself(inquiry.run), state,
-                        Since(StageBeganAt(inquiry.run), inquiry.snapshot), detail);
+  if (!inquiry.is_brief()) verdict.summary = WaitSentence(inquiry, state, detail);
   return verdict;
 }
 

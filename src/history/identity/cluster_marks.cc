@@ -2,6 +2,7 @@
 
 #include <set>
 #include <utility>
+#include <vector>
 
 #include "base/io/files.h"
 #include "base/json/json.h"
@@ -29,11 +30,28 @@ void AddMark(Marks& marks, Mark kind, std::string_view value) {
 
 bool IsRefusal(const Error& error) { return error.code == Code::kForbidden || error.code == Code::kNotFound; }
 
-Result<void> AddNamespaceMarks(const Cluster& cluster, const std::stop_token& stop, Marks& marks) {
+ApiRequest ProbeRequest(const std::stop_token& stop) {
+  return {.path = "/livez", .accept = "*/*", .idle_timeout = kPatienceForMarks, .stop = stop};
+}
+
+std::string PathOfNamespace(std::string_view name) { return "/api/v1/namespaces/" + EscapeUrl(name); }
+
+std::set<std::string> MarkingNamespaces(const Cluster& cluster) {
   std::set<std::string> names = {"kube-system", cluster.kubernetes()->DefaultNamespace(),
                                  cluster.ScopeOf("").NamespaceIn(System::kKubernetes)};
   names.erase("");
-  for (const std::string& name : names) {
+  return names;
+}
+
+void AskAheadForMarks(const Cluster& cluster, const std::stop_token& stop) {
+  std::vector<ApiRequest> requests{ProbeRequest(stop)};
+  for (const std::string& name : MarkingNamespaces(cluster))
+    requests.push_back({.path = PathOfNamespace(name), .stop = stop});
+  cluster.kubernetes()->AskAhead(requests);
+}
+
+Result<void> AddNamespaceMarks(const Cluster& cluster, const std::stop_token& stop, Marks& marks) {
+  for (const std::string& name : MarkingNamespaces(cluster)) {
     const auto space = AskForNamespace(cluster, name, stop);
     if (!space && !IsRefusal(space.error())) return Failure(space.error());
     if (space && *space) AddMark(marks, name == "kube-system" ? Mark::kKubeSystem : Mark::kNamespace, (*space)->uid);
@@ -62,8 +80,7 @@ Result<Marks> ReadQuickMarks(const Cluster& cluster, System system, const std::s
     return marks;
   }
   // Each reply names the priority level that served it, and probes have the same one whoever sends them.
-  const Result<HttpResponse> response =
-      cluster.kubernetes()->Get({.path = "/livez", .accept = "*/*", .idle_timeout = kPatienceForMarks, .stop = stop});
+  const Result<HttpResponse> response = cluster.kubernetes()->Get(ProbeRequest(stop));
   if (!response) return IsRefusal(response.error()) ? Result<Marks>() : Failure(response.error());
   // A reply that is read to its end leaves the connection to the next request.
   static_cast<void>(ReadAll(*response->body, kSmallFileBytes));
@@ -72,6 +89,7 @@ Result<Marks> ReadQuickMarks(const Cluster& cluster, System system, const std::s
 }
 
 Result<Marks> ReadMarks(const Cluster& cluster, System system, const std::stop_token& stop) {
+  if (system == System::kKubernetes) AskAheadForMarks(cluster, stop);
   Result<Marks> quick = ReadQuickMarks(cluster, system, stop);
   if (!quick && IsUnreachable(quick.error())) return quick;
   Marks marks = quick.value_or(Marks());
@@ -85,12 +103,12 @@ Result<Marks> ReadMarks(const Cluster& cluster, System system, const std::stop_t
 
 Result<std::optional<NamespaceIdentity>> AskForNamespace(const Cluster& cluster, std::string_view name,
                                                          const std::stop_token& stop) {
-  const std::string path = "/api/v1/namespaces";
-  Result<Json> space = GetSmallJson(cluster, path + "/" + EscapeUrl(name), {}, stop);
+  Result<Json> space = GetSmallJson(cluster, PathOfNamespace(name), {}, stop);
   if (!space && space.error().code == Code::kNotFound) return std::nullopt;
   // A tenant may get its own, and a server's role often has only list and watch.
   if (!space && space.error().code == Code::kForbidden) {
-    const auto list = GetSmallJson(cluster, path, {{"fieldSelector", fmt::format("metadata.name={}", name)}}, stop);
+    const auto list =
+        GetSmallJson(cluster, "/api/v1/namespaces", {{"fieldSelector", fmt::format("metadata.name={}", name)}}, stop);
     RETURN_IF_ERROR(list);
     if ((*list)["items"].items().empty()) return std::nullopt;
     space = (*list)["items"].items().front();

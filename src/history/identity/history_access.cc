@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "cluster/read_gpus.h"
 #include "history/identity/cluster_marks.h"
 #include "history/identity/history_choice.h"
 #include "history/records/notes.h"
@@ -15,6 +16,7 @@ namespace {
 
 Result<void> SaveRecording(Cluster& cluster, const std::stop_token& stop, Database& database) {
   std::vector<RunPtr> failed;
+  std::vector<RunPtr> holders;
   Result<void> outcome;
   {
     const Snapshot snapshot = cluster.TakeSnapshot();
@@ -22,12 +24,19 @@ Result<void> SaveRecording(Cluster& cluster, const std::stop_token& stop, Databa
     snapshot.ForEachRun([&](const RunPtr& run) {
       if (!IsWorthRecording(*run)) return true;
       if (run->lifecycle == Lifecycle::kFailed) failed.push_back(run);
+      if (run->gpus_held > 0) holders.push_back(run);
       outcome = SaveRun(database, ObserveRun(run, snapshot, diagnoser));
       return outcome.has_value();
     });
   }
   RETURN_IF_ERROR(outcome);
   for (const RunPtr& run : failed) RETURN_IF_ERROR(SaveRun(database, NoteOfFailure(ExplainRun(cluster, run, stop))));
+  const GpusOfRuns gpus = ReadGpus(cluster, holders, GpuDetail::kIdleness, stop);
+  const Duration idle_after = cluster.activity_limits().idle_after;
+  for (std::size_t i = 0; i < holders.size(); ++i) {
+    if (!gpus.devices[i].empty())
+      RETURN_IF_ERROR(SaveRun(database, NoteOfGpuUse(*holders[i], gpus.devices[i], gpus.at, idle_after)));
+  }
   if (stop.stop_requested()) return Fail(Code::kCancelled, "cancelled");
   const Time now = WholeSeconds(cluster.Now());
   return SaveWatch(database, {.period = {now, now}});
@@ -39,7 +48,7 @@ constexpr std::string_view kReplaced =
 Failure NoHistory() {
   return Fail(
       Code::kNotFound,
-      "there is no history; `runlens serve` records one, and --history or --remote names one that is elsewhere");
+      "there is no history; `runlens serve` records one, and --history or --remote can point to an existing one");
 }
 
 // In each transaction, since a file can be deleted, and the servers of two clusters can both find a database empty.
@@ -49,8 +58,8 @@ Result<void> Claim(Database& database, const Marks& ours) {
   if (std::ranges::includes(*stored, ours)) return {};
   const bool differs_in_kind = !stored->empty() && (FindMark(*stored, Mark::kRecording) == nullptr) !=
                                                        (FindMark(ours, Mark::kRecording) == nullptr);
-  if (differs_in_kind || CompareMarks(*stored, ours, System::kKubernetes) == Likeness::kOther ||
-      CompareMarks(*stored, ours, System::kNomad) == Likeness::kOther) {
+  if (differs_in_kind || CompareMarks(*stored, ours, System::kKubernetes) == ClusterMatch::kOther ||
+      CompareMarks(*stored, ours, System::kNomad) == ClusterMatch::kOther) {
     return Fail(Code::kInvalid, "it is of another cluster; give each cluster a history of its own");
   }
   return SaveMarks(database, ours);
@@ -141,11 +150,11 @@ Result<void> HistoryAccess::Confirm(System system, bool is_thorough) {
   Result<Marks> marks = ReadMarks(*cluster_, system, {});
   // What it showed before it went out of reach is still news of it.
   if (!marks) return is_known ? Result<void>() : Failure(marks.error());
-  const Result<Likeness> likeness = is_known ? CompareMarks(choice.marks, *marks, system)
-                                             : LikenessOfStore(*cluster_, *choice.store, *marks, {system}, {});
+  const Result<ClusterMatch> likeness = is_known ? CompareMarks(choice.marks, *marks, system)
+                                                 : LikenessOfStore(*cluster_, *choice.store, *marks, {system}, {});
   RETURN_IF_ERROR(likeness);
   const std::scoped_lock lock(mutex_);
-  if (*likeness == Likeness::kOther) {
+  if (*likeness == ClusterMatch::kOther) {
     refusal_ = kReplaced;
     return Fail(Code::kUnavailable, "{}", refusal_);
   }

@@ -63,12 +63,12 @@ Result<HistoryCandidate> Examine(std::shared_ptr<HistoryStore> store, bool may_b
 }
 
 // One system that differs is enough: its runs would look deleted.
-Likeness Combined(Likeness a, Likeness b) {
-  return std::min(a, b) == Likeness::kOther ? Likeness::kOther : std::max(a, b);
+ClusterMatch Combined(ClusterMatch a, ClusterMatch b) {
+  return std::min(a, b) == ClusterMatch::kOther ? ClusterMatch::kOther : std::max(a, b);
 }
 
-Likeness LikenessOfMarks(const Marks& stored, const HistoryChoice& ours) {
-  Likeness likeness = Likeness::kUnknown;
+ClusterMatch LikenessOfMarks(const Marks& stored, const HistoryChoice& ours) {
+  ClusterMatch likeness = ClusterMatch::kUnknown;
   for (const System system : ours.reached) likeness = Combined(likeness, CompareMarks(stored, ours.marks, system));
   return likeness;
 }
@@ -109,11 +109,11 @@ Result<HistoryChoice> ChooseNamed(const HistoryPlace& place, Cluster& cluster, c
   // OpenRL's records alone are of no cluster.
   choice.is_ours = place.route.empty() && place.records && !found->is_of_recordings;
   if (choice.reached.empty()) return choice;
-  Result<Likeness> likeness = found->is_of_recordings ? Likeness::kOther : Likeness::kUnknown;
+  Result<ClusterMatch> likeness = found->is_of_recordings ? ClusterMatch::kOther : ClusterMatch::kUnknown;
   if (!found->is_empty && !found->is_of_recordings)
     likeness = LikenessOfStore(cluster, *place.named, choice.marks, choice.reached, stop);
   if (!likeness && place.records) return Failure(likeness.error());
-  choice.is_ours = likeness && *likeness != Likeness::kOther;
+  choice.is_ours = likeness && *likeness != ClusterMatch::kOther;
   if (choice.is_ours || !likeness) return choice;
   if (place.records || !place.is_named_by_flag)
     return Fail(Code::kInvalid, "{}; give each cluster a history of its own", WhoseItIs(*found));
@@ -145,26 +145,27 @@ bool WasReachedAlike(const HistoryCandidate& found, const Marks& route) {
 }
 
 // Higher is better, and 0 will not do. An address has kept a history of its own, so that one goes before another's.
-int RankOf(const HistoryCandidate& found, Likeness likeness, const Marks& route) {
-  if (likeness == Likeness::kSame) return found.is_at_address ? 3 : 2;
-  const bool will_do = likeness == Likeness::kLikely ? found.is_at_address
-                                                     : likeness == Likeness::kUnknown && WasReachedAlike(found, route);
+int RankOf(const HistoryCandidate& found, ClusterMatch likeness, const Marks& route) {
+  if (likeness == ClusterMatch::kSame) return found.is_at_address ? 3 : 2;
+  const bool will_do = likeness == ClusterMatch::kLikely
+                           ? found.is_at_address
+                           : likeness == ClusterMatch::kUnknown && WasReachedAlike(found, route);
   return will_do ? 1 : 0;
 }
 
 Result<std::shared_ptr<HistoryStore>> BestOf(const std::vector<HistoryCandidate>& candidates, const HistoryPlace& place,
                                              const HistoryChoice& ours, Cluster& cluster, const std::stop_token& stop) {
   for (const HistoryCandidate& found : candidates) {
-    if (found.is_at_address && LikenessOfMarks(found.marks, ours) == Likeness::kSame) return found.store;
+    if (found.is_at_address && LikenessOfMarks(found.marks, ours) == ClusterMatch::kSame) return found.store;
   }
   std::shared_ptr<HistoryStore> best;
   int best_rank = 0;
   for (const HistoryCandidate& found : candidates) {
-    Result<Likeness> likeness = LikenessOfMarks(found.marks, ours);
+    Result<ClusterMatch> likeness = LikenessOfMarks(found.marks, ours);
     // A server has read all runs anyway, and so can find a cluster that has moved.
     const bool may_have_moved =
         place.records && found.marks.empty() && cluster.kubernetes() != nullptr && best_rank < 2;
-    if (*likeness == Likeness::kUnknown && (found.is_at_address || may_have_moved))
+    if (*likeness == ClusterMatch::kUnknown && (found.is_at_address || may_have_moved))
       likeness = LikenessOfStore(cluster, *found.store, ours.marks, ours.reached, stop);
     RETURN_IF_ERROR(likeness);
     if (const int rank = RankOf(found, *likeness, place.route); rank > best_rank) {
@@ -234,15 +235,15 @@ Result<HistoryChoice> ChooseHistory(const HistoryPlace& place, Cluster& cluster,
   return place.named != nullptr ? ChooseNamed(place, cluster, stop) : ChooseFile(place, cluster, stop);
 }
 
-Result<Likeness> LikenessOfStore(Cluster& cluster, HistoryStore& store, const Marks& marks,
-                                 const std::vector<System>& systems, const std::stop_token& stop) {
+Result<ClusterMatch> LikenessOfStore(Cluster& cluster, HistoryStore& store, const Marks& marks,
+                                     const std::vector<System>& systems, const std::stop_token& stop) {
   Marks stored;
   RETURN_IF_ERROR(store.Inspect(
       [&](Database& database) { return LoadMarks(database).map([&](Marks found) { stored = std::move(found); }); }));
-  Likeness likeness = Likeness::kUnknown;
+  ClusterMatch likeness = ClusterMatch::kUnknown;
   for (const System system : systems) {
-    Result<Likeness> of_system = CompareMarks(stored, marks, system);
-    if (*of_system == Likeness::kUnknown) of_system = LikenessOfRuns(cluster, store, system, stop);
+    Result<ClusterMatch> of_system = CompareMarks(stored, marks, system);
+    if (*of_system == ClusterMatch::kUnknown) of_system = LikenessOfRuns(cluster, store, system, stop);
     RETURN_IF_ERROR(of_system);
     likeness = Combined(likeness, *of_system);
   }

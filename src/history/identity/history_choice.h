@@ -34,8 +34,8 @@ struct HistoryChoice {
 Result<HistoryChoice> ChooseHistory(const HistoryPlace& place, Cluster& cluster, const std::stop_token& stop);
 
 // Whether `store` is of the cluster that has `marks`, by its own marks or else by its runs.
-Result<Likeness> LikenessOfStore(Cluster& cluster, HistoryStore& store, const Marks& marks,
-                                 const std::vector<System>& systems, const std::stop_token& stop);
+Result<ClusterMatch> LikenessOfStore(Cluster& cluster, HistoryStore& store, const Marks& marks,
+                                     const std::vector<System>& systems, const std::stop_token& stop);
 
 // The default files in `folder`; with an `address`, only those that were made for it.
 std::vector<std::string> HistoryFilesIn(const std::string& folder, std::string_view address = {});

@@ -120,9 +120,9 @@ NamespaceBirths AskForBirths(const Cluster& cluster, const StoredPast& past, con
   return births;
 }
 
-Likeness LikenessOfEvents(const Cluster& cluster, const StoredPast& past, const NamespaceBirths& births,
-                          const std::stop_token& stop) {
-  Likeness likeness = Likeness::kUnknown;
+ClusterMatch LikenessOfEvents(const Cluster& cluster, const StoredPast& past, const NamespaceBirths& births,
+                              const std::stop_token& stop) {
+  ClusterMatch likeness = ClusterMatch::kUnknown;
   std::size_t asked = 0;
   for (const RunRecord& record : past.newest) {
     const auto birth = births.find(record.ns);
@@ -131,34 +131,34 @@ Likeness LikenessOfEvents(const Cluster& cluster, const StoredPast& past, const 
     if (++asked > kMostQuestions) break;
     for (const std::string& uid : {record.uid, record.pods.empty() ? record.uid : record.pods.front().uid}) {
       const Result<bool> has_event = HasEventOf(cluster, record.ns, uid, stop);
-      if (has_event && *has_event) return Likeness::kSame;
-      if (has_event) likeness = Likeness::kOther;
+      if (has_event && *has_event) return ClusterMatch::kSame;
+      if (has_event) likeness = ClusterMatch::kOther;
     }
   }
   return likeness;
 }
 
 // For a cluster that has none of the stored runs any more.
-Likeness LikenessOfTraces(const Cluster& cluster, const StoredPast& past, const std::stop_token& stop) {
+ClusterMatch LikenessOfTraces(const Cluster& cluster, const StoredPast& past, const std::stop_token& stop) {
   const NamespaceBirths births = AskForBirths(cluster, past, stop);
   const Time last =
       past.newest.empty()
           ? std::ranges::max(past.watches, {}, [](const WatchPeriod& watch) { return watch.period.to; }).period.to
           : past.newest.front().created_at;
   const auto is_older = [&](const auto& space) { return space.second && *space.second <= last; };
-  if (!births.empty() && std::ranges::none_of(births, is_older)) return Likeness::kOther;
-  if (const Likeness likeness = LikenessOfEvents(cluster, past, births, stop); likeness != Likeness::kUnknown)
+  if (!births.empty() && std::ranges::none_of(births, is_older)) return ClusterMatch::kOther;
+  if (const ClusterMatch likeness = LikenessOfEvents(cluster, past, births, stop); likeness != ClusterMatch::kUnknown)
     return likeness;
   const auto has_its_namespace = [&](const RunRecord& record) {
     return births.contains(record.ns) && births.at(record.ns).has_value();
   };
-  return past.newest.empty() || std::ranges::any_of(past.newest, has_its_namespace) ? Likeness::kLikely
-                                                                                    : Likeness::kUnknown;
+  return past.newest.empty() || std::ranges::any_of(past.newest, has_its_namespace) ? ClusterMatch::kLikely
+                                                                                    : ClusterMatch::kUnknown;
 }
 
 }  // namespace
 
-Result<Likeness> LikenessOfRuns(Cluster& cluster, HistoryStore& store, System system, const std::stop_token& stop) {
+Result<ClusterMatch> LikenessOfRuns(Cluster& cluster, HistoryStore& store, System system, const std::stop_token& stop) {
   StoredPast past;
   std::vector<RunPtr> live;
   // The user's own namespace is cheaper to read, and is mostly enough.
@@ -167,16 +167,16 @@ Result<Likeness> LikenessOfRuns(Cluster& cluster, HistoryStore& store, System sy
     RETURN_IF_ERROR(runs);
     live = *std::move(runs);
     RETURN_IF_ERROR(store.Inspect([&](Database& database) { return LoadPast(database, system, live, past); }));
-    if (past.has_live_run) return Likeness::kSame;
+    if (past.has_live_run) return ClusterMatch::kSame;
   }
   RETURN_IF_ERROR(CheckPodsWereRead(cluster, system));
   std::erase_if(past.watches, [&](const WatchPeriod& watch) { return watch.system != system; });
-  if (past.watches.empty() && past.newest.empty()) return Likeness::kUnknown;
+  if (past.watches.empty() && past.newest.empty()) return ClusterMatch::kUnknown;
   if (std::ranges::any_of(live, [&](const RunPtr& run) { return ShouldBeOnRecord(*run, past); }))
-    return Likeness::kOther;
+    return ClusterMatch::kOther;
   if (system == System::kKubernetes) return LikenessOfTraces(cluster, past, stop);
   const auto is_missed = [&](const RunRecord& run) { return MustHaveLeftTraces(run, past, cluster.Now()); };
-  return std::ranges::any_of(past.newest, is_missed) ? Likeness::kOther : Likeness::kLikely;
+  return std::ranges::any_of(past.newest, is_missed) ? ClusterMatch::kOther : ClusterMatch::kLikely;
 }
 
 Result<bool> IsOfRecordings(Database& database) {

@@ -11,7 +11,7 @@ namespace runlens {
 class Cluster;
 
 // Compares the stored runs of `system` with the live cluster, which a command reads for this.
-Result<Likeness> LikenessOfRuns(Cluster& cluster, HistoryStore& store, System system, const std::stop_token& stop);
+Result<ClusterMatch> LikenessOfRuns(Cluster& cluster, HistoryStore& store, System system, const std::stop_token& stop);
 
 // Whether only recordings were ever written to it.
 Result<bool> IsOfRecordings(Database& database);

@@ -27,10 +27,16 @@ HistoryRecorder::HistoryRecorder(Cluster& cluster, HistoryAccess& history, Durat
       observer_([this](const std::stop_token& stop) { Observe(stop); }) {}
 
 void HistoryRecorder::Note(const Explained& failure) {
-  if (!IsWorthRecording(*failure.run)) return;
-  RunRecord note = NoteOfFailure(failure);
+  if (IsWorthRecording(*failure.run)) Queue(NoteOfFailure(failure));
+}
+
+void HistoryRecorder::NoteGpuUse(const Run& run, GpuDevices devices, Time at) {
+  Queue(NoteOfGpuUse(run, devices, at, cluster_->activity_limits().idle_after));
+}
+
+void HistoryRecorder::Queue(RunRecord note) {
   const std::scoped_lock lock(mutex_);
-  failures_.push_back(std::move(note));
+  notes_.push_back(std::move(note));
   doorbell_.Ring();
 }
 
@@ -41,10 +47,10 @@ void HistoryRecorder::Observe(const std::stop_token& stop) {
   for (bool is_last = false; !is_last;) {
     if (!has_more) doorbell_.Await(1s, stop);
     is_last = stop.stop_requested();
-    std::vector<RunRecord> failures;
+    std::vector<RunRecord> notes;
     {
       const std::scoped_lock lock(mutex_);
-      failures.swap(failures_);
+      notes.swap(notes_);
     }
     if (must_start_over_.exchange(false)) {
       observer.StartOver();
@@ -52,9 +58,9 @@ void HistoryRecorder::Observe(const std::stop_token& stop) {
     }
     const auto started_at = std::chrono::steady_clock::now();
     // A note is kept only for a run that is on record.
-    for (const RunRecord& note : failures) observer.Hurry(note.run_id);
+    for (const RunRecord& note : notes) observer.Hurry(note.run_id);
     has_more = observer.Look();
-    for (RunRecord& note : failures) outbox_.Add(std::move(note));
+    for (RunRecord& note : notes) outbox_.Add(std::move(note));
     SleepFor(has_more ? 5ms : RestAfter(started_at, 10ms), stop);
   }
 }
@@ -64,7 +70,7 @@ void HistoryRecorder::Write(const std::stop_token& stop, Duration retention) {
   HistoryWriter writer(outbox_, *history_, retention);
   // Until then there is nothing to write, and no telling whose the history is.
   while (!cluster_->IsWatching() || !cluster_->IsSynced()) {
-    if (!SleepFor(20ms, stop) && outbox_.size() == 0) return;
+    if (!SleepFor(20ms, stop) && !outbox_.has_news()) return;
   }
   HistoryWriter::Outcome outcome = kDone;
   while (!stop.stop_requested()) {

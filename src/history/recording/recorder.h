@@ -5,6 +5,7 @@
 #include <thread>
 #include <vector>
 
+#include "activity/gpus/series_math.h"
 #include "base/doorbell.h"
 #include "cluster/explain.h"
 #include "history/identity/history_access.h"
@@ -21,8 +22,11 @@ class HistoryRecorder {
 
   // Keeps the verdict and the log of a failure.
   void Note(const Explained& failure);
+  // Keeps for how long the run's GPUs have been measured, and idle.
+  void NoteGpuUse(const Run& run, GpuDevices devices, Time at);
 
  private:
+  void Queue(RunRecord note);
   void Observe(const std::stop_token& stop);
   void Write(const std::stop_token& stop, Duration retention);
 
@@ -32,7 +36,7 @@ class HistoryRecorder {
   Doorbell doorbell_;
   std::atomic<bool> must_start_over_ = false;
   std::mutex mutex_;
-  std::vector<RunRecord> failures_;
+  std::vector<RunRecord> notes_;
   // In this order, so that the writer ends last.
   std::jthread writer_;
   std::jthread observer_;

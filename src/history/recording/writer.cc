@@ -29,7 +29,7 @@ HistoryWriter::Outcome HistoryWriter::WriteSome(Time now, bool is_last) {
     return Outcome::kDone;
   const bool is_retry = unwritten_.has_value();
   const Outbox::Delivery& delivery = unwritten_ ? *unwritten_ : unwritten_.emplace(outbox_->Take(kRunsInOneWrite));
-  const bool removes = started_at >= next_removal_at_ && !is_last;
+  const bool removes = started_at >= next_removal_at_;
   if (removes) cutoff_ = std::max(WholeSeconds(now - retention_), Time(1s));
   bool was_emptied = false;
   bool has_more_to_remove = false;
@@ -40,7 +40,7 @@ HistoryWriter::Outcome HistoryWriter::WriteSome(Time now, bool is_last) {
   };
   if (!history_->Write(SystemsWithNews(delivery), delivery.listing.has_value(), work)) return Outcome::kFailed;
 
-  const bool has_more = delivery.has_more || is_retry || has_more_to_remove;
+  const bool has_more = delivery.has_more || is_retry || (has_more_to_remove && !is_last);
   has_saved_watches_ = !was_emptied && (has_saved_watches_ || !delivery.watches.empty());
   unwritten_.reset();
   next_heartbeat_at_ = started_at + kHeartbeatInterval;

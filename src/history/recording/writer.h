@@ -20,7 +20,8 @@ class HistoryWriter {
       : outbox_(&outbox), history_(&history), retention_(retention) {}
 
   // One transaction at most. With nothing new it still writes every few seconds, or at once if `is_last`, to say that
-  // runs are being recorded.
+  // runs are being recorded. The last write too removes some runs if that is due, but leaves the rest to the next
+  // server.
   Outcome WriteSome(Time now, bool is_last);
 
  private:

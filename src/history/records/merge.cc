@@ -14,6 +14,7 @@ namespace {
 constexpr std::size_t kMostGonePods = 500;
 constexpr std::size_t kMostMoments = 200;
 constexpr std::size_t kMostWaits = 200;
+constexpr std::size_t kMostGpuPeriods = 20;
 // A crash loop looks healthy now and then, and is still one failure.
 constexpr Duration kSameFailureFor = 15min;
 
@@ -132,6 +133,25 @@ void MergeName(RunRecord& record, const RunRecord& later) {
   record.group = later.group;
 }
 
+// What only its pods said must outlast them. Call it before the pods are merged.
+void MergeLabels(RunRecord& record, const RunRecord& later) {
+  if (!later.labels || (record.labels && record.head.is_whole && !later.head.is_whole)) return;
+  std::set<std::string_view> known;
+  for (const PodRecord& pod : record.pods) known.insert(pod.uid);
+  const bool has_only_lost_pods =
+      later.pods.size() < known.size() &&
+      std::ranges::all_of(later.pods, [&](const PodRecord& pod) { return known.contains(pod.uid); });
+  RunLabels labels = *later.labels;
+  if (record.labels && has_only_lost_pods) {
+    labels.of_all_pods = record.labels->of_all_pods;
+    labels.of_some_pods = record.labels->of_some_pods;
+    if (labels.submitter.empty()) labels.submitter = record.labels->submitter;
+    // A group of pods has those of its first pod as its own.
+    if (!record.has_own_uid() && record.system == System::kKubernetes) labels.own = record.labels->own;
+  }
+  record.labels = std::move(labels);
+}
+
 void MergeHead(RunRecord& record, RunHead head) {
   if (record.has_head && record.head.is_whole && !head.is_whole) return;
   if (head.cluster_queue.empty() && head.local_queue == record.head.local_queue)
@@ -158,6 +178,21 @@ void MergeFailure(RunRecord& record, FailureRecord later) {
   record.failure = std::move(later);
 }
 
+void MergeGpuTimes(RunRecord& record, std::vector<GpuTimes> later) {
+  for (GpuTimes& times : later) {
+    const auto known = std::ranges::find_if(record.gpu_times, [&](const GpuTimes& other) {
+      return other.pod_uid == times.pod_uid && other.idle_device == times.idle_device;
+    });
+    if (known == record.gpu_times.end()) {
+      record.gpu_times.push_back(std::move(times));
+      continue;
+    }
+    times.periods.insert(times.periods.end(), known->periods.begin(), known->periods.end());
+    known->periods = UnionOf(std::move(times.periods));
+    known->gpus = std::max(known->gpus, times.gpus);
+  }
+}
+
 template <typename T>
 void KeepLast(std::vector<T>& items, std::size_t most) {
   if (items.size() > most) items.erase(items.begin(), items.end() - static_cast<std::ptrdiff_t>(most));
@@ -180,6 +215,7 @@ void MergeInto(RunRecord& record, RunRecord later) {
     record.failure->final = false;
   }
   if (later.failure) MergeFailure(record, *std::move(later.failure));
+  MergeGpuTimes(record, std::move(later.gpu_times));
   if (!later.has_head && !later.is_deleted()) return;
   // A replica that lags, or that catches up after an outage, must not bring a run back.
   if (record.is_deleted() && !later.is_deleted() && later.seen_at < record.deleted_at) return;
@@ -193,6 +229,7 @@ void MergeInto(RunRecord& record, RunRecord later) {
   if (!IsSet(record.stopped_at) || (later.has_head && later.head.is_whole && later.seen_at > record.stopped_at))
     record.stopped_at = later.stopped_at;
   MergeName(record, later);
+  MergeLabels(record, later);
   MergeMoments(record, std::move(later.moments));
   MergePods(record, std::move(later.pods), gone_at);
   if (later.has_head && !keeps_head) MergeHead(record, later.head);
@@ -219,6 +256,10 @@ void TrimRecord(RunRecord& record) {
   std::ranges::stable_sort(record.moments, {}, &Moment::at);
   KeepLast(record.moments, kMostMoments);
   KeepLast(record.waits, kMostWaits);
+  std::erase_if(record.gpu_times, [&](const GpuTimes& times) {
+    return std::ranges::count(record.pods, times.pod_uid, &PodRecord::uid) == 0;
+  });
+  for (GpuTimes& times : record.gpu_times) KeepLast(times.periods, kMostGpuPeriods);
 }
 
 }  // namespace runlens

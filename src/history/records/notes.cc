@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "activity/gpus/gpu_use.h"
 #include "base/secrets/secrets.h"
 #include "base/text/safe_text.h"
 #include "base/text/strings.h"
 #include "history/records/observation.h"
+#include "history/records/periods.h"
 #include "logs/message.h"
 
 namespace runlens {
@@ -58,6 +60,28 @@ RunRecord NoteOfFailure(const Explained& explained) {
                   .log_pod = explained.log.pod.str(),
                   .log_container = explained.log.container.str(),
                   .log = KeptLogOf(explained.log, WholeSeconds(explained.at))};
+  return note;
+}
+
+RunRecord NoteOfGpuUse(const Run& run, GpuDevices devices, Time now, Duration idle_after) {
+  RunRecord note = IdentityOf(run);
+  for (const RunPod& member : run.pods) {
+    GpuTimes measured{.pod_uid = member.pod->uid.str(), .gpus = 0};
+    for (const GpuDevice& device : devices) {
+      const GpuSeries& peak = device[GpuMeasure::kPeak];
+      const Time since = device.pod == member.pod->name ? HoldsSince(peak, now, [](double) { return true; }) : Time();
+      if (!IsSet(since)) continue;
+      ++measured.gpus;
+      measured.periods.push_back({since, peak.back().to()});
+      for (const IdleGpu& idle : FindIdleGpus({&device, 1}, now - idle_after, now)) {
+        note.gpu_times.push_back({.pod_uid = measured.pod_uid,
+                                  .idle_device = fmt::format("{}/{}", device.index, device.slice),
+                                  .periods = {{idle.since, peak.back().to()}}});
+      }
+    }
+    measured.periods = UnionOf(std::move(measured.periods));
+    if (measured.gpus > 0) note.gpu_times.push_back(std::move(measured));
+  }
   return note;
 }
 

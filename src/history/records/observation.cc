@@ -7,6 +7,7 @@
 #include "base/text/safe_text.h"
 #include "history/records/periods.h"
 #include "inventory/gpus.h"
+#include "inventory/multikueue.h"
 #include "inventory/nodes/device_index.h"
 #include "inventory/pod_health.h"
 #include "inventory/waiting_since.h"
@@ -139,7 +140,7 @@ void AddMoment(RunRecord& record, Time at, std::string_view event, std::string d
 }
 
 void AddPastOfPod(const Pod& pod, RunRecord& record) {
-  record.waits.push_back({WholeSeconds(pod.created_at), TrueSince(pod, "PodScheduled")});
+  if (!MirrorsWorkersPod(pod)) record.waits.push_back({WholeSeconds(pod.created_at), TrueSince(pod, "PodScheduled")});
   if (const std::string_view how = DisplacementOf(pod); !how.empty()) {
     const Time at = TrueSince(pod, "DisruptionTarget");
     AddMoment(record, IsSet(at) ? at : pod.last_exit_at(), "evicted", fmt::format("pod {} was {}", pod.name, how),
@@ -164,7 +165,8 @@ void AddPastOfWorkload(const Workload& workload, RunRecord& record) {
   }
   const bool is_first_wait = evicted == nullptr && workload.evictions.empty();
   const Time queued_at = is_first_wait ? WholeSeconds(workload.created_at) : TrueSince(workload, "Requeued");
-  record.waits.push_back({queued_at, admitted_at});
+  // Under MultiKueue, the wait for admission counts on the manager, and the wait for nodes on the worker.
+  if (!IsCopy(workload)) record.waits.push_back({queued_at, admitted_at});
 }
 
 Time FailureTimeOf(const Run& run, Time now) {
@@ -224,6 +226,7 @@ RunRecord ObservationOf(const Run& run, const Snapshot& snapshot) {
   record.seen_at = WholeSeconds(snapshot.now());
   if (run.is_leftover()) record.stopped_at = record.seen_at;
   AddNamespace(snapshot, record);
+  record.labels = LabelsOf(run);
   RunHead head{.status = {.lifecycle = run.lifecycle, .final = run.final},
                .completed_at = WholeSeconds(run.completed_at),
                .local_queue = run.local_queue.str(),
@@ -237,7 +240,8 @@ RunRecord ObservationOf(const Run& run, const Snapshot& snapshot) {
   for (const Text& node : run.Nodes()) record.nodes.push_back(node.str());
   if (run.lifecycle == Lifecycle::kFailed && !run.final)
     AddMoment(record, FailureTimeOf(run, snapshot.now()), "failed", "", "");
-  if (run.lifecycle == Lifecycle::kWaiting && head.is_whole) record.waiting_since = WholeSeconds(WaitingSince(run));
+  if (run.lifecycle == Lifecycle::kWaiting && head.is_whole && FindDispatched(run) == nullptr)
+    record.waiting_since = WholeSeconds(WaitingSince(run));
   if (RecordOf(run) != nullptr)
     head.aliases = {MaskSecrets(TitleOf(run)), std::string(CutAtCharacter(run.name, kShortUuidLength))};
   // Shared workers can be older than the run.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "history/records/run_labels.h"
 #include "model/run.h"
 #include "model/run_facts.h"
 #include "model/verdict.h"
@@ -12,8 +13,8 @@
 // What is remembered of a run. All times are whole seconds.
 namespace runlens {
 
-// What came of the GPU time of one pod.
-enum class Fate : std::uint8_t { kNone, kSucceeded, kFailed, kPreempted };
+// What came of the GPU time of one pod. The last two are of spans that tell more of time which others count already.
+enum class Fate : std::uint8_t { kNone, kSucceeded, kFailed, kPreempted, kMeasured, kIdle };
 
 struct PodRecord {
   std::string uid;
@@ -57,6 +58,14 @@ struct Period {
   bool operator==(const Period&) const = default;
 };
 
+// Times for which GPU metrics told of one pod's devices, or showed one of them idle.
+struct GpuTimes {
+  std::string pod_uid;
+  std::string idle_device;  // Empty for the former.
+  Amount gpus = 1;
+  std::vector<Period> periods;  // In order, and apart.
+};
+
 struct FailureRecord {
   Time at;
   bool final = false;
@@ -96,14 +105,16 @@ struct RunRecord {
   std::string name;
   Time created_at;
 
-  bool has_head = false;  // A mere note of a failure or of a deletion has none.
+  bool has_head = false;  // A mere note of a failure, of GPU use or of a deletion has none.
   RunHead head;
+  std::optional<RunLabels> labels;  // A note has none, nor has a run that was last seen by a history before version 4.
   std::vector<PodRecord> pods;
   std::vector<std::string> nodes;  // Sorted.
   std::vector<Moment> moments;     // Those that cannot be derived from the rest.
   std::vector<Period> waits;       // Those that are over: in order, and apart.
   Time waiting_since;
   std::optional<FailureRecord> failure;
+  std::vector<GpuTimes> gpu_times;
 
   Time counted_from;  // Set if its pods were another run's until then, as when their owner was deleted without them.
   Time seen_at;

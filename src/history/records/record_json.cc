@@ -9,11 +9,11 @@ namespace runlens {
 namespace {
 
 constexpr std::string_view kStoredSystems[] = {"kubernetes", "nomad", "openrl"};
-constexpr std::string_view kStoredFates[] = {"", "succeeded", "failed", "preempted"};
+constexpr std::string_view kStoredFates[] = {"", "succeeded", "failed", "preempted", "measured", "idle"};
 
-constexpr std::string_view kStoredTopics[] = {"nodes", "quota", "runs"};
+constexpr std::string_view kStoredTopics[] = {"nodes", "quota", "runs", "logs"};
 constexpr std::string_view kStoredLasts[] = {"", "until_deleted", "until_pods_go", "until_stored"};
-constexpr std::string_view kStoredRoles[] = {"", "culprit", "own_namespace", "meanwhile"};
+constexpr std::string_view kStoredRoles[] = {"", "culprit", "own_namespace", "meanwhile", "error", "last_line"};
 
 using Names = std::span<const std::string_view>;
 Names NamesOf(System /*any*/) { return kStoredSystems; }
@@ -35,6 +35,7 @@ Enum Named(std::string_view name) {
 template <typename Coder>
 void Walk(Coder& code, Reference& reference) {
   code("kind", reference.kind)("namespace", reference.ns)("name", reference.name)("run_id", reference.run_id);
+  code("missing", reference.is_missing);
 }
 
 template <typename Coder>
@@ -121,6 +122,11 @@ void Walk(Coder& code, Period& period) {
 }
 
 template <typename Coder>
+void Walk(Coder& code, GpuTimes& times) {
+  code("pod_uid", times.pod_uid)("idle_device", times.idle_device)("gpus", times.gpus)("periods", times.periods);
+}
+
+template <typename Coder>
 void Walk(Coder& code, RunHead& head) {
   RunStatus& status = head.status;
   code("lifecycle", status.lifecycle)("cause", status.cause)("reason", status.reason)("final", status.final);
@@ -135,6 +141,12 @@ void Walk(Coder& code, RunHead& head) {
 }
 
 template <typename Coder>
+void Walk(Coder& code, RunLabels& labels) {
+  code("submitter", labels.submitter)("own", labels.own)("of_all_pods", labels.of_all_pods);
+  code("of_some_pods", labels.of_some_pods);
+}
+
+template <typename Coder>
 void Walk(Coder& code, RunRecord& record) {
   code("uid", record.uid)("run_id", record.run_id)("system", record.system)("namespace", record.ns);
   code("name", record.name)("created_at", record.created_at)("head", record.head)("pods", record.pods);
@@ -142,6 +154,7 @@ void Walk(Coder& code, RunRecord& record) {
   code("waiting_since", record.waiting_since)("failure", record.failure)("seen_at", record.seen_at);
   code("deleted_at", record.deleted_at)("unseen_since", record.unseen_since)("counted_from", record.counted_from);
   code("group", record.group)("stopped_at", record.stopped_at)("kind", record.kind)("cluster_uid", record.cluster_uid);
+  code("gpu_times", record.gpu_times)("labels", record.labels);
 }
 
 class Encoder {
@@ -172,6 +185,11 @@ class Encoder {
   void Put(Time time) { json_.Value(ToUnixSeconds(time)); }
   void Put(Cause cause) { json_.Value(CauseCode(cause)); }
   void Put(const Phrase& phrase) { Put(phrase.spans()); }
+  void Put(const Labels& labels) {
+    json_.BeginObject();
+    for (const auto& [key, value] : labels) json_.Field(key, value.view());
+    json_.EndObject();
+  }
   template <typename T>
   void Put(const std::optional<T>& value) {
     if (value) Put(*value);
@@ -222,6 +240,9 @@ class Decoder {
   static void Get(const Json& json, Time& time) { time = FromUnixSeconds(json.integer()); }
   static void Get(const Json& json, Cause& cause) { cause = ParseCause(json.string()).value_or(Cause::kNone); }
   static void Get(const Json& json, double& value) { value = json.number(); }
+  static void Get(const Json& json, Labels& labels) {
+    for (const auto& [key, value] : json.members()) labels[Text(key)] = Text(value.string());
+  }
   static void Get(const Json& json, Phrase& phrase) {
     std::vector<Phrase::Span> spans;
     Get(json, spans);
@@ -269,6 +290,20 @@ Result<RunRecord> DecodeRecord(std::string_view text) {
   if (!record.has_head) return Fail(Code::kUnavailable, "a stored run is damaged: it has no head");
   if (!(*json)["head"]["row"].is_null()) UpgradeFromVersion1(*json, record);
   return record;
+}
+
+std::string EncodeLabels(const RunLabels& labels) {
+  Encoder encoder;
+  encoder.Put(labels);
+  return encoder.Take();
+}
+
+std::shared_ptr<const RunLabels> DecodeLabels(std::string_view text) {
+  const Result<Json> json = text.empty() ? Json() : Json::Parse(text);
+  if (!json || !json->is_object()) return nullptr;
+  auto labels = std::make_shared<RunLabels>();
+  Decoder::Get(*json, *labels);
+  return labels;
 }
 
 Phrase DecodePhrase(const Json& spans) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,10 @@ namespace runlens {
 // `record` must have a head. Its failure's log is left out.
 std::string EncodeRecord(const RunRecord& record);
 Result<RunRecord> DecodeRecord(std::string_view text);
+
+// The same for its labels alone, which are stored once more by themselves. Null for an empty or damaged `text`.
+std::string EncodeLabels(const RunLabels& labels);
+std::shared_ptr<const RunLabels> DecodeLabels(std::string_view text);
 
 Phrase DecodePhrase(const Json& spans);
 

@@ -24,6 +24,28 @@ Fate FateInRun(const PodRecord& pod, const RunRecord& record, const std::vector<
   return failure != failures.end() && *failure <= pod.ended_at ? Fate::kFailed : pod.fate;
 }
 
+void AddGpuTimes(const RunRecord& record, const PodRecord& pod, const UsageSpan& common,
+                 std::vector<UsageSpan>& spans) {
+  const Amount held = pod.gpus + std::ssize(pod.devices);
+  // Time that several pods have on one device is divided among them, as their GPU-hours are.
+  std::string sharing = record.is_of_openrl() ? pod.uid : "";
+  if (!pod.devices.empty()) sharing = pod.devices.front();
+  for (const GpuTimes& times : record.gpu_times) {
+    if (times.pod_uid != pod.uid) continue;
+    const std::string what = times.idle_device.empty() ? "measured" : "idle " + times.idle_device;
+    for (const Period& period : times.periods) {
+      UsageSpan& span = spans.emplace_back(common);
+      span.id = fmt::format("{} {} {}", pod.uid, what, ToUnixSeconds(period.from));
+      span.accelerator = pod.accelerator;
+      span.gpus = std::min(times.gpus, held);
+      if (!sharing.empty()) span.shared = sharing + " " + what;
+      span.period = {std::max(period.from, pod.began_at),
+                     IsSet(pod.ended_at) ? std::min(period.to, pod.ended_at) : period.to};
+      span.fate = times.idle_device.empty() ? Fate::kMeasured : Fate::kIdle;
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<UsageSpan> SpansOf(const RunRecord& record) {
@@ -67,6 +89,7 @@ std::vector<UsageSpan> SpansOf(const RunRecord& record) {
     };
     if (pod.gpus > 0) hold(pod.uid, pod.gpus, record.is_of_openrl() ? pod.uid : "");
     for (const std::string& device : pod.devices) hold(pod.uid + " " + device, 1, device);
+    AddGpuTimes(record, pod, common, spans);
   }
   for (UsageSpan& span : spans) span.period.from = std::max(span.period.from, record.counted_from);
   std::erase_if(spans,

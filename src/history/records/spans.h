@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,7 @@ struct UsageSpan {
   std::string shared;  // Names its GPUs, if other spans can hold the same ones.
   Period period;       // Has no end while it lasts.
   Fate fate = Fate::kNone;
+  std::shared_ptr<const RunLabels> labels;  // Of its run. Read from a store only on request.
 
   bool operator==(const UsageSpan&) const = default;
 };

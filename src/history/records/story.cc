@@ -103,7 +103,7 @@ Verdict LastVerdictOn(const RunRecord& record) {
                                                                    ShellWord(record.failure->log_pod)));
   } else {
     verdict.summary = Say("{} {}: {}.", NameItself(record), has_failed ? "failed" : "ended", status.reason);
-    if (has_failed) verdict.errors.emplace_back("it went before its logs could be read");
+    if (has_failed) verdict.errors.emplace_back("it was deleted before its logs could be read");
     if (!record.nodes.empty()) verdict.evidence.push_back({Evidence::kPod, "Ran on", ListInWords(record.nodes)});
     if (record.failure) verdict.evidence.push_back(EvidenceOfEarlierFailure(*record.failure));
   }

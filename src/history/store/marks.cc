@@ -22,17 +22,17 @@ bool ShareMark(const Marks& a, const Marks& b, Mark kind) {
   return std::ranges::any_of(a, [&](const auto& mark) { return mark.first == kind && b.contains(mark); });
 }
 
-Likeness CompareMarks(const Marks& a, const Marks& b, System system) {
+ClusterMatch CompareMarks(const Marks& a, const Marks& b, System system) {
   const auto both_have = [&](Mark kind) { return FindMark(a, kind) != nullptr && FindMark(b, kind) != nullptr; };
   const auto share = [&](Mark kind) { return ShareMark(a, b, kind); };
   if (system == System::kNomad) {
-    if (share(Mark::kNomadKey) || share(Mark::kNomadNode)) return Likeness::kSame;
-    return both_have(Mark::kNomadKey) || both_have(Mark::kNomadNode) ? Likeness::kOther : Likeness::kUnknown;
+    if (share(Mark::kNomadKey) || share(Mark::kNomadNode)) return ClusterMatch::kSame;
+    return both_have(Mark::kNomadKey) || both_have(Mark::kNomadNode) ? ClusterMatch::kOther : ClusterMatch::kUnknown;
   }
   // Only this one can never be deleted and made again.
-  if (both_have(Mark::kKubeSystem)) return share(Mark::kKubeSystem) ? Likeness::kSame : Likeness::kOther;
-  if (share(Mark::kPriorityLevel) || share(Mark::kNamespace)) return Likeness::kSame;
-  return both_have(Mark::kPriorityLevel) ? Likeness::kOther : Likeness::kUnknown;
+  if (both_have(Mark::kKubeSystem)) return share(Mark::kKubeSystem) ? ClusterMatch::kSame : ClusterMatch::kOther;
+  if (share(Mark::kPriorityLevel) || share(Mark::kNamespace)) return ClusterMatch::kSame;
+  return both_have(Mark::kPriorityLevel) ? ClusterMatch::kOther : ClusterMatch::kUnknown;
 }
 
 Result<Marks> LoadMarks(Database& database) {

@@ -30,10 +30,10 @@ enum class Mark : std::uint8_t {
 using Marks = std::set<std::pair<Mark, std::string>>;
 
 // In rising order of trust.
-enum class Likeness : std::uint8_t { kOther, kUnknown, kLikely, kSame };
+enum class ClusterMatch : std::uint8_t { kOther, kUnknown, kLikely, kSame };
 
 // Whether both are of one cluster of `system`. Never kLikely.
-Likeness CompareMarks(const Marks& a, const Marks& b, System system);
+ClusterMatch CompareMarks(const Marks& a, const Marks& b, System system);
 bool ShareMark(const Marks& a, const Marks& b, Mark kind);
 // The first of that kind, or null.
 const std::string* FindMark(const Marks& marks, Mark kind);

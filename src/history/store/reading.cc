@@ -27,21 +27,56 @@ std::string PatternOfTextsWith(std::string_view part) {
   return pattern + '%';
 }
 
+// A small page must not take a statement for each few runs that `accepts` refuses.
+std::size_t RowsInOneScan(const HistoryQuery& query) {
+  constexpr std::size_t kFewestRows = 200;
+  return query.accepts ? std::max(query.limit, kFewestRows) : query.limit;
+}
+
+Result<bool> KeepsLabels(Database& database) {
+  return database.ReadVersion().map([](std::int64_t version) { return version >= kVersionWithLabels; });
+}
+
 std::int64_t TaggedSince(const HistoryQuery& query, const std::string& tag) {
   const auto since = query.tagged_since.find(tag);
   return since == query.tagged_since.end() ? 0 : since->second;
 }
 
+// Runs the `sql` of Scan, and again from where that ended, until `query` has accepted enough runs or none is left.
+Result<void> Collect(Database& database, const std::string& sql, std::vector<SqlValue> parameters,
+                     const HistoryQuery& query, Positions& found) {
+  for (std::size_t accepted = 0; accepted < query.limit;) {
+    std::size_t rows = 0;
+    HistoryPosition last;
+    RETURN_IF_ERROR(database.Run(sql, parameters, [&](SqlRow row) {
+      ++rows;
+      last = {NumberIn(row[0]), NumberIn(row[1])};
+      if (query.accepts) {
+        const std::shared_ptr<const RunLabels> labels = DecodeLabels(row[2]);
+        if (labels == nullptr || !query.accepts(*labels)) return;
+      }
+      found.insert(last);
+      ++accepted;
+    }));
+    if (rows < RowsInOneScan(query)) break;
+    parameters[1] = last.created_at;
+    parameters[2] = last.row_id;
+  }
+  return {};
+}
+
 // One walk down the index for each of `tags`, from `after` to the runs created at `oldest`.
 Result<void> Scan(Database& database, const HistoryQuery& query, const std::vector<std::string>& tags,
                   HistoryPosition after, std::int64_t oldest, Positions& found) {
-  std::vector<SqlValue> parameters{"", after.created_at, after.row_id, oldest, static_cast<std::int64_t>(query.limit)};
+  std::vector<SqlValue> parameters{"", after.created_at, after.row_id, oldest,
+                                   static_cast<std::int64_t>(RowsInOneScan(query))};
   const auto bind = [&](SqlValue value) {
     parameters.push_back(std::move(value));
     return fmt::format("${}", parameters.size());
   };
-  std::string sql =
-      "SELECT t.at, t.run FROM runlens_tags t WHERE t.tag = $1 AND (t.at, t.run) < ($2, $3) AND t.at >= $4";
+  std::string sql = fmt::format(
+      "SELECT t.at, t.run{} FROM runlens_tags t WHERE t.tag = $1 AND (t.at, t.run) < ($2, $3) AND t.at >= $4",
+      query.accepts ? ", (SELECT labels FROM runlens_labels l WHERE l.run = t.run)" : "");
   for (const std::vector<std::string>& others : query.tags) {
     if (&others == &tags) continue;
     std::vector<std::string> places;
@@ -71,8 +106,7 @@ Result<void> Scan(Database& database, const HistoryQuery& query, const std::vect
   for (const std::string& tag : tags) {
     parameters[0] = tag;
     parameters[3] = std::max(oldest, TaggedSince(query, tag));
-    RETURN_IF_ERROR(
-        database.Run(sql, parameters, [&](SqlRow row) { found.insert({NumberIn(row[0]), NumberIn(row[1])}); }));
+    RETURN_IF_ERROR(Collect(database, sql, parameters, query, found));
   }
   return {};
 }
@@ -81,7 +115,9 @@ Result<void> Scan(Database& database, const HistoryQuery& query, const std::vect
 
 Result<std::vector<HistoryPosition>> FindRuns(Database& database, const HistoryQuery& query) {
   Positions found;
-  if (std::ranges::any_of(query.tags, [](const auto& tags) { return tags.empty(); }))
+  const Result<bool> can_answer = query.accepts ? KeepsLabels(database) : true;
+  RETURN_IF_ERROR(can_answer);
+  if (!*can_answer || std::ranges::any_of(query.tags, [](const auto& tags) { return tags.empty(); }))
     return std::vector<HistoryPosition>();
   HistoryPosition after = query.after;
   if (IsSet(query.window.to)) after = std::min(after, {ToUnixSeconds(query.window.to), INT64_MAX});
@@ -150,25 +186,30 @@ Result<std::string> LoadLog(Database& database, const RunRecord& record) {
   return log;
 }
 
-Result<void> ForEachSpan(Database& database, const Period& window, std::string_view ns,
-                         const std::set<std::int64_t>& hidden, const std::function<void(UsageSpan)>& visit) {
-  return database.Run(
+Result<void> ForEachSpan(Database& database, const SpanQuery& query, const std::function<void(UsageSpan)>& visit) {
+  const Result<bool> with_labels = query.with_labels ? KeepsLabels(database) : false;
+  RETURN_IF_ERROR(with_labels);
+  const std::string sql = fmt::format(
       "SELECT uid, run_id, system, namespace, local_queue, cluster_queue, accelerator, gpus, shared, began_at, "
-      "ended_at, fate, run FROM runlens_spans WHERE ended_at > $1 AND began_at < $2 AND ($3 = '' OR namespace = $3)",
-      {ToUnixSeconds(window.from), ToUnixSeconds(window.to), KeyText(ns)}, [&](SqlRow row) {
-        if (hidden.contains(NumberIn(row[12]))) return;
-        visit({.uid = std::string(row[0]),
-               .run_id = std::string(row[1]),
-               .system = SystemNamed(row[2]),
-               .ns = std::string(row[3]),
-               .local_queue = std::string(row[4]),
-               .cluster_queue = std::string(row[5]),
-               .accelerator = std::string(row[6]),
-               .gpus = NumberIn(row[7]),
-               .shared = std::string(row[8]),
-               .period = {TimeIn(row[9]), TimeIn(row[10])},
-               .fate = FateNamed(row[11])});
-      });
+      "ended_at, fate, run, {} FROM runlens_spans s WHERE ended_at > $1 AND began_at < $2 AND ($3 = '' OR namespace = "
+      "$3)",
+      *with_labels ? "(SELECT labels FROM runlens_labels l WHERE l.run = s.run)" : "''");
+  return database.Run(sql, {ToUnixSeconds(query.window.from), ToUnixSeconds(query.window.to), KeyText(query.ns)},
+                      [&](SqlRow row) {
+                        if (query.hidden.contains(NumberIn(row[12]))) return;
+                        visit({.uid = std::string(row[0]),
+                               .run_id = std::string(row[1]),
+                               .system = SystemNamed(row[2]),
+                               .ns = std::string(row[3]),
+                               .local_queue = std::string(row[4]),
+                               .cluster_queue = std::string(row[5]),
+                               .accelerator = std::string(row[6]),
+                               .gpus = NumberIn(row[7]),
+                               .shared = std::string(row[8]),
+                               .period = {TimeIn(row[9]), TimeIn(row[10])},
+                               .fate = FateNamed(row[11]),
+                               .labels = DecodeLabels(row[13])});
+                      });
 }
 
 Result<std::vector<WatchPeriod>> LoadWatches(Database& database) {

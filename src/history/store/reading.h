@@ -29,10 +29,19 @@ struct HistoryQuery {
   std::vector<std::vector<std::string>> tags;
   // For some of those tags: only runs that were created at that Unix second or later count as having it.
   std::map<std::string, std::int64_t> tagged_since;
+  // If set, only runs whose labels are known and pass it. It is asked about each run that the rest lets through.
+  std::function<bool(const RunLabels&)> accepts;
   std::string search;  // A part of the run's id or name, in any case.
   Period window;       // Runs that were going on at some time in it. Either end can be left open.
   HistoryPosition after;
   std::size_t limit = 0;
+};
+
+struct SpanQuery {
+  Period window;                  // Spans that reach into it.
+  std::string ns;                 // Empty for all.
+  std::set<std::int64_t> hidden;  // The row ids of runs to leave out.
+  bool with_labels = false;
 };
 
 struct StoredNamespace {
@@ -47,9 +56,7 @@ Result<std::vector<RunRecord>> LoadRuns(Database& database, const std::vector<Hi
 Result<std::optional<RunRecord>> LoadRecordOf(Database& database, const RunRecord& observation);
 Result<std::string> LoadLog(Database& database, const RunRecord& record);
 
-// Those that reach into `window`, of `ns` if that is given, but for those of the runs with the row ids `hidden`.
-Result<void> ForEachSpan(Database& database, const Period& window, std::string_view ns,
-                         const std::set<std::int64_t>& hidden, const std::function<void(UsageSpan)>& visit);
+Result<void> ForEachSpan(Database& database, const SpanQuery& query, const std::function<void(UsageSpan)>& visit);
 Result<std::vector<WatchPeriod>> LoadWatches(Database& database);
 Result<std::vector<StoredNamespace>> LoadNamespaces(Database& database);
 // When the newest run was created that is known to be of a namespace called `ns`, but with another UID.

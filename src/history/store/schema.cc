@@ -30,6 +30,18 @@ CREATE TABLE runlens_watches (system TEXT NOT NULL, namespace TEXT NOT NULL, beg
 CREATE TABLE runlens_marks (kind TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (kind, value)) {clustered};
 CREATE TABLE runlens_tenants (namespace TEXT NOT NULL, uid TEXT NOT NULL, newest_run_at BIGINT NOT NULL,
   PRIMARY KEY (namespace, uid)) {clustered})sql",
+    // No table changes, but spans can be "measured" or "idle", which an earlier release would add to the GPU-hours.
+    "",
+    // The last three tables are those of notify/ledger.cc, whose times are milliseconds.
+    R"sql(
+CREATE TABLE runlens_labels (run {id} PRIMARY KEY, labels TEXT NOT NULL);
+INSERT INTO runlens_tags SELECT 'unlabelled', at, run FROM runlens_tags WHERE tag = 'any' ON CONFLICT DO NOTHING;
+CREATE TABLE runlens_sightings (name TEXT NOT NULL PRIMARY KEY, told_at BIGINT NOT NULL,
+  keep_until BIGINT NOT NULL) {clustered};
+CREATE INDEX runlens_sightings_by_end ON runlens_sightings (keep_until);
+CREATE TABLE runlens_deliveries (sink TEXT NOT NULL, id TEXT NOT NULL, batch TEXT NOT NULL, queued_at BIGINT NOT NULL,
+  retry_at BIGINT NOT NULL, attempts BIGINT NOT NULL, event TEXT NOT NULL, PRIMARY KEY (sink, id));
+CREATE TABLE runlens_sinks (sink TEXT NOT NULL PRIMARY KEY, busy_until BIGINT NOT NULL) {clustered})sql",
 };
 
 // Decoding upgrades a record. A damaged one stays as it is, for its reader to report.

@@ -8,6 +8,7 @@ namespace runlens {
 
 // The first that says which cluster it is of, and which namespace had a name.
 inline constexpr std::int64_t kVersionWithOwners = 2;
+inline constexpr std::int64_t kVersionWithLabels = 4;
 
 // The version of the database, or kInvalid if it is newer than this release knows.
 Result<std::int64_t> CheckVersion(Database& database);

@@ -8,6 +8,7 @@
 #include "base/text/safe_text.h"
 #include "history/records/record_json.h"
 #include "history/records/story.h"
+#include "model/submitter.h"
 
 namespace runlens {
 namespace {
@@ -23,6 +24,9 @@ std::string MakeTag(std::string_view kind, std::string_view value) {
   return fmt::format("{}:{}", kind, KeyText(value));
 }
 std::string NamespaceTag(System system, std::string_view ns) { return MakeTag(StoredName(system), ns); }
+std::string LabelTag(std::string_view key, std::string_view value) {
+  return MakeTag("label", fmt::format("{}={}", key, value));
+}
 Time MidnightBefore(Time time) { return std::chrono::floor<std::chrono::days>(time); }
 std::string MidnightTag(Time time) { return fmt::format("midnight:{}", ToUnixSeconds(MidnightBefore(time))); }
 
@@ -52,6 +56,17 @@ std::set<std::pair<std::string, std::int64_t>> TagsOf(const RunRecord& record) {
   for (const std::string& node : record.nodes) add_named("node", node);
   for (const PodRecord& pod : record.pods) add_named("member", pod.name);
   for (const Text& workload : record.head.facts.workloads) add_named("member", workload);
+  if (const std::optional<RunLabels>& labels = record.labels) {
+    const auto add_labels = [&](const Labels& some) {
+      for (const auto& [key, value] : some) add(LabelTag(key, value));
+    };
+    add_named("submitter", ComparableSubmitter(labels->submitter));
+    add_labels(labels->own);
+    add_labels(labels->of_all_pods);
+    std::ranges::for_each(labels->of_some_pods, add_labels);
+  } else {
+    add(kUnlabelledTag);
+  }
 
   if (record.is_deleted()) tags.emplace(kDeletedTag, ToUnixSeconds(record.deleted_at));
   if (!record.is_deleted()) add(kExistingTag);

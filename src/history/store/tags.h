@@ -15,12 +15,15 @@ namespace runlens {
 inline constexpr std::string_view kAnyRunTag = "any";
 inline constexpr std::string_view kExistingTag = "existing";
 inline constexpr std::string_view kNotOverTag = "open";
-inline constexpr std::string_view kDeletedTag = "deleted";  // Its time is that of the deletion.
+inline constexpr std::string_view kDeletedTag = "deleted";        // Its time is that of the deletion.
+inline constexpr std::string_view kUnlabelledTag = "unlabelled";  // It was recorded before labels were.
 
 // "node:gpu-1". The kinds are name (the run's own), member (a pod's or a Workload's), queue, node, lifecycle, cause,
-// and text (what a search looks through).
+// submitter (as ComparableSubmitter spells it), and text (what a search looks through).
 std::string MakeTag(std::string_view kind, std::string_view value);
 std::string NamespaceTag(System system, std::string_view ns);
+// Of the runs that have that label, or a pod with it.
+std::string LabelTag(std::string_view key, std::string_view value);
 // Of the runs that are over, but that were going on as the day of `time` began.
 std::string MidnightTag(Time time);
 Time MidnightBefore(Time time);

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <tuple>
 
+#include "model/submitter.h"
+
 namespace runlens {
 namespace {
 
-std::string KeyOf(const UsageSpan& span, UsageBy by) {
-  switch (by) {
+std::string KeyOf(const UsageSpan& span, const UsageQuestion& question) {
+  switch (question.by) {
     case UsageBy::kQueue:
       if (!span.cluster_queue.empty() || span.local_queue.empty()) return span.cluster_queue;
       return span.ns + "/" + span.local_queue;
@@ -17,6 +19,12 @@ std::string KeyOf(const UsageSpan& span, UsageBy by) {
       return span.run_id;
     case UsageBy::kAccelerator:
       return span.accelerator;
+    case UsageBy::kSubmitter:
+      return span.labels == nullptr ? "" : span.labels->submitter.str();
+    case UsageBy::kCluster:
+      return question.cluster;
+    case UsageBy::kLabel:
+      return span.labels == nullptr ? "" : span.labels->ValueOf(question.label).str();
   }
   return {};
 }
@@ -24,6 +32,10 @@ std::string KeyOf(const UsageSpan& span, UsageBy by) {
 void AddTime(UsageFigures& figures, const UsageSpan& span, Duration time, double share) {
   const double seconds = std::chrono::duration<double>(time).count();
   const double gpu = seconds * static_cast<double>(span.gpus) * share;
+  if (span.fate == Fate::kMeasured || span.fate == Fate::kIdle) {
+    (span.fate == Fate::kIdle ? figures.idle_gpu : figures.measured_gpu) += gpu;
+    return;
+  }
   figures.gpu += gpu;
   if (span.fate == Fate::kFailed) figures.failed_gpu += gpu;
   if (span.fate == Fate::kPreempted) figures.preempted_gpu += gpu;
@@ -48,10 +60,12 @@ void UsageMeter::Charge(const UsageSpan& span, Period period, double share) {
     return queue == span.cluster_queue || queue == span.local_queue;
   };
   if (!question_.queues.empty() && std::ranges::none_of(question_.queues, is_its)) return;
+  if (question_.accepts && (span.labels == nullptr || !question_.accepts(*span.labels))) return;
   const bool is_by_run = question_.by == UsageBy::kRun;
-  const std::string key = KeyOf(span, question_.by);
-  UsageRow& own = rows_[is_by_run ? span.uid : key];
-  own.key = key;
+  const std::string key = KeyOf(span, question_);
+  UsageRow& own = rows_[is_by_run ? span.uid : question_.by == UsageBy::kSubmitter ? ComparableSubmitter(key) : key];
+  // Of the spellings of one name, the same one whatever the order of the spans.
+  own.key = std::max(own.key, key);
   if (is_by_run) own.uid = span.uid;
   const Duration step = question_.step;
   for (UsageRow* row : {&own, &total_}) {

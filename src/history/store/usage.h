@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -9,8 +10,9 @@
 
 namespace runlens {
 
-enum class UsageBy : std::uint8_t { kQueue, kNamespace, kRun, kAccelerator };
-inline constexpr std::string_view kUsageByNames[] = {"queue", "namespace", "run", "accelerator"};
+enum class UsageBy : std::uint8_t { kQueue, kNamespace, kRun, kAccelerator, kSubmitter, kCluster, kLabel };
+inline constexpr std::string_view kUsageByNames[] = {"queue",     "namespace", "run",  "accelerator",
+                                                     "submitter", "cluster",   "label"};
 
 // In seconds.
 struct UsageFigures {
@@ -18,10 +20,12 @@ struct UsageFigures {
   double failed_gpu = 0;
   double preempted_gpu = 0;
   double waiting = 0;
+  double measured_gpu = 0;
+  double idle_gpu = 0;
 };
 
 struct UsageRow {
-  std::string key;  // Empty for runs without a queue, or on an unknown accelerator.
+  std::string key;  // Empty for runs that have no such thing, or none that is known.
   std::string uid;  // By run.
   UsageFigures sum;
   std::map<Time, UsageFigures> series;  // By the start of each step that has any.
@@ -30,8 +34,13 @@ struct UsageRow {
 struct UsageQuestion {
   Period window;
   UsageBy by = UsageBy::kQueue;
-  Duration step{};                  // Zero for no series. Steps are counted from the epoch.
-  std::vector<std::string> queues;  // Empty for any.
+  std::string cluster;                            // Its name, for kCluster.
+  std::string label;                              // The key, for kLabel.
+  Duration step{};                                // Zero for no series. Steps are counted from the epoch.
+  std::vector<std::string> queues;                // Empty for any.
+  std::function<bool(const RunLabels&)> accepts;  // If set, only runs whose labels are known and pass it.
+
+  bool needs_labels() const { return accepts || by == UsageBy::kSubmitter || by == UsageBy::kLabel; }
 };
 
 struct UsageReport {

@@ -63,6 +63,11 @@ Result<void> Replace(Database& database, const std::optional<RunRecord>& stored,
     RETURN_IF_ERROR(database.Run("INSERT INTO runlens_logs VALUES ($1, $2) ON CONFLICT (run) DO UPDATE SET log = $2",
                                  {run, record.failure->log}));
   }
+  if (record.labels && (!stored || stored->labels != record.labels)) {
+    RETURN_IF_ERROR(
+        database.Run("INSERT INTO runlens_labels VALUES ($1, $2) ON CONFLICT (run) DO UPDATE SET labels = $2",
+                     {run, EncodeLabels(*record.labels)}));
+  }
   // Before the trim: the time of pods that the record drops stays counted.
   RETURN_IF_ERROR(ChangeSpans(database, run, stored ? SpansOf(*stored) : std::vector<UsageSpan>(), SpansOf(record)));
   TrimRecord(record);
@@ -192,7 +197,7 @@ Result<bool> RemoveOlder(Database& database, Time cutoff) {
     const std::int64_t run = RowIdOf(record.uid);
     RETURN_IF_ERROR(ChangeTags(database, run, TagsOf(record), {}));
     for (const char* sql : {"DELETE FROM runlens_spans WHERE run = $1", "DELETE FROM runlens_logs WHERE run = $1",
-                            "DELETE FROM runlens_runs WHERE id = $1"}) {
+                            "DELETE FROM runlens_labels WHERE run = $1", "DELETE FROM runlens_runs WHERE id = $1"}) {
       RETURN_IF_ERROR(database.Run(sql, {run}));
     }
   }

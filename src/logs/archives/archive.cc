@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include <atomic>
 #include "base/text/utf8.h"
 #include "logs/archives/archive_reader.h"
 #include "logs/archives/entry_matcher.h"
@@ -36,6 +37,7 @@ class ArchiveStore : public LogStore {
 
   std::string Name() const override { return archive_->Name(); }
   bool OutlivesPods() const override { return true; }
+  bool IsRationed() const override { return archive_->IsRationed() && (fresher_ == nullptr || has_fresher_failed_); }
 
   Result<LogPage> Page(const LogQuery& query, std::size_t limit, std::string_view position) const override {
     EntryMatcher matcher(query);
@@ -63,7 +65,9 @@ class ArchiveStore : public LogStore {
   Result<std::vector<TailLine>> Tail(const TailRequest& request) const override {
     // The lines that explain a crash are the last to reach an archive.
     if (fresher_ != nullptr) {
-      if (Result<std::vector<TailLine>> tail = fresher_->Tail(request)) return tail;
+      Result<std::vector<TailLine>> tail = fresher_->Tail(request);
+      has_fresher_failed_ = !tail;
+      if (tail) return tail;
     }
     Result<std::vector<TailLine>> tail = SearchTail(request);
     if (!tail) return Wrap(tail.error(), "read the log of {}/{}", request.pod->name, request.container);
@@ -106,7 +110,7 @@ class ArchiveStore : public LogStore {
     const LogQuery query{{.ns = request.pod->ns.str(), .pods = {{request.pod}}, .not_before = request.pod->created_at},
                          FilterOfTail(request),
                          request.stop};
-    if (request.previous && !IsSet(query.filter.until)) return Fail(Code::kNotFound, "it has no previous run");
+    if (request.previous && !IsSet(query.filter.until)) return Fail(Code::kNotFound, "it has no previous instance");
     EntryMatcher matcher(query);
     std::vector<TailLine> newest_first;
     RETURN_IF_ERROR(Search(query, matcher, request.max_lines, {}, [&](const ArchiveEntry& entry) {
@@ -125,6 +129,7 @@ class ArchiveStore : public LogStore {
 
   std::unique_ptr<const LogArchive> archive_;
   LogStorePtr fresher_;
+  mutable std::atomic<bool> has_fresher_failed_ = false;  // The last time.
 };
 
 }  // namespace

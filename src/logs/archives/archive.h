@@ -18,6 +18,7 @@ struct ArchiveEntry {
   std::uint64_t serial = 0;  // The same in every reply.
   LogOrigin origin;          // Without a role or a rank.
   std::string job_uid;       // If it is labelled with one.
+  std::string pod_uid;       // The same.
   std::string client_id;
   std::string cluster;  // If it is labelled with one.
   Severity severity = Severity::kUnknown;
@@ -57,6 +58,7 @@ class LogArchive {
   virtual ~LogArchive() = default;
 
   virtual std::string Name() const = 0;
+  virtual bool IsRationed() const { return false; }
   virtual Pace pace() const = 0;
   // Makes a few requests at most and hands `sink` the next entries in order, each once, until it is full. They may
   // be more than the query wants: whatever comes back is checked again.

@@ -124,6 +124,7 @@ class CloudLoggingArchive : public LogArchive {
       : client_(std::move(client)), name_(Trim(options.store)), cluster_(options) {}
 
   std::string Name() const override { return name_; }
+  bool IsRationed() const override { return true; }
   Pace pace() const override { return {.poll = 4s, .delay = 20s, .lines_read_again = 2 * kMaxPageSize}; }
 
   Result<ArchiveStep> Step(const ArchiveScan& scan, const EntrySink& sink) const override {
@@ -180,8 +181,9 @@ class CloudLoggingArchive : public LogArchive {
     } else {
       terms.push_back(fmt::format(R"((labels."{0}"={2} OR labels."{1}"={2}))", kClientLabels[0], kClientLabels[1],
                                   QuoteForQuery(selector.client_id)));
-      if (selector.readable) require("resource.labels.namespace_name", "=~", "^(?:" + RegexOfReadable(selector) + ")$");
     }
+    if (selector.ns.empty() && selector.readable)
+      require("resource.labels.namespace_name", "=~", "^(?:" + RegexOfReadable(selector) + ")$");
     if (!selector.ns.empty()) require("resource.labels.namespace_name", "=", selector.ns);
     if (!filter.container.empty()) require("resource.labels.container_name", "=", filter.container);
     require("timestamp", ">=", FormatRfc3339(position.since, 9));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 #include "base/text/strings.h"
 #include "logs/message.h"
@@ -17,6 +18,8 @@ constexpr std::size_t kMaxRegexBytes = 12'000;
 // A node's clock can be ahead of the cluster's, and both can be far ahead of this machine's.
 constexpr Duration kNodeSkew = 10min;
 constexpr Duration kClientSkew = 24h;
+// A pod's creation is known to the second, and the pod that had its name before can print up to then.
+constexpr Duration kNameChangesHands = 1s;
 
 // The regex of `pattern` for one rank, or nothing if none of its names has that rank.
 std::optional<std::string> ForRank(const PodNamePattern& pattern, std::int32_t rank) {
@@ -58,7 +61,18 @@ struct EntryMatcher::Patterns {
   std::deque<RE2> foreign;
 };
 
+struct EntryMatcher::Part {
+  explicit Part(LogQuery of_run) : query(std::move(of_run)) {}
+
+  LogQuery query;
+  EntryMatcher matcher{query};
+};
+
 EntryMatcher::EntryMatcher(const LogQuery& query) : query_(&query), patterns_(std::make_unique<Patterns>()) {
+  for (const LogSelector& run : query.selector.runs) {
+    parts_.push_back(std::make_unique<Part>(LogQuery{run, query.filter, query.stop, query.clock}));
+  }
+  if (!parts_.empty()) return;
   for (const PodNamePattern& pattern : query.selector.patterns) patterns_->own.emplace_back(pattern.regex);
   for (const PodNamePattern& pattern : query.selector.foreign_patterns) patterns_->foreign.emplace_back(pattern.regex);
 }
@@ -87,10 +101,9 @@ std::optional<ArchiveScan> EntryMatcher::NewScan(bool newest_first) const {
 
 std::vector<std::string> EntryMatcher::PodRegexes() const {
   const auto& [selector, filter, stop, clock] = *query_;
-  const auto has_pattern = [&](const std::string& name) {
-    return std::ranges::any_of(patterns_->own, [&](const RE2& pattern) { return RE2::FullMatch(name, pattern); });
-  };
   std::vector<std::string> regexes;
+  for (const auto& part : parts_) std::ranges::move(part->matcher.PodRegexes(), std::back_inserter(regexes));
+  if (!parts_.empty()) return regexes;
   if (!filter.pod.empty()) {
     if (IsOwnPod(selector, filter.pod)) regexes.push_back(QuoteRegex(filter.pod));
     return regexes;
@@ -99,11 +112,32 @@ std::vector<std::string> EntryMatcher::PodRegexes() const {
     if (auto regex = filter.rank ? ForRank(pattern, *filter.rank) : pattern.regex) regexes.push_back(*regex);
   }
   for (const RunPod& member : selector.pods) {
-    const bool is_needed = filter.rank ? member.rank == filter.rank : !has_pattern(member.pod->name.str());
+    const bool is_needed = filter.rank ? member.rank == filter.rank : !FitsPattern(member.pod->name.str());
     if (is_needed) regexes.push_back(QuoteRegex(member.pod->name));
   }
   std::ranges::sort(regexes);
   return regexes;
+}
+
+bool EntryMatcher::FitsPattern(const std::string& pod) const {
+  return std::ranges::any_of(patterns_->own, [&](const RE2& pattern) { return RE2::FullMatch(pod, pattern); });
+}
+
+// Another cluster that shares the store can have a pod of the same name.
+void EntryMatcher::CompareWithPod(const ArchiveEntry& entry, Source& source) {
+  const RunPod* member = FindPod(entry.origin);
+  // A pod that is only remembered can be one of several that had this name.
+  if (member == nullptr || member->pod->spec == nullptr) return;
+  const Pod& pod = *member->pod;
+  // A static pod's files are named after another UID than that of its mirror.
+  const bool is_mirror = pod.owner() != nullptr && pod.owner()->kind == "Node";
+  if (!entry.pod_uid.empty() && !pod.uid.empty() && !is_mirror) {
+    if (pod.uid != entry.pod_uid) source.foreign_since = pod.created_at + kNameChangesHands;
+  } else if (!entry.origin.node.empty() && !pod.node.empty()) {
+    source.differs_only_in_node = Before(entry.origin.node, ".") != Before(pod.node, ".");
+    if (source.differs_only_in_node) source.foreign_since = pod.created_at + kNameChangesHands;
+    has_seen_own_node_ = has_seen_own_node_ || !source.differs_only_in_node;
+  }
 }
 
 const RunPod* EntryMatcher::FindPod(const LogOrigin& origin) const {
@@ -170,6 +204,18 @@ void EntryMatcher::Report(std::string problem) {
   if (reported_.insert(problem).second) problems_.push_back(std::move(problem));
 }
 
+std::vector<std::string> EntryMatcher::TakeProblems() {
+  for (const auto& part : parts_) {
+    for (std::string& problem : part->matcher.TakeProblems()) Report(std::move(problem));
+  }
+  // Until a line has named a pod's true node, the shipper may just be naming nodes in another way.
+  if (!pod_on_other_node_.empty() && !has_seen_own_node_) {
+    Report(fmt::format("left out lines of a pod named {} on another node, which is taken for another cluster's",
+                       pod_on_other_node_));
+  }
+  return std::exchange(problems_, {});
+}
+
 // A store does not know of restarts, but a pod's status has their times, to the second.
 bool EntryMatcher::IsOfPreviousRun(const ArchiveEntry& entry) const {
   const RunPod* member = FindPod(entry.origin);
@@ -178,18 +224,40 @@ bool EntryMatcher::IsOfPreviousRun(const ArchiveEntry& entry) const {
          entry.time < status->previous.finished_at + 1s;
 }
 
+LogOriginPtr EntryMatcher::OriginInSweep(const ArchiveEntry& entry) {
+  const auto [known, is_new] = parts_by_pod_.try_emplace(entry.origin.ns + '/' + entry.origin.pod);
+  for (std::size_t i = 0; is_new && i < parts_.size(); ++i) {
+    EntryMatcher& run = parts_[i]->matcher;
+    if (run.FindPod(entry.origin) != nullptr || run.FitsPattern(entry.origin.pod)) known->second.push_back(&run);
+  }
+  for (EntryMatcher* run : known->second) {
+    if (LogOriginPtr origin = run->OriginOf(entry)) return origin;
+  }
+  return nullptr;
+}
+
 LogOriginPtr EntryMatcher::OriginOf(const ArchiveEntry& entry) {
+  if (!parts_.empty()) return OriginInSweep(entry);
   const auto& [selector, filter, stop, clock] = *query_;
   const bool is_in_life =
       entry.time >= selector.not_before && (!IsSet(selector.not_after) || entry.time <= selector.not_after);
   if (!is_in_life || !WantsTime(filter, entry.time) || (filter.previous && !IsOfPreviousRun(entry))) return nullptr;
   const LogOrigin& from = entry.origin;
-  const auto [known, is_new] = sources_.try_emplace(
-      fmt::format("{}/{}/{}/{}/{}/{}", from.ns, from.pod, from.container, from.node, entry.job_uid, entry.client_id));
+  const auto [known, is_new] =
+      sources_.try_emplace(fmt::format("{}/{}/{}/{}/{}/{}/{}", from.ns, from.pod, from.container, from.node,
+                                       entry.job_uid, entry.pod_uid, entry.client_id));
   Source& source = known->second;
   if (is_new) {
     std::optional<LogOrigin> origin = Identify(entry, source);
-    if (origin && WantsOrigin(filter, *origin)) source.origin = std::make_shared<const LogOrigin>(std::move(*origin));
+    if (origin && WantsOrigin(filter, *origin)) {
+      origin->run_id = selector.run_id;
+      source.origin = std::make_shared<const LogOrigin>(std::move(*origin));
+      CompareWithPod(entry, source);
+    }
+  }
+  if (IsSet(source.foreign_since) && entry.time >= source.foreign_since) {
+    if (source.differs_only_in_node && pod_on_other_node_.empty()) pod_on_other_node_ = from.pod;
+    return nullptr;
   }
   if (source.origin == nullptr || !IsBeyondDoubt(source, entry)) return nullptr;
   if (cluster_.empty()) cluster_ = entry.cluster;

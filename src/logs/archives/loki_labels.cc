@@ -99,6 +99,7 @@ std::vector<LokiStreams> LokiLabels::Candidates(const ArchiveScan& scan) const {
   if (!scan.pod_regex.empty()) {
     std::set<std::string> namespaces;
     for (const RunPod& member : selector.pods) namespaces.insert(QuoteRegex(member.pod->ns));
+    for (const LogSelector& run : selector.runs) namespaces.insert(QuoteRegex(run.ns));
     for (const bool is_metadata : {false, true}) {
       for (const LokiNames& names : schemes_) {
         const std::string ns = selector.ns.empty() ? LokiMatcher(names.ns, "=~", Join(namespaces, "|"))

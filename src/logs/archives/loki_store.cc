@@ -5,6 +5,7 @@
 
 #include "base/text/safe_text.h"
 #include "base/text/strings.h"
+#include "logs/archives/loki_cluster.h"
 #include "logs/archives/loki_labels.h"
 #include "logs/archives/loki_search.h"
 #include "logs/archives/tie_position.h"
@@ -25,13 +26,8 @@ constexpr std::string_view kNoSuchLabels =
 struct Plan {
   LokiStreams streams;
   std::set<std::string, std::less<>> earlier_pods;  // They printed before the run was created.
-  std::string cluster;                              // The run's, if lines are labelled with theirs.
+  LokiCluster cluster;
 };
-
-std::string_view ClusterOf(const LokiEntry& entry) {
-  const std::string_view cluster = entry.Find("cluster");
-  return cluster.empty() ? entry.Find("k8s_cluster_name") : cluster;
-}
 
 ArchiveEntry EntryOf(LokiEntry entry, const LokiNames& names) {
   ArchiveEntry converted{.time = entry.time,
@@ -42,6 +38,7 @@ ArchiveEntry EntryOf(LokiEntry entry, const LokiNames& names) {
     if (converted.client_id.empty()) converted.client_id = entry.Find(label);
   }
   converted.job_uid = entry.Find("k8s_job_uid");
+  converted.pod_uid = PodUidOf(entry);
   converted.cluster = ClusterOf(entry);
   converted.severity = SeverityOfWord(entry.Find("severity_text")).value_or(Severity::kUnknown);
   converted.text = std::move(entry.line);
@@ -89,8 +86,7 @@ class LokiArchive : public LogArchive {
     RETURN_IF_ERROR(found);
     std::vector<ArchiveEntry> entries;
     for (LokiEntry& entry : found->entries) {
-      const std::string_view cluster = ClusterOf(entry);
-      if (!cluster.empty() && !(*plan)->cluster.empty() && cluster != (*plan)->cluster) continue;
+      if ((*plan)->cluster.Excludes(entry)) continue;
       if (!(*plan)->earlier_pods.contains(entry.Find(names.pod))) entries.push_back(EntryOf(std::move(entry), names));
     }
     if (position.GiveAll(entries, scan.newest_first, sink)) position = {found->next};
@@ -120,9 +116,11 @@ class LokiArchive : public LogArchive {
       const Result<std::vector<LokiEntry>> newest = loki_.FindAny(life);
       RETURN_IF_ERROR(newest);
       if (newest->empty()) continue;
-      Plan plan{streams};
-      if (!ClusterOf(newest->front()).empty()) RETURN_IF_ERROR(FindCluster(selector, life, plan));
+      Result<LokiCluster> cluster = FindLokiCluster(loki_, selector, streams.names, life, newest->front());
+      RETURN_IF_ERROR(cluster);
+      Plan plan{.streams = streams, .cluster = *std::move(cluster)};
       RETURN_IF_ERROR(FindEarlierPods(*scan.query, plan));
+      if (plan.cluster.may_learn_more) return plan;
       const std::scoped_lock lock(mutex_);
       if (plans_.size() >= kMaxPlans) plans_.clear();
       // The labels of a client are the better way to find it, even if they have yet to arrive.
@@ -130,22 +128,6 @@ class LokiArchive : public LogArchive {
       return plan;
     }
     return std::nullopt;
-  }
-
-  // Where clusters share a Loki, each can have a run of this name. Only one has had a pod with a random name.
-  Result<void> FindCluster(const LogSelector& selector, LokiRange life, Plan& plan) const {
-    constexpr std::size_t kEnough = 10;
-    if (!selector.client_id.empty()) return {};
-    std::vector<std::string> pods;
-    for (const RunPod& member : selector.pods) {
-      if (HasRandomEnd(member.pod->name) && pods.size() < kEnough) pods.push_back(QuoteRegex(member.pod->name));
-    }
-    if (pods.empty()) return {};
-    life.query += " | " + LokiMatcher(plan.streams.names.pod, "=~", Join(pods, "|"));
-    const Result<std::vector<LokiEntry>> own = loki_.FindAny(std::move(life));
-    RETURN_IF_ERROR(own);
-    if (!own->empty()) plan.cluster = ClusterOf(own->front());
-    return {};
   }
 
   Result<void> FindEarlierPods(const LogQuery& query, Plan& plan) const {

@@ -9,6 +9,7 @@
 #include <tuple>
 
 #include "base/backoff.h"
+#include "logs/containers/container_gaps.h"
 #include "logs/containers/container_merge.h"
 
 namespace runlens {
@@ -35,6 +36,16 @@ class Inbox {
     if (IsFull()) changed_.notify_all();
   }
 
+  void Put(LogGap gap) {
+    const std::scoped_lock lock(mutex_);
+    gaps_.push_back(std::move(gap));
+  }
+
+  std::vector<LogGap> TakeGaps() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(gaps_, {});
+  }
+
   std::vector<LogRecord> TakeAfter(Duration wait, const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     changed_.wait_for(lock, stop, wait, [this] { return IsFull(); });
@@ -49,6 +60,7 @@ class Inbox {
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::vector<LogRecord> records_;
+  std::vector<LogGap> gaps_;
   std::size_t bytes_ = 0;
 };
 
@@ -97,6 +109,7 @@ class ContainerFollower : public LogReader {
       if (query_.stop.stop_requested()) return Fail(Code::kCancelled, "cancelled");
       if (Steady::now() >= next_look_) RETURN_IF_ERROR(LookAtRun(batch));
       Release(inbox_.TakeAfter(is_over_ ? 0ms : kRound, query_.stop), batch);
+      ReportGaps({inbox_.TakeGaps()}, batch);
     }
     return batch;
   }
@@ -165,6 +178,7 @@ class ContainerFollower : public LogReader {
   Result<void> Drain(ContainerReader& reader, const std::stop_token& stop) {
     while (!stop.stop_requested()) {
       Result<std::optional<LogRecord>> record = reader.NextRecord(query_.filter);
+      if (std::optional<LogGap> gap = reader.TakeGap()) inbox_.Put(*std::move(gap));
       RETURN_IF_ERROR(record);
       if (!*record) break;
       inbox_.Put(std::move(**record), stop);

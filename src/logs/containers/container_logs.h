@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -15,9 +16,10 @@ namespace runlens {
 struct ContainerLogRequest {
   bool previous = false;
   bool follow = false;
-  // These two only save work: a source may give more than they ask for.
+  // These three only save work: a source may give more than they ask for.
   Time since;
   std::optional<std::size_t> tail_lines;
+  std::optional<std::size_t> max_bytes;
   std::stop_token stop;
 };
 
@@ -34,6 +36,13 @@ class ContainerLogs {
   // kNotFound if there is no such log. The stream must not outlive this object.
   virtual Result<std::unique_ptr<ByteStream>> Open(const Pod& pod, std::string_view container,
                                                    const ContainerLogRequest& request) const = 0;
+
+  // Whether the start of the log of the container's run after so many `restarts` was moved out of Open's reach.
+  // Nothing if that cannot be told.
+  virtual std::optional<bool> WasRotated(const Pod& /*pod*/, std::string_view /*container*/, std::int32_t /*restarts*/,
+                                         const std::stop_token& /*stop*/) const {
+    return std::nullopt;
+  }
 };
 
 // Adds merging, paging and following to `logs`.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/parallel.h"
+#include "logs/containers/container_gaps.h"
 
 namespace runlens {
 namespace {
@@ -20,6 +21,7 @@ Result<void> ContainerMerge::Start(LogBatch& batch) {
   inputs_.resize(containers.size());
   heads_.resize(containers.size());
   std::vector<std::optional<Error>> errors(containers.size());
+  std::vector<std::vector<LogGap>> gaps(containers.size());
   ForEachInParallel(containers.size(), kParallelLogRequests, [&](std::size_t i) {
     ContainerReader::Pass pass = ContainerReader::PassFor(query_, containers[i], *logs_);
     pass.will_return = will_follow_ && containers[i].is_running();
@@ -29,6 +31,7 @@ Result<void> ContainerMerge::Start(LogBatch& batch) {
     inputs_[i].has_failed = !head;
     if (head) {
       heads_[i] = std::move(*head);
+      gaps[i] = FindGaps(*logs_, query_, containers[i], query_.filter.since, heads_[i] ? heads_[i]->time : Time());
     } else {
       errors[i] = head.error();
     }
@@ -37,6 +40,7 @@ Result<void> ContainerMerge::Start(LogBatch& batch) {
     if (heads_[i]) heap_.push_back(i);
   }
   std::ranges::make_heap(heap_, [this](std::size_t a, std::size_t b) { return IsLater(a, b); });
+  ReportGaps(gaps, batch);
   return ReportUnread(query_, containers, errors, batch);
 }
 
@@ -44,7 +48,7 @@ Result<std::optional<LogBatch>> ContainerMerge::Next() {
   LogBatch batch;
   if (!std::exchange(has_started_, true)) RETURN_IF_ERROR(Start(batch));
   if (query_.stop.stop_requested()) return Fail(Code::kCancelled, "cancelled");
-  if (heap_.empty() && batch.problems.empty()) return std::nullopt;
+  if (heap_.empty() && batch.problems.empty() && batch.gaps.empty()) return std::nullopt;
 
   const auto is_later = [this](std::size_t a, std::size_t b) { return IsLater(a, b); };
   batch.records.reserve(kBatchRecords);

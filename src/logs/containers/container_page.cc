@@ -1,9 +1,11 @@
 #include "logs/containers/container_page.h"
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 
 #include "base/parallel.h"
+#include "logs/containers/container_gaps.h"
 #include "logs/containers/container_reader.h"
 #include "logs/position.h"
 
@@ -114,7 +116,23 @@ class PageSearch {
     page.next = PageEnd{page.records.back(), page.records.front().time - page.records.back().time}.Encode();
   }
 
+  // Those that lie within the finished `page`, so that each is told once, and at its place.
+  std::vector<LogGap> GapsOf(const PodContainer& container, const LogPage& page) const {
+    const Time from = page.next.empty() ? query_->filter.since : page.records.back().time;
+    const auto seen = first_seen_.find(container.origin);
+    std::vector<LogGap> gaps =
+        FindGaps(*logs_, *query_, container, from, seen == first_seen_.end() ? Time() : seen->second);
+    if (before_) std::erase_if(gaps, [this](const LogGap& gap) { return gap.before > before_->oldest.time; });
+    return gaps;
+  }
+
  private:
+  void NoteFirstLine(const PodContainer& container, Time time) {
+    const std::scoped_lock lock(mutex_);
+    Time& first = first_seen_.try_emplace(container.origin, time).first->second;
+    first = std::min(first, time);
+  }
+
   void Offer(const StampedLine& line, const PodContainer& container) {
     if (line.time < newest_.Floor()) return;
     std::optional<LogRecord> record = RecordOf(line, container.origin, query_->filter);
@@ -133,7 +151,10 @@ class PageSearch {
       if (!line && line.error().code == Code::kNotFound) return unread_until;  // The previous run may still be there.
       RETURN_IF_ERROR(line);
       if (!*line) return unread_until;
-      if (!IsSet(unread_until)) unread_until = (*line)->time + kTailMargin;
+      if (!IsSet(unread_until)) {
+        NoteFirstLine(container, (*line)->time);
+        unread_until = (*line)->time + kTailMargin;
+      }
       if ((*line)->time > unread_until) Offer(**line, container);
     }
   }
@@ -144,10 +165,11 @@ class PageSearch {
     pass.until = until;
     ContainerReader reader(*logs_);
     reader.Begin(container, pass);
-    while (true) {
+    for (bool is_first = true;; is_first = false) {
       const Result<std::optional<StampedLine>> line = reader.NextLine();
       RETURN_IF_ERROR(line);
       if (!*line) return {};
+      if (is_first) NoteFirstLine(container, (*line)->time);
       if ((*line)->time >= since && (!IsSet(until) || (*line)->time <= until)) Offer(**line, container);
     }
   }
@@ -158,6 +180,8 @@ class PageSearch {
   std::optional<PageEnd> before_;
   Time until_;
   NewestRecords newest_;  // One more than the limit, to tell whether another page follows.
+  std::mutex mutex_;
+  std::map<LogOriginPtr, Time> first_seen_;
 };
 
 }  // namespace
@@ -183,6 +207,11 @@ Result<LogPage> PageContainerLogs(const ContainerLogs& logs, const LogQuery& que
   LogPage page;
   RETURN_IF_ERROR(ReportUnread(query, containers, errors, page));
   search.Finish(page);
+  std::vector<std::vector<LogGap>> gaps(containers.size());
+  ForEachInParallel(containers.size(), kParallelLogRequests, [&](std::size_t i) {
+    if (!errors[i]) gaps[i] = search.GapsOf(containers[i], page);
+  });
+  ReportGaps(gaps, page);
   return page;
 }
 

@@ -17,8 +17,6 @@ constexpr Duration kMaxDisorder = 2s;
 constexpr std::size_t kRecentTimestamps = 256;
 constexpr int kMaxBreaks = 3;
 
-std::string Label(const PodContainer& container) { return container.origin->pod + "/" + container.origin->container; }
-
 // The best guess at when a line was printed, for a log that has no timestamps.
 Time StartOfRun(const PodContainer& container, bool previous) {
   if (const ContainerStatus* status = container.status()) {
@@ -39,7 +37,7 @@ std::string WhyNothingIsThere(const LogQuery& query) {
       }
     }
   }
-  return filter.previous ? "no container has restarted, so there is no previous run" : "no container has started";
+  return filter.previous ? "no container has restarted, so there is no previous instance" : "no container has started";
 }
 
 }  // namespace
@@ -58,16 +56,23 @@ bool PodContainer::has_started() const {
 
 bool PodContainer::is_running() const { return status() != nullptr && status()->state.is_running(); }
 
+PodContainer ContainerOf(const LogSelector& run, const RunPod& member, std::string_view name) {
+  LogOrigin origin = OriginOf(member, name);
+  origin.run_id = run.run_id;
+  return {member.pod, std::make_shared<const LogOrigin>(std::move(origin))};
+}
+
 std::vector<PodContainer> ContainersOf(const LogQuery& query, const ContainerLogs& logs) {
   std::vector<PodContainer> containers;
-  for (const RunPod& member : query.selector.pods) {
-    if (member.pod->spec == nullptr) continue;
-    if (!query.selector.MayRead(member.pod->ns)) continue;
-    for (const Container& declared : member.pod->spec->containers) {
-      PodContainer container{member.pod, std::make_shared<const LogOrigin>(OriginOf(member, declared.name))};
-      const bool can_have_log = query.filter.previous ? container.has_restarted() : container.has_started();
-      if (WantsOrigin(query.filter, *container.origin) && (can_have_log || logs.IsRecording())) {
-        containers.push_back(std::move(container));
+  for (const LogSelector& run : query.selector.EachRun()) {
+    for (const RunPod& member : run.pods) {
+      if (member.pod->spec == nullptr || !run.MayRead(member.pod->ns)) continue;
+      for (const Container& declared : member.pod->spec->containers) {
+        PodContainer container = ContainerOf(run, member, declared.name);
+        const bool can_have_log = query.filter.previous ? container.has_restarted() : container.has_started();
+        if (WantsOrigin(query.filter, *container.origin) && (can_have_log || logs.IsRecording())) {
+          containers.push_back(std::move(container));
+        }
       }
     }
   }
@@ -85,7 +90,7 @@ Result<void> ReportUnread(const LogQuery& query, const std::vector<PodContainer>
     if (!errors[i]) {
       ++read;
     } else if (is_expected || errors[i]->code != Code::kNotFound) {
-      unread.push_back(Wrap(*errors[i], "read the log of {}", Label(containers[i])).value());
+      unread.push_back(Wrap(*errors[i], "read the log of {}", containers[i].origin->Name()).value());
     }
   }
   if (read == 0 && !unread.empty()) {
@@ -123,7 +128,7 @@ void ContainerReader::Begin(PodContainer container, Pass pass) {
   container_ = std::move(container);
   pass_ = std::move(pass);
   runs_left_ = pass_.runs == Runs::kBoth ? std::vector{Runs::kCurrent, Runs::kPrevious} : std::vector{pass_.runs};
-  has_opened_ = false;
+  has_opened_ = has_found_place_ = false;
   breaks_ = 0;
 }
 
@@ -180,7 +185,9 @@ Result<std::optional<StampedLine>> ContainerReader::ReadOpenRun() {
     if (!(*line)->terminated && pass_.will_return && runs_left_.back() == Runs::kCurrent) return std::nullopt;
     const StampedLine printed = Parse(**line);
     if (IsSet(pass_.until) && printed.time - kMaxDisorder > pass_.until && !logs_->IsRecording()) return std::nullopt;
-    if (WasGiven(printed)) continue;
+    const bool was_given = WasGiven(printed);
+    has_found_place_ = true;
+    if (was_given) continue;
     last_given_ = Place{printed.time, printed.serial};
     newest_given_ = std::max(newest_given_, printed.time);
     breaks_ = 0;
@@ -236,6 +243,12 @@ bool ContainerReader::WasGiven(const StampedLine& line) {
   if (!is_catching_up_) return false;
   if (line.time > newest_given_) {
     is_catching_up_ = false;
+    const bool is_same_run = StartOfRun(container_, runs_left_.back() == Runs::kPrevious) + 1s < last_given_->time;
+    if (is_same_run && !has_found_place_) {
+      gap_ = {container_.origin, line.time, LogGap::Certainty::kLikely,
+              fmt::format("lines of {} before {} may be gone: the kubelet rotated its log while it was not being read",
+                          container_.origin->Name(), FormatRfc3339(line.time))};
+    }
     return false;
   }
   if (line.time == last_given_->time && line.serial == last_given_->serial) is_catching_up_ = false;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/io/line_reader.h"
@@ -25,6 +26,9 @@ struct PodContainer {
   bool has_started() const;
   bool is_running() const;
 };
+
+// The container `name` of a pod of `run`.
+PodContainer ContainerOf(const LogSelector& run, const RunPod& member, std::string_view name);
 
 // The containers that `query` asks for and that can have a log.
 std::vector<PodContainer> ContainersOf(const LogQuery& query, const ContainerLogs& logs);
@@ -72,6 +76,8 @@ class ContainerReader {
 
   // Whether this pass got as far as a log.
   bool has_opened() const { return has_opened_; }
+  // Set once, if the log was rotated between two passes.
+  std::optional<LogGap> TakeGap() { return std::exchange(gap_, std::nullopt); }
 
  private:
   struct Place {
@@ -103,6 +109,8 @@ class ContainerReader {
   std::optional<Place> last_given_;
   Time newest_given_;
   bool is_catching_up_ = false;
+  bool has_found_place_ = false;  // This pass has come upon a line that was given.
+  std::optional<LogGap> gap_;
 };
 
 // `line` as a record, if `filter` wants it.

@@ -4,6 +4,7 @@
 #include "base/text/strings.h"
 #include "clients/kubernetes/client.h"
 #include "logs/containers/container_logs.h"
+#include "logs/containers/kubelet_files.h"
 #include "logs/stores.h"
 
 namespace runlens {
@@ -11,6 +12,7 @@ namespace {
 
 // A silent connection may be a dead one. Opening it again loses nothing.
 constexpr Duration kFollowIdleTimeout = 2min;
+constexpr std::size_t kMostLinesOfShortTail = 2000;
 
 bool LacksTimestamp(std::string_view line) { return !line.empty() && (line.front() < '0' || line.front() > '9'); }
 
@@ -82,7 +84,7 @@ Failure Explain(const Error& error, std::string_view ns) {
 
 class KubeletLogs : public ContainerLogs {
  public:
-  explicit KubeletLogs(std::shared_ptr<const KubernetesClient> client) : client_(std::move(client)) {}
+  explicit KubeletLogs(std::shared_ptr<const KubernetesClient> client) : client_(std::move(client)), files_(client_) {}
 
   std::string Name() const override { return "kubernetes"; }
 
@@ -94,9 +96,11 @@ class KubeletLogs : public ContainerLogs {
                    .query = {{"container", std::string(container)}, {"timestamps", "true"}},
                    .accept = "*/*",
                    .open_ended = request.follow,
-                   .stop = request.stop};
+                   .stop = request.stop,
+                   .is_long = !request.tail_lines || *request.tail_lines > kMostLinesOfShortTail};
     if (request.previous) get.query.emplace_back("previous", "true");
     if (request.tail_lines) get.query.emplace_back("tailLines", std::to_string(*request.tail_lines));
+    if (request.max_bytes) get.query.emplace_back("limitBytes", std::to_string(*request.max_bytes));
     if (request.follow) {
       get.query.emplace_back("follow", "true");
       get.idle_timeout = kFollowIdleTimeout;
@@ -105,6 +109,11 @@ class KubeletLogs : public ContainerLogs {
         request.since >= Time(1s) ? FetchSince(get, pod.ns, request.since) : Fetch(get, pod.ns);
     RETURN_IF_ERROR(body);
     return std::make_unique<KubeletStream>(std::move(*body));
+  }
+
+  std::optional<bool> WasRotated(const Pod& pod, std::string_view container, std::int32_t restarts,
+                                 const std::stop_token& stop) const override {
+    return files_.WasRotated(pod, container, restarts, stop);
   }
 
  private:
@@ -123,6 +132,7 @@ class KubeletLogs : public ContainerLogs {
   }
 
   std::shared_ptr<const KubernetesClient> client_;
+  KubeletFiles files_;
 };
 
 }  // namespace

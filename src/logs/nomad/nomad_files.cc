@@ -17,6 +17,30 @@ constexpr std::size_t kMostLineBytes = std::size_t{1} << 20U;
 constexpr std::size_t kOverlapBytes = std::size_t{8} << 10U;
 constexpr std::size_t kBytesAfterRotation = std::size_t{64} << 10U;
 
+// A reply that is not plain is made of frames, each with up to 64 KiB in base64 and the name of its file.
+constexpr std::size_t kMostFrameBytes = std::size_t{128} << 10U;
+
+Result<HttpResponse> GetTaskFile(const NomadClient& client, const TaskFile& file, Origin origin, std::size_t offset,
+                                 bool is_plain, const std::stop_token& stop) {
+  return client.Get({"/v1/client/fs/logs/" + EscapeUrl(file.allocation->uid),
+                     {{"namespace", file.allocation->ns.str()},
+                      {"task", file.task},
+                      {"type", std::string(file.stream)},
+                      {"origin", origin == Origin::kStart ? "start" : "end"},
+                      {"offset", std::to_string(offset)},
+                      {"plain", is_plain ? "true" : "false"}},
+                     stop});
+}
+
+// Whether the first of its files, which are numbered from 0, has been deleted.
+bool WasRotatedAway(const NomadClient& client, const TaskFile& file, const std::stop_token& stop) {
+  const Result<HttpResponse> response = GetTaskFile(client, file, Origin::kStart, 0, false, stop);
+  if (!response) return false;
+  const std::string frames = ReadAtLeast(*response->body, kMostFrameBytes).value_or("");
+  const std::string_view name = Before(After(frames, R"("File":")"), "\"");
+  return !name.empty() && !name.ends_with(".0");
+}
+
 // How far one file has been read.
 struct Place {
   TaskFile file;
@@ -60,16 +84,20 @@ class TaskFileReader : public LogReader {
  private:
   void BeginRound(const LogSelector& selector, bool is_last) {
     is_last_round_ = is_last;
-    std::vector<RunPod> pods = selector.pods;
+    for (const LogSelector& run : selector.EachRun()) Schedule(run);
+    is_first_round_ = false;
+  }
+
+  void Schedule(const LogSelector& run) {
+    std::vector<RunPod> pods = run.pods;
     std::ranges::stable_sort(pods, {}, [](const RunPod& member) { return member.pod->created_at; });
     for (const RunPod& member : pods) {
-      if (!selector.MayRead(member.pod->ns)) continue;
+      if (!run.MayRead(member.pod->ns)) continue;
       for (const ContainerStatus& task : member.pod->statuses) {
-        const PodContainer container{member.pod, std::make_shared<const LogOrigin>(OriginOf(member, task.name))};
+        const PodContainer container = ContainerOf(run, member, task.name);
         if (container.has_started() && WantsOrigin(query_.filter, *container.origin)) Schedule(container);
       }
     }
-    is_first_round_ = false;
   }
 
   void Schedule(const PodContainer& container) {
@@ -91,6 +119,7 @@ class TaskFileReader : public LogReader {
     const Result<std::string_view> piece = body_->Read();
     RETURN_IF_ERROR(piece);
     has_read_ = true;
+    if (place.lines == 0 && place.offset == 0 && !piece->empty()) NoteRotation(place, batch);
     place.was_reported = false;
     place.offset += piece->size();
     place.last_bytes += piece->substr(piece->size() - std::min(piece->size(), kOverlapBytes));
@@ -101,6 +130,23 @@ class TaskFileReader : public LogReader {
     const bool is_at_end = piece->empty() && place.is_last_pass && !place.unfinished.empty();
     if (is_at_end || place.unfinished.size() > kMostLineBytes) EndLine(place, "", batch);
     return !piece->empty();
+  }
+
+  void NoteRotation(const Place& place, LogBatch& batch) const {
+    if (!WasRotatedAway(*client_, place.file, query_.stop)) return;
+    ReportGap(
+        place,
+        fmt::format("earlier lines of {} are gone: Nomad has rotated its {}", place.origin->Name(), place.file.stream),
+        batch);
+  }
+
+  void ReportGap(const Place& place, const std::string& message, LogBatch& batch) const {
+    batch.problems.push_back(message);
+    batch.gaps.push_back({.origin = place.origin, .before = TimeOfNextLine(place), .message = message});
+  }
+
+  Time TimeOfNextLine(const Place& place) const {
+    return place.is_backlog ? NominalTime(*place.file.allocation, place.file.stream) : query_.Now();
   }
 
   Result<void> Resume(Place& place, LogBatch& batch) {
@@ -134,7 +180,8 @@ class TaskFileReader : public LogReader {
     }
     const std::size_t skipped = found == std::string::npos ? 0 : found + place.last_bytes.size();
     if (found == std::string::npos) {
-      batch.problems.push_back(fmt::format("Nomad rotated lines of {} away before they were read", Label(place)));
+      ReportGap(place, fmt::format("Nomad rotated lines of {} away before they were read", place.origin->Name()),
+                batch);
       place.last_bytes.clear();
     }
     place.offset = passed + skipped;
@@ -143,16 +190,18 @@ class TaskFileReader : public LogReader {
   }
 
   void EndLine(Place& place, std::string_view end, LogBatch& batch) const {
-    const Time time = place.is_backlog ? NominalTime(*place.file.allocation, place.file.stream) : query_.Now();
-    LogRecord record{.time = time, .origin = place.origin, .serial = place.lines++};
-    if (FillRecord(record, place.unfinished.append(end), query_.filter)) batch.records.push_back(std::move(record));
+    LogRecord record{.time = TimeOfNextLine(place), .origin = place.origin, .serial = place.lines++};
+    place.unfinished.append(end);
+    // Its time depends on when it is read, and rotation gives its number to another line.
+    const std::uint64_t file =
+        StableHash(place.file.stream, StableHash(place.file.task, StableHash(place.file.allocation->uid)));
+    record.id = StableHash(place.unfinished, file + record.serial);
+    if (FillRecord(record, place.unfinished, query_.filter)) batch.records.push_back(std::move(record));
     place.unfinished.clear();
   }
 
-  static std::string Label(const Place& place) { return place.origin->pod + "/" + place.origin->container; }
-
   Result<void> Report(Place& place, const Error& error, LogBatch& batch) const {
-    const Failure failure = Wrap(error, "read the {} of {}", place.file.stream, Label(place));
+    const Failure failure = Wrap(error, "read the {} of {}", place.file.stream, place.origin->Name());
     const bool is_hopeless = error.code == Code::kForbidden || (is_last_round_ && due_.empty());
     if (error.code == Code::kCancelled || (is_hopeless && !has_read_)) return failure;
     if (!std::exchange(place.was_reported, true)) batch.problems.push_back(failure.value().message);
@@ -176,14 +225,7 @@ class TaskFileReader : public LogReader {
 
 Result<std::unique_ptr<ByteStream>> OpenTaskFile(const NomadClient& client, const TaskFile& file, Origin origin,
                                                  std::size_t offset, const std::stop_token& stop) {
-  Result<HttpResponse> response = client.Get({"/v1/client/fs/logs/" + EscapeUrl(file.allocation->uid),
-                                              {{"namespace", file.allocation->ns.str()},
-                                               {"task", file.task},
-                                               {"type", std::string(file.stream)},
-                                               {"origin", origin == Origin::kStart ? "start" : "end"},
-                                               {"offset", std::to_string(offset)},
-                                               {"plain", "true"}},
-                                              stop});
+  Result<HttpResponse> response = GetTaskFile(client, file, origin, offset, true, stop);
   if (response) return std::move(response->body);
   const Error& error = response.error();
   if (error.code == Code::kForbidden) return Fail(error.code, "{}; logs need the read-logs capability", error.message);

@@ -20,7 +20,7 @@ std::vector<std::string> Caveats(const LogQuery& query) {
     return filter.since > pod.created_at || (IsSet(filter.until) && filter.until < end);
   });
   if (cuts_a_log) caveats.emplace_back("Nomad keeps no times in logs, so these are the lines of all times");
-  if (filter.previous) caveats.emplace_back("Nomad keeps one log for all runs of a task, so these are of all of them");
+  if (filter.previous) caveats.emplace_back("Nomad keeps one log across a task's restarts, so this is all of it");
   return caveats;
 }
 
@@ -84,6 +84,7 @@ class NomadStore : public LogStore {
       RETURN_IF_ERROR(batch);
       if (!*batch) break;
       std::ranges::move((*batch)->problems, std::back_inserter(page.problems));
+      std::ranges::move((*batch)->gaps, std::back_inserter(page.gaps));
       for (LogRecord& record : (*batch)->records) {
         if (position.empty() || IsEarlier(record, *before)) page.records.push_back(std::move(record));
       }

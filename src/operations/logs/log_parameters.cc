@@ -33,9 +33,13 @@ const std::vector<Parameter>& LogParameters() {
   using Type = Parameter::Type;
   static const std::vector<Parameter> kParameters = [] {
     std::vector<Parameter> all = OneRunParameters();
+    all.front().required = false;
     all.insert(
         all.end(),
-        {{.name = "pod", .help = "Only this pod; or client, for the run's OpenRL client.", .usage = "--pod NAME"},
+        {{.name = "selector",
+          .help = "In place of a run: all runs that this label selector matches, merged.",
+          .usage = "-l,--selector SELECTOR"},
+         {.name = "pod", .help = "Only this pod; or client, for the run's OpenRL client.", .usage = "--pod NAME"},
          {.name = "rank",
           .help = "Only the pods of this rank.",
           .type = Type::kInteger,
@@ -43,7 +47,7 @@ const std::vector<Parameter>& LogParameters() {
           .usage = "--rank N"},
          {.name = "container", .help = "Only the containers of this name.", .usage = "-c,--container NAME"},
          {.name = "previous",
-          .help = "Only each container's run before its last restart.",
+          .help = "Only the previous instance of each container that has restarted.",
           .type = Type::kBoolean,
           .usage = "-p,--previous"},
          {.name = "q",
@@ -83,6 +87,18 @@ const std::vector<Parameter>& LogParameters() {
     return all;
   }();
   return kParameters;
+}
+
+Result<void> CheckLogSubject(const Arguments& arguments) {
+  if (!arguments.Has("run_id") && !arguments.Has("selector")) {
+    return Fail(Code::kInvalid, "run_id is required, or else a selector: name a run, or several with -l");
+  }
+  if (arguments.Has("run_id") && arguments.Has("selector"))
+    return Fail(Code::kInvalid, "give a run or a selector, not both");
+  if (arguments.Has("selector") && arguments.Get("pod") == "client") {
+    return Fail(Code::kInvalid, "a client's log is read for one run, not for a selector");
+  }
+  return {};
 }
 
 Result<LogFilter> ParseLogFilter(const Arguments& arguments, Time now) {

@@ -6,11 +6,14 @@
 
 #include "base/text/wording.h"
 #include "cluster/read_runs.h"
+#include "inventory/multikueue.h"
+#include "inventory/selection_note.h"
 #include "logs/last_lines.h"
 #include "logs/pod_names.h"
 #include "model/openrl.h"
+#include "operations/logs/run_selector.h"
+#include "operations/logs/sweep_logs.h"
 #include "operations/past/past_logs.h"
-#include "operations/past/recorded_row.h"
 #include "operations/runs/named_run.h"
 #include "operations/services.h"
 #include "rights/gate.h"
@@ -22,22 +25,6 @@ constexpr std::string_view kClient = "client";
 constexpr Kind kPods[] = {Kind::kPod};
 // A client starts before the run that it creates.
 constexpr Duration kClientHeadStart = 1h;
-
-LogSelector SelectorOfPods(const Run& run, const Snapshot& snapshot, const LogQuestion& question) {
-  if (!question.store->OutlivesPods()) return SelectorOfRun(run, {});
-  std::vector<RunPtr> neighbours;
-  snapshot.ForEachRun([&](const RunPtr& other) {
-    if (other->ns == run.ns && other->id != run.id && CanSharePodNames(*other, run)) neighbours.push_back(other);
-    return true;
-  });
-  LogSelector selector = SelectorOfRun(run, neighbours);
-  std::set<std::string_view> names(selector.foreign_pods.begin(), selector.foreign_pods.end());
-  for (const RunPod& member : run.pods) names.insert(member.pod->name);
-  for (const RunPod& member : question.remembered_pods) {
-    if (names.insert(member.pod->name).second) selector.pods.push_back(member);
-  }
-  return selector;
-}
 
 LogSelector SelectorOfClient(const Run& run, const Snapshot& snapshot) {
   LogSelector selector{.client_id = run.FindTag("openrl.client_log_id").str()};
@@ -95,6 +82,14 @@ std::optional<Result<std::string>> WhyNoLines(const LogQuestion& question) {
       return Fail(Code::kUnavailable, "{} has no client: it was created without the tag openrl.client_log_id", run.id);
     }
     return Fail(Code::kUnavailable, "{} has no client: it has no openrl.client_log_id label or annotation", run.id);
+  }
+  if (const Workload* sent =
+          question.store->OutlivesPods() || question.is_about_client ? nullptr : FindDispatched(run)) {
+    return Fail(Code::kUnavailable,
+                "{} was sent to MultiKueue's worker {}, and its manager has no logs; add the worker's context as a "
+                "second --context, or pass --all-contexts{}",
+                run.id, sent->worker_cluster,
+                run.final ? ". Kueue deletes a finished run there, so it takes a history or --log-store too" : "");
   }
   const auto is_chosen = [&](const RunPod& member) { return filter.pod.empty() || member.pod->name == filter.pod; };
   if (std::ranges::any_of(selector.pods, is_chosen)) return std::nullopt;
@@ -156,8 +151,9 @@ FollowState StateOf(const LogQuestion& question, const Snapshot& snapshot) {
     }
   }
   if (run == nullptr) return {.ended = true};
-  FollowState state{.selector = question.is_about_client ? SelectorOfClient(*run, snapshot)
-                                                         : SelectorOfPods(*run, snapshot, question),
+  FollowState state{.selector = question.is_about_client
+                                    ? SelectorOfClient(*run, snapshot)
+                                    : SelectorOfPods(*run, snapshot, *question.store, question.remembered_pods),
                     .ended = run->final || run->lifecycle == Lifecycle::kEnded,
                     .ended_at = run->completed_at};
   state.selector.readable = question.query.selector.readable;
@@ -178,20 +174,22 @@ FollowSource FollowRun(Cluster& cluster, const LogQuestion& question) {
   };
 }
 
+using Problems = std::shared_ptr<std::vector<std::string>>;
+
 // Puts what the question itself lacks before the store's lines, and `why_none_found` in the place of no lines.
 class QuestionReader : public LogReader {
  public:
-  explicit QuestionReader(Result<LogBatch> opening, LogStorePtr store = nullptr,
+  explicit QuestionReader(Result<Problems> problems, LogStorePtr store = nullptr,
                           std::unique_ptr<LogReader> lines = nullptr,
                           std::optional<Result<std::string>> why_none_found = {})
-      : opening_(std::move(opening)),
+      : problems_(std::move(problems)),
         store_(std::move(store)),
         lines_(std::move(lines)),
         why_none_found_(std::move(why_none_found)) {}
 
   Result<std::optional<LogBatch>> Next() override {
-    RETURN_IF_ERROR(opening_);
-    if (!opening_->problems.empty()) return std::exchange(*opening_, {});
+    RETURN_IF_ERROR(problems_);
+    if (!(*problems_)->empty()) return LogBatch{.problems = std::exchange(**problems_, {})};
     if (lines_ == nullptr) return std::nullopt;
     Result<std::optional<LogBatch>> batch = lines_->Next();
     if (!batch || !why_none_found_) return batch;
@@ -205,7 +203,7 @@ class QuestionReader : public LogReader {
   }
 
  private:
-  Result<LogBatch> opening_;
+  Result<Problems> problems_;  // Following a sweep can add more.
   LogStorePtr store_;
   std::unique_ptr<LogReader> lines_;
   std::optional<Result<std::string>> why_none_found_;
@@ -236,17 +234,18 @@ Result<LogQuestion> Resolve(Services& services, const Request& request) {
     filter->pod = found->pod->name.str();
   }
   if (auto kept = QuestionOfKeptLog(services, request, run, *filter)) return *std::move(kept);
-  if (question.store->OutlivesPods() && !question.is_about_client) {
-    if (const auto record = RecordedPastOf(services, run)) question.remembered_pods = RunOfRecord(*record)->pods;
-  }
+  if (!question.is_about_client) question.remembered_pods = RememberedPods(services, *question.store, run);
   const Snapshot snapshot = cluster.TakeSnapshot(request.visibility);
-  question.query = {
-      question.is_about_client ? SelectorOfClient(run, snapshot) : SelectorOfPods(run, snapshot, question),
-      std::move(*filter), request.stop};
+  question.query = {question.is_about_client ? SelectorOfClient(run, snapshot)
+                                             : SelectorOfPods(run, snapshot, *question.store, question.remembered_pods),
+                    std::move(*filter), request.stop};
   // The run's own system has at least its namespace.
   if (const Visibility::Namespaces& logs = request.visibility.grants().logs; !logs.all)
     question.query.selector.readable = logs.some.at(run.system);
   question.gaps = cluster.Gaps(snapshot, kPods, question.is_about_client ? Scope() : Scope(run.ns));
+  if (!question.is_about_client) {
+    std::erase_if(question.gaps, [](const std::string& gap) { return gap.starts_with(kSelectionNote); });
+  }
   question.why_no_lines = WhyNoLines(question);
   NoteUnknownNames(question);
   RETURN_IF_ERROR(CheckChoice(question));
@@ -256,7 +255,8 @@ Result<LogQuestion> Resolve(Services& services, const Request& request) {
 }  // namespace
 
 Result<LogQuestion> ResolveLogQuestion(Services& services, const Request& request) {
-  Result<LogQuestion> question = Resolve(services, request);
+  RETURN_IF_ERROR(CheckLogSubject(request.arguments));
+  Result<LogQuestion> question = (request.arguments.Has("selector") ? QuestionOfSweep : Resolve)(services, request);
   if (question && !services.cluster.IsRecorded()) {
     question->query.clock = [&cluster = services.cluster] { return cluster.Now(); };
   }
@@ -265,19 +265,22 @@ Result<LogQuestion> ResolveLogQuestion(Services& services, const Request& reques
 
 std::unique_ptr<LogReader> ReadLogLines(Services& services, const LogQuestion& question, const Arguments& arguments) {
   const bool follows = arguments.GetBoolean("follow") && !services.cluster.IsRecorded() && !question.is_past;
-  Result<LogBatch> opening = LogBatch{.problems = question.gaps};
+  const Problems problems = std::make_shared<std::vector<std::string>>(question.gaps);
   if (question.why_no_lines) {
     if (!*question.why_no_lines) return std::make_unique<QuestionReader>(Failure(question.why_no_lines->error()));
-    opening->problems.push_back(**question.why_no_lines);
-    if (!follows) return std::make_unique<QuestionReader>(std::move(opening));
+    problems->push_back(**question.why_no_lines);
+    if (!follows) return std::make_unique<QuestionReader>(problems);
   }
-  const FollowSource follow = follows ? FollowRun(services.cluster, question) : FollowSource();
+  FollowSource follow;
+  if (follows)
+    follow = question.run == nullptr ? question.follow_sweep(problems) : FollowRun(services.cluster, question);
+  const bool expects_lines = follows && (question.run == nullptr || !question.run->final);
   const std::optional<std::int64_t> tail = arguments.GetInteger(arguments.Has("tail") ? "tail" : "limit");
   return std::make_unique<QuestionReader>(
-      std::move(opening), question.store,
+      problems, question.store,
       tail ? ReadLastLines(*question.store, question.query, static_cast<std::size_t>(*tail), follow)
            : question.store->Read(question.query, follow),
-      tail == 0 || (follows && !question.run->final) ? std::nullopt : question.why_none_found);
+      tail == 0 || expects_lines ? std::nullopt : question.why_none_found);
 }
 
 }  // namespace runlens

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,7 +13,8 @@ namespace runlens {
 
 // The arguments of `logs`, checked and resolved against the inventory.
 struct LogQuestion {
-  RunPtr run;
+  RunPtr run;           // Null for a sweep.
+  std::string subject;  // Of a sweep.
   LogStorePtr store;
   Visibility visibility;
   LogQuery query;
@@ -24,6 +26,8 @@ struct LogQuestion {
   // The same, for when the store has been asked and has no line.
   std::optional<Result<std::string>> why_none_found;
   std::vector<RunPod> remembered_pods;  // Those that history has seen.
+  // Starts following a sweep. What that leaves out is added to `problems`.
+  std::function<FollowSource(std::shared_ptr<std::vector<std::string>> problems)> follow_sweep;
 };
 
 // `request` must have passed CheckArguments. The question must not outlive `services`.

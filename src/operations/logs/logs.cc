@@ -13,7 +13,16 @@ namespace {
 // Keeps proxies from closing the connection of a quiet run, and has the caller's rights checked again.
 constexpr Duration kHeartbeat = 5s;
 
-// One JSON document a line: a record, {"errors"} for what is missing, or at the end {"available": false, "error"}.
+JsonWriter& WriteWhatLacks(JsonWriter& json, const LogBatch& batch) {
+  json.ArrayField("errors", batch.problems);
+  if (batch.gaps.empty()) return json;
+  json.Key("gaps").BeginArray();
+  for (const LogGap& gap : batch.gaps) WriteLogGap(json, gap);
+  return json.EndArray();
+}
+
+// One JSON document a line: a record, {"errors", "gaps"} for what is missing, or at the end {"available": false,
+// "error"}.
 class LogLines : public ByteStream {
  public:
   explicit LogLines(std::unique_ptr<LogReader> reader) : reader_(std::move(reader)) {}
@@ -27,7 +36,7 @@ class LogLines : public ByteStream {
         AddLine(JsonWriter().BeginObject().Field("available", false).Field("error", batch.error().message).EndObject());
       if (batch && *batch) {
         Add(**batch);
-        if (text_.empty() && SystemNow() >= beat) text_ = "\n";
+        if (text_.empty() && SystemNow() >= beat) text_.push_back('\n');
       } else {
         reader_.reset();
       }
@@ -37,7 +46,8 @@ class LogLines : public ByteStream {
 
  private:
   void Add(const LogBatch& batch) {
-    if (!batch.problems.empty()) AddLine(JsonWriter().BeginObject().ArrayField("errors", batch.problems).EndObject());
+    if (!batch.problems.empty() || !batch.gaps.empty())
+      AddLine(WriteWhatLacks(JsonWriter().BeginObject(), batch).EndObject());
     for (const LogRecord& record : batch.records) {
       JsonWriter json;
       WriteLogRecord(json, record);
@@ -62,8 +72,10 @@ Result<LogPage> ReadPage(const LogQuestion& question, std::size_t limit, std::st
 
 Result<Reply> GetPage(Services& services, LogQuestion question, const Arguments& arguments) {
   LogFilter& filter = question.query.filter;
+  const RunPtr& run = question.run;
   const std::string subject =
-      fmt::format("{} {} {} {}", question.run->id, question.run->uid, question.is_about_client, question.store->Name());
+      fmt::format("{} {} {}", run == nullptr ? question.subject : fmt::format("{} {}", run->id, run->uid),
+                  question.is_about_client, question.store->Name());
   // Its page tokens are tied to the window.
   if (question.store->OutlivesPods() && !IsSet(filter.until)) {
     filter.until = std::chrono::ceil<std::chrono::microseconds>(std::max(services.cluster.Now(), question.query.Now()));
@@ -93,10 +105,12 @@ Result<Reply> GetPage(Services& services, LogQuestion question, const Arguments&
   found.problems.insert(found.problems.begin(), question.gaps.begin(), question.gaps.end());
 
   JsonWriter head;
-  head.BeginObject().Field("run_id", question.run->id).Field("source", question.store->Name());
-  head.Field("available", page.has_value());
+  head.BeginObject();
+  if (run != nullptr) head.Field("run_id", run->id);
+  if (run == nullptr) head.Field("selector", arguments.Get("selector"));
+  head.Field("source", question.store->Name()).Field("available", page.has_value());
   if (!page) head.Field("error", page.error().message);
-  head.ArrayField("errors", found.problems);
+  WriteWhatLacks(head, found);
   head.Field("since", FormatIso8601(IsSet(filter.since) ? filter.since : question.query.selector.not_before, 6));
   head.Field("until", FormatIso8601(cursor.until, 6));
   head.FieldOrNull("next_cursor", found.next.empty() ? "" : cursor.Encode(subject, filter));
@@ -123,14 +137,21 @@ const Operation& LogsOperation() {
   static const Operation kOperation{
       .name = "logs",
       .help =
-          "What a run's pods printed, merged, newest first. A store that fails gives `available: false` and an "
+          "What the pods of a run, or of all runs that `selector` matches, printed: merged, newest first. A store that "
+          "fails gives `available: false` and an "
           "`error`.",
       .parameters = LogParameters(),
       .reply_schema = R"json({"type": "object",
-        "required": ["run_id", "source", "available", "errors", "since", "until", "next_cursor", "records"],
+        "required": ["source", "available", "errors", "since", "until", "next_cursor", "records"],
         "properties": {
-          "run_id": {"type": "string"}, "source": {"type": "string"}, "available": {"type": "boolean"},
+          "run_id": {"type": "string"}, "selector": {"type": "string"},
+          "source": {"type": "string"}, "available": {"type": "boolean"},
           "error": {"type": "string"}, "errors": {"$ref": "#/components/schemas/Errors"},
+          "gaps": {"type": "array", "description": "Places within this page before which a container's lines are gone.",
+            "items": {"type": "object", "required": ["namespace", "pod", "container", "before", "certain", "message"],
+              "properties": {
+                "namespace": {"type": "string"}, "pod": {"type": "string"}, "container": {"type": "string"},
+                "before": {"type": "string"}, "certain": {"type": "boolean"}, "message": {"type": "string"}}}},
           "since": {"type": "string"}, "until": {"type": "string"}, "next_cursor": {"type": ["string", "null"]},
           "records": {"type": "array", "items": {"type": "object",
             "required": ["id", "timestamp", "namespace", "pod", "container", "node", "role", "rank", "severity",
@@ -140,7 +161,9 @@ const Operation& LogsOperation() {
               "pod": {"type": ["string", "null"]}, "container": {"type": ["string", "null"]},
               "node": {"type": ["string", "null"]}, "role": {"type": "string"}, "rank": {"type": ["integer", "null"]},
               "severity": {"enum": ["UNKNOWN", "DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL"]},
-              "message": {"type": "string"}, "message_truncated": {"type": "boolean"}}}}}})json",
+              "message": {"type": "string"}, "message_truncated": {"type": "boolean"},
+              "match": {"type": "string", "description": "The text around a match of `q` that `message` was cut before."},
+              "run_id": {"type": "string", "description": "With `selector`."}}}}}})json",
       .handler = GetLogs,
       .shows = Shows::kRunsAndLogs,
   };

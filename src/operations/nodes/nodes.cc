@@ -56,7 +56,10 @@ Result<Reply> ListNodes(Services& services, const Request& request) {
   if (name.starts_with("node/")) name = After(name, "/");
   const NodeFailures failures = FindNodeFailures(services.cluster, request.visibility, name, request.stop);
   const Snapshot snapshot = cluster.TakeSnapshot(request.visibility);
-  RETURN_IF_ERROR(cluster.CheckAnswerable(snapshot, kNodeKind, Scope()));
+  if (const Result<void> read = cluster.CheckAnswerable(snapshot, kNodeKind, Scope()); !read) {
+    if (!snapshot.IsForbidden(Kind::kNode)) return Failure(read.error());
+    return Fail(read.error().code, "{}; `runlens runs -o wide` shows the nodes of your own runs", read.error().message);
+  }
   if (cluster.IsRecorded() && !snapshot.WasRead(Kind::kNode))
     return Fail(Code::kUnavailable, "the input holds no nodes");
   const Result<std::vector<const Node*>> nodes = ChooseNodes(snapshot, name);
@@ -112,8 +115,8 @@ constexpr std::string_view kReplySchema = R"json({"type": "object",
       "accelerator": {"type": ["string", "null"]}, "gpu_capacity": {"type": "integer"},
       "gpu_used": {"type": ["integer", "null"]}, "gpu_free": {"type": ["integer", "null"]},
       "gpu_unusable": {"type": ["integer", "null"]},
-      "gpu_missing": {"type": "integer", "description": "Capacity less allocatable."},
-      "gpu_slices": {"type": "integer", "description": "Of the capacity: parts of a card, and time slices."},
+      "gpu_missing": {"type": "integer", "description": "Capacity minus allocatable."},
+      "gpu_slices": {"type": "integer", "description": "How many of the capacity are parts of a card or time slices."},
       "taints": {"type": "array", "items": {"type": "string"}},
       "health_labels": {"type": "object", "additionalProperties": {"type": "string"}},
       "runs": {"type": "array", "items": {"type": "object",
@@ -123,7 +126,7 @@ constexpr std::string_view kReplySchema = R"json({"type": "object",
         "namespace": {"type": "string"}, "name": {"type": "string"},
         "lifecycle": {"$ref": "#/components/schemas/Lifecycle"}, "pods": {"type": "integer"}, "gpus": {"type": "integer"},
         "stopping": {"type": "boolean", "description": "All its pods here are being deleted."}}}},
-      "suspect": {"type": "boolean", "description": "Several different runs failed on it in ways that can be its fault."},
+      "suspect": {"type": "boolean", "description": "Several different runs failed on it in ways that can be the node's fault."},
       "failed_runs": {"type": "array", "items": {"type": "string"}},
       "labels": {"type": "object", "additionalProperties": {"type": "string"},
                  "description": "This and what follows come only with `name`."},
@@ -147,7 +150,7 @@ constexpr std::string_view kReplySchema = R"json({"type": "object",
         "required": ["blocked", "flags", "runs"],
         "properties": {
         "blocked": {"type": ["boolean", "null"], "description": "Null if the budgets or some pods were not read."},
-        "flags": {"type": "array", "items": {"type": "string"}, "description": "kubectl drain refuses without them."},
+        "flags": {"type": "array", "items": {"type": "string"}, "description": "The flags that kubectl drain would need."},
         "runs": {"type": "array", "items": {"type": "object",
           "required": ["run_id", "uid", "namespace", "name", "lifecycle", "pods", "gpus", "outcome", "reason",
             "stopping", "loses_data", "blocked_by", "slowed_by"],
@@ -157,7 +160,7 @@ constexpr std::string_view kReplySchema = R"json({"type": "object",
           "lifecycle": {"$ref": "#/components/schemas/Lifecycle"}, "pods": {"type": "integer"}, "gpus": {"type": "integer"},
           "outcome": {"enum": ["lose", "fail", "strand", "unknown", "move", "wait", "stay"]},
           "reason": {"type": "string"}, "stopping": {"type": "boolean"},
-          "loses_data": {"type": "boolean", "description": "That of an emptyDir volume."},
+          "loses_data": {"type": "boolean", "description": "Whether the data of an emptyDir volume would be lost."},
           "blocked_by": {"type": "array", "items": {"type": "string"}},
           "slowed_by": {"type": "array", "items": {"type": "string"}}}}}}}}}}}})json";
 
@@ -171,7 +174,7 @@ const Operation& NodesOperation() {
           "what a drain would do to each run on it.",
       .parameters =
           {
-              {.name = "name", .help = "Only this node, in full.", .usage = "NAME"},
+              {.name = "name", .help = "Show only this node, in full.", .usage = "NAME"},
               {.name = "selector",
                .help = "Only nodes whose labels match this label selector.",
                .usage = "-l,--selector SELECTOR"},
@@ -179,8 +182,9 @@ const Operation& NodesOperation() {
                .help = "Only nodes that have a problem.",
                .type = Parameter::Type::kBoolean,
                .usage = "--problems"},
-              {"gpu_runs", "In `runs`, list just those that hold GPUs there.", Parameter::Type::kBoolean},
-              {"limit", "Nodes on a page: 200 unless given, and all of them for 0.", Parameter::Type::kInteger},
+              {"gpu_runs", "In each node's `runs`, list only the runs that hold GPUs there.",
+               Parameter::Type::kBoolean},
+              {"limit", "The most nodes on a page. The default is 200, and 0 lists all.", Parameter::Type::kInteger},
               {"cursor", "The next_cursor of the page before."},
           },
       .reply_schema = kReplySchema,

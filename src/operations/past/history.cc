@@ -6,6 +6,7 @@
 #include "history/records/story.h"
 #include "history/store/store.h"
 #include "history/store/tags.h"
+#include "operations/past/label_filter.h"
 #include "operations/past/recorded_row.h"
 #include "operations/past/stored_places.h"
 #include "operations/reply.h"
@@ -105,6 +106,8 @@ Result<Reply> ListHistory(Services& services, const Request& request) {
   RETURN_IF_ERROR(window);
   const Result<HistoryPosition> after = PositionOfCursor(arguments.Get("cursor"));
   RETURN_IF_ERROR(after);
+  const Result<LabelFilter> labels = LabelFilter::From(request, cluster);
+  RETURN_IF_ERROR(labels);
   Result<OpenedPast> past = OpenPast(services, request);
   RETURN_IF_ERROR(past);
   const std::int64_t limit = arguments.GetInteger("limit").value_or(kDefaultLimit);
@@ -115,12 +118,16 @@ Result<Reply> ListHistory(Services& services, const Request& request) {
     HistoryQuery query{
         .search = std::string(arguments.Get("search")), .window = {window->since, window->until}, .after = *after};
     // The index is walked by the first, so they go from the one that fewest runs have.
-    for (const std::string_view parameter : {"name", "node", "cause", "queue"}) AddTags(arguments, parameter, query);
+    for (const std::string_view parameter : {"name", "node"}) AddTags(arguments, parameter, query);
+    labels->Narrow(query);
+    for (const std::string_view parameter : {"cause", "queue"}) AddTags(arguments, parameter, query);
     RETURN_IF_ERROR(past->visibility.Narrow(database, scope, query));
     AddTags(arguments, "lifecycle", query);
     const Result<std::vector<WatchPeriod>> watches = LoadWatches(database);
     RETURN_IF_ERROR(watches);
     RETURN_IF_ERROR(NoteUnrecordedNames(database, arguments, past->visibility, past->errors));
+    if (!labels->empty())
+      RETURN_IF_ERROR(NoteUnlabelledRuns(database, past->visibility, scope, query.window, past->errors));
     JsonWriter json;
     BeginAnswer(json, cluster.Now(), past->errors);
     WriteGaps(json.FieldOrNull("namespace", NamespaceOf(cluster, scope)),
@@ -137,7 +144,7 @@ Result<Reply> ListHistory(Services& services, const Request& request) {
 
 std::vector<Parameter> HistoryParameters() {
   std::vector<Parameter> parameters = RunFilter::Parameters();
-  std::erase_if(parameters, [](const Parameter& p) { return p.name == "kind" || p.name == "selector"; });
+  std::erase_if(parameters, [](const Parameter& p) { return p.name == "kind"; });
   parameters.insert(
       parameters.end(),
       {{.name = "name", .help = "Only runs of exactly this name.", .repeated = true, .usage = "NAME"},
@@ -169,7 +176,7 @@ const Operation& HistoryOperation() {
           R"json({"type": "object", "required": ["observed_at", "errors", "gaps", "recorded_since", "runs", "next_cursor"],
         "properties": {
           "observed_at": {"type": "string"}, "errors": {"$ref": "#/components/schemas/Errors"},
-          "namespace": {"type": ["string", "null"], "description": "The one that the list covers. Null for all."},
+          "namespace": {"type": ["string", "null"], "description": "The namespace that the list covers. Null for all."},
           "gaps": {"$ref": "#/components/schemas/Gaps"},
           "recorded_since": {"type": ["number", "null"], "description": "Runs that were deleted earlier are missing."},
           "runs": {"type": "array", "items": {"allOf": [{"$ref": "#/components/schemas/Run"}],

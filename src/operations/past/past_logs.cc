@@ -26,7 +26,7 @@ class KeptLog : public ContainerLogs {
   bool IsRecording() const override { return true; }
   Result<std::unique_ptr<ByteStream>> Open(const Pod& /*pod*/, std::string_view /*container*/,
                                            const ContainerLogRequest& request) const override {
-    if (request.previous) return Fail(Code::kNotFound, "history keeps only the run of a container that failed");
+    if (request.previous) return Fail(Code::kNotFound, "history keeps only the log of the instance that failed");
     return StreamOf(text_);
   }
 

@@ -133,7 +133,8 @@ Result<PastRun> FindPastRun(Services& services, const Request& request, const Er
   std::vector<std::string> unread =
       cluster.Gaps(cluster.TakeSnapshot(request.visibility), kKindsThatMakeRuns, Scope(record.ns));
   if (live_error.code == Code::kUnavailable) unread = {live_error.message};
-  if (!unread.empty()) past.errors.push_back("this is from history alone: " + unread.front());
+  if (!unread.empty())
+    past.errors.push_back("the cluster could not be read, so this is from history alone: " + unread.front());
   if (record.is_deleted()) return past;
   const Time last_known = std::max(LastRecorded(record.system, record.ns, watches), record.seen_at);
   if (history.is_ours && IsKnownToBeGone(record, cluster)) {
@@ -142,7 +143,7 @@ Result<PastRun> FindPastRun(Services& services, const Request& request, const Er
   }
   const RunStatus status = StatusOf(record);
   if (!status.final && status.lifecycle != Lifecycle::kFailed) return Failure(live_error);
-  past.errors.push_back("this is how it stood when it was last recorded, at " + FormatRfc3339(last_known));
+  past.errors.push_back("this is its state when it was last recorded, at " + FormatRfc3339(last_known));
   return past;
 }
 

@@ -40,7 +40,8 @@ RunPtr RunOfRecord(const RunRecord& record) {
                                        .final = status.final,
                                        .created_at = record.created_at,
                                        .completed_at = record.head.completed_at,
-                                       .local_queue = Text(record.head.local_queue)});
+                                       .local_queue = Text(record.head.local_queue),
+                                       .submitter = record.labels ? record.labels->submitter : Text()});
   for (const PodRecord& recorded : record.pods) {
     auto pod = std::make_shared<Pod>();
     pod->system = record.system;
@@ -62,6 +63,7 @@ void WriteRecordedRunFields(JsonWriter& json, const RunRecord& record, const Vis
              .cause = status.cause,
              .summary = Redact(status.reason, *run, visibility).ToString(),
              .cluster_queue = Text(record.head.cluster_queue)};
+  if (record.failure && status.lifecycle == Lifecycle::kFailed) row.AddTellingLine(record.failure->verdict, visibility);
   RunFacts facts = record.head.facts;
   if (record.is_deleted()) {
     facts.gpus_held = facts.pods_running = 0;

@@ -8,6 +8,7 @@
 
 #include "history/store/reading.h"
 #include "history/store/store.h"
+#include "inventory/scope.h"
 #include "operations/operation.h"
 
 namespace runlens {

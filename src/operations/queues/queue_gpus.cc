@@ -29,9 +29,10 @@ constexpr Term<NodeGpuSum> kNodeTerms[] = {
 constexpr Term<QuotaGpuSum> kQuotaTerms[] = {
     {&QuotaGpuSum::reserved, "reserved"},
     {&QuotaGpuSum::on_nodes, "on_nodes", "on nodes", true},
-    {&QuotaGpuSum::unschedulable, "unschedulable", "charged to runs that cannot be scheduled"},
+    {&QuotaGpuSum::unschedulable, "unschedulable", "reserved for runs that cannot be scheduled"},
     {&QuotaGpuSum::awaiting_checks, "awaiting_checks", "awaiting admission checks"},
     {&QuotaGpuSum::without_pods, "without_pods", "with no pod to use them"},
+    {&QuotaGpuSum::on_workers, "on_workers"},
 };
 
 template <typename Sum, typename Terms>
@@ -78,6 +79,8 @@ std::vector<std::string> QueueGpus::InWords() const {
   }
   if (quota && quota->reserved > 0) {
     lines.push_back(fmt::format("{} of quota in use = {}", Count(quota->reserved, "GPU"), Parts(*quota, kQuotaTerms)));
+    if (quota->on_workers > 0)
+      lines.back() += fmt::format(" here, of which {} are on MultiKueue's workers", quota->on_workers);
   }
   return lines;
 }

@@ -126,6 +126,20 @@ void WorkloadLister::AddPending(const std::vector<KueuePlace>* kueue_order) {
   }
 }
 
+void WorkloadLister::ExpectTheirStarts(const Clues& clues) {
+  std::vector<WorkloadRow*> rows;
+  std::vector<const Workload*> wanted;
+  for (WorkloadRow& row : rows_) {
+    if (row.state != "pending" || wanted.size() == kMostStartsAtOnce) continue;
+    if (const auto* workload = snapshot_->Find<Workload>(row.ns, row.name)) {
+      rows.push_back(&row);
+      wanted.push_back(workload);
+    }
+  }
+  const auto starts = ExpectStarts(queue_.cluster_queue, whole_, clues, wanted);
+  for (std::size_t i = 0; i < rows.size(); ++i) rows[i]->start = ShowStart(starts[i], *snapshot_);
+}
+
 void WriteWorkload(JsonWriter& json, const WorkloadRow& row) {
   json.BeginObject().Field("state", row.state).Field("position", row.position).Field("namespace", row.ns);
   json.Field("name", row.name).Field("local_queue", row.local_queue).Field("priority", row.priority);
@@ -134,6 +148,8 @@ void WriteWorkload(JsonWriter& json, const WorkloadRow& row) {
   WriteUnixTime(json, "waiting_since", row.waiting_since);
   json.FieldOrNull("run_id", row.run == nullptr ? std::string_view() : row.run->id);
   json.FieldOrNull("lifecycle", row.run == nullptr ? std::string_view() : LifecycleName(row.run->lifecycle));
+  json.FieldOrNull("submitter", row.run == nullptr ? Text() : row.run->submitter);
+  WriteExpectedStart(json, row.start);
   json.FieldOrNull("cause", CauseCode(row.cause)).FieldOrNull("summary", row.summary).EndObject();
 }
 

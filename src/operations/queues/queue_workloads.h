@@ -6,7 +6,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include <span>
 #include "cluster/kueue_order.h"
+#include "operations/runs/expected_start.h"
 #include "operations/runs/run_row.h"
 
 namespace runlens {
@@ -25,6 +27,7 @@ struct WorkloadRow {
   RunPtr run;
   Cause cause = Cause::kNone;
   std::string summary;
+  std::optional<ShownStart> start;
 };
 
 // Lists the Workloads of one queue: at most `limit` of each state, or all for 0. Must not outlive its snapshot.
@@ -38,6 +41,8 @@ class WorkloadLister {
   void AddReserved();
   // In Kueue's order if it gave one, and else in the estimated one. Then those that wait outside the order.
   void AddPending(const std::vector<KueuePlace>* kueue_order);
+  // For the first of those that wait.
+  void ExpectTheirStarts(const Clues& clues);
 
   bool is_cut_short() const { return is_cut_short_; }
   std::vector<WorkloadRow> Take() { return std::move(rows_); }

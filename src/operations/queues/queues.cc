@@ -29,7 +29,11 @@ Result<std::string> AbsenceOfKueue(const Cluster& cluster, const Visibility& vis
   const auto source = std::ranges::find(cluster.sources(), System::kKubernetes, &Source::system);
   if (source == cluster.sources().end()) return "Kueue is not installed: no source is a Kubernetes cluster";
   const Snapshot snapshot = cluster.TakeSnapshot(visibility);
-  RETURN_IF_ERROR(cluster.CheckAnswerable(snapshot, kQueueKinds, Scope()));
+  if (const Result<void> read = cluster.CheckAnswerable(snapshot, kQueueKinds, Scope()); !read) {
+    if (!snapshot.IsForbidden(Kind::kLocalQueue)) return Failure(read.error());
+    return Fail(read.error().code, "{}; `runlens runs --queue NAME` shows your own runs in a queue",
+                read.error().message);
+  }
   bool is_left_out = false;
   for (const Coverage& coverage : snapshot.coverage()) {
     const Kind kind = coverage.collection.kind;
@@ -75,6 +79,8 @@ Result<std::vector<KueuePlace>> OrderFromKueue(const Services& services, const Q
   if (services.cluster.kubernetes() == nullptr) return Fail(Code::kUnavailable, "a recording has no visibility API");
   // One more than is shown tells whether the list is cut short.
   auto order = AskKueueForOrder(*services.cluster.kubernetes(), queue, limit == 0 ? 0 : limit + 1, stop);
+  if (!order && order.error().code == Code::kForbidden)
+    return Fail(Code::kForbidden, "you may not get this queue's pendingworkloads from Kueue's visibility API");
   if (!order) return Wrap(order.error(), "ask Kueue's visibility API");
   return order;
 }
@@ -122,7 +128,7 @@ void NoteWhatInputLacks(const Snapshot& snapshot, std::vector<std::string>& erro
 
 void NoteWhatIsHidden(const Visibility& visibility, std::vector<std::string>& errors) {
   if (!visibility.SeesClusterQueues())
-    errors.emplace_back("quota and places in line are left out, as you may not list ClusterQueues");
+    errors.emplace_back("quota and queue positions are left out, as you may not list ClusterQueues");
   if (!visibility.SeesAllRuns()) {
     errors.emplace_back(
         "other namespaces' queues and workloads, and the sums of GPUs, are left out, as you may not list all pods");
@@ -143,7 +149,13 @@ QueuesAnswer Survey(Services& services, const Question& question, const Request&
   const std::span<const Kind> kinds = question.queue ? RunKinds() : kOverviewKinds;
   FetchAround(services.cluster, kinds, question.queue ? std::string_view(question.queue->ns) : "", stop);
   Result<std::vector<KueuePlace>> order;
-  if (question.queue && question.wants_pending) order = OrderFromKueue(services, *question.queue, question.limit, stop);
+  Clues clues;
+  if (question.queue && question.wants_pending) {
+    order = OrderFromKueue(services, *question.queue, question.limit, stop);
+    const Text& name = question.queue->cluster_queue;
+    const bool any_waits = QueueOrder(services.cluster.TakeSnapshot()).CountPending(name) > 0;
+    if (any_waits) clues = ReadClues(services, {&name, 1}, stop);
+  }
 
   const Snapshot snapshot = services.cluster.TakeSnapshot(request.visibility);
   QueuesAnswer answer{.observed_at = snapshot.now(),
@@ -163,26 +175,69 @@ QueuesAnswer Survey(Services& services, const Question& question, const Request&
   if (question.wants_pending) {
     lister.AddReserved();
     lister.AddPending(order ? &*order : nullptr);
+    lister.ExpectTheirStarts(clues);
   }
   answer.is_cut_short = lister.is_cut_short();
   answer.workloads = lister.Take();
   return answer;
 }
 
+// With the name of one of them, only that one, and its runs.
+void AddGangQueues(Cluster& cluster, const Request& request, QueuesAnswer& answer) {
+  constexpr Kind kGangKinds[] = {Kind::kGangQueue, Kind::kGang, Kind::kPod, Kind::kOwner};
+  const bool has_any = !cluster.TakeSnapshot(request.visibility).All<GangQueue>().empty();
+  if (has_any && request.arguments.Has("name")) cluster.Fetch(RunKinds(), Scope(), request.stop);
+  if (has_any) cluster.Fetch(kGangKinds, Scope(), request.stop);
+  const Snapshot snapshot = cluster.TakeSnapshot(request.visibility);
+  for (std::string& gap :
+       cluster.Gaps(snapshot, std::span(kGangKinds).first(has_any ? std::size(kGangKinds) : 1), Scope())) {
+    if (std::ranges::count(answer.errors, gap) == 0) answer.errors.push_back(std::move(gap));
+  }
+  answer.gang_queues = ReportGangQueues(snapshot);
+
+  const Arguments& arguments = request.arguments;
+  const std::string_view typed = arguments.Get("name");
+  const auto is_named = [&](const GangQueueReport& report) {
+    const std::string prefix = ToLower(SchedulerName(report.queue.scheduler)) + "/";
+    return report.queue.name == (typed.starts_with(prefix) ? typed.substr(prefix.size()) : typed);
+  };
+  const auto named = std::ranges::find_if(answer.gang_queues, is_named);
+  if (named == answer.gang_queues.end()) return;
+  answer.gang_queues = {GangQueueReport(*named)};
+  const GangQueue& queue = answer.gang_queues.front().queue;
+  answer.queue = QueueName{queue.name};
+  answer.names_gang_queue = true;
+  const auto limit = static_cast<std::size_t>(arguments.GetInteger("limit").value_or(kDefaultLimit));
+  for (const bool running : {true, false}) {
+    if (arguments.GetBoolean(running ? "pending" : "running") && !arguments.GetBoolean(running ? "running" : "pending"))
+      continue;
+    std::vector<WorkloadRow> rows = ListRunsIn(queue, running, cluster, snapshot);
+    answer.is_cut_short |= limit > 0 && rows.size() > limit;
+    if (limit > 0 && rows.size() > limit) rows.resize(limit);
+    std::ranges::move(rows, std::back_inserter(answer.workloads));
+  }
+}
+
 Result<Reply> ShowQueues(Services& services, const Request& request) {
   Cluster& cluster = services.cluster;
   // These few objects come first: a wrong name or a missing Kueue is no reason to read every pod.
   const std::string_view name = request.arguments.Get("name");
-  FetchAround(cluster, kQueueKinds, Contains(name, "/") ? Before(name, "/") : "", request.stop);
+  constexpr Kind kFirstKinds[] = {Kind::kClusterQueue, Kind::kLocalQueue, Kind::kGangQueue};
+  FetchAround(cluster, kFirstKinds, Contains(name, "/") ? Before(name, "/") : "", request.stop);
   const Result<std::string> absence = AbsenceOfKueue(cluster, request.visibility);
   RETURN_IF_ERROR(absence);
-  if (!absence->empty()) {
-    if (request.arguments.Has("name")) return Fail(Code::kNotFound, "{}", *absence);
-    return ReplyOf({.observed_at = cluster.Now(), .is_installed = false, .summary = {*absence}});
-  }
   const Result<Question> question = ReadQuestion(cluster, request);
-  RETURN_IF_ERROR(question);
-  return ReplyOf(Survey(services, *question, request));
+  QueuesAnswer answer{.observed_at = cluster.Now(), .is_installed = absence->empty()};
+  if (question && answer.is_installed) answer = Survey(services, *question, request);
+  if (!question || !question->queue) AddGangQueues(cluster, request, answer);
+  if (answer.names_gang_queue) return ReplyOf(std::move(answer));
+  if (!answer.is_installed && answer.gang_queues.empty()) {
+    if (request.arguments.Has("name")) return Fail(Code::kNotFound, "{}", *absence);
+    answer.summary = {*absence};
+  } else {
+    RETURN_IF_ERROR(question);
+  }
+  return ReplyOf(std::move(answer));
 }
 
 }  // namespace
@@ -192,21 +247,22 @@ const Operation& QueuesOperation() {
       .name = "queues",
       .help =
           "Shows where the GPUs are, and each of Kueue's cohorts and queues with its state, quota, borrowing and "
-          "counts. With a name, also who runs in that queue, and who waits, in order and why.",
+          "counts; and those of Volcano and KAI. With a name, also who runs in that queue, and who waits, in order and "
+          "why.",
       .parameters = {{.name = "name",
-                      .help = "A ClusterQueue, or a LocalQueue as name or namespace/name.",
+                      .help = "A ClusterQueue, a LocalQueue as name or namespace/name, or a queue of Volcano or KAI.",
                       .usage = "NAME"},
-                     {"namespace", "Whose LocalQueues to list, and where to look for a name first."},
+                     {"namespace", "The namespace whose LocalQueues are listed, and where a name is looked up first."},
                      {.name = "running",
-                      .help = "With a name: only the running workloads.",
+                      .help = "With a queue's name, list only its running workloads.",
                       .type = Parameter::Type::kBoolean,
                       .usage = "--running"},
                      {.name = "pending",
-                      .help = "With a name: only the waiting workloads.",
+                      .help = "With a queue's name, list only its pending workloads.",
                       .type = Parameter::Type::kBoolean,
                       .usage = "--pending"},
                      {.name = "limit",
-                      .help = "Workloads of each state: 200 unless given, and all of them for 0.",
+                      .help = "The most workloads to list in each state. The default is 200, and 0 lists all.",
                       .type = Parameter::Type::kInteger,
                       .maximum = kLargestLimit}},
       .reply_schema = QueuesSchema(),

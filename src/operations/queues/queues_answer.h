@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "operations/operation.h"
+#include "operations/queues/gang_queues.h"
 #include "operations/queues/queue_gpus.h"
 #include "operations/queues/queue_workloads.h"
 #include "queues/queue_report.h"
@@ -22,7 +23,9 @@ struct QueuesAnswer {
   std::vector<QueueReport> cohorts;
   std::vector<QueueReport> cluster_queues;
   std::vector<QueueReport> local_queues;
+  std::vector<GangQueueReport> gang_queues;
   std::optional<QueueName> queue;
+  bool names_gang_queue = false;
   std::string why_estimated;  // Empty if the positions are Kueue's own, or were not asked for.
   bool is_cut_short = false;
   std::vector<WorkloadRow> workloads;

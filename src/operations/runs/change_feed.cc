@@ -130,13 +130,27 @@ std::vector<ChangeFeed::Change> ChangeFeed::Next(Position& position, std::size_t
   return next;
 }
 
-RunCounts ChangeFeed::Count(const Scope& scope, const Visibility& visibility) const {
+std::optional<ChangeFeed::Change> ChangeFeed::Find(const std::string& run_id) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = entries_.find(run_id);
+  return found == entries_.end() ? std::nullopt : std::optional(Change{run_id, found->second.slot});
+}
+
+RunCounts ChangeFeed::Count(const Scope& scope, const Visibility& visibility,
+                            const std::vector<std::string>& left_out) const {
   const std::scoped_lock lock(mutex_);
   RunCounts total;
   for (const auto& [key, counts] : counts_) {
     if (!scope.Contains(key.first, key.second) || !visibility.SeesRuns(key.first, key.second)) continue;
     for (std::size_t i = 0; i < total.by_lifecycle.size(); ++i) total.by_lifecycle.at(i) += counts.by_lifecycle.at(i);
     for (const auto& [cause, count] : counts.by_cause) total.by_cause[cause] += count;
+  }
+  for (const std::string& run_id : left_out) {
+    const auto found = entries_.find(run_id);
+    if (found == entries_.end()) continue;
+    const Entry& entry = found->second;
+    if (entry.counted_in && scope.Contains(entry.counted_in->first, entry.counted_in->second))
+      total.Add(entry.lifecycle, entry.cause, -1);
   }
   return total;
 }

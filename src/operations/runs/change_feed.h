@@ -41,7 +41,9 @@ class ChangeFeed {
   bool HasLost(const Position& position) const;
   // Moves `position` over the next changes, at most `most`, and returns them.
   std::vector<Change> Next(Position& position, std::size_t most) const;
-  RunCounts Count(const Scope& scope, const Visibility& visibility) const;
+  // Nothing for a run that it does not know.
+  std::optional<Change> Find(const std::string& run_id) const;
+  RunCounts Count(const Scope& scope, const Visibility& visibility, const std::vector<std::string>& left_out) const;
 
  private:
   struct Entry {

@@ -8,6 +8,7 @@
 #include "base/text/strings.h"
 #include "operations/reply.h"
 #include "operations/runs/run_filter.h"
+#include "operations/runs_elsewhere.h"
 #include "operations/services.h"
 
 namespace runlens {
@@ -44,6 +45,12 @@ class FeedStream : public ChangeStream {
     const bool is_quiet = request_.arguments.GetBoolean("quiet");
     // Rows are costly, and a quiet stream needs them only to keep silent about what is hidden from its caller.
     const bool needs_rows = !is_quiet || !request_.visibility.SeesAllObjects();
+    for (const std::string& id : std::exchange(moved_, {})) {
+      const std::optional<ChangeFeed::Change> change =
+          snapshot.FindRunById(id) == nullptr ? std::nullopt : feed.Find(id);
+      if (change) AddEvent(*change, snapshot, maker, events);
+      round_is_open_ |= change.has_value();
+    }
     bool is_caught_up = false;
     while (!is_caught_up && events.size() < kRunsAtOnce) {
       const std::vector<ChangeFeed::Change> changes = feed.Next(*position_, kRunsAtOnce);
@@ -63,16 +70,23 @@ class FeedStream : public ChangeStream {
     return events;
   }
 
+  void LeaveOut(const std::shared_ptr<const RunsElsewhere>& runs) override {
+    if (runs == request_.elsewhere) return;
+    for (std::string& id : IdsThatDiffer(request_.elsewhere.get(), runs.get())) moved_.push_back(std::move(id));
+    request_.elsewhere = runs;
+    filter_.LeaveOut(runs);
+  }
+
  private:
   Result<void> FollowRights() {
     const auto now = std::chrono::steady_clock::now();
     if (!services_->gate.IsGuarded() || now < checked_at_ + kRecheckInterval) return {};
-    const Access access = AccessOf(request_, Shows::kRuns);
+    const Access access = AccessOf(request_, Shows::kRunsAndLogs);
     RETURN_IF_ERROR(services_->gate.Recheck(access, request_.visibility));
     Result<Visibility> visibility = services_->gate.Admit(access);
     RETURN_IF_ERROR(visibility);
     const auto seen = [](const Visibility& s) {
-      return std::tuple(s.grants().runs, s.SeesNodes(), s.SeesClusterQueues());
+      return std::tuple(s.grants().runs, s.grants().logs, s.SeesNodes(), s.SeesClusterQueues());
     };
     if (seen(*visibility) != seen(request_.visibility)) position_.reset();
     request_.visibility = *std::move(visibility);
@@ -111,7 +125,8 @@ class FeedStream : public ChangeStream {
     const auto now = std::chrono::steady_clock::now();
     if (!round_is_open_ && now < next_summary_at_) return;
     next_summary_at_ = now + 500ms;
-    const RunCounts runs = services_->changes.Count(filter_.scope(), request_.visibility);
+    const RunCounts runs =
+        services_->changes.Count(filter_.scope(), request_.visibility, IdsAmong(request_.elsewhere.get(), snapshot));
     const auto summary_at = [&](Time time) {
       JsonWriter json;
       WriteSummaryFields(BeginAnswer(json, time), *services_, snapshot, filter_.scope(), runs);
@@ -131,6 +146,7 @@ class FeedStream : public ChangeStream {
   std::optional<ChangeFeed::Position> position_;
   std::vector<bool> shown_;                                   // By slot. Only these are ever reported as removed.
   absl::flat_hash_map<std::size_t, std::size_t> row_hashes_;  // By slot, for a caller from whom something is hidden.
+  std::vector<std::string> moved_;  // Runs that have come from another cluster's list, or gone to it.
   bool round_is_open_ = false;
   std::string last_summary_;
   std::chrono::steady_clock::time_point next_summary_at_;
@@ -154,10 +170,10 @@ Result<std::unique_ptr<ChangeStream>> ChangeStream::Open(Services& services, con
                                                          std::function<void()> on_change) {
   const Result<Arguments> arguments = CheckArguments(Parameters(), request.arguments);
   RETURN_IF_ERROR(arguments);
-  Result<RunFilter> filter = RunFilter::From(*arguments, services.cluster);
-  RETURN_IF_ERROR(filter);
   Request admitted{.caller = request.caller, .arguments = *arguments, .stop = request.stop};
-  Result<Visibility> visibility = services.gate.Admit(AccessOf(admitted, Shows::kRuns));
+  Result<RunFilter> filter = RunFilter::From(admitted, services.cluster);
+  RETURN_IF_ERROR(filter);
+  Result<Visibility> visibility = services.gate.Admit(AccessOf(admitted, Shows::kRunsAndLogs));
   RETURN_IF_ERROR(visibility);
   admitted.visibility = *std::move(visibility);
   return std::make_unique<FeedStream>(services, std::move(admitted), *std::move(filter), std::move(on_change));

@@ -31,6 +31,8 @@ class ChangeStream {
   // A bounded number of events, waiting for nothing but the check of the caller's rights. Call it again until it gives
   // none. Fails once the caller has lost a right, and starts over with "reset" when they gain one.
   virtual Result<std::vector<ChangeEvent>> Poll() = 0;
+  // From the next Poll on, these runs are neither sent nor counted, in the place of those given before. Can be null.
+  virtual void LeaveOut(const std::shared_ptr<const RunsElsewhere>& /*runs*/) {}
 };
 
 }  // namespace runlens

@@ -70,7 +70,7 @@ void WriteProblemPod(JsonWriter& json, const ProblemPod& pod) {
 // Unlike the other operations it answers even when no source does, as OpenRL's inventory would.
 Result<Reply> GetInventory(Services& services, const Request& request) {
   Cluster& cluster = services.cluster;
-  const Result<RunFilter> filter = RunFilter::From(request.arguments, cluster);
+  const Result<RunFilter> filter = RunFilter::From(request, cluster);
   RETURN_IF_ERROR(filter);
   const Scope& scope = filter->scope();
   filter->Read(services.cluster, request.stop);
@@ -100,7 +100,7 @@ Result<Reply> GetInventory(Services& services, const Request& request) {
     BeginAnswer(json, now, errors);
     json.Field("available", available).FieldOrNull("namespace", ns);
   });
-  std::vector<Placement> placements = PlacementsOf(rows);
+  std::vector<OpenRlPlacement> placements = PlacementsOf(rows);
   reply.AddArray("runs", std::move(rows), WriteRun);
   reply.AddArray("placements", std::move(placements), WritePlacement);
   reply.Add([available = PodsWereListed(cluster, snapshot, scope), gpus](JsonWriter& json) {
@@ -143,7 +143,7 @@ const Operation& InventoryOperation() {
               "namespace": {"type": "string"}, "name": {"type": "string"}, "node": {"type": ["string", "null"]},
               "problem": {"type": "string"}, "restarts": {"type": "integer"}}}}}}}})json",
       .handler = GetInventory,
-      .shows = Shows::kRuns,
+      .shows = Shows::kRunsAndLogs,
   };
   return kOperation;
 }

@@ -8,7 +8,7 @@ std::vector<Parameter> OneRunParameters() {
        .help = "The run: its name, kind/name, id or UID, or the name of one of its pods or Workloads.",
        .required = true,
        .usage = "RUN"},
-      {.name = "namespace", .help = "Where to look for a name."},
+      {.name = "namespace", .help = "The namespace in which to look for the run."},
   };
 }
 

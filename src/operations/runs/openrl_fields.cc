@@ -30,8 +30,8 @@ void WriteOpenRlFields(JsonWriter& json, const RunFacts& facts) {
   json.Key("session_ids").Raw("[]").Key("settings").Raw("{}");
 }
 
-std::vector<Placement> PlacementsOf(std::span<const RunRow> rows) {
-  std::map<std::pair<Text, Text>, Placement> by_name;
+std::vector<OpenRlPlacement> PlacementsOf(std::span<const RunRow> rows) {
+  std::map<std::pair<Text, Text>, OpenRlPlacement> by_name;
   for (const RunRow& row : rows) {
     for (const OwnerPtr& owner : row.run->owners) {
       const OpenRlWorkload* workload = AsOpenRlWorkload(owner.get());
@@ -39,10 +39,11 @@ std::vector<Placement> PlacementsOf(std::span<const RunRow> rows) {
           workload->is_deleting()) {
         continue;
       }
-      by_name.try_emplace({owner->ns, owner->name}, Placement{owner}).first->second.run_ids.push_back(row.run->id);
+      by_name.try_emplace({owner->ns, owner->name}, OpenRlPlacement{owner})
+          .first->second.run_ids.push_back(row.run->id);
     }
   }
-  std::vector<Placement> placements;
+  std::vector<OpenRlPlacement> placements;
   for (auto& [name, placement] : by_name) {
     std::ranges::sort(placement.run_ids);
     placements.push_back(std::move(placement));
@@ -50,7 +51,7 @@ std::vector<Placement> PlacementsOf(std::span<const RunRow> rows) {
   return placements;
 }
 
-void WritePlacement(JsonWriter& json, const Placement& placement) {
+void WritePlacement(JsonWriter& json, const OpenRlPlacement& placement) {
   const OpenRlWorkload& workload = *AsOpenRlWorkload(placement.workload.get());
   json.BeginObject().Field("namespace", workload.ns).Field("name", workload.name).Field("role", workload.role);
   json.FieldOrNull("node", workload.node).FieldOrNull("pod", workload.pod).ArrayField("gpu_uuids", workload.gpu_uuids);

@@ -15,14 +15,14 @@ namespace runlens {
 void WriteOpenRlFields(JsonWriter& json, const RunFacts& facts);
 
 // A Workload of OpenRL that holds GPUs now.
-struct Placement {
+struct OpenRlPlacement {
   OwnerPtr workload;
   std::vector<std::string> run_ids;  // Those that it serves, sorted.
 };
 
 struct RunRow;
 // Those of the runs in `rows`, by namespace and name.
-std::vector<Placement> PlacementsOf(std::span<const RunRow> rows);
-void WritePlacement(JsonWriter& json, const Placement& placement);
+std::vector<OpenRlPlacement> PlacementsOf(std::span<const RunRow> rows);
+void WritePlacement(JsonWriter& json, const OpenRlPlacement& placement);
 
 }  // namespace runlens

@@ -1,12 +1,14 @@
 #include "operations/runs/run_filter.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/text/strings.h"
 #include "cluster/cluster.h"
 #include "cluster/read_runs.h"
 #include "inventory/find_run.h"
 #include "model/openrl.h"
+#include "operations/runs_elsewhere.h"
 
 namespace runlens {
 namespace {
@@ -20,7 +22,7 @@ bool Allows(const std::vector<std::string>& allowed, std::string_view value) {
 Parameter NamespaceParameter() { return {.name = "namespace", .help = "Only this namespace."}; }
 
 std::vector<Parameter> RunFilter::Parameters() {
-  return {
+  std::vector<Parameter> parameters = {
       NamespaceParameter(),
       {.name = "lifecycle",
        .help = "Only failed, waiting, placed, active or ended runs. Takes a list.",
@@ -46,6 +48,8 @@ std::vector<Parameter> RunFilter::Parameters() {
        .usage = "-l,--selector SELECTOR"},
       {.name = "search", .help = "Only runs whose id contains this text.", .usage = "--search TEXT"},
   };
+  std::ranges::move(SubmitterFilter::Parameters(), std::back_inserter(parameters));
+  return parameters;
 }
 
 std::vector<Parameter> RunListParameters() {
@@ -56,14 +60,18 @@ std::vector<Parameter> RunListParameters() {
 
 Detail DetailOf(const Arguments& arguments) { return arguments.GetBoolean("pods") ? Detail::kWithPods : Detail::kRow; }
 
-Result<RunFilter> RunFilter::From(const Arguments& arguments, const Cluster& cluster) {
+Result<RunFilter> RunFilter::From(const Request& request, const Cluster& cluster) {
+  const Arguments& arguments = request.arguments;
   const auto all = [&](std::string_view name) {
     const std::vector<std::string_view> values = arguments.GetAll(name);
     return std::vector<std::string>(values.begin(), values.end());
   };
   Result<Selector> selector = Selector::Parse(arguments.Get("selector"));
   RETURN_IF_ERROR(selector);
+  Result<SubmitterFilter> submitters = SubmitterFilter::From(request, cluster);
+  RETURN_IF_ERROR(submitters);
   RunFilter filter;
+  filter.submitters_ = *std::move(submitters);
   filter.scope_ = cluster.ScopeOf(arguments.Get("namespace"));
   filter.lifecycles_ = all("lifecycle");
   filter.causes_ = all("cause");
@@ -72,6 +80,7 @@ Result<RunFilter> RunFilter::From(const Arguments& arguments, const Cluster& clu
   filter.kinds_ = all("kind");
   filter.selector_ = *std::move(selector);
   filter.search_ = arguments.Get("search");
+  filter.elsewhere_ = request.elsewhere;
   return filter;
 }
 
@@ -80,20 +89,14 @@ void RunFilter::Read(Cluster& cluster, const std::stop_token& stop) const {
 }
 
 bool RunFilter::MayMatch(const Run& run) const {
+  if (elsewhere_ != nullptr && elsewhere_->Has(run)) return false;
   if (!scope_.Contains(ListedUnder(run), run.ns) || !Allows(lifecycles_, LifecycleName(run.lifecycle))) return false;
   const auto names_its_kind = [&](const std::string& typed) { return NamesKind(typed, run.kind, run.group); };
   if (kinds_.empty() ? run.is_background : std::ranges::none_of(kinds_, names_its_kind)) return false;
   const auto is_on_node = [&](const RunPod& member) { return Allows(nodes_, member.pod->node); };
   if (!nodes_.empty() && std::ranges::none_of(run.pods, is_on_node)) return false;
-  // A pod's labels stand in where the run's own say nothing, so that "team!=a" still leaves team a out.
-  const auto matches_with = [&](const RunPod& member) {
-    Labels merged = member.pod->labels;
-    for (const auto& [key, value] : run.labels()) merged[key] = value;
-    return selector_.Matches(merged);
-  };
-  const bool is_selected = selector_.empty() || (run.pods.empty() ? selector_.Matches(run.labels())
-                                                                  : std::ranges::any_of(run.pods, matches_with));
-  return is_selected && (ContainsIgnoringCase(run.id, search_) || ContainsIgnoringCase(TitleOf(run), search_));
+  return run.IsSelectedBy(selector_) && submitters_.Matches(run.submitter) &&
+         (ContainsIgnoringCase(run.id, search_) || ContainsIgnoringCase(TitleOf(run), search_));
 }
 
 bool RunFilter::Matches(const RunRow& row) const {

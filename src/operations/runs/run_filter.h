@@ -1,12 +1,15 @@
 #pragma once
 
+#include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "inventory/scope.h"
 #include "model/selector.h"
 #include "operations/operation.h"
 #include "operations/runs/run_row.h"
+#include "operations/runs/submitter_filter.h"
 
 namespace runlens {
 
@@ -16,9 +19,11 @@ class Cluster;
 class RunFilter {
  public:
   static std::vector<Parameter> Parameters();
-  static Result<RunFilter> From(const Arguments& arguments, const Cluster& cluster);
+  // Can block on the network.
+  static Result<RunFilter> From(const Request& request, const Cluster& cluster);
 
   const Scope& scope() const { return scope_; }
+  void LeaveOut(std::shared_ptr<const RunsElsewhere> runs) { elsewhere_ = std::move(runs); }
   // Fetches what its runs need.
   void Read(Cluster& cluster, const std::stop_token& stop) const;
   // All that can be told without diagnosing the run.
@@ -35,7 +40,9 @@ class RunFilter {
   std::vector<std::string> nodes_;
   std::vector<std::string> kinds_;
   Selector selector_;
+  SubmitterFilter submitters_;
   std::string search_;
+  std::shared_ptr<const RunsElsewhere> elsewhere_;
 };
 
 Parameter NamespaceParameter();

@@ -58,6 +58,16 @@ void NoteUnknownKinds(const Snapshot& snapshot, Names asked, std::vector<std::st
   NoteUnknown("run of kind", asked, {kinds.begin(), kinds.end()}, false, errors);
 }
 
+void NoteUnknownSubmitters(const Snapshot& snapshot, const Names& asked, std::vector<std::string>& errors) {
+  std::set<std::string_view> names;
+  snapshot.ForEachRun([&](const RunPtr& run) {
+    if (!run->submitter.empty()) names.insert(run->submitter);
+    return true;
+  });
+  if (names.empty()) errors.emplace_back("no run here has a label or an annotation that names its submitter");
+  NoteUnknown("submitter", asked, {names.begin(), names.end()}, false, errors);
+}
+
 // Nomad's namespaces are not listed, and a recording need not have Kubernetes'.
 void NoteUnknownNamespace(const Cluster& cluster, const Snapshot& snapshot, const std::string& asked,
                           std::vector<std::string>& errors) {
@@ -102,6 +112,8 @@ std::vector<std::string> ErrorsOfRunList(const Cluster& cluster, const Snapshot&
   if (const std::string ns = NamespaceOf(cluster, scope); !ns.empty())
     NoteUnknownNamespace(cluster, snapshot, ns, errors);
   if (arguments.Has("queue")) NoteUnknownQueues(snapshot, arguments.GetAll("queue"), errors);
+  if (arguments.Has("submitter") || arguments.GetBoolean("mine"))
+    NoteUnknownSubmitters(snapshot, arguments.GetAll("submitter"), errors);
   if (arguments.Has("node")) NoteUnknownNodes(snapshot, arguments.GetAll("node"), errors);
   if (arguments.Has("kind")) NoteUnknownKinds(snapshot, arguments.GetAll("kind"), errors);
   return errors;

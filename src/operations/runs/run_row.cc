@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "base/text/safe_text.h"
+#include "base/text/strings.h"
 #include "inventory/gpus.h"
 #include "inventory/pod_health.h"
+#include "model/likeness.h"
 #include "operations/reply.h"
 #include "operations/runs/openrl_fields.h"
 #include "rights/redaction.h"
@@ -35,6 +38,16 @@ void WritePods(JsonWriter& json, const RunRow& row) {
 
 }  // namespace
 
+void RunRow::AddTellingLine(const Verdict& verdict, const Visibility& visibility) {
+  constexpr std::size_t kMostColumns = 160;
+  const Evidence* telling = TellingLineOf(verdict);
+  if (telling == nullptr || !visibility.SeesLogs(run->system, run->ns)) return;
+  const std::string line = telling->text.ToString();
+  if (telling->role == Evidence::kError) error = line;
+  if (!NeedsItsLine(cause) || Contains(summary, line)) return;
+  summary += fmt::format("{} {}", error.empty() ? "; last line:" : ":", FitToWidth(line, kMostColumns));
+}
+
 RunRow RowMaker::Make(const RunPtr& run, Detail detail) {
   const Verdict verdict = diagnoser_.VerdictOn(*run);
   RunRow row{.run = run,
@@ -42,6 +55,7 @@ RunRow RowMaker::Make(const RunPtr& run, Detail detail) {
              .cause = verdict.cause,
              .summary = Redact(verdict.reason, *run, visibility_).ToString(),
              .cluster_queue = diagnoser_.ClusterQueueOf(*run)};
+  row.AddTellingLine(verdict, visibility_);
   for (const WorkloadPtr& workload : run->workloads) {
     if (const auto index =
             visibility_.SeesClusterQueues() ? diagnoser_.queue_order().PositionOf(*workload) : std::nullopt)
@@ -62,6 +76,7 @@ void WriteCommonRunFields(JsonWriter& json, const RunRow& row, const RunFacts& f
   json.Field("run_id", run.id).Field("uid", run.uid).Field("namespace", run.ns).Field("kind", run.kind);
   json.Field("name", facts.title).Field("lifecycle", LifecycleName(run.lifecycle)).Field("final", run.final);
   json.FieldOrNull("cause", CauseCode(row.cause)).Field("summary", row.summary);
+  json.FieldOrNull("error", row.error).FieldOrNull("submitter", run.submitter);
   if (facts.openrl) {
     json.Field("created_at", facts.exact_created_at).Field("completed_at", facts.exact_completed_at);
   } else {

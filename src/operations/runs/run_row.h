@@ -20,10 +20,14 @@ struct RunRow {
   Detail detail = Detail::kRow;
   Cause cause = Cause::kNone;
   std::string summary;
+  std::string error;
   Text cluster_queue;
   std::optional<std::size_t> position;  // From 1.
   std::vector<std::string> problems;    // With pods: one for each.
   std::vector<SharedGpus> shared_gpus;
+
+  // Sets `error` from the telling line of `verdict`, and adds that line to a summary that says little without it.
+  void AddTellingLine(const Verdict& verdict, const Visibility& visibility);
 };
 
 // Makes the rows of one reply, redacted for the snapshot's visibility. Must not outlive its snapshot.

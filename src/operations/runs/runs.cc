@@ -77,7 +77,7 @@ Result<RunPage> SortedPage(const Snapshot& snapshot, RowMaker& maker, const RunF
 }
 
 Result<Reply> ListRuns(Services& services, const Request& request) {
-  const Result<RunFilter> filter = RunFilter::From(request.arguments, services.cluster);
+  const Result<RunFilter> filter = RunFilter::From(request, services.cluster);
   RETURN_IF_ERROR(filter);
   filter->Read(services.cluster, request.stop);
   const Snapshot snapshot = services.cluster.TakeSnapshot(request.visibility);
@@ -132,7 +132,7 @@ const Operation& RunsOperation() {
           "total": {"type": "integer", "description": "With sort: the runs on all pages."},
           "next_cursor": {"type": ["string", "null"]}}})json",
       .handler = ListRuns,
-      .shows = Shows::kRuns,
+      .shows = Shows::kRunsAndLogs,
   };
   return kOperation;
 }

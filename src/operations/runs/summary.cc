@@ -29,7 +29,7 @@ void WriteNodeCounts(JsonWriter& json, const Snapshot& snapshot) {
 }
 
 Result<Reply> GetSummary(Services& services, const Request& request) {
-  const Result<RunFilter> filter = RunFilter::From(request.arguments, services.cluster);
+  const Result<RunFilter> filter = RunFilter::From(request, services.cluster);
   RETURN_IF_ERROR(filter);
   filter->Read(services.cluster, request.stop);
   ReadGpus(services.cluster, request.stop);
@@ -107,7 +107,7 @@ const Operation& SummaryOperation() {
           "nodes": {"type": ["object", "null"], "required": ["total", "ready", "cordoned"], "properties": {
             "total": {"type": "integer"}, "ready": {"type": "integer"}, "cordoned": {"type": "integer"}}}}})json",
       .handler = GetSummary,
-      .shows = Shows::kRuns,
+      .shows = Shows::kRunsAndLogs,
   };
   return kOperation;
 }

@@ -7,12 +7,21 @@ namespace {
 
 void WriteReference(JsonWriter& json, const Reference& reference) {
   json.BeginObject().Field("kind", reference.kind).FieldOrNull("namespace", reference.ns).Field("name", reference.name);
-  json.FieldOrNull("run_id", reference.run_id).EndObject();
+  json.FieldOrNull("run_id", reference.run_id);
+  if (reference.is_missing) json.Field("missing", true);
+  json.EndObject();
+}
+
+// Restricted words that redaction has left in are the caller's to see, and so is what they name.
+std::optional<Phrase> WordsWithin(const Phrase::Span& span) {
+  const auto* restricted = span.As<Restricted>();
+  return restricted != nullptr && restricted->words != nullptr ? std::optional(*restricted->words) : std::nullopt;
 }
 
 void WriteParts(JsonWriter& json, const Phrase& phrase) {
+  const Phrase opened = phrase.Map(WordsWithin);
   json.BeginArray();
-  for (const Phrase::Span& span : phrase.spans()) {
+  for (const Phrase::Span& span : opened.spans()) {
     json.BeginObject().Field("text", span.text);
     if (const auto* reference = span.As<Reference>()) WriteReference(json.Key("reference"), *reference);
     if (const auto* age = span.As<Age>()) WriteUnixTime(json, "time", age->of);
@@ -31,6 +40,19 @@ void WriteEvidence(JsonWriter& json, const Evidence& evidence) {
 
 }  // namespace
 
+void WriteProgress(JsonWriter& json, const std::optional<Progress>& progress) {
+  if (json.Key("progress"); !progress) {
+    json.Null();
+    return;
+  }
+  json.BeginObject().Field("step", progress->step).Field("total", progress->total);
+  json.Field("unit", kProgressUnits[static_cast<std::size_t>(progress->unit)]);
+  json.Field("steps_per_second", progress->steps_per_second);
+  WriteUnixTime(json, "last_step_at", progress->last_step_at);
+  WriteUnixTime(json, "expected_end", progress->expected_end);
+  json.EndObject();
+}
+
 void WriteVerdictFields(JsonWriter& json, const RedactedVerdict& redacted) {
   const Verdict& verdict = *redacted;
   json.FieldOrNull("cause", CauseCode(verdict.cause)).Field("summary", verdict.summary.ToString());
@@ -41,6 +63,7 @@ void WriteVerdictFields(JsonWriter& json, const RedactedVerdict& redacted) {
   } else {
     json.Null();
   }
+  WriteProgress(json, verdict.progress);
   json.ArrayField("victims", verdict.victims).Key("evidence").BeginArray();
   for (const Evidence& evidence : verdict.evidence) WriteEvidence(json, evidence);
   json.EndArray().Key("next_steps").BeginArray();
@@ -49,7 +72,8 @@ void WriteVerdictFields(JsonWriter& json, const RedactedVerdict& redacted) {
   for (const Step& step : verdict.next_steps) {
     json.BeginObject().Field("kind", step.program == Step::Program::kNone ? "advice" : "command");
     json.FieldOrNull("program", kStepPrograms[static_cast<std::size_t>(step.program)]);
-    json.Field("text", step.text.ToString()).EndObject();
+    WriteParts(json.Field("text", step.text.ToString()).Key("parts"), step.text);
+    json.EndObject();
   }
   json.EndArray();
 }

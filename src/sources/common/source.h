@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/batch.h"
+#include "model/lookup.h"
 
 namespace runlens {
 
@@ -25,6 +26,8 @@ struct SourceRequest {
   std::string fallback_ns;
   bool consistent = false;  // Never an older state from a cache: for verdicts that CI acts on.
   std::stop_token stop;
+  // Read only: the kinds that later reads may need, in any namespace. A source may ask for them now, and reports none.
+  std::vector<Kind> likely_next;
 
   // All of these can be called from several threads at once.
   std::function<void(Batch)> on_batch;
@@ -53,6 +56,9 @@ class Source {
   // What to add to this machine's time to get that of the system's server. Nothing until that has answered.
   // The times in a source's coverage are this machine's.
   virtual std::optional<Duration> ClockOffset() const { return std::nullopt; }
+
+  // What it does not list: see Lookup. Nothing is no error.
+  virtual Result<std::vector<LookedUp>> LookUp(const Lookup& /*lookup*/, const std::stop_token& /*stop*/) { return {}; }
 
   // Reports each collection of the needed kinds once.
   virtual void Read(const SourceRequest& request) = 0;

@@ -6,6 +6,7 @@
 #include "model/namespace.h"
 #include "model/node.h"
 #include "model/owner.h"
+#include "model/priority_class.h"
 #include "model/volume_claim.h"
 #include "schema/common_fields.h"
 #include "sources/decode/identity.h"
@@ -23,8 +24,8 @@ struct EventDraft : Event {
 };
 
 bool FinishEvent(EventDraft& event, Reading& reading) {
-  // A file can also hold the one Normal event that proves a probe's kill.
-  if (event.type != "Warning" && !(event.reason == "Killing" && Contains(event.message, " probe"))) return false;
+  // The one Normal event that proves a probe's kill counts as one.
+  event.is_warning = event.type == "Warning" || (event.reason == "Killing" && Contains(event.message, " probe"));
   if (event.subject_uid.empty()) event.subject_uid = MadeUpUid(event.subject_kind, event.ns, event.subject_name);
   event.container = reading.texts.Intern(Before(After(event.field_path, "{"), "}"));
   event.count = std::max({1, event.count, event.series_count});
@@ -90,6 +91,25 @@ ObjectSchema DisruptionBudgetSchema() {
   return SchemaOf<Budget>(Fields<Budget>(Metadata(), Nest("spec", 2, spec), Nest("status", 3, status)));
 }
 
-ObjectSchema BareOwnerSchema() { return SchemaOf<Owner>(Fields<Owner>(Metadata())); }
+ObjectSchema PriorityClassSchema() {
+  return SchemaOf<PriorityClass>(Fields<PriorityClass>(Metadata(), Read<&PriorityClass::value>("value", 2),
+                                                       Read<&PriorityClass::is_default>("globalDefault", 3),
+                                                       Read<&PriorityClass::preemption_policy>("preemptionPolicy", 5)));
+}
+
+ObjectSchema WorkloadPriorityClassSchema() {
+  return SchemaOf<WorkloadPriorityClass>(
+      Fields<WorkloadPriorityClass>(Metadata(), Read<&WorkloadPriorityClass::value>("value")));
+}
+
+// The names that most operators give to the same things.
+ObjectSchema UnknownKindSchema() {
+  const auto status = Fields<Owner>(Conditions(), Read<&Owner::phase>("phase"), Read<&Owner::phase>("state"),
+                                    Read<&Owner::reason>("reason"), Read<&Owner::message>("message"),
+                                    Read<&Owner::message>("errorMessage"), Read<&Owner::message>("error"));
+  ObjectSchema schema = SchemaOf<Owner>(Fields<Owner>(Metadata(), Nest("status", status)));
+  schema.is_a_guess = true;
+  return schema;
+}
 
 }  // namespace runlens

@@ -15,7 +15,7 @@ Text MadeUpUid(std::string_view api_kind, std::string_view ns, std::string_view 
 bool IsMadeUpUid(std::string_view uid) { return uid.starts_with(kMadeUp); }
 
 void CompleteIdentity(const ResourceType& type, Object& object) {
-  if (!type.namespaced) {
+  if (!type.namespaced && type.fixed_ns.empty()) {
     object.ns = {};
   } else if (object.ns.empty()) {
     object.ns = "default";

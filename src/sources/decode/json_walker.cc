@@ -87,6 +87,8 @@ std::string_view ReadValue(const Field& field, json::value& json, FieldValue val
       return {};
     case Shape::kInteger:
       if (const std::optional<std::int64_t> number = WholeNumber(json)) {
+        if (*number < 0 && reading.refuses_negatives && field.name != "priority" && field.name != "tolerationSeconds")
+          return "zero or more";
         value.number = *number;
         break;
       }
@@ -101,6 +103,8 @@ std::string_view ReadValue(const Field& field, json::value& json, FieldValue val
       if (type == json::json_type::object || type == json::json_type::array) return "text";
       // Custom resources have bare numbers for quantities, and hand-written YAML for labels.
       value.text = type == json::json_type::string ? Checked(json.get_string()) : Token(json);
+      if (reading.refuses_negatives && field.shape == Shape::kQuantity && value.text.starts_with('-'))
+        return "zero or more";
       if (field.note == Field::Note::kFreeText) value.text = reading.Masked(value.text);
       break;
   }
@@ -117,16 +121,29 @@ std::string_view ReadValue(const Field& field, json::value& json, FieldValue val
 
 void ReadMessage(const Message& message, json::object object, void* target, Reading& reading) {
   ForEachField(message, object, [&](const Field& field, json::value& member) {
+    const bool was_sound = reading.problem.empty();
+    std::size_t index = 0;
     const bool fits = ForEachValue(field, member, [&](json::value& value, std::string_view key) {
       if (field.arity != Field::Arity::kOne && !reading.AdmitEntry(field.name)) return;
+      const bool is_first_fault = reading.problem.empty();
       const std::string_view wanted = ReadValue(field, value, {.key = key}, target, reading);
       if (!wanted.empty()) reading.Complain(key.empty() ? field.name : key, fmt::format("is not {}", wanted));
+      if (is_first_fault && !reading.problem.empty() && field.arity != Field::Arity::kOne)
+        reading.problem_path.push_back(field.arity == Field::Arity::kMap ? std::string(key) : std::to_string(index));
+      ++index;
     });
     if (!fits) reading.Complain(field.name, field.arity == Field::Arity::kList ? "is not a list" : "is not an object");
+    if (was_sound && !reading.problem.empty()) reading.problem_path.emplace_back(field.name);
   });
 }
 
 void CopyMessage(const Message& message, json::object object, JsonWriter& out);
+
+// Only an object of an unknown kind gets this far with a field of another shape.
+bool HasShapeOf(const Field& field, json::value& value) {
+  const json::json_type type = Checked(value.type());
+  return type != json::json_type::array && (type == json::json_type::object) == (field.shape == Shape::kMessage);
+}
 
 void CopyValue(const Field& field, json::value& value, JsonWriter& out) {
   if (field.shape == Shape::kMessage) {
@@ -139,16 +156,20 @@ void CopyValue(const Field& field, json::value& value, JsonWriter& out) {
   } else {
     const bool quoted = Checked(value.type()) == json::json_type::string;
     const std::string_view text = quoted ? Checked(value.get_string()) : Token(value);
-    out.Value(field.note == Field::Note::kFreeText ? MaskSecrets(text) : text);
+    const auto trim = field.note == Field::Note::kFreeText ? MaskSecrets : field.trim;
+    out.Value(trim == nullptr ? std::string(text) : trim(text));
   }
 }
 
 void CopyMessage(const Message& message, json::object object, JsonWriter& out) {
   ForEachField(message, object, [&](const Field& field, json::value& member) {
+    const bool is_one = field.arity == Field::Arity::kOne;
+    if (is_one && !HasShapeOf(field, member)) return;
     out.Key(field.name);
     if (field.arity == Field::Arity::kList) out.BeginArray();
     if (field.arity == Field::Arity::kMap) out.BeginObject();
     ForEachValue(field, member, [&](json::value& value, std::string_view key) {
+      if (!is_one && !HasShapeOf(field, value)) return;
       if (field.arity == Field::Arity::kMap) out.Key(key);
       CopyValue(field, value, out);
     });

@@ -39,8 +39,8 @@ std::string Describe(const ResourceType& type, const Object& object) {
 
 std::string_view Heading::group() const { return GroupOfApiVersion(api_version); }
 
-ResourceType BareOwnerType(std::string_view group, std::string_view api_kind) {
-  static const ObjectSchema kSchema = BareOwnerSchema();
+ResourceType UnknownType(std::string_view group, std::string_view api_kind) {
+  static const ObjectSchema kSchema = UnknownKindSchema();
   return {.group = group, .api_kind = api_kind, .kind = Kind::kOwner, .namespaced = true, .schema = &kSchema};
 }
 
@@ -99,7 +99,8 @@ Result<Heading> ObjectDecoder::ReadJsonHeading(std::string_view member) {
 
 Result<ObjectPtr> ObjectDecoder::DecodeJson(const ResourceType& type, std::string_view member) {
   Draft& draft = DraftFor(type);
-  json_.Walk(*type.schema->fields, draft.Reset(), reading_, member);
+  const bool is_json = json_.Walk(*type.schema->fields, draft.Reset(), reading_, member);
+  if (is_json && type.schema->is_a_guess) reading_.problem.clear();
   return Finish(type, draft);
 }
 

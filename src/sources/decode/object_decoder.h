@@ -30,7 +30,7 @@ struct Heading {
 };
 
 // Turns one object after another into the model, sharing the text and pod specs that they repeat.
-// An object that is not kept, such as a Normal event, is null. An odd one is an error that names it.
+// An object that is not kept, is null. An odd one is an error that names it.
 // Not thread-safe.
 class ObjectDecoder {
  public:
@@ -48,6 +48,7 @@ class ObjectDecoder {
 
   // Of the object that was decoded last, even an odd one.
   const std::string& resource_version() const { return reading_.resource_version; }
+  const std::vector<std::string>& problem_path() const { return reading_.problem_path; }
   // The newest time that records something past, in all objects so far, kept or not.
   Time newest_time() const { return reading_.newest; }
 
@@ -60,7 +61,8 @@ class ObjectDecoder {
   std::vector<std::pair<const ObjectSchema*, std::unique_ptr<Draft>>> drafts_;
 };
 
-// A kind that has no schema, read as an Owner with metadata only. The result refers to its arguments.
-ResourceType BareOwnerType(std::string_view group, std::string_view api_kind);
+// A kind that has no schema, read as an Owner with its metadata and the usual fields of a status.
+// The result refers to its arguments.
+ResourceType UnknownType(std::string_view group, std::string_view api_kind);
 
 }  // namespace runlens

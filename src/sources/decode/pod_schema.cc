@@ -55,7 +55,7 @@ Table<State> StateFields() {
 auto Grants(std::string_view name, std::uint32_t number) {
   const auto store = [](PodDraft& pod, const FieldValue& value, Reading& reading) {
     const Amount amount = ReadAmount(value.key, value.text, reading);
-    pod.grants.push_back({pod.statuses.size() - 1, reading.texts.Intern(value.key), amount});
+    pod.grants.push_back({pod.statuses.size() - 1, reading.InternInOrder(value.key), amount});
   };
   return Call(name, number, Field::Shape::kQuantity, store).Map();
 }

@@ -48,6 +48,8 @@ Time ReadTime(std::string_view bytes) {
 void ReadMessage(const Message& message, std::string_view bytes, void* target, Reading& reading);
 
 void ReadBytes(const Field& field, std::string_view bytes, void* target, Reading& reading) {
+  // Protobuf has each unset text, where JSON leaves it out.
+  if (bytes.empty() && field.arity == Field::Arity::kOne && field.shape == Shape::kText) return;
   FieldValue value{.text = bytes};
   if (field.arity == Field::Arity::kMap) {
     std::tie(value.key, value.text) = ReadPair(bytes);

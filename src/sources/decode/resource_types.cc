@@ -3,6 +3,7 @@
 #include <forward_list>
 
 #include "kinds/run_kind.h"
+#include "kinds/training_runtime.h"
 #include "sources/decode/schemas.h"
 
 namespace runlens {
@@ -15,7 +16,9 @@ class Catalog {
   Catalog() {
     AddBuiltIn();
     AddKueue();
+    AddGangSchedulers();
     AddRunKinds(false);
+    AddPodPolicies();
     Add({"openrl.io", {"v1alpha1"}}, "Workload", "workloads", OpenRlWorkloadSchema());
   }
 
@@ -53,6 +56,8 @@ class Catalog {
     AddRunKinds(true);
     Add({"policy", {"v1"}, true, true}, "PodDisruptionBudget", "poddisruptionbudgets", DisruptionBudgetSchema(),
         Kind::kDisruptionBudget);
+    Add({"scheduling.k8s.io", {"v1"}, true, true}, "PriorityClass", "priorityclasses", PriorityClassSchema(),
+        Kind::kPriorityClass, Scope::kCluster);
     const Group devices{"resource.k8s.io", {"v1", "v1beta2", "v1beta1"}, false, true};
     Add(devices, "ResourceSlice", "resourceslices", DeviceSliceSchema(), Kind::kDeviceSlice, Scope::kCluster);
     Add(devices, "ResourceClaim", "resourceclaims", DeviceClaimSchema(), Kind::kDeviceClaim);
@@ -67,9 +72,42 @@ class Catalog {
     Add(kueue, "LocalQueue", "localqueues", LocalQueueSchema(), Kind::kLocalQueue);
     Add(kueue, "ResourceFlavor", "resourceflavors", ResourceFlavorSchema(), Kind::kResourceFlavor, Scope::kCluster);
     Add(kueue, "AdmissionCheck", "admissionchecks", AdmissionCheckSchema(), Kind::kAdmissionCheck, Scope::kCluster);
+    Add(kueue, "WorkloadPriorityClass", "workloadpriorityclasses", WorkloadPriorityClassSchema(),
+        Kind::kWorkloadPriorityClass, Scope::kCluster);
     const Group once_alpha{kueue.name, {"v1beta2", "v1beta1", "v1alpha1"}};
     Add(once_alpha, "Cohort", "cohorts", CohortSchema(), Kind::kCohort, Scope::kCluster);
     Add(once_alpha, "Topology", "topologies", TopologySchema(), Kind::kTopology, Scope::kCluster);
+    Add(kueue, "MultiKueueConfig", "multikueueconfigs", MultiKueueConfigSchema(), Kind::kMultiKueueConfig,
+        Scope::kCluster);
+    Add(kueue, "MultiKueueCluster", "multikueueclusters", MultiKueueClusterSchema(), Kind::kMultiKueueCluster,
+        Scope::kCluster);
+    // Anyone could make a ConfigMap of that name in a namespace of their own.
+    static const std::string kOnlyKueues = fmt::format("metadata.name={}", kKueueConfigName);
+    Add({"", {"v1"}, true}, "ConfigMap", "configmaps", KueueConfigSchema(), Kind::kKueueConfig, Scope::kCluster);
+    types.back().field_selector = kOnlyKueues;
+    types.back().fixed_ns = "kueue-system";
+  }
+
+  void AddGangSchedulers() {
+    const Group volcano{"scheduling.volcano.sh", {"v1beta1"}};
+    Add(volcano, "PodGroup", "podgroups", VolcanoGangSchema(), Kind::kGang);
+    Add(volcano, "Queue", "queues", VolcanoQueueSchema(), Kind::kGangQueue, Scope::kCluster);
+    Add({"scheduling.run.ai", {"v2alpha2"}}, "PodGroup", "podgroups", KaiGangSchema(), Kind::kGang);
+    Add({"scheduling.run.ai", {"v2"}}, "Queue", "queues", KaiQueueSchema(), Kind::kGangQueue, Scope::kCluster);
+    Add({"scheduling.x-k8s.io", {"v1alpha1"}}, "PodGroup", "podgroups", OtherGangSchema(), Kind::kGang);
+    Add({"scheduling.k8s.io", {"v1beta1", "v1alpha2"}}, "PodGroup", "podgroups", OtherGangSchema(), Kind::kGang);
+  }
+
+  void AddPodPolicies() {
+    const Group core{"", {"v1"}, true};
+    Add(core, "LimitRange", "limitranges", LimitRangeSchema(), Kind::kLimitRange);
+    Add(core, "ResourceQuota", "resourcequotas", NamespaceQuotaSchema(), Kind::kResourceQuota);
+    Add({"node.k8s.io", {"v1"}, true}, "RuntimeClass", "runtimeclasses", RuntimeClassSchema(), Kind::kRuntimeClass,
+        Scope::kCluster);
+    const Group trainer{"trainer.kubeflow.org", {"v1alpha1"}};
+    Add(trainer, "TrainingRuntime", "trainingruntimes", TrainingRuntimeSchema(), Kind::kTrainingRuntime);
+    Add(trainer, "ClusterTrainingRuntime", "clustertrainingruntimes", TrainingRuntimeSchema(), Kind::kTrainingRuntime,
+        Scope::kCluster);
   }
 
   void AddRunKinds(bool built_in) {

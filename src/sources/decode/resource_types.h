@@ -19,11 +19,13 @@ struct ResourceType {
   std::string_view plural;                 // "jobs"
   Kind kind;
   bool namespaced;
-  // In the core, batch, apps or policy group at v1: every server has it, so it needs no discovery.
+  // In the core, batch, apps, policy or scheduling group at v1: every server has it, so it needs no discovery.
   bool always_served;
   bool has_protobuf;
   std::string_view field_selector;  // "type=Warning" for events.
   const ObjectSchema* schema;
+  // For a kind that is read in one namespace only, whatever is asked about. It then counts as cluster-wide.
+  std::string_view fixed_ns;
 
   // "pods", "jobs.batch", "workloads.kueue.x-k8s.io"
   std::string Name() const;

@@ -16,6 +16,10 @@ ObjectSchema DeviceTaintRuleSchema();
 ObjectSchema DeviceClaimSchema();
 ObjectSchema DisruptionBudgetSchema();
 
+ObjectSchema LimitRangeSchema();
+ObjectSchema NamespaceQuotaSchema();
+ObjectSchema RuntimeClassSchema();
+
 ObjectSchema WorkloadSchema();
 
 ObjectSchema ClusterQueueSchema();
@@ -23,9 +27,20 @@ ObjectSchema LocalQueueSchema();
 ObjectSchema CohortSchema();
 ObjectSchema ResourceFlavorSchema();
 ObjectSchema AdmissionCheckSchema();
+ObjectSchema MultiKueueConfigSchema();
+ObjectSchema MultiKueueClusterSchema();
 ObjectSchema TopologySchema();
+inline constexpr std::string_view kKueueConfigName = "kueue-manager-config";
+ObjectSchema KueueConfigSchema();  // Keeps no other ConfigMap.
 
-ObjectSchema BareOwnerSchema();  // Metadata only.
+ObjectSchema PriorityClassSchema();
+ObjectSchema WorkloadPriorityClassSchema();
+ObjectSchema VolcanoGangSchema();
+ObjectSchema KaiGangSchema();
+ObjectSchema OtherGangSchema();
+ObjectSchema VolcanoQueueSchema();
+ObjectSchema KaiQueueSchema();
+ObjectSchema UnknownKindSchema();  // Metadata only.
 
 ObjectSchema OpenRlWorkloadSchema();
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/text/strings.h"
 #include "model/workload.h"
 #include "schema/common_fields.h"
 #include "schema/pod_spec_fields.h"
@@ -31,6 +32,7 @@ Table<WorkloadDraft> SpecFields() {
                                Nest<&Workload::priority_class>("priorityClassRef", NameFields()),
                                Read<&Workload::priority_class>("priorityClassName"),  // v1beta1
                                Read<&Workload::active>("active"),                     //
+                               Read<&Workload::max_execution_seconds>("maximumExecutionTimeSeconds"),
                                Nest<&WorkloadDraft::sets>("podSets", set));
 }
 
@@ -60,9 +62,19 @@ Table<Workload> WorkloadStatusFields() {
                           Nest<&Workload::reclaimable>("reclaimablePods", reclaimable),  //
                           Nest<&Workload::requests>("resourceRequests", requests),
                           Nest("schedulingStats", Fields<Workload>(Nest<&Workload::evictions>("evictions", eviction))),
-                          Nest("requeueState", requeue),  //
+                          Read<&Workload::past_execution_seconds>("accumulatedPastExecutionTimeSeconds"),
+                          Read<&Workload::past_execution_seconds>("accumulatedPastExexcutionTimeSeconds"),  // v1beta1
+                          Nest("requeueState", requeue),                                                    //
                           Nest<&Workload::unhealthy_nodes>("unhealthyNodes", NameFields()),
-                          Read<&Workload::worker_cluster>("clusterName"));
+                          Read<&Workload::worker_cluster>("clusterName"),
+                          Read<&Workload::nominated_workers>("nominatedClusterNames"));
+}
+
+// A release of Kueue that has no status.clusterName names the worker only in its check's message.
+std::string_view WorkerNamedBy(const CheckState& check) {
+  constexpr std::string_view kOpening = "The workload got reservation on \"";
+  const bool names_one = check.state == "Ready" && check.message.view().starts_with(kOpening);
+  return names_one ? Before(After(check.message, kOpening), "\"") : "";
 }
 
 bool FinishWorkload(WorkloadDraft& workload, Reading& reading) {
@@ -78,6 +90,9 @@ bool FinishWorkload(WorkloadDraft& workload, Reading& reading) {
                                  .required_topology = set.pod.required_topology});
   }
   for (PodSetAssignment& assignment : workload.assignments) default_name(assignment.name);
+  for (const CheckState& check : workload.checks) {
+    if (workload.worker_cluster.empty()) workload.worker_cluster = reading.texts.Intern(WorkerNamedBy(check));
+  }
   return true;
 }
 

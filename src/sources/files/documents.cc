@@ -7,7 +7,6 @@
 #include "base/io/kubectl_text.h"
 #include "base/io/metered_stream.h"
 #include "base/json/json_splitter.h"
-#include "base/text/quantity.h"
 #include "base/text/safe_text.h"
 #include "base/text/strings.h"
 #include "sources/files/how_to_save.h"
@@ -19,36 +18,17 @@ namespace {
 constexpr std::size_t kMaxUntypedBytes = std::size_t{1} << 30U;
 constexpr int kMaxListDepth = 4;
 
-Failure TableOutput() { return Fail(Code::kInvalid, "it is kubectl's text for people, not data; {}", kHowToSave); }
+Failure TableOutput() { return NoObjects("it is a table or describe output, not JSON or YAML; {}", kHowToSave); }
 
-// Holds one input to its limits.
-class InputMeter {
- public:
-  explicit InputMeter(const DocumentLimits& limits) : limits_(limits) {}
+void NoteChatter(std::string_view line, const DocumentVisitor& visitor) {
+  if (std::string error = KubectlErrorIn(line); !error.empty()) visitor.on_gap(std::move(error));
+}
 
-  Result<void> AddBytes(std::size_t bytes) {
-    bytes_ += bytes;
-    if (bytes_ > limits_.bytes) return Fail(Code::kInvalid, "it is larger than the limit of {}B", Size(limits_.bytes));
-    if (bytes_ - bytes_at_last_object_ <= limits_.bytes_between_objects) return {};
-    return Fail(Code::kInvalid, "it goes on for more than {}B without an object", Size(limits_.bytes_between_objects));
-  }
+bool IsWatchEventType(std::string_view type) {
+  return type == "ADDED" || type == "MODIFIED" || type == "DELETED" || type == "BOOKMARK" || type == "ERROR";
+}
 
-  Result<void> AddObject() {
-    bytes_at_last_object_ = bytes_;
-    if (++objects_ <= limits_.objects) return {};
-    return Fail(Code::kInvalid, "it has more than the limit of {} objects", limits_.objects);
-  }
-
- private:
-  static std::string Size(std::size_t bytes) { return FormatAmount("memory", static_cast<Amount>(bytes)); }
-
-  DocumentLimits limits_;
-  std::size_t bytes_ = 0;
-  std::size_t bytes_at_last_object_ = 0;
-  std::size_t objects_ = 0;
-};
-
-// One JSON document: a list, or a single object.
+// One JSON document: a list, a single object, or a watch event.
 class Document {
  public:
   Document(ObjectDecoder& decoder, const DocumentVisitor& visitor, InputMeter& meter, int depth)
@@ -65,6 +45,10 @@ class Document {
     }
   }
 
+  bool has_items() const { return items_ > 0; }
+  // Whether it was read to its end as one, even if Read then failed.
+  bool is_watch_event() const { return is_watch_event_; }
+
  private:
   Result<Heading> Load(std::string_view json) {
     decoder_->LoadJson(json);
@@ -74,6 +58,7 @@ class Document {
   Result<Heading> LoadMembers() { return Load(fmt::format("{{{}}}", members_)); }
 
   Result<void> AddMember(const JsonPart& part) {
+    if (part.key == "object") event_object_ = part.json;
     members_ += fmt::format("{}\"{}\":{}", members_.empty() ? "" : ",", part.key, part.json);
     if (members_.size() <= kMaxItemBytes) return {};
     return Fail(Code::kInvalid, "one object is larger than the limit of {} MiB", kMaxItemBytes >> 20U);
@@ -91,7 +76,7 @@ class Document {
       JsonSplitter splitter(*inner, "items", kMaxItemBytes);
       return Document(*decoder_, *visitor_, *meter_, depth_ + 1).Read(splitter);
     } else if (!item->api_kind.empty()) {
-      visitor_->on_object(*item);
+      visitor_->on_object(*item, /*is_deleted=*/false);
     } else if (list_.api_kind.empty() || list_.api_version.empty()) {
       return HoldUntilKindIsKnown(json);
     } else {
@@ -107,10 +92,8 @@ class Document {
   }
 
   void VisitAsItemOfList() {
-    constexpr std::string_view kList = "List";
-    const std::string& kind = list_.api_kind;
-    if (kind.size() > kList.size() && kind.ends_with(kList)) {
-      visitor_->on_object({.api_version = list_.api_version, .api_kind = kind.substr(0, kind.size() - kList.size())});
+    if (const std::string_view kind = ItemKindOf(list_); !kind.empty()) {
+      visitor_->on_object({.api_version = list_.api_version, .api_kind = std::string(kind)}, /*is_deleted=*/false);
     } else {
       ++kindless_;
     }
@@ -121,15 +104,30 @@ class Document {
     if (!heading) return Fail(Code::kInvalid, "not valid JSON");
     list_ = *heading;
     if (list_.api_kind == "Status" && !has_items) {
-      return Fail(Code::kInvalid, "it is an error from the API server, not objects: {}", list_.message);
+      return NoObjects("it is an error from the API server, not objects: {}", list_.message);
     }
     if (list_.api_kind == "Table") return TableOutput();
     if (has_items || list_.api_kind.ends_with("List")) return FinishList();
+    is_watch_event_ = list_.api_kind.empty() && IsWatchEventType(list_.event_type) && !event_object_.empty();
+    if (is_watch_event_) return FinishWatchEvent(list_.event_type);
     if (list_.api_kind.empty()) {
-      return Fail(Code::kInvalid, "it has no \"kind\", so it is no Kubernetes object or list; {}", kHowToSave);
+      return NoObjects("it has no \"kind\", so it is not a Kubernetes object or list; {}", kHowToSave);
     }
-    visitor_->on_object(list_);
-    visitor_->on_end(/*is_list=*/false);
+    visitor_->on_object(list_, /*is_deleted=*/false);
+    visitor_->on_end(nullptr);
+    return {};
+  }
+
+  Result<void> FinishWatchEvent(std::string_view type) {
+    if (type == "BOOKMARK") return {};
+    const Heading object = Load(event_object_).value_or(Heading{});
+    if (type == "ERROR") {
+      return NoObjects("the API server ended the watch with an error: {}", CutInMiddle(object.message, 500));
+    }
+    if (object.api_kind == "Table") return TableOutput();
+    if (object.api_kind.empty()) return NoObjects("a watch event holds no Kubernetes object");
+    visitor_->on_object(object, /*is_deleted=*/type == "DELETED");
+    visitor_->on_end(nullptr);
     return {};
   }
 
@@ -139,14 +137,14 @@ class Document {
       VisitAsItemOfList();
     }
     if (odd_ > 0 && odd_ == items_) {
-      return Fail(Code::kInvalid, "none of its items is a Kubernetes object; {}", kHowToSave);
+      return NoObjects("none of its items is a Kubernetes object; {}", kHowToSave);
     }
     if (kindless_ > 0 && kindless_ + odd_ == items_) {
-      return Fail(Code::kInvalid, "neither the list nor its items name a kind of object; {}", kHowToSave);
+      return NoObjects("neither the list nor its items name a kind of object; {}", kHowToSave);
     }
     if (kindless_ > 0) visitor_->on_gap(fmt::format("{} of the items have no kind", kindless_));
     if (!list_.continue_token.empty()) visitor_->on_gap("it is one page of a longer list");
-    visitor_->on_end(/*is_list=*/true);
+    visitor_->on_end(&list_);
     return {};
   }
 
@@ -155,6 +153,8 @@ class Document {
   InputMeter* meter_;
   int depth_;
   std::string members_;
+  std::string event_object_;
+  bool is_watch_event_ = false;
   Heading list_;
   std::size_t items_ = 0;
   std::size_t odd_ = 0;
@@ -163,32 +163,58 @@ class Document {
   std::size_t untyped_bytes_ = 0;
 };
 
-// Returns how many documents there were.
-Result<std::size_t> ReadJsonDocuments(ByteStream& json, ObjectDecoder& decoder, const DocumentVisitor& visitor,
-                                      InputMeter& meter, const std::function<void(std::string_view)>& on_chatter) {
-  JsonSplitter splitter(json, "items", kMaxItemBytes);
-  ChatterFilter chatter;
-  for (std::size_t documents = 0;;) {
-    const Result<char> next = splitter.Peek();
-    RETURN_IF_ERROR(next);
-    if (*next == '\0') return documents;
-    if (*next == '{' || *next == '[') {
-      RETURN_IF_ERROR(Document(decoder, visitor, meter, 0).Read(splitter));
-      chatter = {};
-      ++documents;
-      continue;
+// The documents of one text, and the lines between them.
+class DocumentSequence {
+ public:
+  DocumentSequence(ByteStream& json, ObjectDecoder& decoder, const DocumentVisitor& visitor, InputMeter& meter)
+      : splitter_(json, "items", kMaxItemBytes), decoder_(&decoder), visitor_(&visitor), meter_(&meter) {}
+
+  Result<void> ReadAll() {
+    while (true) {
+      const Result<char> next = splitter_.Peek();
+      RETURN_IF_ERROR(next);
+      if (*next == '\0') return {};
+      RETURN_IF_ERROR(*next == '{' || *next == '[' ? ReadDocument() : SkipLine());
     }
-    const Result<std::string> line = splitter.SkipLine();
+  }
+
+  std::size_t documents() const { return documents_; }
+  // After an error at the end of the text. An event that lacks a bracket swallows those that follow it.
+  bool FailedInLastWatchEvent() const { return is_in_watch_ && !Contains(splitter_.unfinished(), "\n{"); }
+
+ private:
+  Result<void> ReadDocument() {
+    Document document(*decoder_, *visitor_, *meter_, 0);
+    Result<void> read = document.Read(splitter_);
+    is_in_watch_ = document.is_watch_event() || (is_in_watch_ && !read && !document.has_items());
+    if (!read && (!document.is_watch_event() || documents_ == 0)) return read;
+    if (!read) visitor_->on_gap(read.error().message);
+    chatter_ = {};
+    ++documents_;
+    return {};
+  }
+
+  Result<void> SkipLine() {
+    const Result<std::string> line = splitter_.SkipLine();
     RETURN_IF_ERROR(line);
-    if (chatter.Drops(*line)) {
-      on_chatter(*line);
+    if (chatter_.Drops(*line)) {
+      NoteChatter(*line, *visitor_);
     } else if (line->starts_with("---")) {
-      chatter = {};
+      chatter_ = {};
     } else if (!line->starts_with('#')) {
       return Fail(Code::kInvalid, "not valid JSON: a document is followed by \"{}\"", CutAtCharacter(Trim(*line), 40));
     }
+    return {};
   }
-}
+
+  JsonSplitter splitter_;
+  ObjectDecoder* decoder_;
+  const DocumentVisitor* visitor_;
+  InputMeter* meter_;
+  ChatterFilter chatter_;
+  std::size_t documents_ = 0;
+  bool is_in_watch_ = false;
+};
 
 std::string_view FirstLineOfData(std::string_view text) {
   for (ChatterFilter chatter; !text.empty(); text = After(text, "\n")) {
@@ -206,30 +232,37 @@ bool IsProse(std::string_view line) {
 
 }  // namespace
 
-Result<void> ReadDocuments(std::unique_ptr<ByteStream> text, ObjectDecoder& decoder, const DocumentVisitor& visitor,
-                           const DocumentLimits& limits) {
+std::string_view ItemKindOf(const Heading& list) {
+  constexpr std::string_view kList = "List";
+  const std::string_view kind = list.api_kind;
+  return kind.ends_with(kList) ? kind.substr(0, kind.size() - kList.size()) : "";
+}
+
+Result<std::size_t> ReadDocuments(std::unique_ptr<ByteStream> text, ObjectDecoder& decoder,
+                                  const DocumentVisitor& visitor, InputMeter& meter) {
   constexpr std::size_t kHeadBytes = std::size_t{128} << 10U;
   Result<std::string> head = ReadAtLeast(*text, kHeadBytes);
   RETURN_IF_ERROR(head);
   const std::string_view first = FirstLineOfData(std::string_view(*head).substr(0, kHeadBytes));
   if (IsKubectlTable(first)) return TableOutput();
-  if (Contains(first, std::string_view("\0", 1))) return Fail(Code::kInvalid, "it is not text; {}", kHowToSave);
+  if (Contains(first, std::string_view("\0", 1))) return NoObjects("it is not text; {}", kHowToSave);
   if (IsProse(first)) return NeitherJsonNorYaml();
   const bool is_json = first.starts_with('{') || first.starts_with('[');
-  InputMeter meter(limits);
-  MeteredStream metered(Prepend(*std::move(head), std::move(text)),
-                        [&](std::size_t bytes) { return meter.AddBytes(bytes); });
-
-  std::string kubectl_error;
-  const auto on_chatter = [&](std::string_view line) {
-    if (std::string error = KubectlErrorIn(line); !error.empty()) visitor.on_gap(kubectl_error = std::move(error));
-  };
-  const std::unique_ptr<ByteStream> converted = is_json ? nullptr : YamlAsJson(metered, on_chatter);
-  const Result<std::size_t> documents =
-      ReadJsonDocuments(is_json ? metered : *converted, decoder, visitor, meter, on_chatter);
-  RETURN_IF_ERROR(documents);
-  if (*documents > 0) return {};
-  return Fail(Code::kInvalid, "it holds no data; {}", kubectl_error.empty() ? kHowToSave : kubectl_error);
+  bool has_ended = false;
+  meter.StartText();
+  MeteredStream metered(Prepend(*std::move(head), std::move(text)), [&](std::size_t bytes) {
+    has_ended = bytes == 0;
+    return meter.AddBytes(bytes);
+  });
+  const std::unique_ptr<ByteStream> converted =
+      is_json ? nullptr : YamlAsJson(metered, [&](std::string_view line) { NoteChatter(line, visitor); });
+  DocumentSequence sequence(is_json ? metered : *converted, decoder, visitor, meter);
+  if (const Result<void> read = sequence.ReadAll(); !read) {
+    // A watch never ends by itself, and Ctrl-C can stop it anywhere.
+    if (!has_ended || !sequence.FailedInLastWatchEvent()) return Failure(read.error());
+    visitor.on_gap("the last watch event is cut short, and was left out");
+  }
+  return sequence.documents();
 }
 
 }  // namespace runlens

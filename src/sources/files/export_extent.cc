@@ -9,6 +9,7 @@
 namespace runlens {
 
 void ExportExtent::Add(const Object& object) {
+  if (object.kind == Kind::kKueueConfig) return;
   if (!object.ns.empty() && document_.namespaces.size() < 2) document_.namespaces.insert(object.ns);
   document_.has_pods |= object.kind == Kind::kPod;
   document_.has_nodes |= object.kind == Kind::kNode;

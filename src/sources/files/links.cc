@@ -62,7 +62,7 @@ void MatchMadeUpUids(const std::vector<RecordedObject>& objects, const std::vect
   }
 }
 
-void AdoptOwners(std::vector<RecordedObject>& objects, std::vector<RecordedObject> strangers) {
+void AdoptOwners(std::vector<RecordedObject>& objects, std::vector<RecordedObject>& strangers) {
   std::unordered_map<std::string_view, RecordedObject*> by_uid;
   for (RecordedObject& stranger : strangers) {
     if (!IsSchedule(ApiKind(*stranger.object))) by_uid[stranger.object->uid] = &stranger;
@@ -74,6 +74,7 @@ void AdoptOwners(std::vector<RecordedObject>& objects, std::vector<RecordedObjec
     if (!is_in_run || object.owner() == nullptr) continue;
     if (const auto found = by_uid.extract(object.owner()->uid)) objects.push_back(std::move(*found.mapped()));
   }
+  std::erase_if(strangers, [](const RecordedObject& stranger) { return stranger.object == nullptr; });
 }
 
 void AddImpliedReplicaSets(std::vector<RecordedObject>& objects) {

@@ -11,7 +11,7 @@ namespace runlens {
 // Joins by kind and name where an object, or a reference to it, came without a UID.
 void MatchMadeUpUids(const std::vector<RecordedObject>& objects, const std::vector<RecordedObject>& strangers);
 // Moves over those `strangers`, objects of unknown kinds, that own a pod, an owner or a Workload.
-void AdoptOwners(std::vector<RecordedObject>& objects, std::vector<RecordedObject> strangers);
+void AdoptOwners(std::vector<RecordedObject>& objects, std::vector<RecordedObject>& strangers);
 // Adds each ReplicaSet that pods name and whose Deployment is there.
 void AddImpliedReplicaSets(std::vector<RecordedObject>& objects);
 

@@ -13,7 +13,6 @@ namespace {
 
 using State = Coverage::State;
 
-constexpr std::string_view kFormat = "runlens-snapshot";
 constexpr std::int64_t kVersion = 1;
 
 // The first row that fits is written. A snapshot never changes, so what was stale counts as unread.
@@ -68,17 +67,15 @@ std::string FormatManifest(const Manifest& manifest) {
   std::vector<std::string> lines;
   lines.reserve(manifest.coverage.size());
   for (const Coverage& coverage : manifest.coverage) lines.push_back(FormatCoverage(coverage));
-  return fmt::format("{{\"format\":\"{}\",\"version\":{},\"recorded_at\":\"{}\",\"coverage\":[\n{}\n]}}\n", kFormat,
-                     kVersion, FormatRfc3339(manifest.recorded_at, 6), Join(lines, ",\n"));
+  return fmt::format("{{\"format\":\"{}\",\"version\":{},\"recorded_at\":\"{}\",\"coverage\":[\n{}\n]}}\n",
+                     kManifestFormat, kVersion, FormatRfc3339(manifest.recorded_at, 6), Join(lines, ",\n"));
 }
 
 Result<Manifest> ParseManifest(std::string_view text) {
   const Result<Json> json = Json::Parse(text);
   RETURN_IF_ERROR(json);
   const std::int64_t version = (*json)["version"].integer();
-  if ((*json)["format"].string() != kFormat || version < 1) {
-    return Fail(Code::kInvalid, "it is not the manifest of a runlens snapshot");
-  }
+  if ((*json)["format"].string() != kManifestFormat || version < 1) return NotAManifest();
   if (version > kVersion) {
     return Fail(Code::kInvalid, "the snapshot has format version {}, and this runlens reads up to {}: upgrade runlens",
                 version, kVersion);

@@ -1,18 +1,11 @@
 #include "sources/files/recorder.h"
 
 #include <algorithm>
-#include <cctype>
-#include <filesystem>
 #include <iterator>
-#include <tuple>
 #include <utility>
 
-#include "base/io/files.h"
-#include "base/text/safe_text.h"
-#include "base/text/strings.h"
 #include "base/text/wording.h"
-#include "sources/files/demo.h"
-#include "sources/files/documents.h"
+#include "model/event.h"
 #include "sources/files/how_to_save.h"
 #include "sources/files/links.h"
 
@@ -21,130 +14,102 @@ namespace {
 
 using State = Coverage::State;
 
-constexpr std::size_t kMostSkippedLines = 1000;
-
-// Hand-written objects can lack their apiVersion.
-const ResourceType* TypeOf(const Heading& heading) {
-  if (!heading.api_version.empty()) return FindResourceType(heading.group(), heading.api_kind);
-  const auto found = std::ranges::find(ResourceTypes(), heading.api_kind, &ResourceType::api_kind);
-  return found == ResourceTypes().end() ? nullptr : &*found;
-}
-
-// Unlike the kind of some other operator, such a one is a slip that must not pass in silence.
-bool IsMisspelled(std::string_view api_kind) {
-  const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) != 0; };
-  return !std::ranges::all_of(api_kind, is_plain) ||
-         std::ranges::any_of(ResourceTypes(), [&](const ResourceType& type) {
-           return type.api_kind != api_kind && EqualsIgnoringCase(type.api_kind, api_kind);
-         });
-}
-
-// Also sorts them.
-void KeepLastOfEach(std::vector<RecordedObject>& objects) {
-  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, RecordedObject*> last;
-  for (RecordedObject& recorded : objects) {
-    last[{recorded.resource, recorded.object->ns, recorded.object->name}] = &recorded;
-  }
-  std::vector<RecordedObject> kept;
-  kept.reserve(last.size());
-  for (const auto& [identity, recorded] : last) kept.push_back(std::move(*recorded));
-  objects = std::move(kept);
-}
-
-// Drops repeats whenever the list has doubled, so that a long record of a watch takes the memory of its last state.
-void Gather(std::vector<RecordedObject>& objects, RecordedObject recorded) {
-  constexpr std::size_t kFewObjects = 50'000;
-  if (objects.size() == objects.capacity() && objects.size() >= kFewObjects) {
-    KeepLastOfEach(objects);
-    objects.reserve(2 * objects.size());
-  }
-  objects.push_back(std::move(recorded));
-}
+constexpr std::size_t kMostGaps = 1000;
 
 void MoveAll(std::vector<RecordedObject> from, std::vector<RecordedObject>& to) {
   if (to.empty()) return to.swap(from);
   std::ranges::move(from, std::back_inserter(to));
 }
 
-Result<void> RecordFile(Recorder& recorder, const std::string& path, bool is_described) {
-  Result<std::unique_ptr<ByteStream>> text = OpenTextFile(path);
-  const auto add = is_described ? &Recorder::AddDescribed : &Recorder::AddFile;
-  const Result<void> added = text ? (recorder.*add)(InputNames({path}), *std::move(text)) : Failure(text.error());
-  if (!added) return Fail(Code::kInvalid, "read {}: {}", InputNames({path}), added.error().message);
-  return {};
+// Normal events, and the objects of unknown kinds that something owns.
+void SetAside(std::vector<RecordedObject> strangers, Recording& recording) {
+  const auto is_listed = [](const RecordedObject& recorded) {
+    const auto* event = As<Event>(recorded.object.get());
+    return event == nullptr || event->is_warning;
+  };
+  const auto normal = std::ranges::stable_partition(recording.objects, is_listed);
+  std::erase_if(strangers, [](const RecordedObject& stranger) { return stranger.object->owners.empty(); });
+  std::ranges::move(normal, std::back_inserter(strangers));
+  recording.objects.erase(normal.begin(), normal.end());
+  for (RecordedObject& aside : strangers) recording.asides.push_back({std::move(aside.object), std::move(aside.json)});
 }
 
-Result<void> RecordFolder(Recorder& recorder, const std::filesystem::path& folder) {
-  std::error_code ignored;
-  if (!std::filesystem::exists(folder / kObjectsFile, ignored)) {
-    return Fail(Code::kInvalid, "read {}: the folder has no {}; name its files one by one", folder.string(),
-                kObjectsFile);
+// Whoever saves objects with `kubectl get` chooses their kinds. A dump looks like the whole cluster, and is not.
+void NoteWhatDumpsLack(std::vector<Coverage>& all) {
+  for (Coverage& coverage : all) {
+    const Kind kind = coverage.collection.kind;
+    const bool is_jobs = coverage.collection.resource == "jobs.batch";
+    const bool is_kueue = kind == Kind::kWorkload || kind == Kind::kClusterQueue || kind == Kind::kLocalQueue;
+    if (coverage.state != State::kUnread || !coverage.error.message.empty() || (!is_jobs && !is_kueue)) continue;
+    coverage.error = {Code::kUnavailable,
+                      "kubectl cluster-info dump saves no Jobs, StatefulSets or custom resources, so queues, and runs "
+                      "that have no pods, can be missing; add them with a second --from"};
   }
-  const bool is_snapshot = std::filesystem::exists(folder / kManifestFile, ignored);
-  if (is_snapshot) {
-    Result<Manifest> manifest = ReadManifest(folder / kManifestFile);
-    RETURN_IF_ERROR(manifest);
-    recorder.AddManifest(*std::move(manifest));
-  }
-  return RecordFile(recorder, folder / kObjectsFile, is_snapshot);
 }
 
 }  // namespace
 
 void Recorder::AddGap(std::string line) {
-  if (gaps_.size() < kMostSkippedLines) gaps_.push_back(std::move(line));
-}
-
-void Recorder::AddObject(const Heading& heading) {
-  const ResourceType* known = TypeOf(heading);
-  if (known == nullptr && unknown_kinds_.insert(heading.api_kind).second && IsMisspelled(heading.api_kind)) {
-    AddGap(
-        fmt::format("objects of kind \"{}\" were not read: check its spelling", CutAtCharacter(heading.api_kind, 100)));
-  }
-  if (heading.api_kind == "Secret") return;
-  std::optional<ResourceType> stranger;
-  if (known == nullptr) stranger = BareOwnerType(heading.group(), heading.api_kind);
-  const ResourceType& type = known != nullptr ? *known : *stranger;
-  if (known != nullptr) in_text_.types.insert(known);
-
-  Result<ObjectPtr> object = decoder_.DecodeJson(type);
-  if (!object && known != nullptr && skipped_[type.Name()].size() < kMostSkippedLines) {
-    skipped_[type.Name()].push_back(object.error().message);
-  }
-  if (!object || *object == nullptr) return;
-  in_text_.extent.Add(**object);
-  Gather(known != nullptr ? in_text_.objects : in_text_.strangers,
-         {.resource = known != nullptr ? type.Name() : ToLower(fmt::format("{}.{}", type.api_kind, type.group)),
-          .object = *std::move(object),
-          .json = keep_ == Keep::kObjectsAndJson ? decoder_.TrimJson(type, heading.api_version) : ""});
-}
-
-Result<void> Recorder::AddDescribed(std::string_view name, std::unique_ptr<ByteStream> text) {
-  in_text_ = {};
-  const auto on_gap = [&](const std::string& gap) { AddGap(fmt::format("{}: {}", name, gap)); };
-  RETURN_IF_ERROR(ReadDocuments(std::move(text), decoder_,
-                                {[this](const Heading& heading) { AddObject(heading); }, on_gap,
-                                 [this](bool is_list) { in_text_.extent.EndDocument(is_list); }}));
-  MoveAll(std::move(in_text_.objects), recording_.objects);
-  MoveAll(std::move(in_text_.strangers), strangers_);
-  return {};
+  if (gaps_.size() < kMostGaps) gaps_.push_back(std::move(line));
 }
 
 Result<void> Recorder::AddFile(std::string_view name, std::unique_ptr<ByteStream> text) {
-  RETURN_IF_ERROR(AddDescribed(name, std::move(text)));
-  for (const ResourceType& type : ResourceTypes()) {
-    if (!in_text_.types.contains(&type)) continue;
-    AddCoverage({.collection = {.kind = type.kind, .resource = type.Name()},
-                 .may_be_partial = type.kind == Kind::kPod && !in_text_.extent.HasPodsOfAllNamespaces()});
-    if (type.kind == Kind::kNode)
-      has_nodes_beside_pods_ = has_nodes_beside_pods_.value_or(false) || in_text_.extent.HasNodesBesidePods();
-  }
+  Result<FileContents> contents = reader_.Read(std::string(name), std::move(text));
+  if (!contents) return Fail(Code::kInvalid, "{}", contents.error().message);
+  AddFiles(name, {&*contents, 1});
   return {};
+}
+
+Result<void> Recorder::AddDescribed(std::string_view name, std::unique_ptr<ByteStream> text) {
+  Result<FileContents> contents = reader_.Read(std::string(name), std::move(text));
+  if (!contents) return Fail(Code::kInvalid, "{}", contents.error().message);
+  AddDescribed(*std::move(contents));
+  return {};
+}
+
+void Recorder::AddDescribed(FileContents file) {
+  MoveAll(std::move(file.objects), recording_.objects);
+  MoveAll(std::move(file.strangers), strangers_);
+  unknown_kinds_.merge(file.unknown_kinds);
+  for (auto& [resource, lines] : file.skipped) std::ranges::move(lines, std::back_inserter(skipped_[resource]));
+  for (std::string& gap : file.gaps) AddGap(std::move(gap));
+  AddDumpLogs(std::move(file.logs));
+}
+
+void Recorder::AddFiles(std::string_view name, std::span<FileContents> files) {
+  std::vector<TypedList> lists;
+  bool ends_among_logs = false;
+  for (FileContents& file : files) {
+    for (const ResourceType& type : ResourceTypes()) {
+      if (file.types.contains(&type)) {
+        AddComplete(type, file.extent.HasPodsOfAllNamespaces(), file.extent.HasNodesBesidePods());
+      }
+    }
+    std::ranges::move(file.typed_lists, std::back_inserter(lists));
+    ends_among_logs |= file.ends_among_logs;
+    AddDescribed(std::move(file));
+  }
+  const std::optional<DumpExtent> dump = MeasureDump(lists, ends_among_logs);
+  if (!dump) return;
+  has_dump_ = true;
+  if (dump->is_cut_short) AddGap(fmt::format("{}: the dump is cut short, so pods and logs can be missing", name));
+  // In a dump, an empty list shows that there are no such objects.
+  for (const TypedList& list : lists) {
+    const ResourceType* type = FindResourceType(list.group, list.item_kind);
+    if (type != nullptr) AddComplete(*type, dump->has_all_namespaces, /*has_nodes_beside_pods=*/true);
+  }
 }
 
 void Recorder::AddManifest(Manifest manifest) {
   recording_.recorded_at = std::max(recording_.recorded_at, manifest.recorded_at);
   for (Coverage& coverage : manifest.coverage) AddCoverage(std::move(coverage));
+}
+
+void Recorder::AddComplete(const ResourceType& type, bool has_all_namespaces, bool has_nodes_beside_pods) {
+  AddCoverage({.collection = {.kind = type.kind, .resource = type.Name()},
+               .may_be_partial = type.kind == Kind::kPod && !has_all_namespaces});
+  if (type.kind == Kind::kNode)
+    has_nodes_beside_pods_ = has_nodes_beside_pods_.value_or(false) || has_nodes_beside_pods;
 }
 
 // What one input lacks, another can have.
@@ -171,6 +136,7 @@ void Recorder::CompleteCoverage() {
     }
   };
   for (const ResourceType& type : ResourceTypes()) cover(type.kind, type.Name(), State::kUnread);
+  if (has_dump_) NoteWhatDumpsLack(all);
   std::string_view last;
   for (const RecordedObject& recorded : recording_.objects) {
     if (std::exchange(last, recorded.resource) != recorded.resource) {
@@ -189,45 +155,25 @@ Result<Recording> Recorder::Finish() && {
     return Fail(Code::kInvalid, "it has no kind of object that runlens reads, only {}; {}",
                 ListInWords({unknown_kinds_.begin(), unknown_kinds_.end()}), kHowToSave);
   }
-  KeepLastOfEach(recording_.objects);
-  KeepLastOfEach(strangers_);
+  for (std::vector<RecordedObject>* objects : {&recording_.objects, &strangers_}) {
+    KeepLastOfEach(*objects);
+    std::erase_if(*objects, [](const RecordedObject& recorded) { return recorded.is_deleted; });
+  }
   const std::size_t before = recording_.objects.size();
   MatchMadeUpUids(recording_.objects, strangers_);
-  AdoptOwners(recording_.objects, std::move(strangers_));
+  AdoptOwners(recording_.objects, strangers_);
   AddImpliedReplicaSets(recording_.objects);
   if (recording_.objects.size() != before) KeepLastOfEach(recording_.objects);
+  SetAside(std::move(strangers_), recording_);
   CompleteCoverage();
   for (const std::string& gap : gaps_) NoteGap(recording_, gap);
-  recording_.recorded_at = std::max(recording_.recorded_at, decoder_.newest_time());
+  recording_.recorded_at = std::max(recording_.recorded_at, reader_.newest_time());
   if (!IsSet(recording_.recorded_at)) recording_.recorded_at = SystemNow();
-  return std::move(recording_);
-}
-
-std::string InputNames(std::vector<std::string> paths) {
-  std::ranges::replace(paths, std::string("-"), std::string("standard input"));
-  return ListInWords(paths);
-}
-
-Result<Recording> RecordFiles(const std::vector<std::string>& paths, Recorder::Keep keep) {
-  Recorder recorder(keep);
-  for (const std::string& path : paths) {
-    std::error_code ignored;
-    const bool is_folder = path != "-" && std::filesystem::is_directory(path, ignored);
-    RETURN_IF_ERROR(is_folder ? RecordFolder(recorder, path) : RecordFile(recorder, path, /*is_described=*/false));
+  if (!dump_logs_.empty()) {
+    attachments_.insert(attachments_.begin(), AttachDumpLogs(std::move(dump_logs_), recording_.objects));
   }
-  Result<Recording> recording = std::move(recorder).Finish();
-  if (!recording) return Wrap(recording.error(), "read {}", InputNames(paths));
-  return recording;
-}
-
-Result<Recording> RecordDemo(Recorder::Keep keep) {
-  Recorder recorder(keep);
-  Result<Manifest> manifest = ParseManifest(DemoFolder().Find(kManifestFile).value_or(""));
-  RETURN_IF_ERROR(manifest);
-  recorder.AddManifest(*std::move(manifest));
-  RETURN_IF_ERROR(
-      recorder.AddDescribed("the demo", StreamOf(std::string(DemoFolder().Find(kObjectsFile).value_or("")))));
-  return std::move(recorder).Finish();
+  recording_.attachments = MergeAttachments(std::move(attachments_));
+  return std::move(recording_);
 }
 
 }  // namespace runlens

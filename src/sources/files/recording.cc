@@ -9,8 +9,9 @@
 namespace runlens {
 
 void KeepNamespace(Recording& recording, const std::string& ns) {
-  std::erase_if(recording.objects,
-                [&](const RecordedObject& r) { return !r.object->ns.empty() && r.object->ns != ns; });
+  std::erase_if(recording.objects, [&](const RecordedObject& r) {
+    return !r.object->ns.empty() && r.object->ns != ns && r.object->kind != Kind::kKueueConfig;
+  });
   std::erase_if(recording.coverage,
                 [&](const Coverage& c) { return !c.collection.ns.empty() && c.collection.ns != ns; });
   const auto has = [&](const Collection& wanted) {

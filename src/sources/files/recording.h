@@ -5,13 +5,16 @@
 
 #include "base/time.h"
 #include "model/batch.h"
+#include "model/lookup.h"
+#include "sources/files/attachments.h"
 
 namespace runlens {
 
 struct RecordedObject {
   std::string resource;  // Of its collection.
   ObjectPtr object;
-  std::string json;  // Trimmed to the fields that are read. Empty unless asked for, and for an implied object.
+  std::string json;         // Trimmed to the fields that are read. Empty unless asked for, and for an implied object.
+  bool is_deleted = false;  // By a watch event. A finished Recording has no such object.
 };
 
 // The state of a cluster at one moment.
@@ -19,6 +22,8 @@ struct Recording {
   Time recorded_at;
   std::vector<Coverage> coverage;       // Each object's resource has at least one entry.
   std::vector<RecordedObject> objects;  // By resource, namespace and name.
+  std::vector<LookedUp> asides;         // What only a Lookup finds.
+  Attachments attachments;
 };
 
 // Leaves out the objects of other namespaces, and says so in the coverage.

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include <utility>
 #include "base/io/files.h"
 #include "base/secrets/secrets.h"
 #include "sources/files/manifest.h"
@@ -16,13 +17,12 @@ Result<std::size_t> WriteObjects(const FileWriter& file, const Recording& record
   constexpr std::size_t kFlushBytes = std::size_t{256} << 10U;
   std::string text = R"({"apiVersion":"v1","kind":"List","items":[)";
   std::size_t written = 0;
-  for (const RecordedObject& recorded : recording.objects) {
-    if (recorded.json.empty()) continue;
-    text.append(written++ == 0 ? "\n" : ",\n").append(recorded.json);
-    if (text.size() < kFlushBytes) continue;
-    RETURN_IF_ERROR(file.Write(text));
-    text.clear();
-  }
+  const auto append = [&](const std::string& json) -> Result<void> {
+    if (!json.empty()) text.append(written++ == 0 ? "\n" : ",\n").append(json);
+    return text.size() < kFlushBytes ? Result<void>() : file.Write(std::exchange(text, {}));
+  };
+  for (const RecordedObject& recorded : recording.objects) RETURN_IF_ERROR(append(recorded.json));
+  for (const LookedUp& aside : recording.asides) RETURN_IF_ERROR(append(aside.json));
   RETURN_IF_ERROR(file.Write(text + "\n]}\n"));
   return written;
 }
@@ -54,7 +54,7 @@ Result<void> CheckSnapshotFolder(const std::string& folder) {
   if (entry != fs::directory_iterator() && entry->path().filename() == kDraftFolder) entry.increment(ignored);
   if (entry == fs::directory_iterator()) return {};
   if (!fs::exists(fs::path(folder) / kManifestFile, ignored)) {
-    return Fail(Code::kInvalid, "{} has other files and is no snapshot; name a new or empty folder", folder);
+    return Fail(Code::kInvalid, "{} has other files and is not a snapshot; name a new or empty folder", folder);
   }
   const Result<Manifest> earlier = ReadManifest(fs::path(folder) / kManifestFile);
   if (!earlier) return Wrap(earlier.error(), "will not overwrite {}", folder);

@@ -1,21 +1,44 @@
 #include "sources/files/source.h"
 
+#include <map>
+#include <mutex>
 #include <utility>
 
-#include "sources/files/recorder.h"
+#include "model/event.h"
+#include "sources/files/inputs.h"
 
 namespace runlens {
 namespace {
 
-class RecordedSource : public Source {
+class SourceOfRecording : public RecordedSource {
  public:
-  RecordedSource(std::string description, const Recording& recording)
-      : description_(std::move(description)), recorded_at_(recording.recorded_at), batches_(ToBatches(recording)) {}
+  SourceOfRecording(std::string description, const Recording& recording)
+      : description_(std::move(description)),
+        recorded_at_(recording.recorded_at),
+        batches_(ToBatches(recording)),
+        attachments_(recording.attachments),
+        asides_(recording.asides) {
+    for (const RecordedObject& recorded : recording.objects) {
+      if (recorded.object->kind == Kind::kEvent) warnings_.push_back({recorded.object, recorded.json});
+    }
+  }
 
+  Attachments attachments() const override { return attachments_; }
   System system() const override { return System::kKubernetes; }
   std::string Describe() const override { return description_; }
   std::string DefaultNamespace() const override { return {}; }
   std::optional<Time> RecordedAt() const override { return recorded_at_; }
+
+  Result<std::vector<LookedUp>> LookUp(const Lookup& lookup, const std::stop_token& /*stop*/) override {
+    std::call_once(indexed_, [this] { Index(); });
+    const auto found = index_.find(lookup.key());
+    std::vector<LookedUp> objects;
+    if (found == index_.end()) return objects;
+    for (const LookedUp* candidate : found->second) {
+      if (candidate->object->ns == lookup.ns) objects.push_back(*candidate);
+    }
+    return objects;
+  }
 
   void Read(const SourceRequest& request) override {
     for (const Batch& batch : batches_) request.on_batch(batch);
@@ -29,24 +52,47 @@ class RecordedSource : public Source {
   }
 
  private:
+  // Most commands look nothing up.
+  void Index() {
+    for (const LookedUp& warning : warnings_) IndexByName(*As<Event>(warning.object.get()), warning);
+    for (const LookedUp& aside : asides_) {
+      if (const auto* event = As<Event>(aside.object.get())) {
+        IndexByName(*event, aside);
+        index_[{Lookup::What::kNormalEvents, event->subject_uid}].push_back(&aside);
+      }
+      for (const OwnerRef& owner : aside.object->owners) index_[{Lookup::What::kChildren, owner.uid}].push_back(&aside);
+    }
+  }
+
+  void IndexByName(const Event& event, const LookedUp& found) {
+    const Lookup lookup{
+        Lookup::What::kEventsByName, event.ns, {.kind = event.subject_kind, .name = event.subject_name}};
+    index_[lookup.key()].push_back(&found);
+  }
+
   std::string description_;
   Time recorded_at_;
   std::vector<Batch> batches_;
+  Attachments attachments_;
+  std::vector<LookedUp> asides_;
+  std::vector<LookedUp> warnings_;
+  std::once_flag indexed_;
+  std::map<std::pair<Lookup::What, Text>, std::vector<const LookedUp*>> index_;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> MakeRecordedSource(std::string description, const Recording& recording) {
-  return std::make_unique<RecordedSource>(std::move(description), recording);
+std::unique_ptr<RecordedSource> MakeRecordedSource(std::string description, const Recording& recording) {
+  return std::make_unique<SourceOfRecording>(std::move(description), recording);
 }
 
-Result<std::unique_ptr<Source>> OpenFiles(const std::vector<std::string>& paths) {
+Result<std::unique_ptr<RecordedSource>> OpenFiles(const std::vector<std::string>& paths) {
   const Result<Recording> recording = RecordFiles(paths, Recorder::Keep::kObjects);
   RETURN_IF_ERROR(recording);
   return MakeRecordedSource(InputNames(paths), *recording);
 }
 
-Result<std::unique_ptr<Source>> OpenDemo() {
+Result<std::unique_ptr<RecordedSource>> OpenDemo() {
   const Result<Recording> recording = RecordDemo(Recorder::Keep::kObjects);
   RETURN_IF_ERROR(recording);
   return MakeRecordedSource("the bundled demo", *recording);

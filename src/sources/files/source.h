@@ -10,11 +10,15 @@
 
 namespace runlens {
 
-// Reads all of `paths` at once: what kubectl writes, "-" for standard input, or a folder with cluster.json.
-// Input that is unreadable or cut short is kInvalid, with the file and the cause.
-Result<std::unique_ptr<Source>> OpenFiles(const std::vector<std::string>& paths);
-Result<std::unique_ptr<Source>> OpenDemo();
+class RecordedSource : public Source {
+ public:
+  virtual Attachments attachments() const = 0;
+};
+
+// See RecordFiles and RecordDemo.
+Result<std::unique_ptr<RecordedSource>> OpenFiles(const std::vector<std::string>& paths);
+Result<std::unique_ptr<RecordedSource>> OpenDemo();
 // `description` is for messages.
-std::unique_ptr<Source> MakeRecordedSource(std::string description, const Recording& recording);
+std::unique_ptr<RecordedSource> MakeRecordedSource(std::string description, const Recording& recording);
 
 }  // namespace runlens

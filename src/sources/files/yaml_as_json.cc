@@ -26,7 +26,8 @@ class YamlStream : public ByteStream {
     for (json_.clear(); json_.empty() && !ended_;) {
       const Result<std::optional<Line>> line = lines_.Next();
       RETURN_IF_ERROR(line);
-      ended_ = !*line;
+      // Ctrl-C can stop a watch inside the "---" before its next event.
+      ended_ = !*line || (!(*line)->terminated && ((*line)->text == "-" || (*line)->text == "--"));
       RETURN_IF_ERROR(ended_ ? Convert(Until::kDocumentEnd) : Add((*line)->text));
     }
     return json_;

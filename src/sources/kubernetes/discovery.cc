@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "base/parallel.h"
 
@@ -12,8 +13,9 @@ constexpr std::string_view kAggregatedOrLegacy =
     "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,"
     "application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
 
-Result<Json> GetDiscovery(const KubernetesClient& client, const ApiRequest& request) {
-  const Result<HttpResponse> response = client.Get(request);
+constexpr std::size_t kParallelGroups = 16;
+
+Result<Json> ParseDiscovery(const Result<HttpResponse>& response) {
   RETURN_IF_ERROR(response);
   const Result<std::string> body = ReadAll(*response->body, std::size_t{64} << 20U);
   RETURN_IF_ERROR(body);
@@ -35,19 +37,48 @@ std::set<std::string> Plurals(const Json& resources, std::string_view key) {
 
 }  // namespace
 
-Result<ServedVersions> ServedVersions::Fetch(const KubernetesClient& client, const std::stop_token& stop) {
-  const Result<Json> reply =
-      GetDiscovery(client, {.path = "/apis", .accept = std::string(kAggregatedOrLegacy), .stop = stop});
+ApiRequest ServedVersions::Request(const ServedVersions& known, const std::stop_token& stop) {
+  return {.path = "/apis", .accept = std::string(kAggregatedOrLegacy), .stop = stop, .etag = known.etag_};
+}
+
+Result<ServedVersions> ServedVersions::Fetch(const KubernetesClient& client, const ServedVersions& known,
+                                             const std::stop_token& stop) {
+  const Result<HttpResponse> response = client.Get(Request(known, stop));
+  if (response && response->status == 304) return known;
+  const Result<Json> reply = ParseDiscovery(response);
   RETURN_IF_ERROR(reply);
   ServedVersions served;
   if (const std::string& kind = (*reply)["kind"].string(); kind == "APIGroupDiscoveryList") {
     served.AddAggregated((*reply)["items"]);
+    const auto is_told = [](const GroupVersion& entry) { return entry.plurals.has_value(); };
+    if (std::ranges::all_of(served.group_versions_, is_told)) served.etag_ = FindHeader(response->headers, "ETag");
   } else if (kind == "APIGroupList") {
     served.AddLegacy((*reply)["groups"], client, stop);
   } else {
-    return Fail(Code::kUnavailable, "the server's answer to discovery is no list of API groups");
+    return Fail(Code::kUnavailable, "the server's answer to discovery is not a list of API groups");
   }
   return served;
+}
+
+ServedVersions ServedVersions::Read(const Json& written) {
+  ServedVersions served;
+  served.etag_ = written["etag"].string();
+  for (const Json& entry : written["group_versions"].items()) {
+    std::set<std::string> plurals;
+    for (const Json& plural : entry["plurals"].items()) plurals.insert(plural.string());
+    served.group_versions_.push_back({entry["group"].string(), entry["version"].string(), std::move(plurals)});
+  }
+  return served;
+}
+
+void ServedVersions::Write(JsonWriter& json) const {
+  json.BeginObject().Field("etag", etag_).Key("group_versions").BeginArray();
+  for (const GroupVersion& entry : group_versions_) {
+    if (!entry.plurals) continue;
+    json.BeginObject().Field("group", entry.group).Field("version", entry.version);
+    json.ArrayField("plurals", *entry.plurals).EndObject();
+  }
+  json.EndArray().EndObject();
 }
 
 void ServedVersions::AddAggregated(const Json& groups) {
@@ -71,10 +102,10 @@ void ServedVersions::AddLegacy(const Json& groups, const KubernetesClient& clien
       group_versions_.push_back({group["name"].string(), version["version"].string()});
     }
   }
-  ForEachInParallel(group_versions_.size(), 4, [&](std::size_t index) {
+  ForEachInParallel(group_versions_.size(), kParallelGroups, [&](std::size_t index) {
     GroupVersion& entry = group_versions_[index];
-    const Result<Json> reply =
-        GetDiscovery(client, {.path = fmt::format("/apis/{}/{}", entry.group, EscapeUrl(entry.version)), .stop = stop});
+    const Result<Json> reply = ParseDiscovery(
+        client.Get({.path = fmt::format("/apis/{}/{}", entry.group, EscapeUrl(entry.version)), .stop = stop}));
     if (reply) {
       entry.plurals = Plurals((*reply)["resources"], "name");
     } else if (reply.error().code != Code::kNotFound) {
@@ -99,18 +130,35 @@ Result<std::vector<std::string_view>> ServedVersions::Of(const ResourceType& typ
   return Fail(Code::kUnavailable, "served only as {}, which runlens cannot read", *served.begin());
 }
 
+void Discovery::Remember(ServedVersions earlier) {
+  const std::scoped_lock lock(mutex_);
+  remembered_ = std::make_shared<const ServedVersions>(std::move(earlier));
+}
+
+std::shared_ptr<const ServedVersions> Discovery::Latest() const {
+  const std::scoped_lock lock(mutex_);
+  return fetched_ == nullptr ? remembered_ : fetched_;
+}
+
+Result<std::shared_ptr<const ServedVersions>> Discovery::Fetch(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<const ServedVersions> known = remembered_;
+  lock.unlock();
+  Result<ServedVersions> fetched = ServedVersions::Fetch(*client_, *known, stop);
+  RETURN_IF_ERROR(fetched);
+  if (stop.stop_requested()) return Fail(Code::kCancelled, "cancelled");  // Some groups may be missing.
+  lock.lock();
+  fetched_ = std::make_shared<const ServedVersions>(*std::move(fetched));
+  return fetched_;
+}
+
 Result<std::vector<std::string_view>> Discovery::VersionsOf(const ResourceType& type, Duration max_age,
                                                             Duration max_failure_age, const std::stop_token& stop) {
   if (type.always_served) return type.versions;
   using Shared = Result<std::shared_ptr<const ServedVersions>>;
-  const auto fetch = [&]() -> Shared {
-    Result<ServedVersions> fetched = ServedVersions::Fetch(*client_, stop);
-    RETURN_IF_ERROR(fetched);
-    if (stop.stop_requested()) return Fail(Code::kCancelled, "cancelled");  // Some groups may be missing.
-    return std::make_shared<const ServedVersions>(*std::move(fetched));
-  };
-  const Shared served = served_.Get(
-      [&](const Shared& last, Duration age) { return age < (last ? max_age : max_failure_age); }, fetch, stop);
+  const Shared served =
+      served_.Get([&](const Shared& last, Duration age) { return age < (last ? max_age : max_failure_age); },
+                  [&] { return Fetch(stop); }, stop);
   RETURN_IF_ERROR(served);
   return (*served)->Of(type);
 }

@@ -15,8 +15,9 @@ std::vector<Coverage> ReadRawLists(const KubernetesClient& client, const RawList
   for (const ResourceType& type : ResourceTypes()) everything.needs.push_back({type.kind, request.ns});
   Discovery discovery(client);
   ReadEachOnce(everything, discovery, /*workers=*/1, [&](const Endpoint& endpoint) -> Result<DecodedList> {
-    const Result<Body> body = OpenCollection(client, endpoint, /*json_only=*/true,
-                                             {.query = {{"resourceVersion", "0"}}, .stop = request.stop});
+    const Result<Body> body =
+        OpenCollection(client, endpoint, /*json_only=*/true,
+                       {.query = {{"resourceVersion", "0"}}, .stop = request.stop, .is_long = true});
     RETURN_IF_ERROR(body);
     const Target target{.type = endpoint.type, .ns = endpoint.ns};
     RETURN_IF_ERROR(request.on_list({endpoint.type, endpoint.ApiVersion(), target.collection(), body->bytes.get()}));

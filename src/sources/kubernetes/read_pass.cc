@@ -16,8 +16,9 @@ constexpr Duration kDiscoveryLife = 1min;
 
 class ReadPass {
  public:
-  ReadPass(const SourceRequest& request, Discovery& discovery, const Lister& list)
-      : request_(&request), discovery_(&discovery), list_(&list) {}
+  ReadPass(const SourceRequest& request, Discovery& discovery, const Lister& list,
+           const std::function<void()>& on_discovered)
+      : request_(&request), discovery_(&discovery), list_(&list), on_discovered_(&on_discovered) {}
 
   void Read(const Target& target) {
     Batch batch{.coverage = {.collection = target.collection()}};
@@ -46,6 +47,7 @@ class ReadPass {
     const Duration pass_age = std::chrono::steady_clock::now() - started_;
     const Result<std::vector<std::string_view>> versions =
         discovery_->VersionsOf(*target.type, pass_age + kDiscoveryLife, pass_age, request_->stop);
+    if (versions && !target.type->always_served && *on_discovered_) std::call_once(discovered_, *on_discovered_);
     Result<std::optional<Listing>> listing =
         versions.and_then([&](const auto& served) { return ListAnyVersion(*target.type, served, target.ns, *list_); });
     lock.lock();
@@ -67,6 +69,8 @@ class ReadPass {
   const SourceRequest* request_;
   Discovery* discovery_;
   const Lister* list_;
+  const std::function<void()>* on_discovered_;
+  std::once_flag discovered_;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   std::mutex mutex_;
   std::size_t answers_ = 0;
@@ -75,9 +79,10 @@ class ReadPass {
 
 }  // namespace
 
-void ReadEachOnce(const SourceRequest& request, Discovery& discovery, std::size_t workers, const Lister& list) {
+void ReadEachOnce(const SourceRequest& request, Discovery& discovery, std::size_t workers, const Lister& list,
+                  const std::function<void()>& on_discovered) {
   const std::vector<Target> targets = TargetsOf(request);
-  ReadPass pass(request, discovery, list);
+  ReadPass pass(request, discovery, list, on_discovered);
   ForEachInParallel(targets.size(), workers, [&](std::size_t index) { pass.Read(targets[index]); });
 }
 

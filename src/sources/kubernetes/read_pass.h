@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 
 #include "sources/common/source.h"
 #include "sources/kubernetes/discovery.h"
@@ -10,6 +11,8 @@ namespace runlens {
 
 // Reports each collection that `request` needs once, with what `list` gives for it, `workers` at a time. Once the
 // server proves unreachable or rejects the credentials, the rest fail at once with the same error.
-void ReadEachOnce(const SourceRequest& request, Discovery& discovery, std::size_t workers, const Lister& list);
+// `on_discovered`, if set, is called once before the first list that has to wait for discovery.
+void ReadEachOnce(const SourceRequest& request, Discovery& discovery, std::size_t workers, const Lister& list,
+                  const std::function<void()>& on_discovered = {});
 
 }  // namespace runlens

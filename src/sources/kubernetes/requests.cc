@@ -4,6 +4,7 @@
 #include <iterator>
 #include <utility>
 
+#include "base/io/metered_stream.h"
 #include "base/text/strings.h"
 
 namespace runlens {
@@ -24,12 +25,29 @@ Error Shortened(Error error) {
   return {error.code, is_watch ? "forbidden to watch" : "forbidden"};
 }
 
+Fields CachedQuery() { return {{"resourceVersion", "0"}}; }
+
+ApiRequest PageRequest(const ListOptions& options, Fields query) {
+  return {.query = std::move(query), .stop = options.stop, .is_long = options.is_long};
+}
+
+ApiRequest AddressedTo(const Endpoint& endpoint, bool json_only, ApiRequest request) {
+  request.path = endpoint.Path();
+  if (endpoint.type->has_protobuf && !json_only) request.accept = fmt::format("{},application/json", kProtobuf);
+  if (!endpoint.type->field_selector.empty())
+    request.query.emplace_back("fieldSelector", endpoint.type->field_selector);
+  return request;
+}
+
 Result<DecodedList> ListPage(const KubernetesClient& client, const Endpoint& endpoint, const ListOptions& options,
                              Fields query) {
-  const Result<Body> body =
-      OpenCollection(client, endpoint, options.json_only, {.query = std::move(query), .stop = options.stop});
+  Result<Body> body = OpenCollection(client, endpoint, options.json_only, PageRequest(options, std::move(query)));
   RETURN_IF_ERROR(body);
-  return DecodeList(*endpoint.type, body->encoding, *body->bytes, options.on_progress);
+  MeteredStream bytes(std::move(body->bytes), [&](std::size_t size) {
+    if (options.on_bytes) options.on_bytes(size);
+    return Result<void>();
+  });
+  return DecodeList(*endpoint.type, body->encoding, bytes, options.on_progress);
 }
 
 Result<DecodedList> ListPages(const KubernetesClient& client, const Endpoint& endpoint, const ListOptions& options,
@@ -49,22 +67,26 @@ Result<DecodedList> ListPages(const KubernetesClient& client, const Endpoint& en
 
 }  // namespace
 
+Result<Json> GetJson(const KubernetesClient& client, const ApiRequest& request) {
+  constexpr std::size_t kMostReplyBytes = std::size_t{64} << 20U;
+  const Result<HttpResponse> response = client.Get(request);
+  RETURN_IF_ERROR(response);
+  return ReadAll(*response->body, kMostReplyBytes).and_then(Json::Parse);
+}
+
 std::string Endpoint::ApiVersion() const {
   return type->group.empty() ? std::string(version) : fmt::format("{}/{}", type->group, version);
 }
 
 std::string Endpoint::Path() const {
+  const std::string_view in = type->fixed_ns.empty() ? ns : type->fixed_ns;
   return fmt::format("/{}/{}{}/{}", type->group.empty() ? "api" : "apis", ApiVersion(),
-                     ns.empty() ? "" : "/namespaces/" + EscapeUrl(ns), type->plural);
+                     in.empty() ? "" : "/namespaces/" + EscapeUrl(in), type->plural);
 }
 
 Result<Body> OpenCollection(const KubernetesClient& client, const Endpoint& endpoint, bool json_only,
                             ApiRequest request) {
-  request.path = endpoint.Path();
-  if (endpoint.type->has_protobuf && !json_only) request.accept = fmt::format("{},application/json", kProtobuf);
-  if (!endpoint.type->field_selector.empty())
-    request.query.emplace_back("fieldSelector", endpoint.type->field_selector);
-  Result<HttpResponse> response = client.Get(request);
+  Result<HttpResponse> response = client.Get(AddressedTo(endpoint, json_only, std::move(request)));
   if (!response) return Failure(Shortened(response.error()));
   const std::string_view content_type = FindHeader(response->headers, "Content-Type");
   if (content_type.starts_with("text/html")) {
@@ -82,13 +104,17 @@ Result<DecodedList> List(const KubernetesClient& client, const Endpoint& endpoin
       is_slow = std::chrono::steady_clock::now() >= slow_at;
       if (options.on_progress) options.on_progress(objects);
     };
-    Result<DecodedList> cached = ListPages(client, endpoint, timed, {{"resourceVersion", "0"}});
+    Result<DecodedList> cached = ListPages(client, endpoint, timed, CachedQuery());
     if (cached || !is_slow || options.stop.stop_requested()) return cached;
   }
   Result<DecodedList> list = ListPages(client, endpoint, options, {{"limit", std::string(kPageSize)}});
   // The snapshot ran out between two pages, and might again: start over in one piece.
   if (!list && list.error().code == Code::kExpired) return ListPages(client, endpoint, options, {});
   return list;
+}
+
+ApiRequest CachedListRequest(const Endpoint& endpoint, const ListOptions& options) {
+  return AddressedTo(endpoint, options.json_only, PageRequest(options, CachedQuery()));
 }
 
 bool OtherVersionMayAnswer(const Error& error) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/io/byte_stream.h"
+#include "base/json/json.h"
 #include "base/result.h"
 #include "base/time.h"
 #include "clients/kubernetes/client.h"
@@ -37,6 +38,9 @@ struct Body {
 Result<Body> OpenCollection(const KubernetesClient& client, const Endpoint& endpoint, bool json_only,
                             ApiRequest request);
 
+// A small reply, whole.
+Result<Json> GetJson(const KubernetesClient& client, const ApiRequest& request);
+
 struct ListOptions {
   bool json_only = false;
   bool consistent = false;  // Or else whatever the server has cached, in one body.
@@ -45,10 +49,15 @@ struct ListOptions {
   // The API server cuts any request after a minute. A list that breaks off although items still came after this long
   // would do so again, and is read in pages instead.
   Duration slow_after = 20s;
+  bool is_long = true;                        // As in ApiRequest.
+  std::function<void(std::size_t)> on_bytes;  // Optional: so many more have been read, and unpacked.
 };
 
 // The whole collection, or an error: never a part of it.
 Result<DecodedList> List(const KubernetesClient& client, const Endpoint& endpoint, const ListOptions& options);
+
+// What List asks first, unless it is consistent.
+ApiRequest CachedListRequest(const Endpoint& endpoint, const ListOptions& options);
 
 using Lister = std::function<Result<DecodedList>(const Endpoint&)>;
 

@@ -4,18 +4,12 @@
 
 #include "base/json/json.h"
 #include "base/text/strings.h"
+#include "sources/kubernetes/requests.h"
 
 namespace runlens {
 namespace {
 
-constexpr std::size_t kMostReplyBytes = std::size_t{64} << 20U;
 constexpr std::string_view kGeneratedFields[] = {"$patch", "pod-template-hash", "creationTimestamp"};
-
-Result<Json> GetJson(const KubernetesClient& client, const ApiRequest& request) {
-  const Result<HttpResponse> response = client.Get(request);
-  RETURN_IF_ERROR(response);
-  return ReadAll(*response->body, kMostReplyBytes).and_then(Json::Parse);
-}
 
 void HashFields(const Json& value, const std::string& path, std::map<std::string, std::uint64_t>& fields) {
   const auto below = [&](const std::string& key) { return path.empty() ? key : path + "." + key; };

@@ -187,11 +187,11 @@ NomadEvaluation DecodeEvaluation(const Json& evaluation) {
                           .create_index = evaluation["CreateIndex"].integer(),
                           .is_delayed = ParseRfc3339(evaluation["WaitUntil"].string()) > Time{}};
   for (const auto& [group, metrics] : evaluation["FailedTGAllocs"].members()) {
-    Obstacle obstacle{.group = group,
-                      .unplaced = metrics["CoalescedFailures"].integer() + 1,
-                      .nodes_evaluated = metrics["NodesEvaluated"].integer(),
-                      .filtered = CountsOf(metrics["ConstraintFiltered"]),
-                      .exhausted = CountsOf(metrics["DimensionExhausted"])};
+    NomadObstacle obstacle{.group = group,
+                           .unplaced = metrics["CoalescedFailures"].integer() + 1,
+                           .nodes_evaluated = metrics["NodesEvaluated"].integer(),
+                           .filtered = CountsOf(metrics["ConstraintFiltered"]),
+                           .exhausted = CountsOf(metrics["DimensionExhausted"])};
     for (const Json& quota : metrics["QuotaExhausted"].items()) obstacle.quotas.emplace_back(quota.string());
     decoded.obstacles.push_back(std::move(obstacle));
   }

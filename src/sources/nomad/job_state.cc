@@ -13,7 +13,7 @@ std::int32_t CountWanted(const NomadJob& job, const PodSet& group, const std::ve
     if (job.runs_on_every_node() && !attempt->is_deleting()) ++wanted;
     if (job.is_batch() && attempt->has_succeeded()) --wanted;
   }
-  for (const Obstacle& obstacle : job.obstacles) {
+  for (const NomadObstacle& obstacle : job.obstacles) {
     if (job.runs_on_every_node() && obstacle.group == group.name) wanted += obstacle.unplaced;
   }
   return static_cast<std::int32_t>(std::max<std::int64_t>(wanted, 0));

@@ -168,6 +168,47 @@ TEST(HttpClient, RefusesWhatIsNoPlainRequest) {
   EXPECT_EQ(server.connections(), 0);
 }
 
+HttpRequest Shared(std::string url, Fields headers = {}) {
+  return {.url = std::move(url), .headers = std::move(headers), .may_share_connection = true};
+}
+
+TEST(SendAhead, GivesEachReplyOnceAndOnlyToTheSameRequest) {
+  const auto closing = [](const char* body) { return Ok(body, "Connection: close\r\n"); };
+  const RawServer server({closing("ahead"), closing("other"), closing("again")});
+  const HttpClient client;
+  const HttpRequest request = Shared(server.url(), {{"Authorization", "old"}});
+  client.SendAhead({&request, 1});
+  client.SendAhead({&request, 1});
+  EXPECT_EQ(Fetch(client, Shared(server.url(), {{"Authorization", "new"}})), "other");
+  EXPECT_EQ(Fetch(client, request), "ahead");
+  EXPECT_EQ(Fetch(client, request), "again");
+}
+
+TEST(SendAhead, AsksAgainForAReplyThatIsLongOrBroken) {
+  for (const std::string& first : {Ok(std::string(kMostSharedReplyBytes + 1, 'x')), "SSH-2.0-OpenSSH\r\n"s}) {
+    const RawServer server({first, Ok("by itself")});
+    const HttpClient client;
+    const HttpRequest request = Shared(server.url());
+    client.SendAhead({&request, 1});
+    EXPECT_EQ(Fetch(client, request), "by itself");
+  }
+}
+
+TEST(SendAhead, EndsEachWaitByItsOwnLimit) {
+  const RawServer server({}, RawServer::Then::kHang);
+  const HttpClient client;
+  std::stop_source stop;
+  std::vector<HttpRequest> requests(3, Shared(server.url()));
+  requests[0].stop = stop.get_token();
+  requests[1].timeout = 30ms;
+  requests[2].idle_timeout = 30ms;
+  client.SendAhead(requests);
+  const std::jthread patient([&] { EXPECT_EQ(Fetch(client, requests[0]), "cancelled"); });
+  EXPECT_EQ(Fetch(client, requests[1]), "timed out after 30ms");
+  EXPECT_EQ(Fetch(client, requests[2]), "timed out: nothing arrived for 30ms");
+  stop.request_stop();
+}
+
 TEST(BypassesProxy, FollowsTheRulesOfGo) {
   const struct {
     const char* url;

@@ -44,8 +44,10 @@ std::vector<Right> EveryRight() {
 // The demo, as `runlens serve --demo --auth kubernetes` has it.
 class EachOperation : public testing::Test {
  protected:
-  void SetUp() override {
-    services_ = Wire(ServeCommand(), Arguments(Arguments::Values{{"demo", "true"}})).value().make_services().value();
+  void SetUp() override { Serve({{"demo", "true"}}); }
+
+  void Serve(Arguments::Values settings) {
+    services_ = WireServices(ServeCommand(), Arguments(std::move(settings))).value();
     services_->cluster.Fetch(AllKinds(), Scope(), {});
     services_->cluster.StartWatching({}, AllKinds());
     services_->cluster.AwaitFirstRead({});
@@ -70,7 +72,10 @@ class EachOperation : public testing::Test {
       const std::string typed = run->ns == kOwn ? run->id : run->name.str().substr(1);
       if (Takes(operation, "run_id")) questions.emplace_back().Add("run_id", typed);
     }
-    if (questions.empty()) questions.emplace_back();
+    for (const int gpus : {1, 4, 8}) {
+      if (Takes(operation, "manifest")) questions.emplace_back().Add("manifest", OwnPod(gpus));
+    }
+    questions.emplace_back();
     const Arguments base = questions.front();
     for (const Parameter& parameter : operation.parameters) {
       std::vector<std::string_view> values = parameter.choices;
@@ -81,7 +86,15 @@ class EachOperation : public testing::Test {
     return questions;
   }
 
+  static std::string OwnPod(int gpus) {
+    return fmt::format(R"({{apiVersion: v1, kind: Pod,
+      metadata: {{name: trial, namespace: {}, labels: {{kueue.x-k8s.io/queue-name: training}}}},
+      spec: {{containers: [{{name: main, resources: {{limits: {{nvidia.com/gpu: {}}}}}}}]}}}})",
+                       kOwn, gpus);
+  }
+
   Arguments PlainQuestion(const Operation& operation) const {
+    if (Takes(operation, "manifest")) return Arguments(Arguments::Values{{"manifest", OwnPod(1)}});
     return Takes(operation, "run_id") ? Arguments(Arguments::Values{{"run_id", "sam-distill"}}) : Arguments();
   }
 
@@ -127,6 +140,24 @@ TEST_F(EachOperation, NamesThemForOneWhoMaySeeAll) {
       return !OthersNamesIn(Ask(operation, question).value_or("")).empty();
     };
     EXPECT_TRUE(std::ranges::any_of(Questions(operation), tells)) << name;
+  }
+}
+
+TEST_F(EachOperation, GivesATenantItsExpectedStartWithoutNamingWhomItWaitsFor) {
+  Serve({{"from", "tests/data/shared-queue.yaml"}});
+  const std::pair<const char*, Arguments::Values> questions[] = {
+      {"why", {{"run_id", "vision-lab/workload/tune"}}},
+      {"run", {{"run_id", "vision-lab/workload/tune"}}},
+      {"queues", {{"name", "vision-lab/gpus"}}},
+  };
+  for (const auto& [name, values] : questions) {
+    authority_->rights = EveryRight();
+    const std::string whole = Ask(*FindOperation(name), Arguments(values)).value();
+    EXPECT_TRUE(Contains(whole, R"("basis":"limits","after":"rivals/workload/pretrain")")) << whole;
+    authority_->rights = {RightToListPods(kOwn), RightToReadLogs(kOwn)};
+    const std::string own = Ask(*FindOperation(name), Arguments(values), "tenant").value();
+    EXPECT_TRUE(Contains(own, R"("basis":"limits","after":null)")) << own;
+    EXPECT_FALSE(Contains(own, "rivals") || Contains(own, "pretrain")) << own;
   }
 }
 

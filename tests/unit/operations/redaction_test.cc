@@ -70,8 +70,7 @@ std::string Outline(const Verdict& verdict) {
 }
 
 TEST(RewordedVerdict, ShowsEachCallerAndEachLaterReaderTheSame) {
-  const auto services =
-      Wire(ServeCommand(), Arguments(Arguments::Values{{"demo", "true"}})).value().make_services().value();
+  const auto services = WireServices(ServeCommand(), Arguments(Arguments::Values{{"demo", "true"}})).value();
   Cluster& cluster = services->cluster;
   cluster.Fetch(AllKinds(), Scope(), {});
   std::vector<RunPtr> runs;

@@ -66,14 +66,16 @@ TEST_F(RecordedKueue, GivingQuotaBackReachesTheWholeCohortAndCanBeUndone) {
   const QuotaNode& vision = *tree.FindQueue("vision");
   EXPECT_EQ(llm.Borrowed(gpus), 2);
 
-  tree.Charge("llm", {{gpus, 8}}, -1);
-  EXPECT_EQ(llm.Available(gpus), 8);
-  EXPECT_EQ(vision.Available(gpus), 8);
-  tree.Charge("llm", {{gpus, 8}}, 1);
-  EXPECT_EQ(vision.Available(gpus), 0);
+  QuotaUsage usage = tree.usage();
+  usage.Charge(*llm.FindCell(gpus), -8);
+  EXPECT_EQ(usage.Available(*llm.FindCell(gpus)), 8);
+  EXPECT_EQ(usage.Available(*vision.FindCell(gpus)), 8);
+  EXPECT_EQ(vision.Available(gpus), 0) << "the tree keeps its own usage";
+  usage.Charge(*llm.FindCell(gpus), 8);
+  EXPECT_EQ(usage.Available(*vision.FindCell(gpus)), 0);
 
-  tree.Charge("vision", {{gpus, 6}}, -1);
-  EXPECT_EQ(llm.Available(gpus), 2) << "its borrowing limit is 4";
+  usage.Charge(*vision.FindCell(gpus), -6);
+  EXPECT_EQ(usage.Available(*llm.FindCell(gpus)), 2) << "its borrowing limit is 4";
 }
 
 TEST(ChargeOf, ShrinksAsPodsFinish) {

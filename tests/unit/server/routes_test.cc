@@ -11,8 +11,8 @@ namespace runlens {
 namespace {
 
 TEST(OpenApi, DescribesEveryServedRoute) {
-  Services services(ClusterParts{});
-  const std::vector<Route> routes = AllRoutes(services, {.metrics = [] { return ""; }});
+  Fleet fleet({std::make_shared<Services>(ClusterParts{})});
+  const std::vector<Route> routes = AllRoutes(fleet, {.metrics = [](const auto& /*may_see*/) { return ""; }});
   const ServerRequest request{"GET", "/openapi.json"};
   const ServerResponse response = Router(routes, nullptr).Answer(request);
   ASSERT_EQ(response.status, 200) << response.body;

@@ -110,6 +110,7 @@ struct Printer {
   static std::string Show(const QueueState& o) {
     return FIELDS(o.stop_policy, o.pending, o.reserving, o.admitted, o.reservation, o.usage);
   }
+  static std::string Show(const CheckRule& o) { return FIELDS(o.name, o.flavors); }
   static std::string Show(const ClusterQueue& o) {
     return FIELDS(o.state, o.cohort, o.resource_groups, o.strategy, o.namespace_selector, o.admission_checks);
   }

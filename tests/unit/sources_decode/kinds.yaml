@@ -122,7 +122,7 @@ want:
     (state=(stop_policy=Hold pending=3 reserving=2 admitted=1 reservation=[(flavor=f total={cpu:2000})]
     usage=[(flavor=f total={cpu:1000})]) cohort=all
     resource_groups=[(covered=[cpu] flavors=[(flavor=f resources=[(resource=cpu nominal=2000 borrowing_limit=0)])])]
-    strategy=StrictFIFO namespace_selector=0 admission_checks=[budget])
+    strategy=StrictFIFO namespace_selector=0 admission_checks=[(name=budget)])
 ---
 case: a LocalQueue
 apiVersion: kueue.x-k8s.io/v1beta2

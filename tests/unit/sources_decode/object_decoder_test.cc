@@ -48,7 +48,7 @@ TEST(ObjectDecoder, TrimmingARealClusterLosesNothing) {
   const Json cluster = Json::Parse(ReadFile("tests/data/research-cluster/cluster.json").value()).value();
   int decoded = 0;
   for (const Json& item : cluster["items"].items()) decoded += Decode(item).starts_with('(') ? 1 : 0;
-  EXPECT_EQ(decoded, 163);
+  EXPECT_EQ(decoded, 569);
 }
 
 TEST(ObjectDecoder, BothVersionsOfKueueReadTheSame) {

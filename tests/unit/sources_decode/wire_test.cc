@@ -103,7 +103,7 @@ TEST(DecodeList, BothEncodingsOfARealServerGiveEveryField) {
   for (const auto& c : cases) {
     const std::string json = DescribeAll(List(c.plural, Encoding::kJson, Recorded(c.plural, Encoding::kJson)).value());
     for (const std::string& want : c.want) EXPECT_TRUE(Contains(json, want)) << want << "\nis not in\n" << json;
-    for (const char* unwanted : {"no version", "hunter2", "name=normal"}) EXPECT_FALSE(Contains(json, unwanted));
+    for (const char* unwanted : {"no version", "hunter2"}) EXPECT_FALSE(Contains(json, unwanted));
     for (const Encoding encoding : kEncodings) {
       for (const std::size_t piece : {1, 63, 100000}) {
         EXPECT_EQ(DescribeAll(List(c.plural, encoding, Recorded(c.plural, encoding), piece).value()), json);

@@ -11,6 +11,7 @@
 #include "base/text/strings.h"
 #include "sources/files/demo.h"
 #include "sources/files/documents.h"
+#include "sources/files/inputs.h"
 #include "sources/files/recorder.h"
 #include "sources/files/snapshot_writer.h"
 #include "support/scratch.h"
@@ -83,7 +84,7 @@ TEST(Recorder, SaysWhatIsWrongOrMissing) {
   } cases[] = {
       {" \n", "it holds no data; save it with: kubectl get"},
       {"error: You must be logged in\n", "it holds no data; kubectl said: error: You must be logged in"},
-      {"Warning: old\nNAME   READY\na      1/1\n", "it is kubectl's text for people, not data; save it with"},
+      {"Warning: old\nNAME   READY\na      1/1\n", "it is a table or describe output, not JSON or YAML; save it with"},
       {"pod/a\npod/b\n", "it is neither JSON nor YAML"},
       {R"({"kind":"Status","message":"pods is forbidden"})",
        "it is an error from the API server, not objects: pods is"},
@@ -106,9 +107,11 @@ TEST(ReadDocuments, EndsObjectsThatNeverEnd) {
   struct Endless : ByteStream {
     Result<std::string_view> Read() override { return std::string_view(R"({"kind":"Pod","metadata":{"name":"a"}})"); }
   };
-  const auto refusal = [](const DocumentLimits& limits) {
+  const auto refusal = [](const InputLimits& limits) {
     ObjectDecoder decoder;
-    return ReadDocuments(std::make_unique<Endless>(), decoder, {[](const Heading&) {}}, limits).error().message;
+    InputMeter meter(limits);
+    const DocumentVisitor visitor{.on_object = [](const Heading&, bool) {}, .on_end = [](const Heading*) {}};
+    return ReadDocuments(std::make_unique<Endless>(), decoder, visitor, meter).error().message;
   };
   EXPECT_EQ(refusal({.objects = 100}), "it has more than the limit of 100 objects");
   EXPECT_EQ(refusal({.bytes = 200 << 10}), "it is larger than the limit of 200KiB");
@@ -196,8 +199,12 @@ TEST(Recording, OneNamespaceSaysThatItIsNotAll) {
   EXPECT_EQ(Join(seen, ", "), "pods/x 1, nodes/ 1, pods/ 0left out of the snapshot");
 }
 
-TEST(Demo, IsTheRecording) {
-  EXPECT_TRUE(Contents(RecordDemo(kWithJson).value()) == Contents(RecordFiles({kRecording}, kWithJson).value()))
+TEST(Demo, IsTheRecordingBesideWhatIsScripted) {
+  Recording demo = RecordDemo(kWithJson).value();
+  std::erase_if(demo.objects, [](const RecordedObject& recorded) {
+    return Contains(recorded.json, "speech-lab") || Contains(recorded.json, "\"gpu-4\"");
+  });
+  EXPECT_TRUE(Contents(demo) == Contents(RecordFiles({kRecording}, kWithJson).value()))
       << "make it again: see " << kRecording << "/README.md";
   std::size_t logs = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(kRecording + "/logs")) {
@@ -205,7 +212,7 @@ TEST(Demo, IsTheRecording) {
     EXPECT_EQ(DemoFolder().Find(entry.path().string().substr(kRecording.size() + 1)), ReadFile(entry.path()).value());
     ++logs;
   }
-  EXPECT_EQ(DemoFolder().List("logs/").size(), logs);
+  EXPECT_EQ(DemoFolder().List("logs/").size() - DemoFolder().List("logs/speech-lab/").size(), logs);
 }
 
 TEST(Snapshot, VersionOneStillReads) {
@@ -234,7 +241,7 @@ TEST(Snapshot, ReadsBackAndOverwritesOnlyASnapshot) {
   EXPECT_TRUE(Contains(OpenFiles({folder.path()}).error().message, "format version 2"));
   EXPECT_FALSE(WriteSnapshot(folder.path(), recording));
   std::filesystem::remove(manifest);
-  EXPECT_TRUE(Contains(WriteSnapshot(folder.path(), recording).error().message, "is no snapshot"));
+  EXPECT_TRUE(Contains(WriteSnapshot(folder.path(), recording).error().message, "is not a snapshot"));
 }
 
 }  // namespace

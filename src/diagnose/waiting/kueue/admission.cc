@@ -12,6 +12,8 @@
 #include "diagnose/waiting/waiting.h"
 #include "diagnose/words.h"
 #include "inventory/accelerators.h"
+#include "queues/fair_usage.h"
+#include "queues/refusal.h"
 
 namespace runlens {
 namespace {
@@ -22,8 +24,8 @@ std::optional<Verdict> AwaitsCheck(const Applicant& applicant) {
   Amount gpus = 0;
   for (const PodSetAssignment& assignment : workload.assignments)
     gpus = SaturatingAdd(gpus, CountGpus(assignment.usage));
-  const std::string holds =
-      fmt::format("holds {} in queue {}", gpus > 0 ? Count(gpus, "GPU") : "quota", workload.cluster_queue);
+  const Phrase holds =
+      Say("holds {} in queue {}", gpus > 0 ? Count(gpus, "GPU") : "quota", NameClusterQueue(workload.cluster_queue));
   std::vector<std::string> names;
   std::vector<Evidence> evidence;
   for (const CheckState& check : workload.checks) {
@@ -45,8 +47,8 @@ std::optional<Verdict> AwaitsCheck(const Applicant& applicant) {
     return verdict;
   }
   if (names.empty()) {
-    const std::string state = holds + ", but is not admitted yet";
-    Verdict verdict = WaitVerdict(applicant.inquiry, Cause::kQueued, state, "queued", "it " + state);
+    const Phrase state = Say("{}, but is not admitted yet", holds);
+    Verdict verdict = WaitVerdict(applicant.inquiry, Cause::kQueued, state, "queued", Say("it {}", state));
     SuspectKueue(applicant.inquiry, workload.TrueCondition("QuotaReserved")->changed_at, verdict);
     return verdict;
   }
@@ -56,7 +58,7 @@ std::optional<Verdict> AwaitsCheck(const Applicant& applicant) {
                       "waiting for an admission check", Say("it {}, but {} has not passed", holds, ListInWords(names)));
   verdict.evidence = std::move(evidence);
   verdict.next_steps = {
-      "It starts in place once the check's controller marks it Ready; submitting again would not help.",
+      "It starts by itself once the check's controller marks it Ready; submitting again would not help.",
       Kubectl("describe", "admissioncheck", names.front())};
   return verdict;
 }
@@ -82,10 +84,18 @@ bool IsHeldByKueue(const WorkloadPtr& workload) {
 
 }  // namespace
 
-const Condition& Applicant::refusal() const {
-  static const Condition kNone;
-  const Condition* reserved = workload.FindCondition("QuotaReserved");
-  return reserved == nullptr || reserved->is_true() ? kNone : *reserved;
+Phrase Applicant::NameQueue() const {
+  // A table's rows have no use for references.
+  if (inquiry.is_brief()) return cluster_queue_name.empty() ? workload.local_queue : cluster_queue_name;
+  return cluster_queue_name.empty() ? NameLocalQueue(workload.ns, workload.local_queue)
+                                    : NameClusterQueue(cluster_queue_name);
+}
+
+const Condition& Applicant::refusal() const { return RefusalConditionOf(workload); }
+
+bool Applicant::is_ordered_by_usage() const {
+  if (cluster_queue == nullptr || !cluster_queue->orders_by_usage()) return false;
+  return std::ranges::any_of(inquiry.surroundings.order().LocalQueuesOf(cluster_queue_name), ReportsUsage);
 }
 
 Verdict Applicant::Blame(Cause cause, Phrase reason, std::string_view state, const Phrase& detail) const {
@@ -137,11 +147,12 @@ void SuspectKueue(const Inquiry& inquiry, Time since, Verdict& verdict) {
   });
   if (last_served_at > since) {
     verdict.next_steps = {
-        "Kueue has served other runs since, so it is up. Its log may say why it passes over this one."};
+        "Kueue has admitted other runs since then, so it is up. Its log may say why it skips this one."};
     return;
   }
-  verdict.next_steps = {"No run that was read has got quota since, so Kueue's controller may be down.",
-                        Kubectl("get", "pods", "", "kueue-system")};
+  verdict.next_steps = {
+      "None of the runs that were read has been given quota since then, so Kueue's controller may be down.",
+      Kubectl("get", "pods", "", "kueue-system")};
 }
 
 }  // namespace runlens

@@ -12,8 +12,12 @@ struct Applicant {
   const ClusterQueue* cluster_queue = nullptr;
   Text cluster_queue_name;  // Can be known without the object.
 
+  // Its ClusterQueue's, or else its LocalQueue's.
+  Phrase NameQueue() const;
   // Why Kueue last refused it quota. It can be stale, and is empty if it never tried.
   const Condition& refusal() const;
+  // Whether admission fair sharing orders its queue.
+  bool is_ordered_by_usage() const;
   // A verdict that blames its ClusterQueue.
   Verdict Blame(Cause cause, Phrase reason, std::string_view state, const Phrase& detail) const;
   // "2nd of 4". Empty if its place is not known.

@@ -22,7 +22,7 @@ struct Words {
 constexpr Words kEvictions[] = {
     {"PodsReadyTimeout", "its pods were not ready in time"},
     {"AdmissionCheck", "an admission check asked for a retry"},
-    {"NodeFailures", "a node of its failed"},
+    {"NodeFailures", "one of its nodes failed"},
     {"FlavorMigration", "it is moving to another flavor"},
     {"EvictedOnManagerCluster", "the manager cluster evicted it"},
 };
@@ -97,7 +97,7 @@ std::optional<Verdict> IsBeingEvicted(const Applicant& applicant) {
                                 Say("Kueue evicted it{} because {}, and {}", how_often, why, then));
   BlameEviction(applicant, *evicted, verdict);
   verdict.evidence.push_back({Evidence::kWorkload, "Kueue", Cite(evicted->message)});
-  verdict.next_steps.emplace_back("It is tried again in place, with no need to submit it again.");
+  verdict.next_steps.emplace_back("Kueue retries it automatically, with no need to submit it again.");
   if (evicted->reason == "PodsReadyTimeout") {
     verdict.next_steps.emplace_back("Ask again while its pods start, to see what delays them:");
     verdict.next_steps.push_back(RunlensCommand("why", applicant.inquiry.run, snapshot));
@@ -125,14 +125,15 @@ std::optional<Verdict> WasPreempted(const Applicant& applicant) {
   const std::string place = applicant.Place();
   Phrase now = "waits again";
   if (!place.empty())
-    now = AboutQuota(fmt::format("is now {} in queue {}", place, applicant.cluster_queue_name), "waits again");
+    now = Restrict(Say("is now {} in queue {}", place, applicant.NameQueue()),
+                   {.topic = Restricted::Topic::kQuota, .otherwise = "waits again"});
   if (workload.holds_quota()) now = "its pods are stopping";
   verdict.summary = Say("{} was preempted{} by {}{}{}, and {}.", NameItself(run), Ago(evicted->changed_at, snapshot),
                         by, why.empty() ? "" : " ", why, now);
   if (const auto* winner = As<Workload>(preemptor)) {
     verdict.evidence.push_back({Evidence::kWorkload, "Priorities",
-                                AboutRunsIn(winner->ns, fmt::format("{} has {}, and this run {}", by.ToString(),
-                                                                    winner->priority, workload.priority))});
+                                Restrict(Say("{} has {}, and this run {}", by, winner->priority, workload.priority),
+                                         {Restricted::Topic::kRuns, {winner->ns}})});
   }
   if (run.kind == "PodGroup" || run.kind == "Pod") {
     verdict.summary = Say("{} was preempted{} by {}, and Kueue deletes the pods of such a run.", NameItself(run),
@@ -142,10 +143,10 @@ std::optional<Verdict> WasPreempted(const Applicant& applicant) {
       return verdict;
     }
   }
-  verdict.next_steps.emplace_back("It is queued again in place, with no need to submit it again.");
+  verdict.next_steps.emplace_back("Kueue requeues it automatically, with no need to submit it again.");
   if (workload.holds_quota()) return verdict;
   Verdict obstacle = ExplainQuota(applicant);
-  verdict.evidence.push_back({Evidence::kQueue, "In its way now", obstacle.reason, Evidence::kOwnNamespace});
+  verdict.evidence.push_back({Evidence::kQueue, "Waiting now", obstacle.reason, Evidence::kOwnNamespace});
   std::ranges::move(obstacle.evidence, std::back_inserter(verdict.evidence));
   std::ranges::move(obstacle.next_steps, std::back_inserter(verdict.next_steps));
   verdict.errors = std::move(obstacle.errors);

@@ -6,6 +6,7 @@
 #include "base/text/strings.h"
 #include "diagnose/waiting/waiting.h"
 #include "diagnose/words.h"
+#include "queues/refusal.h"
 
 namespace runlens {
 namespace {
@@ -23,14 +24,13 @@ constexpr std::string_view kResubmit =
 // From the nearest to fitting to the farthest.
 constexpr Fragment kFragments[] = {
     {"insufficient unused quota for ", "WaitingForQuota", Cause::kWaitingForQuota, "queue {} is short of {}",
-     "It starts in place once enough other runs end."},
+     "It starts by itself once enough other runs end."},
     {"Pending the preemption", "WaitingForPreemptedWorkloads", Cause::kWaitingForQuota,
-     "waits in queue {} for the runs that it preempts to stop", "It starts in place once they have."},
+     "waits in queue {} for the runs that it preempts to stop", "It starts by itself once they have stopped."},
     {"topology \"", "TopologyPlacementFailed", Cause::kTopologyUnsatisfied,
      "no rack or block of queue {} has room for all of it",
-     "It starts in place once one has; or submit it again with a wider or a preferred topology."},
-    {"insufficient quota for ", "ExceedsMaxQuota", Cause::kExceedsMaxQuota, "queue {} can never give over {}",
-     kResubmit},
+     "It starts by itself once one has room. Or submit it again with a wider or a preferred topology."},
+    {"insufficient quota for ", "ExceedsMaxQuota", Cause::kExceedsMaxQuota, "queue {} can never give {}", kResubmit},
     {"unavailable in ClusterQueue", "", Cause::kExceedsMaxQuota, "queue {} does not cover a resource that it needs",
      kResubmit},
     {"untolerated taint", "NoMatchingFlavor", Cause::kFlavorMismatch, "no flavor of queue {} suits its pods",
@@ -81,7 +81,23 @@ std::string AmountIn(std::string_view message, const Fragment& fragment) {
                                         ? Before(After(rest, "maximum capacity ("), ")")
                                         : Before(After(rest, ", "), " more needed");
   const std::optional<Amount> amount = ParseAmount(resource, quantity);
+  if (fragment.cause == Cause::kExceedsMaxQuota)
+    return amount ? "over " + AmountInWords(resource, *amount) : "all that it needs";
   return amount ? AmountInWords(resource, *amount) : "quota";
+}
+
+// A Workload that is like one which was refused gets that one's reason, and a message that says no more.
+const Fragment* RowFor(const Workload& workload, const Reading& reading) {
+  const Refusal refusal = RefusalOf(workload);
+  std::string_view reason = RefusalConditionOf(workload).reason;
+  if (refusal == Refusal::kPreempting) {
+    reason = "WaitingForPreemptedWorkloads";
+  } else if (refusal == Refusal::kOvertaken) {
+    reason = "WaitingForQuota";
+  } else if (reading.fragment != std::end(kFragments) || reason.empty()) {
+    return reading.fragment;
+  }
+  return std::ranges::find(kFragments, reason, &Fragment::granular_reason);
 }
 
 void DescribeLocalQueue(const Applicant& applicant, Verdict& verdict) {
@@ -107,29 +123,53 @@ void DescribeLocalQueue(const Applicant& applicant, Verdict& verdict) {
 
 Verdict ExplainFromMessage(const Applicant& applicant) {
   const Condition& refusal = applicant.refusal();
-  const Text& queue =
-      applicant.cluster_queue_name.empty() ? applicant.workload.local_queue : applicant.cluster_queue_name;
+  const Phrase queue = applicant.NameQueue();
   const Reading reading = ReadMessage(refusal.message);
-  const Fragment* row = reading.fragment;
-  if (row == std::end(kFragments) && !refusal.reason.empty()) {
-    row = std::ranges::find(kFragments, refusal.reason.view(), &Fragment::granular_reason);
-  }
+  const Fragment* row = RowFor(applicant.workload, reading);
   Verdict verdict;
   if (row == std::end(kFragments)) {
-    verdict =
-        WaitVerdict(applicant.inquiry, Cause::kQueued, Say("queued in {}; Kueue gives no reason", queue), "queued",
-                    Say("Kueue gives no reason, and the quota of queue {} could not be worked out", queue));
+    const std::string_view state =
+        refusal.reason == "PendingEvaluation" ? "has not evaluated it yet" : "gives no reason";
+    verdict = WaitVerdict(applicant.inquiry, Cause::kQueued, Say("queued in {}; Kueue {}", queue, state), "queued",
+                          Say("Kueue {}, and the quota of queue {} could not be worked out", state, queue));
   } else {
     const Phrase reason = Say(row->reason, queue, AmountIn(reading.text, *row));
-    verdict = applicant.Blame(row->cause, reason, "waiting", Say("{}, by Kueue's last attempt", reason));
+    verdict = applicant.Blame(row->cause, reason, "waiting", Say("{}, according to Kueue's last attempt", reason));
     verdict.next_steps.emplace_back(row->advice);
   }
   if (applicant.inquiry.is_brief()) return verdict;
   if (!refusal.message.empty()) verdict.evidence.push_back({Evidence::kWorkload, "Kueue", Cite(refusal.message)});
   if (verdict.cause == Cause::kQueued || verdict.cause == Cause::kWaitingForQuota)
     DescribeLocalQueue(applicant, verdict);
-  verdict.errors.emplace_back(
-      "Kueue's cluster-wide objects were not all read, so this rests on its last message, which can be stale");
+  applicant.inquiry.NoteUnread(
+      Kind::kClusterQueue,
+      "Kueue's cluster-wide objects were not all read, so this answer is based on its last message, which can be stale",
+      verdict);
+  return verdict;
+}
+
+Verdict ExplainFromEvents(const Inquiry& inquiry) {
+  const Phrase queue = NameLocalQueue(inquiry.run.ns, inquiry.run.local_queue);
+  const Event* event = inquiry.surroundings.WorkloadWarningOf(inquiry.run);
+  const Reading reading = event == nullptr ? Reading() : ReadMessage(event->message);
+  Verdict verdict;
+  if (const Fragment* row = reading.fragment; row == std::end(kFragments)) {
+    verdict = WaitVerdict(inquiry, Cause::kQueued, Say("queued in {}; its Workload was not read", queue), "queued",
+                          Say("it is in queue {}, but its Workload, which says why it waits, was not read", queue));
+  } else {
+    const Phrase reason = Say(row->reason, queue, AmountIn(reading.text, *row));
+    verdict = WaitVerdict(inquiry, row->cause, reason, "waiting", Say("{}, according to Kueue's last event", reason));
+    verdict.next_steps.emplace_back(row->advice);
+  }
+  if (inquiry.is_brief()) return verdict;
+  if (event != nullptr) verdict.evidence.push_back(EvidenceOf(*event, inquiry.snapshot));
+  if (inquiry.snapshot.IsForbidden(Kind::kWorkload)) {
+    verdict.next_steps.emplace_back(
+        Say("To see more, ask a cluster administrator for the right to list Kueue's Workloads and LocalQueues in "
+            "namespace {}.",
+            inquiry.run.ns));
+  }
+  inquiry.NoteUnread(Kind::kWorkload, "Kueue's Workloads were not read", verdict);
   return verdict;
 }
 

@@ -13,7 +13,7 @@
 namespace runlens {
 namespace {
 
-constexpr std::string_view kStartsByItself = "It starts in place once an administrator has mended the queue.";
+constexpr std::string_view kStartsByItself = "It starts by itself once an administrator has fixed the queue.";
 
 bool KueueSays(const Workload* workload, std::string_view subject, std::string_view state) {
   const Condition* reserved = workload == nullptr ? nullptr : workload->FindCondition("QuotaReserved");
@@ -28,23 +28,24 @@ bool KueueIsAbsent(const Snapshot& snapshot) {
 
 Verdict Stopped(const Applicant& applicant, const Reference& queue, std::string_view policy) {
   const std::string how = policy.empty() ? "" : fmt::format(" ({})", policy);
-  Verdict verdict =
-      WaitVerdict(applicant.inquiry, Cause::kQueueStopped, Say("queue {} is stopped{}", queue.name, how),
-                  "waiting on a stopped queue", Say("{} {} admits nothing{}", queue.kind, queue.name, how));
+  const Phrase name(queue.name.str(), queue);
+  Verdict verdict = WaitVerdict(applicant.inquiry, Cause::kQueueStopped, Say("queue {} is stopped{}", name, how),
+                                "waiting on a stopped queue", Say("{} {} admits nothing{}", queue.kind, name, how));
   verdict.culprit = queue;
   verdict.next_steps = {
-      "It starts in place once whoever stopped the queue resumes it:",
+      "It starts by itself once whoever stopped the queue resumes it.",
       Kubectl("patch", queue.kind, queue.name, queue.ns) + R"( --type merge -p '{"spec":{"stopPolicy":"None"}}')"};
   return verdict;
 }
 
 Verdict Inactive(const Applicant& applicant, const Phrase& state, const Evidence& evidence) {
-  const Text& name = applicant.cluster_queue_name;
+  const Phrase name = applicant.NameQueue();
   Verdict verdict = applicant.Blame(Cause::kClusterQueueInactive, Say("queue {} {}", name, state),
                                     "waiting on an unusable queue", Say("ClusterQueue {} {}", name, state));
   if (!evidence.text.empty()) verdict.evidence.push_back(evidence);
   verdict.next_steps = {Say("{} Or submit it again to another queue.", kStartsByItself)};
-  if (applicant.cluster_queue != nullptr) verdict.next_steps.emplace_back(Kubectl("describe", "clusterqueue", name));
+  if (applicant.cluster_queue != nullptr)
+    verdict.next_steps.emplace_back(Kubectl("describe", "clusterqueue", applicant.cluster_queue_name));
   return verdict;
 }
 
@@ -62,7 +63,7 @@ std::optional<std::string> FindBrokenReference(const ClusterQueue& queue, const 
       }
     }
   }
-  for (const Text& name : queue.admission_checks) {
+  for (const auto& [name, flavors] : queue.admission_checks) {
     const auto* check = snapshot.Find<AdmissionCheck>({}, name);
     if (check == nullptr ? snapshot.IsComplete(Kind::kAdmissionCheck) : check->TrueCondition("Active") == nullptr) {
       return fmt::format("admission check {} {}", name, check == nullptr ? "does not exist" : "is not active");
@@ -88,7 +89,8 @@ std::optional<Verdict> UnseenQueueIsUnusable(const Applicant& applicant) {
   }
   Verdict verdict =
       Inactive(applicant, "is inactive or stopped", {Evidence::kWorkload, "Kueue", Cite(applicant.refusal().message)});
-  verdict.errors.emplace_back("ClusterQueues were not read, and only they say why one is inactive");
+  applicant.inquiry.NoteUnread(Kind::kClusterQueue,
+                               "only the ClusterQueue says why it is inactive, and it was not read", verdict);
   return verdict;
 }
 
@@ -105,24 +107,28 @@ std::optional<Verdict> LocalQueueIsMissing(const Inquiry& inquiry, const Text& n
   std::string hint = near.empty() ? "" : fmt::format("; did you mean \"{}\"?", near.front());
   if (KueueIsAbsent(snapshot)) hint = "; Kueue is not installed";
 
-  Verdict verdict = WaitVerdict(inquiry, Cause::kLocalQueueMissing, Say("no queue \"{}\"{}", name, hint), "in no queue",
-                                Say("namespace {} has no LocalQueue \"{}\"{}", run.ns, name,
-                                    near.empty() ? hint : fmt::format(", but it has \"{}\"", near.front())));
+  Verdict verdict =
+      WaitVerdict(inquiry, Cause::kLocalQueueMissing, Say("no queue \"{}\"{}", name, hint), "in no queue",
+                  Say("namespace {} has no LocalQueue \"{}\"{}", run.ns, name,
+                      near.empty() ? Phrase(hint) : Say(", but it has \"{}\"", NameLocalQueue(run.ns, near.front()))));
   verdict.culprit = Reference{"LocalQueue", run.ns, name};
   if (inquiry.is_brief()) return verdict;
+  std::vector<Phrase> names(others.size());
+  std::ranges::transform(others, names.begin(), [&](std::string_view each) { return NameLocalQueue(run.ns, each); });
   if (!others.empty())
-    verdict.evidence.push_back(
-        {Evidence::kQueue, "Its queues", ListInWords({others.begin(), others.end()}, 8), Evidence::kOwnNamespace});
+    verdict.evidence.push_back({Evidence::kQueue, "LocalQueues here", Phrase::List(names, 8), Evidence::kOwnNamespace});
   // Kueue lets the queue's name change only while a job is suspended.
   const bool can_relabel = run.suspended && (!near.empty() || others.size() == 1);
-  verdict.next_steps.emplace_back(
-      can_relabel ? "Mend it in place:"
-                  : "Create that LocalQueue and it starts in place; or submit it again to another.");
-  if (can_relabel) {
-    const std::string label = fmt::format("kueue.x-k8s.io/queue-name={}", near.empty() ? others.front() : near.front());
-    verdict.next_steps.emplace_back(Kubectl("label", run.typed_kind(), run.name, run.ns) +
-                                    Say(" {} --overwrite", ShellWord(label)));
+  if (!can_relabel) {
+    verdict.next_steps = {
+        "It starts by itself once an administrator creates that LocalQueue. Or submit it again to another queue."};
+    return verdict;
   }
+  const std::string_view other = near.empty() ? others.front() : std::string_view(near.front());
+  const std::string label = fmt::format("kueue.x-k8s.io/queue-name={}", other);
+  verdict.next_steps = {
+      Say("To fix it without submitting it again, change its queue label to \"{}\".", NameLocalQueue(run.ns, other)),
+      Kubectl("label", run.typed_kind(), run.name, run.ns) + Say(" {} --overwrite", ShellWord(label))};
   return verdict;
 }
 
@@ -174,11 +180,11 @@ std::optional<Verdict> NamespaceIsNotAllowed(const Applicant& applicant) {
   } else if (!kueue_says_so) {
     return std::nullopt;
   }
-  const Text& name = applicant.cluster_queue_name;
+  const Phrase name = applicant.NameQueue();
   Verdict verdict = applicant.Blame(Cause::kNamespaceNotAllowed, Say("queue {} is closed to this namespace", name),
-                                    "shut out of its queue", Say("ClusterQueue {} {}", name, why));
+                                    "not allowed in its queue", Say("ClusterQueue {} {}", name, why));
   verdict.next_steps = {
-      "It starts in place once an administrator changes the namespace's labels or the queue's selector.",
+      "It starts by itself once an administrator changes the namespace's labels or the queue's selector.",
       "Or submit it again to another queue."};
   return verdict;
 }

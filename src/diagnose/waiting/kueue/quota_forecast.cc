@@ -1,254 +1,275 @@
 #include "diagnose/waiting/kueue/quota_forecast.h"
 
 #include <algorithm>
+#include <set>
+#include <tuple>
 #include <utility>
 
-#include "base/text/strings.h"
+#include "admission/trial.h"
 #include "base/text/wording.h"
 #include "diagnose/restricted.h"
-#include "diagnose/waiting/kueue/what_if.h"
+#include "diagnose/waiting/kueue/quota_holders.h"
 #include "diagnose/words.h"
+#include "inventory/accelerators.h"
+#include "queues/refusal.h"
 
 namespace runlens {
 namespace {
 
-// Past this many ahead, the order in which they would be admitted is too uncertain to promise anything.
-constexpr std::size_t kMostAheadToForecast = 50;
-constexpr std::size_t kMostHoldersToTry = 64;
+using Workloads = std::vector<const Workload*>;
 
-struct Holder {
-  const Workload* workload;
-  Amount amount;
-  Time since;
-  bool is_in_queue;  // Else it borrows, in another queue of the cohort.
-};
+constexpr std::size_t kMostHoldersToTry = 16;
 
-// The queue's own Workloads, and those of the cohort's queues that are over their own quota. Largest first.
-std::vector<Holder> HoldersOf(const QuotaNode& queue, const FlavorResource& of, const Snapshot& snapshot,
-                              bool whole_cohort) {
-  std::vector<Holder> holders;
-  for (const QuotaNode* member : queue.root().Queues()) {
-    if (member != &queue && member->Borrowed(of) == 0 && !whole_cohort) continue;
-    for (const QueueEntry& entry : snapshot.QuotaHolders(member->name())) {
-      const auto uses_it = [&](const PodSetAssignment& assignment) { return assignment.usage.Has(of.resource); };
-      if (std::ranges::none_of(entry.workload->assignments, uses_it)) continue;
-      const Amount amount = ChargeOf(*entry.workload)[of];
-      if (amount > 0) holders.push_back({entry.workload, amount, entry.since, member == &queue});
-    }
-  }
-  std::ranges::stable_sort(holders, std::greater(), [](const Holder& h) { return std::pair(h.is_in_queue, h.amount); });
-  return holders;
+const Doubt* FindDoubt(const Prospect& prospect, Doubt::About about) {
+  const auto found = std::ranges::find(prospect.doubts, about, &Doubt::about);
+  return found == prospect.doubts.end() ? nullptr : &*found;
 }
 
-// ListRunNames for things that each have a `workload`. Of thousands, only those that can show are put into words.
-template <typename Items, typename Describe>
-Phrase ListFirstRuns(const Items& items, const Run& run, std::size_t most, Describe describe) {
+Phrase NameRunsOf(const Workloads& workloads, const Inquiry& inquiry) {
   std::vector<Phrase> names;
-  names.reserve(items.size());
-  std::size_t own = 0;
-  for (const auto& item : items) {
-    const Text& ns = item.workload->ns;
-    const bool can_show = (ns == run.ns && own++ < most) || names.size() < most;
-    names.push_back(can_show ? describe(item, names.size()) : Phrase("", Reference{.ns = ns}));
-  }
-  return ListRunNames(names, run, most);
+  for (const Workload* workload : workloads) names.push_back(NameRunOf(*workload, inquiry.run, inquiry.snapshot));
+  return ListRunNames(names, inquiry.run);
 }
 
-std::span<const QueueEntry> ThoseAhead(const Applicant& applicant) {
-  const std::span<const QueueEntry> line = applicant.inquiry.surroundings.order().Pending(applicant.cluster_queue_name);
-  return {line.begin(), std::lower_bound(line.begin(), line.end(), QueueEntry::Pending(applicant.workload))};
+bool GetsQuotaAfter(std::span<const Workload* const> ending, Simulator simulator, const Workload& workload) {
+  for (const Workload* holder : ending) simulator.End(*holder);
+  simulator.Schedule();
+  return simulator.HoldsQuota(workload);
 }
 
-// The fewest holders found whose end lets the Workload in: one if one will do.
-std::optional<std::vector<const Workload*>> FindWhoMustEnd(const WhatIf& what_if,
-                                                           const std::vector<const Workload*>& holders) {
-  const std::size_t tried = std::min(holders.size(), kMostHoldersToTry);
-  for (const Workload* holder : std::span(holders).first(tried)) {
-    if (what_if.GetsQuota({holder})) return std::vector{holder};
+// Runs seldom end together, and others can take what each leaves.
+bool GetsQuotaAfterEachInTurn(const Workloads& ending, Simulator simulator, const Workload& workload) {
+  for (const Workload* holder : ending) {
+    simulator.End(*holder);
+    simulator.Schedule();
   }
-  std::vector<const Workload*> ending;
-  for (const Workload* holder : holders) {
-    ending.push_back(holder);
-    if (!what_if.GetsQuota(ending)) continue;
-    for (std::size_t i = ending.size(); i-- > 0 && ending.size() <= kMostHoldersToTry;) {
-      std::vector<const Workload*> fewer = ending;
-      fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(i));
-      if (what_if.GetsQuota(fewer)) ending = std::move(fewer);
-    }
-    return ending;
+  return simulator.HoldsQuota(workload);
+}
+
+// The fewest holders found whose end lets the Workload in: one if one will do. Empty if none are found.
+Workloads FindWhoMustEnd(const Workloads& holders, const Simulator& simulator, const Workload& workload) {
+  const auto suffice = [&](std::span<const Workload* const> ending) {
+    return GetsQuotaAfter(ending, simulator, workload);
+  };
+  std::set<std::tuple<Text, std::int32_t, QuotaAmounts>> tried;  // The runs of a sweep each give back the same.
+  for (const Workload* const& holder : holders) {
+    if (tried.size() == kMostHoldersToTry) break;
+    const bool is_new = tried.emplace(holder->cluster_queue, holder->priority, ChargeOf(*holder)).second;
+    if (is_new && suffice({&holder, 1})) return {holder};
+  }
+  std::size_t too_few = std::min<std::size_t>(holders.size(), 1);
+  std::size_t enough = too_few;
+  do {
+    if (enough == holders.size()) return {};
+    too_few = std::exchange(enough, std::min(2 * enough, holders.size()));
+  } while (!suffice(std::span(holders).first(enough)));
+  while (enough - too_few > 1) {
+    const std::size_t middle = (too_few + enough) / 2;
+    (suffice(std::span(holders).first(middle)) ? enough : too_few) = middle;
+  }
+  Workloads ending(holders.begin(), holders.begin() + static_cast<std::ptrdiff_t>(enough));
+  for (std::size_t i = enough - 1; i-- > 0 && enough <= kMostHoldersToTry;) {
+    Workloads fewer = ending;
+    fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(i));
+    if (suffice(fewer)) ending = std::move(fewer);
+  }
+  return ending;
+}
+
+std::string DescribePods(const PodSet& set, std::int64_t count) {
+  const Resources& requests = set.spec->requests;
+  const auto gpus =
+      std::ranges::find_if(requests, [](const Resources::Entry& e) { return e.second > 0 && IsAccelerator(e.first); });
+  const std::string pods = count == 1 ? "its pod" : "its " + Count(count, "pod");
+  return gpus == requests.end() ? pods : fmt::format("{} of {}", pods, AmountInWords(gpus->first, gpus->second));
+}
+
+// Why its pods would find no nodes. Nothing if they would, or if the nodes cannot be seen.
+std::optional<Phrase> NodeObstacleIn(const Prospect& prospect, const Workload& workload, const Run& run) {
+  if (!prospect.placement) return std::nullopt;
+  const Placement& placement = *prospect.placement;
+  if (placement.outcome == Placement::Outcome::kPlaced || placement.outcome == Placement::Outcome::kUnknown)
+    return std::nullopt;
+  const std::string pods = DescribePods(workload.pod_sets[placement.pod_set], placement.wanted);
+  const Phrase placed = AboutNodes(std::to_string(placement.placed), "some");
+  Phrase obstacle = placement.placed == 0 ? Say("no node would have room for {}", pods)
+                                          : Say("the nodes would have room for only {} of {}", placed, pods);
+  if (placement.outcome == Placement::Outcome::kTooMany)
+    obstacle = Say("even when empty, the nodes can hold only {} of {}", placed, pods);
+  if (placement.outcome == Placement::Outcome::kFitsNoNode) {
+    obstacle =
+        placement.resource.empty()
+            ? Say("no node suits {}", pods)
+            : Say("a pod needs {}, and no node that suits it has {}", AmountInWords(placement.resource, placement.need),
+                  AboutNodes("more than " + FormatAmount(placement.resource, placement.most), "that much"));
+  }
+  std::vector<Phrase> takers;
+  takers.reserve(placement.takers.size());
+  for (const Run* taker : placement.takers) takers.push_back(NameRun(*taker, run));
+  if (!takers.empty()) obstacle += Say(", as {} would take the room first", ListRunNames(takers, run, 2));
+  if (const Doubt* scaler = FindDoubt(prospect, Doubt::About::kAutoscaler))
+    obstacle += Say(", unless {} adds nodes", AboutNodes(scaler->subject.str(), "an autoscaler"));
+  return obstacle;
+}
+
+bool IsPlaced(const Prospect& prospect) {
+  return prospect.placement && prospect.placement->outcome == Placement::Outcome::kPlaced;
+}
+
+// `when` is "once train ends".
+Phrase Promise(const Prospect& prospect, const Applicant& applicant, Phrase when) {
+  const Standing& standing = prospect.standing;
+  Workloads victims = standing.victims;
+  std::erase_if(victims, [](const Workload* victim) { return !victim->holds_quota(); });
+  if (!victims.empty()) when += Say(", by preempting {}", NameRunsOf(victims, applicant.inquiry));
+  std::int64_t admitted = 0;
+  std::int64_t declared = 0;
+  for (std::size_t i = 0; i < standing.grants.size(); ++i) {
+    const PodSet& set = applicant.workload.pod_sets[i];
+    admitted += set.min_count ? standing.grants[i].count : set.count;
+    declared += set.count;
+  }
+  if (admitted < declared) when += Say(", with {} of its {}", admitted, Count(declared, "pod"));
+  if (const std::optional<Phrase> obstacle = NodeObstacleIn(prospect, applicant.workload, applicant.inquiry.run))
+    return Say("It gets its quota {}, but quota alone will not be enough: {}.", when, *obstacle);
+  if (const Doubt* check = FindDoubt(prospect, Doubt::About::kAdmissionCheck))
+    return Say("It gets its quota {}, and then waits for {}.", when,
+               AboutQuota("check " + check->subject.str(), "a check"));
+  const bool is_sure = IsPlaced(prospect) && !AnyIsDecisive(prospect.doubts);
+  return Say(
+      is_sure ? "It fits {}, and then starts by itself." : "It gets its quota {}, with no need to submit it again.",
+      when);
+}
+
+std::optional<Phrase> BlockedForGood(const Applicant& applicant, const QuotaNode& queue) {
+  const Inquiry& inquiry = applicant.inquiry;
+  if (!queue.queue()->is_strict()) return std::nullopt;
+  for (const QueueEntry& entry : inquiry.surroundings.order().AheadOf(applicant.workload)) {
+    if (FitToQuota(*entry.workload, queue, inquiry.snapshot).outcome <= QuotaFit::Outcome::kMustWait) continue;
+    return Say(
+        "{} is ahead in this StrictFIFO queue and can never fit. Nothing behind it starts until it is deleted or "
+        "deactivated.",
+        NameRunOf(*entry.workload, inquiry.run, inquiry.snapshot));
   }
   return std::nullopt;
 }
 
-std::vector<const Workload*> Candidates(const QuotaNode& queue, const QuotaFit& fit, const Snapshot& snapshot) {
-  constexpr std::size_t kMostCandidates = 512;
-  std::vector<const Workload*> candidates;
-  for (const QuotaFit::Shortage& shortage : fit.shortages) {
-    for (const Holder& holder : HoldersOf(queue, shortage.of, snapshot, true)) {
-      if (candidates.size() < kMostCandidates && std::ranges::count(candidates, holder.workload) == 0) {
-        candidates.push_back(holder.workload);
-      }
-    }
-  }
-  return candidates;
-}
-
-void ForecastEndings(const Applicant& applicant, const QuotaNode& queue, const QuotaFit& fit, Verdict& verdict) {
+Phrase ForecastEndings(const Applicant& applicant, const QuotaNode& queue, const QuotaFit& fit, Trial trial) {
   const Inquiry& inquiry = applicant.inquiry;
-  const std::span<const QueueEntry> ahead = ThoseAhead(applicant);
-  if (ahead.size() > kMostAheadToForecast) {
-    verdict.next_steps.emplace_back(Say("It starts in place once its turn comes; {} are ahead of it.",
-                                        AboutQuota(Count(std::ssize(ahead), "run"), "many runs")));
-    return;
+  const Workload& workload = applicant.workload;
+  if (std::optional<Phrase> blocked = BlockedForGood(applicant, queue)) return *std::move(blocked);
+  Workloads holders = HoldersOfWhatIsShort(queue, fit, inquiry.snapshot);
+  std::erase(holders, ReplacedBy(workload, inquiry.snapshot));
+  const Workloads ending = FindWhoMustEnd(holders, trial.simulator(), workload);
+  if (ending.empty()) {
+    if (!inquiry.surroundings.order().AheadOf(workload).empty())
+      return "It starts by itself, but only after runs ahead of it have had their turn.";
+    return trial.simulator().Pending().size() > 1
+               ? "It starts by itself once enough of the runs that use the quota end, unless another waiting run takes "
+                 "the quota first."
+               : "It starts by itself once enough of the runs that use the quota end.";
   }
-  for (const QueueEntry& entry : queue.queue()->strategy == "StrictFIFO" ? ahead : ahead.first(0)) {
-    if (FitToQuota(*entry.workload, queue, inquiry.snapshot).outcome <= QuotaFit::Outcome::kMustWait) continue;
-    verdict.next_steps.emplace_back(
-        Say("{} is ahead in this StrictFIFO queue and can never fit. Nothing behind it starts until it is deleted or "
-            "deactivated.",
-            NameRunOf(*entry.workload, inquiry.run, inquiry.snapshot)));
-    return;
-  }
-  const WhatIf what_if(applicant, queue, ahead);
-  std::vector<const Workload*> candidates = Candidates(queue, fit, inquiry.snapshot);
-  std::erase(candidates, ReplacedBy(applicant.workload, inquiry.snapshot));
-  const auto ending = FindWhoMustEnd(what_if, candidates);
-  if (!ending) {
-    verdict.next_steps.emplace_back(ahead.empty()
-                                        ? "It starts in place once enough of the quota's holders end."
-                                        : "It starts in place, but only after runs ahead of it have had their turn.");
-    return;
-  }
-  std::vector<Phrase> names;
-  for (const Workload* holder : *ending) names.push_back(NameRunOf(*holder, inquiry.run, inquiry.snapshot));
-  const Phrase when = Say("once {} {}", ListRunNames(names, inquiry.run), names.size() == 1 ? "ends" : "end");
-  const std::optional<Phrase> obstacle = what_if.FindNodeObstacle(*ending);
-  if (obstacle) {
-    verdict.next_steps.emplace_back(
-        Say("It gets its quota {}, but quota alone will not be enough: {}.", when, *obstacle));
-  } else {
-    verdict.next_steps.emplace_back(
-        Say(what_if.SeesNodes() ? "It fits {}, and then starts in place." : "It gets its quota {}, in place.", when));
-  }
+  Phrase when = Say("once {} {}", NameRunsOf(ending, inquiry), ending.size() == 1 ? "ends" : "end");
+  const bool holds_in_turn = ending.size() == 1 || ending.size() > kMostHoldersToTry ||
+                             (GetsQuotaAfterEachInTurn(ending, trial.simulator(), workload) &&
+                              GetsQuotaAfterEachInTurn({ending.rbegin(), ending.rend()}, trial.simulator(), workload));
+  if (!holds_in_turn) when += " (at the same time; otherwise another run takes the quota that the first releases)";
+  trial.End(ending);
+  return Promise(trial.ProspectOf(workload), applicant, std::move(when));
 }
 
-// The same Workload with fewer pods, or with its one pod set asking for less of what is short.
+// The Workload submitted again with fewer pods, or with its one pod set asking for less of what is short.
 std::optional<Workload> Shrink(const Workload& workload, const QuotaFit::Shortage& shortage, bool by_pods) {
   const Text& resource = shortage.of.resource;
   const auto asks = [&](const PodSet& set) { return set.spec->requests.Get(resource) > 0; };
   if (std::ranges::count_if(workload.pod_sets, asks) != 1) return std::nullopt;
-  Workload smaller = workload;
-  smaller.requests.clear();
-  smaller.reclaimable.clear();
+  Workload smaller;
+  smaller.ns = workload.ns;
+  smaller.local_queue = workload.local_queue;
+  smaller.priority = workload.priority;
+  smaller.pod_sets = workload.pod_sets;
   PodSet& set = *std::ranges::find_if(smaller.pod_sets, asks);
   const Amount each = set.spec->requests.Get(resource);
   const Amount fewer = shortage.available / (by_pods ? each : std::max(set.count, 1));
   if (fewer <= 0 || fewer >= (by_pods ? set.count : each)) return std::nullopt;
   if (by_pods) {
     set.count = static_cast<std::int32_t>(fewer);
+    set.min_count.reset();
   } else {
     PodSpec spec = *set.spec;
     spec.requests[resource] = fewer;
     set.spec = std::make_shared<PodSpec>(std::move(spec));
   }
+  // It is charged as before: Kueue's own sums have defaults and exclusions applied.
+  for (const auto& [name, total] : workload.requests) {
+    const auto before = std::ranges::find(workload.pod_sets, name, &PodSet::name);
+    Resources& sums = smaller.requests.emplace_back(PodSetRequests{name, total}).total;
+    if (name != set.name || before->count == 0) continue;
+    for (const auto& [charged, amount] : total) sums[charged] = amount / before->count * set.count;
+    sums[resource] = SaturatingMultiply(set.spec->requests.Get(resource), set.count);
+  }
   return smaller;
 }
 
-void ForecastSmallerRequest(const Applicant& applicant, const QuotaNode& queue, const QuotaFit& fit, Verdict& verdict) {
-  const QuotaFit::Shortage& shortage = fit.shortages.front();
+std::optional<Phrase> ForecastSmallerRequest(const Applicant& applicant, const QuotaFit::Shortage& shortage,
+                                             Trial without_it) {
   const Text& resource = shortage.of.resource;
-  // Submitted again, it would stand behind all that have its priority.
-  std::span<const QueueEntry> ahead = applicant.inquiry.surroundings.order().Pending(queue.name());
-  ahead = {ahead.begin(),
-           std::ranges::find_if(ahead, [&](const QueueEntry& e) { return e.priority < applicant.workload.priority; })};
-  if (ahead.size() > kMostAheadToForecast) return;
+  const Workload* const withdrawn[] = {&applicant.workload};
+  without_it.End(withdrawn);
   std::optional<Phrase> in_vain;
   for (const bool by_pods : {true, false}) {
     const std::optional<Workload> smaller = Shrink(applicant.workload, shortage, by_pods);
     if (!smaller) continue;
-    const WhatIf what_if({applicant.inquiry, *smaller}, queue, ahead);
-    if (!what_if.GetsQuota({})) continue;
+    const Prospect prospect = Trial(without_it).Submit(*smaller);
+    const bool has_quota = prospect.standing.is_admitted() || prospect.standing.state == Standing::State::kNoTopology;
+    if (!has_quota || !prospect.standing.victims.empty()) continue;
     const PodSet& set =
         *std::ranges::find_if(smaller->pod_sets, [&](const PodSet& s) { return s.spec->requests.Get(resource) > 0; });
     const std::string each = AmountInWords(resource, set.spec->requests.Get(resource));
     const std::string request = set.count == 1 ? each : fmt::format("{} of {}", Count(set.count, "pod"), each);
-    if (const std::optional<Phrase> obstacle = what_if.FindNodeObstacle({})) {
-      in_vain = Say("With {} it would get quota now, but quota alone will not be enough: {}.", request, *obstacle);
-      continue;
-    }
-    verdict.next_steps.emplace_back(
-        Say("Or submit it again with {}: that {} now.", request, what_if.SeesNodes() ? "fits" : "gets quota"));
-    return;
+    const std::optional<Phrase> obstacle = NodeObstacleIn(prospect, *smaller, applicant.inquiry.run);
+    if (!obstacle)
+      return Say("Or submit it again with {}: that {} now.", request, IsPlaced(prospect) ? "fits" : "gets quota");
+    in_vain = Say("With {} it would get quota now, but quota alone will not be enough: {}.", request, *obstacle);
   }
-  if (in_vain) verdict.next_steps.emplace_back(*std::move(in_vain));
+  return in_vain;
 }
 
 }  // namespace
 
-void DescribeQuota(const Applicant& applicant, const QuotaNode& queue, const FlavorResource& of, Verdict& verdict) {
-  const Inquiry& inquiry = applicant.inquiry;
-  const auto amount = [&](Amount value) { return FormatAmount(of.resource, value); };
-  const ResourceQuota& quota = queue.QuotaOf(of);
-  Phrase figures = Say("{} uses {} and owns {}", queue.name(), amount(queue.Used(of)), amount(quota.nominal));
-  if (queue.parent() != nullptr) {
-    const QuotaNode& root = queue.root();
-    if (quota.borrowing_limit) figures += Say(", with leave to borrow {}", amount(*quota.borrowing_limit));
-    figures +=
-        Say("; cohort {} has {} of {} free", root.name(), amount(root.Available(of)), amount(root.Potential(of)));
-  }
-  verdict.evidence.push_back({Evidence::kQueue, "Quota", std::move(figures)});
-
-  std::vector<Holder> found = HoldersOf(queue, of, inquiry.snapshot, false);
-  if (found.empty()) found = HoldersOf(queue, of, inquiry.snapshot, true);
-  const auto describe = [&](const Holder& holder, std::size_t /*place*/) {
-    const RunPtr run = inquiry.snapshot.RunOf(*holder.workload);
-    const bool is_idle = run != nullptr && !run->pods.empty() && run->lifecycle <= Lifecycle::kWaiting;
-    return Say("{} {} ({}{}{})", NameRunOf(*holder.workload, inquiry.run, inquiry.snapshot),
-               AmountInWords(of.resource, holder.amount), FormatRoughly(inquiry.snapshot.now() - holder.since),
-               holder.is_in_queue ? "" : ", in queue " + holder.workload->cluster_queue.str(),
-               is_idle ? ", " + std::string(LifecycleName(run->lifecycle)) : "");
-  };
-  if (!found.empty())
-    verdict.evidence.push_back(
-        {Evidence::kWorkload, "Holding the quota", ListFirstRuns(found, inquiry.run, 3, describe)});
-  if (!inquiry.surroundings.order().SeesAllOf(queue.name())) {
-    verdict.errors.emplace_back(
-        "the Workloads of other namespaces were not read, so others may hold quota or be ahead");
-  }
-}
-
-void DescribeThoseAhead(const Applicant& applicant, const Text& resource, Verdict& verdict) {
-  const Inquiry& inquiry = applicant.inquiry;
-  const std::span<const QueueEntry> ahead = ThoseAhead(applicant);
-  constexpr std::size_t kNamed = 2;
-  const auto describe = [&](const QueueEntry& entry, std::size_t place) {
-    const Workload& workload = *entry.workload;
-    Phrase name = NameRunOf(workload, inquiry.run, inquiry.snapshot);
-    if (place >= kNamed) return name;
-    Resources total;
-    for (const PodSet& set : workload.pod_sets) AddResources(total, set.spec->requests, PodsToAdmit(workload, set));
-    return Say("{} ({}, priority {})", name, AmountInWords(resource, total.Get(resource)), workload.priority);
-  };
-  if (!ahead.empty())
-    verdict.evidence.push_back(
-        {Evidence::kWorkload, "Ahead in the queue", ListFirstRuns(ahead, inquiry.run, kNamed, describe)});
-}
-
 void Forecast(const Applicant& applicant, const QuotaNode& queue, const QuotaFit& fit, Verdict& verdict) {
-  if (Contains(applicant.refusal().message, "Pending the preemption")) {
+  const Inquiry& inquiry = applicant.inquiry;
+  const Workload& workload = applicant.workload;
+  if (RefusalOf(workload) == Refusal::kPreempting) {
     verdict.next_steps.emplace_back(
-        "Kueue is preempting other runs for it. It starts in place once they have stopped.");
+        "Kueue is preempting other runs for it. It starts by itself once they have stopped.");
     return;
   }
-  if (!applicant.inquiry.surroundings.order().SeesAllOf(queue.name())) {
-    verdict.next_steps.emplace_back("It starts in place once enough of the quota's holders end.");
+  const Trial trial(inquiry.snapshot, {&queue.name(), 1});
+  const Prospect now = trial.ProspectOf(workload);
+  const std::optional<Phrase> obstacle =
+      now.standing.is_admitted() ? std::nullopt : NodeObstacleIn(now, workload, inquiry.run);
+  if (obstacle) {
+    verdict.next_steps.emplace_back(Say("Quota alone will not be enough: {}.", *obstacle));
+    verdict.next_steps.emplace_back(MendOrResubmit(inquiry.run, "with pods that the nodes can hold"));
     return;
   }
-  ForecastEndings(applicant, queue, fit, verdict);
-  ForecastSmallerRequest(applicant, queue, fit, verdict);
-  if (!WhatIf(applicant, queue, {}).SeesNodes()) {
+  if (!inquiry.surroundings.order().SeesAllOf(queue.name()) || FindDoubt(now, Doubt::About::kRivals) != nullptr) {
+    verdict.next_steps.emplace_back("It starts by itself once enough of the runs that use the quota end.");
+    return;
+  }
+  if (now.standing.is_admitted()) {
+    verdict.next_steps.emplace_back(Promise(now, applicant, "when Kueue next tries it"));
+  } else {
+    verdict.next_steps.emplace_back(ForecastEndings(applicant, queue, fit, trial));
+    // A job that grows is running, and would lose its work.
+    const QuotaFit::Shortage& shortage = fit.shortages.front();
+    std::optional<Phrase> smaller =
+        shortage.held > 0 ? std::nullopt : ForecastSmallerRequest(applicant, shortage, trial);
+    if (smaller) verdict.next_steps.emplace_back(*std::move(smaller));
+  }
+  if (!inquiry.snapshot.WasRead(Kind::kNode) || !inquiry.snapshot.WasRead(Kind::kPod))
     verdict.errors.emplace_back("not all nodes and pods were read, so whether a node has room for it was not checked");
-  }
 }
 
 }  // namespace runlens

@@ -6,28 +6,10 @@
 #include "base/text/wording.h"
 #include "diagnose/restricted.h"
 #include "diagnose/words.h"
+#include "queues/topology_domain.h"
 
 namespace runlens {
 namespace {
-
-const ResourceFlavor* FlavorWithTopology(const std::vector<Text>& flavors, const Snapshot& snapshot) {
-  for (const Text& name : flavors) {
-    const auto* flavor = snapshot.Find<ResourceFlavor>({}, name);
-    if (flavor != nullptr && !flavor->topology.empty()) return flavor;
-  }
-  return nullptr;
-}
-
-// The node labels whose values name a domain. Without a required level there are none.
-std::vector<Text> LabelsOfDomain(const Text& level, const Topology* topology) {
-  // Two blocks can each have a "rack-1", so the levels above are part of a domain's name.
-  std::vector<Text> levels;
-  if (topology != nullptr && std::ranges::count(topology->levels, level) > 0) {
-    levels.assign(topology->levels.begin(), std::ranges::find(topology->levels, level));
-  }
-  if (!level.empty()) levels.push_back(level);
-  return levels;
-}
 
 std::optional<Verdict> SetHasNoRoom(const Applicant& applicant, const PodSet& set, const std::vector<Text>& flavors) {
   const Snapshot& snapshot = applicant.inquiry.snapshot;
@@ -48,7 +30,7 @@ std::optional<Verdict> SetHasNoRoom(const Applicant& applicant, const PodSet& se
                             ? Say("needs room for {}; the nodes have room for {}", Count(wanted, "pod"), room)
                             : Say("needs {} in one {}; the best has room for {}", Count(wanted, "pod"), level, room);
   Verdict verdict = applicant.Blame(Cause::kTopologyUnsatisfied, reason, "waiting for room",
-                                    Say("queue {} has the quota, but it {}", applicant.cluster_queue_name, reason));
+                                    Say("queue {} has the quota, but it {}", applicant.NameQueue(), reason));
   if (applicant.inquiry.is_brief()) return verdict;
   std::vector<Phrase> rooms;
   for (const auto& [count, name] : domains.ByDomain(spec)) rooms.push_back(Say("{} for {}", name, count));
@@ -57,7 +39,7 @@ std::optional<Verdict> SetHasNoRoom(const Applicant& applicant, const PodSet& se
         {Evidence::kNode, "Room",
          rooms.empty() ? Say("No suitable node has the label {}.", label) : Phrase::List(rooms, 4)});
   const Phrase fewer = most > 0 ? Say("with {}", AboutNodes(Count(most, "pod"), "fewer pods")) : "with smaller pods";
-  verdict.next_steps = {"It starts in place if enough nodes become free together.",
+  verdict.next_steps = {"It starts by itself if enough nodes become free together.",
                         Say("Or submit it again {}{}.", fewer,
                             level.empty() ? "" : ", or with a preferred topology in place of a required one")};
   return verdict;
@@ -72,15 +54,17 @@ std::optional<Verdict> TopologyHasNoRoom(const Applicant& applicant, const Quota
   }
   // Slices, and pod sets that compete for one domain, are beyond that sum.
   const Condition& refusal = applicant.refusal();
-  if (!Contains(refusal.message, "topology") && !Contains(refusal.message, "Topology")) return std::nullopt;
+  if (!Contains(refusal.message, "topology") && !Contains(refusal.message, "Topology") &&
+      refusal.reason != "TopologyPlacementFailed")
+    return std::nullopt;
   const Phrase reason = "Kueue finds no placement for it in the topology";
   Verdict verdict = applicant.Blame(Cause::kTopologyUnsatisfied, reason, "waiting for room",
-                                    Say("queue {} has the quota, but {}", applicant.cluster_queue_name, reason));
+                                    Say("queue {} has the quota, but {}", applicant.NameQueue(), reason));
   verdict.evidence.push_back({Evidence::kWorkload, "Kueue", Cite(refusal.message)});
   verdict.next_steps = {Contains(refusal.message, "does not support TopologyAwareScheduling")
                             ? "Waiting will not help: submit it again without its topology request, or to a queue "
                               "whose flavor has a topology."
-                            : "It starts in place if enough nodes become free together; or submit it again with a "
+                            : "It starts by itself if enough nodes become free together; or submit it again with a "
                               "looser topology request."};
   return verdict;
 }

@@ -11,6 +11,7 @@
 #include "diagnose/waiting/waiting.h"
 #include "diagnose/words.h"
 #include "inventory/accelerators.h"
+#include "kinds/run_kind.h"
 
 namespace runlens {
 namespace {
@@ -61,11 +62,11 @@ Verdict NeverFits(const Inquiry& inquiry, const Shortage& shortage, Amount large
   }
   if (!offered.empty())
     verdict.evidence.push_back({Evidence::kNode, "Nodes offer", ListInWords({offered.begin(), offered.end()})});
-  const std::string at_most = fmt::format("with at most {} a pod", AmountInWords(shortage.resource, largest));
+  const std::string at_most = fmt::format("with at most {} per pod", AmountInWords(shortage.resource, largest));
   verdict.next_steps = {largest > 0 ? AboutNodes(MendOrResubmit(inquiry.run, at_most).ToString(),
                                                  MendOrResubmit(inquiry.run, "with smaller pods").ToString())
                                     : MendOrResubmit(inquiry.run, "with a resource that the nodes offer"),
-                        "Or add a node that has it, and it starts in place."};
+                        "Or add a node that has it, and it starts by itself."};
   return verdict;
 }
 
@@ -93,6 +94,21 @@ std::vector<const Pod*> WhoMustLeave(const Inquiry& inquiry, const PodSpec& spec
   return {};
 }
 
+// By the pods of an earlier ReplicaSet or RayCluster than that of the pods which wait.
+Amount HeldByOlderVersion(const Run& run, const Text& resource) {
+  const auto waiting = std::ranges::find(run.pods, PodHealth::kUnbound, &RunPod::health);
+  const OwnerRef* newer = waiting == run.pods.end() || !KindOf(run).rolls_out ? nullptr : waiting->pod->owner();
+  if (newer == nullptr || newer->kind == "StatefulSet") return 0;
+  Amount held = 0;
+  for (const RunPod& member : run.pods) {
+    const OwnerRef* owner = member.pod->owner();
+    if (member.pod->holds_resources() && owner != nullptr && owner->kind == newer->kind && owner->uid != newer->uid &&
+        member.pod->created_at + 1min < waiting->pod->created_at)
+      held = SaturatingAdd(held, member.pod->spec->requests.Get(resource));
+  }
+  return held;
+}
+
 void Forecast(const Inquiry& inquiry, const PodSpec& spec, const Shortage& shortage, const FreestFirst& entries,
               Verdict& verdict) {
   constexpr std::size_t kNodesTried = 50;
@@ -109,11 +125,17 @@ void Forecast(const Inquiry& inquiry, const PodSpec& spec, const Shortage& short
       std::tie(fewest, where) = std::pair(names, entry->node->name);
   }
   const std::int64_t unbound = std::ranges::count(inquiry.run.pods, PodHealth::kUnbound, &RunPod::health);
-  if (fewest.empty()) {
+  if (const Amount own = HeldByOlderVersion(inquiry.run, shortage.resource); own >= shortage.need) {
     verdict.next_steps.emplace_back(
-        "No other run's end would make room. It starts in place once a node is added or mended.");
-  } else {
-    verdict.next_steps.emplace_back(Say("{} fits on {} once {} {}, and starts in place.",
+        Say("Its own old pods hold {}, and an upgrade keeps them until the new ones are ready. Make room for both, or "
+            "stop the old pods first.",
+            AmountInWords(shortage.resource, own)));
+  } else if (fewest.empty()) {
+    verdict.next_steps.emplace_back(
+        "It would not fit even if other runs ended. It starts by itself once a node is added or repaired.");
+  }
+  if (!fewest.empty()) {
+    verdict.next_steps.emplace_back(Say("{} fits on {} once {} {}, and starts by itself.",
                                         unbound > 1 ? "One of its pods" : "It", NameNode(where),
                                         ListRunNames(fewest, inquiry.run), fewest.size() == 1 ? "ends" : "end"));
   }
@@ -121,8 +143,8 @@ void Forecast(const Inquiry& inquiry, const PodSpec& spec, const Shortage& short
   const Amount each = smaller.requests[shortage.resource] = shortage.FreeOn(entries.front());
   if (each > 0 && CountThatFindNodes(smaller, unbound, NodeIndex::Of(inquiry.snapshot)) == unbound) {
     verdict.next_steps.emplace_back(
-        AboutNodes(MendOrResubmit(inquiry.run,
-                                  fmt::format("with {} a pod, and it fits now", AmountInWords(shortage.resource, each)))
+        AboutNodes(MendOrResubmit(inquiry.run, fmt::format("with {} per pod, and it fits now",
+                                                           AmountInWords(shortage.resource, each)))
                        .ToString()));
   }
 }
@@ -152,7 +174,7 @@ void DescribeNodes(const Shortage& shortage, const FreestFirst& entries, Verdict
 
 Phrase SayScattered(std::string_view need, const NodeAmounts& free, const NodeSet& nodes) {
   constexpr std::size_t kMostPieces = 4;
-  std::string spread = fmt::format("at most {} a node", free.Most(nodes));
+  std::string spread = fmt::format("at most {} per node", free.Most(nodes));
   if (const NodeSet with_some = free.AtLeast(1, nodes); with_some.size() <= kMostPieces) {
     std::vector<Amount> pieces;
     for (const std::size_t node : with_some) pieces.push_back(free.Get(node).value_or(0));
@@ -179,7 +201,7 @@ Verdict ExplainNoRoom(const Inquiry& inquiry, const PodSpec& spec, const NodeSur
   const std::string need = AmountInWords(shortage.resource, shortage.need);
   const bool is_fragmented =
       IsAccelerator(shortage.resource) && free.Sum(shortage.nodes, shortage.need) >= shortage.need;
-  Phrase reason = "needs a place; the nodes are at their limit of pods";
+  Phrase reason = "needs a node; the nodes are at their limit of pods";
   if (is_fragmented) {
     reason = SayScattered(need, free, shortage.nodes);
   } else if (shortage.resource != "pods") {

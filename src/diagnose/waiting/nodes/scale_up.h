@@ -5,7 +5,7 @@
 
 namespace runlens {
 
-// Makes `verdict`, on a pod that no node has room for, say why the cluster autoscaler or Karpenter added none.
-void AddFailedScaleUp(const Inquiry& inquiry, const Pod& pod, Verdict& verdict);
+// Makes `verdict`, on a pod that no node has room for, say whether the cluster autoscaler or Karpenter is adding one.
+void AddWhatAutoscalerSays(const Inquiry& inquiry, const Pod& pod, Verdict& verdict);
 
 }  // namespace runlens

@@ -71,8 +71,8 @@ std::optional<Verdict> DevicesAreScattered(const Inquiry& inquiry, const Pod& po
   Verdict verdict = WaitVerdict(inquiry, Cause::kGpuFragmentation, reason, "waiting for a node", Say("it {}", reason));
   if (inquiry.is_brief()) return verdict;
   verdict.evidence.push_back(ListFreeDevices(nodes, index));
-  verdict.next_steps = {Say("It starts in place once one node has {} free.", need),
-                        MendOrResubmit(inquiry.run, "with fewer devices a pod")};
+  verdict.next_steps = {Say("It starts by itself once one node has {} free.", need),
+                        MendOrResubmit(inquiry.run, "with fewer devices per pod")};
   return verdict;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/text/strings.h"
 #include "base/text/wording.h"
+#include "diagnose/complaints.h"
 #include "diagnose/progress.h"
 #include "diagnose/restricted.h"
 #include "diagnose/waiting/nodes/no_room.h"
@@ -35,7 +36,7 @@ Verdict NoNodeIsSelected(const Inquiry& inquiry, const PodSpec& spec, const Node
       unmet = clause;
   }
   const Phrase reason =
-      Say(is_met_somewhere(unmet) ? "no node that suits it otherwise has {}" : "no node has {}", unmet.ToString());
+      Say(is_met_somewhere(unmet) ? "no otherwise suitable node has {}" : "no node has {}", unmet.ToString());
   Verdict verdict = WaitVerdict(inquiry, Cause::kNodeSelectorUnmatched, reason, kState, reason);
   if (inquiry.is_brief()) return verdict;
   std::set<std::string> values;
@@ -48,7 +49,7 @@ Verdict NoNodeIsSelected(const Inquiry& inquiry, const PodSpec& spec, const Node
                                                    unmet.key)
                                              : Say("They have {}.", ListInWords({values.begin(), values.end()}))});
   verdict.next_steps = {MendOrResubmit(inquiry.run, "with a selector that some node matches"),
-                        "Or add such a node, and it starts in place."};
+                        "Or add such a node, and it starts by itself."};
   return verdict;
 }
 
@@ -78,10 +79,10 @@ Verdict NodesAreTainted(const Inquiry& inquiry, const PodSpec& spec, const NodeS
   std::string state = is_cordon ? "cordoned" : "tainted " + taint.ToString();
   if (!node.is_ready()) state = "not ready";
   const bool all_alike = index.taints().RepellingFirstBy(taint.key, spec.tolerations, nodes) == nodes;
-  const Phrase reason = AboutNodes(count == 1 ? fmt::format("{}, the node that would suit it, is {}", node.name, state)
-                                              : fmt::format("the {} nodes that would suit it are {}", count,
-                                                            all_alike ? state : "tainted or cordoned"),
-                                   "the nodes that would suit it are tainted or out of service");
+  const Phrase reason = Restrict(
+      count == 1 ? Say("{}, the node that would suit it, is {}", NameNode(node.name), state)
+                 : Say("the {} nodes that would suit it are {}", count, all_alike ? state : "tainted or cordoned"),
+      {.topic = Restricted::Topic::kNodes, .otherwise = "the nodes that would suit it are tainted or out of service"});
   Verdict verdict = WaitVerdict(inquiry, Cause::kUntoleratedTaint, reason, kState, reason);
   if (count == 1) verdict.culprit = ReferToNode(node.name);
   if (inquiry.is_brief()) return verdict;
@@ -100,7 +101,7 @@ Verdict NodesAreTainted(const Inquiry& inquiry, const PodSpec& spec, const NodeS
             .ToString(),
         MendOrResubmit(inquiry.run, "with a toleration, if it is meant to run there").ToString())};
   } else {
-    verdict.next_steps = {"It starts in place once such a node is back in service.",
+    verdict.next_steps = {"It starts by itself once such a node is back in service.",
                           KubectlOnNode(is_cordon ? "uncordon" : "describe node", node.name)};
   }
   return verdict;
@@ -115,10 +116,6 @@ struct Objection {
 
 // The scheduler stops at a node's first failing filter, so the later a filter runs, the nearer that node came.
 constexpr Objection kObjections[] = {
-    {"workload is over quota", Cause::kWaitingForQuota, "it may not be preempted, and its KAI queue's quota is used up",
-     false},
-    {"reached the allowable limit", Cause::kWaitingForQuota, "its KAI queue is at its limit", false},
-    {"QueueDoesNotExist", Cause::kLocalQueueMissing, "its KAI queue does not exist", false},
     {"cannot allocate all claims", Cause::kInsufficientResources, "no node has the devices that it claims", false},
     {"resourceclaim", Cause::kInsufficientResources, "its resource claim cannot be allocated", false},
     {"device class", Cause::kInsufficientResources, "its resource claim cannot be allocated", false},
@@ -131,7 +128,8 @@ constexpr Objection kObjections[] = {
     {"volume zone", Cause::kVolumeUnavailable, "", false},
     {"max volume count", Cause::kInsufficientResources, "the nodes that have room can attach no more volumes", false},
     {"Insufficient ", Cause::kInsufficientResources, "no node has enough {} free", true},
-    {"Too many pods", Cause::kInsufficientResources, "the nodes have no places left for pods", true},
+    {"didn't have enough resources", Cause::kInsufficientResources, "no node has enough free", true},
+    {"Too many pods", Cause::kInsufficientResources, "the nodes are at their limit of pods", true},
     {"free ports", Cause::kInsufficientResources, "its host port is taken on the nodes that have room", false},
     {"node affinity/selector", Cause::kNodeSelectorUnmatched, "no untainted node matches its selector", true},
     {"untolerated taint", Cause::kUntoleratedTaint, "every node is tainted or cordoned", true},
@@ -139,8 +137,33 @@ constexpr Objection kObjections[] = {
     {"no nodes available", Cause::kInsufficientResources, "the cluster has no nodes", true},
 };
 
+// For a pod of which its scheduler has said nothing. Other pods tell whether that scheduler is at work.
+Phrase SuspectScheduler(const Pod& pod, const Snapshot& snapshot) {
+  const auto name_of = [](const Pod& of) {
+    return of.spec->scheduler.empty() ? "default-scheduler" : of.spec->scheduler.view();
+  };
+  bool has_ever_served = false;
+  Time last_served_at;
+  snapshot.ForEachObject(Kind::kPod, [&](const Object& object) {
+    const Pod& other = *As<Pod>(&object);
+    const Condition* scheduled = name_of(other) == name_of(pod) ? other.FindCondition("PodScheduled") : nullptr;
+    if (name_of(other) != name_of(pod) || (other.node.empty() && scheduled == nullptr)) return;
+    has_ever_served = true;
+    last_served_at = std::max({last_served_at, other.bound_at, scheduled == nullptr ? Time{} : scheduled->changed_at});
+  });
+  if (last_served_at > pod.created_at)
+    return Say("{} has scheduled other pods since then, so it is up. Its log may say why it skips this one.",
+               name_of(pod));
+  if (!snapshot.IsComplete(Kind::kPod))
+    return Say("{} has reported nothing about it. Check that a scheduler with that name is running.", name_of(pod));
+  return has_ever_served
+             ? Say("{} has scheduled no pod since then, so it may be down.", name_of(pod))
+             : Say("No pod has been placed by {}: the name may be wrong, or it is not installed.", name_of(pod));
+}
+
 Verdict ByTheScheduler(const Inquiry& inquiry, const Pod& pod, std::string_view message, bool nodes_were_surveyed) {
-  message = Before(message, " preemption: ");
+  // The rest is about what the scheduler tried next.
+  message = Before(Before(message, " preemption: "), " no new claims to deallocate");
   for (const Objection& row : kObjections) {
     if (!ContainsIgnoringCase(message, row.fragment) || (row.shows_in_nodes && nodes_were_surveyed)) continue;
     if (row.cause == Cause::kVolumeUnavailable) return VolumeIsElsewhere(inquiry, pod, message);
@@ -150,10 +173,11 @@ Verdict ByTheScheduler(const Inquiry& inquiry, const Pod& pod, std::string_view 
     const Phrase reason = Say(row.reason, resource);
     Verdict verdict = WaitVerdict(inquiry, row.cause, reason, kState, reason);
     verdict.evidence.push_back({Evidence::kPod, "Scheduler", Cite(message)});
-    verdict.next_steps = {Say("{}{}", Phrase("It starts in place if that changes. ", Temporary{Lasts::kUntilDeleted}),
-                              MendOrResubmit(inquiry.run, "with another request if it will not"))};
+    verdict.next_steps = {Say("{}{}", Phrase("It starts by itself if that changes. ", Temporary{Lasts::kUntilDeleted}),
+                              MendOrResubmit(inquiry.run, "with another request if you do not expect a change"))};
     if (!nodes_were_surveyed)
-      verdict.errors.emplace_back("not all nodes and pods were read, so this rests on the scheduler's message");
+      inquiry.NoteUnread(
+          Kind::kNode, "not all nodes and pods were read, so this answer is based on the scheduler's message", verdict);
     return verdict;
   }
   const Text& scheduler = pod.spec->scheduler;
@@ -161,11 +185,41 @@ Verdict ByTheScheduler(const Inquiry& inquiry, const Pod& pod, std::string_view 
   const Phrase reason = Say("not yet placed by {}", is_custom ? "scheduler " + scheduler.str() : "the scheduler");
   Verdict verdict = WaitVerdict(
       inquiry, Cause::kQueued, reason, kState,
-      Say(nodes_were_surveyed ? "a node has room beside the pods that were read, but it is {}" : "it is {}", reason));
+      Say(nodes_were_surveyed ? "a node has room, counting only the pods that were read, but it is {}" : "it is {}",
+          reason));
   if (!message.empty()) verdict.evidence.push_back({Evidence::kPod, "Scheduler last said", Cite(message)});
-  if (message.empty() && inquiry.snapshot.now() - pod.created_at > 1min) {
-    verdict.next_steps.emplace_back("The scheduler has not looked at it, and may be down or misnamed.");
-  }
+  if (inquiry.is_brief()) return verdict;
+  AddComplaint(inquiry, kState, verdict, message);
+  if (verdict.evidence.empty() && inquiry.snapshot.now() - pod.created_at > 1min)
+    verdict.next_steps.emplace_back(SuspectScheduler(pod, inquiry.snapshot));
+  return verdict;
+}
+
+// A node was found, so whatever the pod's condition says of room is stale.
+std::optional<Verdict> BindingFails(const Inquiry& inquiry, const Pod& pod) {
+  const std::vector<const Event*> events = inquiry.snapshot.EventsOf(pod);
+  if (events.empty() || !Contains(events.front()->reason, "Binding")) return std::nullopt;
+  const Phrase reason = "a node was found for it, but binding to it fails";
+  Verdict verdict = WaitVerdict(inquiry, Cause::kQueued, reason, kState, reason);
+  verdict.evidence = {EvidenceOf(*events.front(), inquiry.snapshot)};
+  return verdict;
+}
+
+// Under KAI a pod asks for a part of a GPU in an annotation, which no survey of requests sees.
+std::optional<Verdict> GpuShareIsUnavailable(const Inquiry& inquiry, const Pod& pod, std::string_view message) {
+  const Text& memory = pod.annotations.Get("gpu-memory");
+  const Text& fraction = pod.annotations.Get("gpu-fraction");
+  if ((memory.empty() && fraction.empty()) || !Contains(message, "enough resources: GPU")) return std::nullopt;
+  const Phrase reason = memory.empty() ? Say("no node has {} of a GPU free", fraction)
+                                       : Say("no node has {} MiB of GPU memory free", memory);
+  Verdict verdict =
+      WaitVerdict(inquiry, Cause::kInsufficientResources, reason, kState, Say("by KAI's count {}", reason));
+  verdict.evidence.push_back({Evidence::kPod, "Scheduler", Cite(message)});
+  if (inquiry.is_brief() || memory.empty() || !inquiry.snapshot.IsComplete(Kind::kNode)) return verdict;
+  if (std::ranges::none_of(inquiry.snapshot.All<Node>(),
+                           [](const Node* node) { return node->labels.Has("nvidia.com/gpu.memory"); }))
+    verdict.evidence.push_back(
+        {Evidence::kNode, "Nodes", "None has the label nvidia.com/gpu.memory, by which KAI sizes a GPU."});
   return verdict;
 }
 
@@ -187,6 +241,8 @@ Verdict ExplainPod(Inquiry& inquiry, const Pod& pod, std::int64_t unbound) {
   const Condition* scheduled = pod.FindCondition("PodScheduled");
   const std::string_view message = scheduled == nullptr ? "" : scheduled->message.view();
   if (std::optional<Verdict> claim = ClaimIsUnavailable(inquiry, pod, message)) return *std::move(claim);
+  if (std::optional<Verdict> refused = BindingFails(inquiry, pod)) return *std::move(refused);
+  if (std::optional<Verdict> shared = GpuShareIsUnavailable(inquiry, pod, message)) return *std::move(shared);
   if (!snapshot.WasRead(Kind::kNode) || snapshot.free_nodes().by_name().empty())
     return ByTheScheduler(inquiry, pod, message, false);
 
@@ -200,12 +256,14 @@ Verdict ExplainPod(Inquiry& inquiry, const Pod& pod, std::int64_t unbound) {
                                     (!sees_all_pods && Contains(message, "Insufficient ") &&
                                      !survey.index.allocatable().Fitting(spec.requests, survey.full).empty());
   // A gang scheduler places all of a run's pods or none.
-  if (!survey.fitting.empty() && sees_all_pods && unbound > 1 && Contains(message, "Insufficient ")) {
+  if (!survey.fitting.empty() && sees_all_pods && unbound > 1 &&
+      (Contains(message, "Insufficient ") || inquiry.surroundings.gangs().GangOf(inquiry.run) != nullptr)) {
     if (const std::int64_t placed = CountThatFindNodes(spec, unbound, survey.index); placed < unbound) {
       const Phrase reason = Say("needs room for {}; the nodes have room for {}", Count(unbound, "more pod"),
                                 AboutNodes(std::to_string(placed), "fewer"));
       Verdict verdict = WaitVerdict(inquiry, Cause::kInsufficientResources, reason, kState, Say("it {}", reason));
-      verdict.next_steps = {"It starts in place once there is room for all of them."};
+      if (!message.empty()) verdict.evidence.push_back({Evidence::kPod, "Scheduler", Cite(message)});
+      verdict.next_steps = {"It starts by itself once there is room for all of them."};
       return verdict;
     }
   }
@@ -229,10 +287,13 @@ std::optional<Verdict> PodsAreUnscheduled(Inquiry& inquiry) {
   }
   if (unscheduled.empty()) return std::nullopt;
   // One that the scheduler has refused says more than one that it has yet to try.
-  std::ranges::stable_partition(
-      unscheduled, [](const RunPod* member) { return member->pod->FindCondition("PodScheduled") != nullptr; });
+  std::ranges::stable_partition(unscheduled, [](const RunPod* member) {
+    // Volcano marks as Schedulable those that wait only for the rest of their gang.
+    const Condition* scheduled = member->pod->FindCondition("PodScheduled");
+    return scheduled != nullptr && scheduled->reason != "Schedulable";
+  });
   Verdict verdict = ExplainPod(inquiry, *unscheduled.front()->pod, std::ssize(unscheduled));
-  AddFailedScaleUp(inquiry, *unscheduled.front()->pod, verdict);
+  AddWhatAutoscalerSays(inquiry, *unscheduled.front()->pod, verdict);
   if (CountPresent(run) > 1) {
     const std::string idle = run.gpus_held > 0 ? fmt::format("; the others hold {}", Count(run.gpus_held, "GPU")) : "";
     verdict.evidence.push_back(

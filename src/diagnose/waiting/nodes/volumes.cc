@@ -13,7 +13,7 @@ Verdict BlameClaim(const Inquiry& inquiry, const Text& claim, const Phrase& stat
   const Phrase reason = claim.empty() ? Say("a volume claim {}", state) : Say("volume claim {} {}", claim, state);
   Verdict verdict = WaitVerdict(inquiry, Cause::kVolumeUnavailable, reason, "waiting for a volume", reason);
   if (!claim.empty()) verdict.culprit = Reference{"PersistentVolumeClaim", inquiry.run.ns, claim};
-  verdict.next_steps = {"It starts in place once the claim can be used.",
+  verdict.next_steps = {"It starts by itself once the claim can be used.",
                         Kubectl(claim.empty() ? "get" : "describe", "pvc", claim, inquiry.run.ns)};
   return verdict;
 }
@@ -51,7 +51,9 @@ std::optional<Verdict> ClaimIsUnavailable(const Inquiry& inquiry, const Pod& pod
   if (unbound != nullptr) {
     Verdict verdict =
         BlameClaim(inquiry, unbound->name, unbound->phase == "Lost" ? "has lost its volume" : "is not bound");
-    const std::vector<const Event*> events = snapshot.EventsOf(*unbound);
+    // A provisioner that never answers, or a missing class, shows only in Normal events.
+    std::vector<const Event*> events = snapshot.EventsOf(*unbound);
+    if (events.empty()) events = inquiry.AllEventsOf(*unbound);
     verdict.evidence.push_back(events.empty() ? Evidence{Evidence::kPod, "Scheduler", Cite(message)}
                                               : EvidenceOf(*events.front(), snapshot));
     return verdict;
@@ -68,10 +70,10 @@ std::optional<Verdict> ClaimIsUnavailable(const Inquiry& inquiry, const Pod& pod
 }
 
 Verdict VolumeIsElsewhere(const Inquiry& inquiry, const Pod& pod, std::string_view message) {
-  Verdict verdict =
-      BlameClaim(inquiry, ClaimMeant(pod, message, inquiry.snapshot), "is out of reach of the nodes that have room");
+  Verdict verdict = BlameClaim(inquiry, ClaimMeant(pod, message, inquiry.snapshot),
+                               "cannot be reached from the nodes that have room");
   verdict.evidence.push_back({Evidence::kPod, "Scheduler", Cite(message)});
-  verdict.next_steps.front() = "It starts in place once a node in the volume's zone has room.";
+  verdict.next_steps.front() = "It starts by itself once a node in the volume's zone has room.";
   return verdict;
 }
 
@@ -95,7 +97,7 @@ std::optional<Verdict> MountFails(const Inquiry& inquiry) {
     Verdict verdict = BlameClaim(inquiry, claim, Say("cannot be mounted on {}", NameNode(member.pod->node)));
     if (claim.empty()) {
       verdict.reason = Say("a volume cannot be mounted on {}", NameNode(member.pod->node));
-      verdict.next_steps = {"It starts in place once the volume can be mounted.",
+      verdict.next_steps = {"It starts by itself once the volume can be mounted.",
                             Kubectl("describe", "pod", member.pod->name, member.pod->ns)};
     }
     verdict.summary =

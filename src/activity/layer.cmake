@@ -1,0 +1,1 @@
+add_layer(activity USES base model LIBRARIES ${RE2})

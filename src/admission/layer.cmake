@@ -1,0 +1,1 @@
+add_layer(admission USES base inventory model nodes queues)

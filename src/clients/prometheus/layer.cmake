@@ -1,0 +1,1 @@
+add_layer(clients/prometheus USES base clients/google net LIBRARIES simdjson::simdjson)

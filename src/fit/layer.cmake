@@ -1,0 +1,1 @@
+add_layer(fit USES admission base diagnose forecast inventory kinds model nodes queues)

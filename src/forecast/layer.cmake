@@ -1,0 +1,1 @@
+add_layer(forecast USES admission base inventory kinds model queues LIBRARIES absl::hash)

@@ -1,0 +1,1 @@
+add_layer(sources/manifests USES base kinds model schema sources/decode)
