@@ -5,15 +5,18 @@ import { connection, reconnectNow } from "./api/live";
 import { link, useRoute } from "./lib/route";
 import { scrollToPlace } from "./lib/scroll";
 import { useStore } from "./lib/store";
+import { FitPage } from "./pages/fit";
 import { HistoryPage } from "./pages/history";
 import { NodePage } from "./pages/nodes/node";
 import { NodesPage } from "./pages/nodes/nodes";
-import { OverviewPage } from "./pages/overview";
+import { OverviewPage } from "./pages/overview/overview";
 import { QueuePage } from "./pages/queues/queue";
 import { QueuesPage } from "./pages/queues/queues";
 import { RunPage } from "./pages/run/run";
 import { RunsPage } from "./pages/runs";
 import { SignInPage } from "./pages/sign_in";
+import { SweepPage } from "./pages/sweep";
+import { TopPage } from "./pages/top";
 import { UsagePage } from "./pages/usage/usage";
 import { Header } from "./parts/header";
 import { PageHead } from "./parts/layout";
@@ -31,10 +34,13 @@ const PAGES = new Map<string, Page>([
   ["", { view: OverviewPage, section: "" }],
   ["runs", { view: RunsPage, section: "runs" }],
   ["run", { view: RunPage, section: "runs", subject: "id" }],
+  ["sweep", { view: SweepPage, section: "runs" }],
+  ["top", { view: TopPage, section: "top" }],
   ["queues", { view: QueuesPage, section: "queues" }],
   ["queue", { view: QueuePage, section: "queues", subject: "name" }],
   ["nodes", { view: NodesPage, section: "nodes" }],
   ["node", { view: NodePage, section: "nodes", subject: "name" }],
+  ["fit", { view: FitPage, section: "fit" }],
   ["history", { view: HistoryPage, section: "history" }],
   ["usage", { view: UsagePage, section: "usage" }],
 ]);
@@ -53,13 +59,14 @@ function Guarded({ children }: { children: ComponentChildren }) {
   if (!error) return <>{children}</>;
   return (
     <Empty title="This page could not be drawn" icon="warning">
-      That is a fault in runlens. The browser's console has the details.
+      This is a bug in runlens. The browser's console has the details.
     </Empty>
   );
 }
 
 function focusSearchOnSlash(event: KeyboardEvent): void {
-  if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target instanceof HTMLInputElement) return;
+  const isTyping = event.target instanceof HTMLInputElement || event.target instanceof HTMLTextAreaElement;
+  if (event.key !== "/" || event.ctrlKey || event.metaKey || isTyping) return;
   const search = document.querySelector<HTMLInputElement>(".search input");
   if (search) event.preventDefault();
   search?.focus();
@@ -72,7 +79,7 @@ export function App() {
   const page = PAGES.get(name);
   const subject = page?.subject ? query[page.subject] : "";
   const View = page && (!page.subject || subject) ? page.view : NoSuchPage;
-  const place = `${name} ${subject ?? ""}`;
+  const place = subject ? `${name} ${subject} ${query.cluster ?? ""}` : name;
 
   const main = useRef<HTMLElement>(null);
   const lastPlace = useRef(place);
@@ -89,7 +96,7 @@ export function App() {
 
   return (
     <>
-      <Header section={page?.section} onSkip={() => main.current?.focus()} />
+      <Header section={page?.section} hasSubject={!!page?.subject} onSkip={() => main.current?.focus()} />
       <main class="stack" ref={main} tabIndex={-1}>
         {isLost && (
           <Notice title="The connection to the server is lost.">

@@ -7,4 +7,5 @@ import "./styles/parts.css";
 import "./styles/pages.css";
 
 const root = document.getElementById("app");
-if (root) render(<App />, root);
+// A task of its own, after the one that loads the libraries.
+if (root) setTimeout(() => render(<App />, root));

@@ -17,6 +17,8 @@ interface Options {
   paceMs?: number;
   /** Asks again at once when this changes. */
   version?: string;
+  /** Keeps the last reply when its subject is deleted. */
+  outlivesSubject?: boolean;
 }
 
 // Not all that a page shows moves a run: a quota can change, and ages grow.
@@ -46,7 +48,7 @@ async function keepAsking(askOnce: () => Promise<boolean>, paceMs: number, signa
 
 /** Asks a route, and again whenever the cluster changes. */
 export function useAnswer<R extends keyof Replies>(route: R, query: Query, options: Options = {}): Answer<Replies[R]> {
-  const { paceMs = 1000, version } = options;
+  const { paceMs = 1000, version, outlivesSubject } = options;
   const question = JSON.stringify(query);
   const [last, setLast] = useState<Answer<Replies[R]> & { question?: string }>({});
   useLayoutEffect(() => {
@@ -60,13 +62,15 @@ export function useAnswer<R extends keyof Replies>(route: R, query: Query, optio
       } catch (error) {
         if (signal.aborted) return false;
         const refusal = asRefusal(error);
-        const kept = (old: typeof last) => (refusal.isRetryable && old.question === question ? old.reply : undefined);
+        const isGone = outlivesSubject && refusal.code === "not_found";
+        const kept = (old: typeof last) =>
+          isGone || (refusal.isRetryable && old.question === question) ? old.reply : undefined;
         setLast((old) => ({ question, refusal, reply: kept(old) }));
         return refusal.isRetryable;
       }
     };
     void keepAsking(askOnce, paceMs, signal);
     return () => leaving.abort();
-  }, [route, question, paceMs, version]);
+  }, [route, question, paceMs, version, outlivesSubject]);
   return last.question === question ? last : { reply: last.reply, isOutdated: true };
 }

@@ -19,7 +19,7 @@ export class Refusal extends Error {
 
   /** Whether asking again can help. */
   get isRetryable(): boolean {
-    return !["forbidden", "not_found", "invalid", "ambiguous", "unauthenticated"].includes(this.code);
+    return !["forbidden", "not_found", "invalid", "ambiguous", "unauthenticated", "too_large"].includes(this.code);
   }
 }
 
@@ -34,10 +34,28 @@ async function refusalOf(response: Response): Promise<Refusal> {
   return new Refusal(code, `the server, or a proxy before it, answered with status ${response.status}`);
 }
 
-async function send(route: string, query: Query, signal?: AbortSignal): Promise<Response> {
+/** How many requests have long had no answer, as when other windows hold all of the browser's connections. */
+export const overdueRequests = new Store(0);
+const OVERDUE_MS = 5000;
+
+async function countingIfOverdue(request: Promise<Response>): Promise<Response> {
+  let counted = 0;
+  const timer = setTimeout(() => overdueRequests.set(overdueRequests.get() + ++counted), OVERDUE_MS);
+  try {
+    return await request;
+  } finally {
+    clearTimeout(timer);
+    overdueRequests.set(overdueRequests.get() - counted);
+  }
+}
+
+async function send(route: string, query: Query, signal?: AbortSignal, body?: string): Promise<Response> {
   const sent = token.get();
   const headers: HeadersInit = sent ? { Authorization: `Bearer ${sent}` } : {};
-  const response = await fetch(`api/v1/inspect/${route}${queryText(query)}`, { headers, signal });
+  const method = body === undefined ? "GET" : "POST";
+  const response = await countingIfOverdue(
+    fetch(`api/v1/inspect/${route}${queryText(query)}`, { method, headers, body, signal }),
+  );
   if (response.ok) return response;
   const refusal = await refusalOf(response);
   if (response.status === 401 && sent === token.get() && tokenWanted.get() === null) {
@@ -49,8 +67,13 @@ async function send(route: string, query: Query, signal?: AbortSignal): Promise<
 
 const REPLY_TIMEOUT_MS = 60_000;
 
-export async function ask<R extends keyof Replies>(route: R, query: Query, signal: AbortSignal): Promise<Replies[R]> {
-  const response = await send(route, query, AbortSignal.any([signal, AbortSignal.timeout(REPLY_TIMEOUT_MS)]));
+export async function ask<R extends keyof Replies>(
+  route: R,
+  query: Query,
+  signal: AbortSignal,
+  body?: string,
+): Promise<Replies[R]> {
+  const response = await send(route, query, AbortSignal.any([signal, AbortSignal.timeout(REPLY_TIMEOUT_MS)]), body);
   return (await response.json()) as Replies[R];
 }
 

@@ -3,7 +3,10 @@ import { Store } from "../lib/store";
 import { askForLines, asRefusal, pause, tokenWanted } from "./client";
 import type { Summary } from "./types";
 
-export const connection = new Store<"connecting" | "live" | "lost" | "refused">("connecting");
+export const connection = new Store<"connecting" | "live" | "lost" | "refused" | "paused">("connecting");
+
+/** A browser gives all tabs of a host six connections between them, so a hidden tab hands its streams back. */
+export const isTabHidden = new Store(document.hidden);
 
 /** Replaced at the end of each round of changes. */
 export const liveSummary = new Store<Summary | null>(null);
@@ -13,6 +16,7 @@ let following: AbortController | null = null;
 async function readRounds(signal: AbortSignal): Promise<void> {
   let event = "";
   for await (const lines of askForLines("changes", { quiet: true }, signal)) {
+    if (signal.aborted) return;
     connection.set("live");
     for (const line of lines) {
       if (line.startsWith("event: ")) event = line.slice(7);
@@ -49,8 +53,11 @@ export function reconnectNow(): void {
   followChanges();
 }
 
-// A browser gives all tabs of a host six connections between them, so a hidden tab hands its own back.
-document.addEventListener("visibilitychange", reconnectNow);
+document.addEventListener("visibilitychange", () => {
+  connection.set(document.hidden ? "paused" : "connecting");
+  isTabHidden.set(document.hidden);
+  reconnectNow();
+});
 
 tokenWanted.subscribe(() => {
   stopFollowing();

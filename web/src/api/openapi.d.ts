@@ -13,6 +13,10 @@ export interface components {
       to: number;
     }[];
     UsageFigures: {
+      /** @description The part of gpu_hours for which there were GPU metrics. */
+      measured_gpu_hours: number;
+      /** @description The part of that in stretches of --idle-after without work. */
+      idle_gpu_hours: number;
       gpu_hours: number;
       waiting_hours: number;
       /** @description A part of gpu_hours. */
@@ -29,6 +33,24 @@ export interface components {
     } & components["schemas"]["UsageFigures"];
     /** @description What the answer lacks. Empty if it is whole. */
     Errors: string[];
+    /** @description A merged reply has it too, with each cluster's own totals. */
+    Clusters: ({
+      /** @description That of its context. */
+      name: string;
+      error: string | null;
+      /** @enum {unknown} */
+      state: "ok" | "stale" | "loading" | "unavailable" | "forbidden" | "duplicate";
+      namespace?: string | null;
+      total?: number;
+      installed?: boolean;
+      summary?: string | string[];
+      gaps?: components["schemas"]["Gaps"];
+      recorded_since?: number | null;
+    } & {
+      [key: string]: {
+        [key: string]: unknown;
+      } | null;
+    })[];
     /** @enum {unknown} */
     Lifecycle: "failed" | "waiting" | "placed" | "active" | "ended";
     /** @description A figure is null when the nodes or pods that it needs could not be read. */
@@ -42,6 +64,19 @@ export interface components {
       /** @description Only for a file that may lack the pods of other namespaces: those that the figures rest on. */
       counted_namespaces?: string[];
     };
+    /** @description Of the devices that report it. Null is unknown. */
+    GpuUse: {
+      /** @description The mean of the last five minutes, from 0 to 1. */
+      utilization: number | null;
+      memory_bytes: number | null;
+      power_watts: number | null;
+      /** @description Unix seconds. Set while all of them are idle. */
+      idle_since: number | null;
+      /** @description How many have series. */
+      devices: number;
+    } | null;
+    /** @description A mean for each series_step, oldest first, up to observed_at. */
+    Trace: (number | null)[];
     Pod: {
       name: string;
       node: string | null;
@@ -63,6 +98,8 @@ export interface components {
       name: string;
       /** @description Set for a run. */
       run_id: string | null;
+      /** @description True for a node or queue that does not exist, or was not read. */
+      missing?: boolean;
     };
     /** @description A text in pieces, with what each names or dates. */
     Parts: {
@@ -70,9 +107,39 @@ export interface components {
       reference?: components["schemas"]["Reference"];
       time?: number;
     }[];
+    /** @description When Kueue should admit it, in Unix seconds. Null when nothing supports a time. */
+    ExpectedStart: {
+      earliest: number | null;
+      likely: number | null;
+      latest: number;
+      /**
+       * @description From limits there is only latest. Otherwise four starts in five fall between earliest and latest.
+       * @enum {unknown}
+       */
+      basis: "limits" | "history" | "progress";
+      /** @description The run whose end should let it start. */
+      after: string | null;
+    } | null;
+    /** @description Of an active run, from its logs. Null if they show none, or if the caller may not read them. */
+    Progress: {
+      step: number;
+      total: number | null;
+      /**
+       * @description What `step` and `total` count.
+       * @enum {unknown}
+       */
+      unit: "steps" | "steps_in_epoch" | "epochs";
+      steps_per_second: number | null;
+      /** @description Unix seconds. */
+      last_step_at: number | null;
+      /** @description Unix seconds, at its recent pace. */
+      expected_end: number | null;
+    } | null;
     Why: {
       observed_at?: string;
       errors: components["schemas"]["Errors"];
+      cluster?: string;
+      stale?: boolean;
       run_id: string;
       uid?: string;
       /** @description Unix seconds, for a run that only history has. */
@@ -82,6 +149,15 @@ export interface components {
       cause: string | null;
       /** @description One sentence. */
       summary: string;
+      gpu_use?: components["schemas"]["GpuUse"];
+      /** @description On a MultiKueue manager: the run's copies in the other clusters. */
+      copies?: {
+        cluster: string;
+        run_id: string;
+        cause: string | null;
+        lifecycle: components["schemas"]["Lifecycle"];
+        summary: string;
+      }[];
       summary_parts: components["schemas"]["Parts"];
       /** @description The same in a few words. */
       reason?: string;
@@ -90,7 +166,9 @@ export interface components {
         namespace: string | null;
         name: string;
         run_id: string | null;
+        missing?: boolean;
       } | null;
+      progress?: components["schemas"]["Progress"];
       /** @description Pods that died because another did. */
       victims: string[];
       evidence: {
@@ -107,6 +185,7 @@ export interface components {
       steps: {
         /** @enum {unknown} */
         kind: "advice" | "command";
+        parts: components["schemas"]["Parts"];
         program: string | null;
         text: string;
       }[];
@@ -116,6 +195,8 @@ export interface components {
       name: string;
       namespace?: string;
       parent?: string | null;
+      cluster?: string;
+      stale?: boolean;
       cohort?: string | null;
       cluster_queue?: string;
       /** @enum {unknown} */
@@ -140,7 +221,40 @@ export interface components {
         lending_limit?: number | null;
       }[];
     };
+    Sweep: {
+      observed_at: string;
+      errors: components["schemas"]["Errors"];
+      /** @description The one that it covers. Null for all. */
+      namespace: string | null;
+      selector: string | null;
+      total: number;
+      /** @description One sentence. */
+      summary: string;
+      clusters?: components["schemas"]["Clusters"];
+      /** @description Runs that fared alike, trouble first. */
+      groups: {
+        lifecycle: components["schemas"]["Lifecycle"];
+        cause: string | null;
+        /** @description From the example's log. */
+        error: string | null;
+        /** @description The line that they share, with # for what differs. */
+        pattern: string | null;
+        cluster?: string;
+        stale?: boolean;
+        count: number;
+        /** @description 12 failed with KeyError */
+        summary: string;
+        run_ids: string[];
+        example: {
+          expected_start: components["schemas"]["ExpectedStart"];
+        } & components["schemas"]["Why"];
+      }[];
+    };
     Run: {
+      /** @description With several clusters: the name of its context. */
+      cluster?: string;
+      /** @description True if the server has lost touch with that cluster. */
+      stale?: boolean;
       run_id: string;
       uid: string;
       namespace: string;
@@ -151,6 +265,10 @@ export interface components {
       final: boolean;
       cause: string | null;
       summary: string;
+      /** @description The error in its log, once a server has read that. */
+      error?: string | null;
+      /** @description As its labels or annotations claim. */
+      submitter?: string | null;
       /** @description Unix seconds. */
       created_at: number | null;
       /** @description Unix seconds. */
@@ -200,10 +318,116 @@ export interface components {
       pods?: components["schemas"]["Pod"][];
     };
     Replies: {
+      clusters: {
+        observed_at: string;
+        errors: components["schemas"]["Errors"];
+        clusters: components["schemas"]["Clusters"];
+      };
+      fit: {
+        observed_at: string;
+        errors: components["schemas"]["Errors"];
+        results: {
+          run_id: string;
+          /** @enum {unknown} */
+          outcome: "starts" | "preempts" | "waits" | "never" | "unknown";
+          /** @description Whether Kueue would admit it now. Null if it would get no Workload, or if that is not known. */
+          admitted: boolean | null;
+          /** @description Whether all its pods would get nodes once admitted. Null if that is not known. */
+          schedulable: boolean | null;
+          /** @description The flavor of each resource. */
+          flavors: {
+            [key: string]: string;
+          };
+          /** @description The runs that it would preempt, of those that the caller may see. */
+          victims: string[];
+          cause: string | null;
+          /** @description One sentence. */
+          summary: string;
+          expected_start: components["schemas"]["ExpectedStart"];
+          /** @description The changes, and then advice. */
+          next_steps: string[];
+          /** @description With any one of these it would start now. */
+          changes: {
+            /** @enum {unknown} */
+            kind: "queue" | "toleration" | "selector" | "shape" | "count" | "size" | "priority";
+            /** @enum {unknown} */
+            outcome: "starts" | "preempts";
+            text: string;
+          }[];
+          /** @description What could not be known. */
+          unknowns: string[];
+          evidence: {
+            label: string;
+            text: string;
+          }[];
+          local_queue: string | null;
+          cluster_queue: string | null;
+          pods_wanted: number;
+          pods_admitted: number | null;
+          /** @description Its pod sets, as they would be admitted. */
+          pod_sets: {
+            name: string;
+            flavors: {
+              [key: string]: string;
+            };
+          }[];
+          cluster?: string;
+          stale?: boolean;
+          elsewhere?: {
+            run_id: string;
+            /** @enum {unknown} */
+            outcome: "starts" | "preempts" | "waits" | "never" | "unknown";
+            /** @description Whether Kueue would admit it now. Null if it would get no Workload, or if that is not known. */
+            admitted: boolean | null;
+            /** @description Whether all its pods would get nodes once admitted. Null if that is not known. */
+            schedulable: boolean | null;
+            /** @description The flavor of each resource. */
+            flavors: {
+              [key: string]: string;
+            };
+            /** @description The runs that it would preempt, of those that the caller may see. */
+            victims: string[];
+            cause: string | null;
+            /** @description One sentence. */
+            summary: string;
+            expected_start: components["schemas"]["ExpectedStart"];
+            /** @description The changes, and then advice. */
+            next_steps: string[];
+            /** @description With any one of these it would start now. */
+            changes: {
+              /** @enum {unknown} */
+              kind: "queue" | "toleration" | "selector" | "shape" | "count" | "size" | "priority";
+              /** @enum {unknown} */
+              outcome: "starts" | "preempts";
+              text: string;
+            }[];
+            /** @description What could not be known. */
+            unknowns: string[];
+            evidence: {
+              label: string;
+              text: string;
+            }[];
+            local_queue: string | null;
+            cluster_queue: string | null;
+            pods_wanted: number;
+            pods_admitted: number | null;
+            /** @description Its pod sets, as they would be admitted. */
+            pod_sets: {
+              name: string;
+              flavors: {
+                [key: string]: string;
+              };
+            }[];
+            cluster?: string;
+            stale?: boolean;
+          }[];
+        }[];
+        clusters?: components["schemas"]["Clusters"];
+      };
       history: {
         observed_at: string;
         errors: components["schemas"]["Errors"];
-        /** @description The one that the list covers. Null for all. */
+        /** @description The namespace that the list covers. Null for all. */
         namespace?: string | null;
         gaps: components["schemas"]["Gaps"];
         /** @description Runs that were deleted earlier are missing. */
@@ -213,6 +437,7 @@ export interface components {
           why: components["schemas"]["Why"] | null;
         } & WithRequired<components["schemas"]["Run"], "nodes" | "pods" | "deleted_at" | "timeline">)[];
         next_cursor: string | null;
+        clusters?: components["schemas"]["Clusters"];
       };
       inventory: {
         observed_at: string;
@@ -232,6 +457,8 @@ export interface components {
           gpu_uuids?: string[];
           placed_at?: number;
           run_ids?: string[];
+          cluster?: string;
+          stale?: boolean;
         }[];
         cluster: {
           /** @description Whether pods were listed. */
@@ -247,6 +474,8 @@ export interface components {
             gpu_free?: number | null;
             gpu_unusable?: number | null;
             openrl_enabled?: boolean;
+            cluster?: string;
+            stale?: boolean;
           }[];
           pods: {
             namespace?: string;
@@ -254,15 +483,28 @@ export interface components {
             node?: string | null;
             problem?: string;
             restarts?: number;
+            cluster?: string;
+            stale?: boolean;
           }[];
         };
+        clusters?: components["schemas"]["Clusters"];
       };
       logs: {
-        run_id: string;
+        run_id?: string;
+        selector?: string;
         source: string;
         available: boolean;
         error?: string;
         errors: components["schemas"]["Errors"];
+        /** @description Places within this page before which a container's lines are gone. */
+        gaps?: {
+          namespace: string;
+          pod: string;
+          container: string;
+          before: string;
+          certain: boolean;
+          message: string;
+        }[];
         since: string;
         until: string;
         next_cursor: string | null;
@@ -279,7 +521,13 @@ export interface components {
           severity: "UNKNOWN" | "DEBUG" | "INFO" | "WARNING" | "ERROR" | "CRITICAL";
           message: string;
           message_truncated: boolean;
+          /** @description The text around a match of `q` that `message` was cut before. */
+          match?: string;
+          /** @description With `selector`. */
+          run_id?: string;
         }[];
+        cluster?: string;
+        stale?: boolean;
       };
       nodes: {
         observed_at: string;
@@ -299,9 +547,9 @@ export interface components {
           gpu_used: number | null;
           gpu_free: number | null;
           gpu_unusable: number | null;
-          /** @description Capacity less allocatable. */
+          /** @description Capacity minus allocatable. */
           gpu_missing: number;
-          /** @description Of the capacity: parts of a card, and time slices. */
+          /** @description How many of the capacity are parts of a card or time slices. */
           gpu_slices?: number;
           taints: string[];
           health_labels: {
@@ -318,7 +566,7 @@ export interface components {
             /** @description All its pods here are being deleted. */
             stopping: boolean;
           }[];
-          /** @description Several different runs failed on it in ways that can be its fault. */
+          /** @description Several different runs failed on it in ways that can be the node's fault. */
           suspect: boolean;
           failed_runs: string[];
           /** @description This and what follows come only with `name`. */
@@ -349,7 +597,7 @@ export interface components {
           drain?: {
             /** @description Null if the budgets or some pods were not read. */
             blocked: boolean | null;
-            /** @description kubectl drain refuses without them. */
+            /** @description The flags that kubectl drain would need. */
             flags: string[];
             runs: {
               run_id: string;
@@ -363,13 +611,16 @@ export interface components {
               outcome: "lose" | "fail" | "strand" | "unknown" | "move" | "wait" | "stay";
               reason: string;
               stopping: boolean;
-              /** @description That of an emptyDir volume. */
+              /** @description Whether the data of an emptyDir volume would be lost. */
               loses_data: boolean;
               blocked_by: string[];
               slowed_by: string[];
             }[];
           };
+          cluster?: string;
+          stale?: boolean;
         }[];
+        clusters?: components["schemas"]["Clusters"];
       };
       queues: {
         observed_at: string;
@@ -380,14 +631,14 @@ export interface components {
         gpus: {
           [key: string]: number;
         } | null;
-        /** @description reserved = on_nodes + unschedulable + awaiting_checks + without_pods. */
+        /** @description reserved = on_nodes + unschedulable + awaiting_checks + without_pods. The last includes on_workers. */
         gpu_quota: {
           [key: string]: number;
         } | null;
         /** @description The queue that was named. */
         queue: {
           /** @enum {unknown} */
-          kind: "ClusterQueue" | "LocalQueue";
+          kind: "ClusterQueue" | "LocalQueue" | "Queue";
           namespace: string | null;
           name: string;
           cluster_queue: string;
@@ -399,6 +650,31 @@ export interface components {
         cohorts: components["schemas"]["Queue"][];
         cluster_queues: components["schemas"]["Queue"][];
         local_queues: components["schemas"]["Queue"][];
+        /** @description Those of Volcano and KAI. */
+        gang_queues: {
+          /** @enum {unknown} */
+          scheduler: "volcano" | "kai";
+          name: string;
+          parent: string | null;
+          /** @enum {unknown} */
+          state: "open" | "closing" | "closed";
+          weight: number | null;
+          priority: number | null;
+          running: number | null;
+          pending: number | null;
+          quotas: {
+            resource: string;
+            allocated: number;
+            /** @description Volcano's guarantee, or KAI's quota. */
+            guaranteed: number | null;
+            deserved: number | null;
+            /** @description Volcano's capability, or KAI's limit. */
+            limit: number | null;
+            not_preemptible: number | null;
+          }[];
+          cluster?: string;
+          stale?: boolean;
+        }[];
         workloads: {
           /** @enum {unknown} */
           state: "running" | "reserved" | "pending";
@@ -413,15 +689,26 @@ export interface components {
           admitted_at: number | null;
           /** @description Unix seconds. */
           waiting_since: number | null;
+          expected_start: components["schemas"]["ExpectedStart"];
           run_id: string | null;
+          submitter?: string | null;
           lifecycle: components["schemas"]["Lifecycle"] | null;
           cause: string | null;
           summary: string | null;
+          cluster?: string;
+          stale?: boolean;
         }[];
+        clusters?: components["schemas"]["Clusters"];
       };
       run: {
         observed_at: string;
         errors: components["schemas"]["Errors"];
+        expected_start: components["schemas"]["ExpectedStart"];
+        progress?: components["schemas"]["Progress"];
+        gpu_use?: components["schemas"]["GpuUse"];
+        labels?: {
+          [key: string]: string;
+        };
         /** @description Of a rollout, newest first. */
         versions?: {
           name: string;
@@ -441,6 +728,7 @@ export interface components {
         /** @description With sort: the runs on all pages. */
         total?: number;
         next_cursor: string | null;
+        clusters?: components["schemas"]["Clusters"];
       };
       summary: {
         observed_at: string;
@@ -467,34 +755,104 @@ export interface components {
           ready: number;
           cordoned: number;
         } | null;
+        clusters?: components["schemas"]["Clusters"];
+      };
+      top: {
+        observed_at: string;
+        errors: components["schemas"]["Errors"];
+        /** @description The one that it covers. Null for all. */
+        namespace?: string | null;
+        /** @description Seconds for each value of a series. */
+        series_step: number;
+        totals: {
+          runs: number;
+          gpus: number;
+          /** @description The GPUs whose utilization is known. */
+          measured: number;
+          /** @description Those of them that do no work now. */
+          idle: number;
+          utilization: number | null;
+        };
+        runs: ({
+          gpu_use: components["schemas"]["GpuUse"];
+          progress: components["schemas"]["Progress"];
+          series: {
+            utilization: components["schemas"]["Trace"];
+          };
+          /** @description With run_id: by rank. */
+          devices?: {
+            pod: string;
+            rank: number | null;
+            node: string;
+            index: string | null;
+            slice: string | null;
+            uuid: string | null;
+            model: string | null;
+            utilization: number | null;
+            memory_bytes: number | null;
+            /** @description Of the whole card. */
+            power_watts: number | null;
+            /** @description Unix seconds. */
+            idle_since: number | null;
+            clock_mhz: number | null;
+            temperature_celsius: number | null;
+            /** @description The last that came while the pod held it. */
+            xid: number | null;
+            /** @description Well below the clock of the run's other GPUs. */
+            throttled: boolean;
+            series: {
+              utilization: components["schemas"]["Trace"];
+            };
+          }[];
+          /** @description With run_id: each pod's devices together. */
+          ranks?: {
+            pod: string;
+            rank: number | null;
+            node: string;
+            series: {
+              utilization: components["schemas"]["Trace"];
+              power_watts: components["schemas"]["Trace"];
+              memory_bytes: components["schemas"]["Trace"];
+            };
+          }[];
+        } & components["schemas"]["Run"])[];
+        clusters?: components["schemas"]["Clusters"];
+        cluster?: string;
+        stale?: boolean;
       };
       usage: {
         observed_at: string;
         errors: components["schemas"]["Errors"];
-        /** @description The one that it covers. Null for all. */
+        /** @description The namespace that it covers. Null for all. */
         namespace?: string | null;
         gaps: components["schemas"]["Gaps"];
         /** @description Unix seconds. */
         since: number;
         /** @description Unix seconds. */
         until: number;
-        /** @enum {unknown} */
-        by: "queue" | "namespace" | "run" | "accelerator";
+        /** @description queue, namespace, run, accelerator, submitter, cluster or label:KEY. */
+        by: string;
         /** @description Seconds. */
         step: number | null;
         total: components["schemas"]["Usage"];
         /** @description Those past `limit`. The total counts them. */
         rows_left_out: number;
         rows: ({
-          /** @description Null for no queue, or no known accelerator. */
+          /** @description Null for runs without a queue, known accelerator, submitter or that label. */
           key: string | null;
           /** @description By run: two runs can have had one id. */
           uid?: string;
+          cluster?: string;
+          stale?: boolean;
         } & components["schemas"]["Usage"])[];
+        clusters?: components["schemas"]["Clusters"];
       };
-      why: {
-        observed_at: string;
-      } & WithRequired<components["schemas"]["Why"], "observed_at">;
+      why:
+        | ({
+            observed_at: string;
+            expected_start: components["schemas"]["ExpectedStart"];
+          } & WithRequired<components["schemas"]["Why"], "observed_at">)
+        | components["schemas"]["Sweep"];
     };
   };
   responses: never;

@@ -3,12 +3,12 @@ import { capitalized } from "./format";
 // Only those whose code does not read well as it is.
 const TITLES: Record<string, string> = {
   exceeds_max_quota: "Larger than its quota",
-  blocked_by_queue_head: "Blocked by the queue's head",
+  blocked_by_queue_head: "Blocked by an earlier run",
   local_queue_missing: "No such queue",
   cluster_queue_inactive: "Queue inactive",
-  flavor_mismatch: "No flavor suits it",
+  flavor_mismatch: "No matching flavor",
   topology_unsatisfied: "No room in one rack or block",
-  admission_check_pending: "Awaiting an admission check",
+  admission_check_pending: "Waiting for an admission check",
   suspended_by_user: "Suspended",
   insufficient_resources: "No node has room",
   untolerated_taint: "Nodes are tainted",
@@ -18,6 +18,9 @@ const TITLES: Record<string, string> = {
   memory_limit: "Out of memory",
   storage_limit: "Out of storage",
   node_rejected: "Rejected by its node",
+  gpus_idle: "GPUs idle",
+  straggler: "A slow or faulty GPU",
+  worker_unavailable: "Worker cluster unavailable",
   unknown: "Cause unknown",
 };
 

@@ -1,8 +1,5 @@
 const numbers = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
 const smallNumbers = new Intl.NumberFormat("en", { maximumSignificantDigits: 2 });
-const clock = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23", timeZone: "UTC" } as const;
-const times = new Intl.DateTimeFormat("en", clock);
-const dates = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", timeZone: "UTC" });
 
 export const number = (value: number): string => (Math.abs(value) < 1 ? smallNumbers : numbers).format(value);
 
@@ -12,6 +9,9 @@ export const sum = (values: number[]): number => values.reduce((total, value) =>
 
 export const secondsOf = (timestamp: string): number => Date.parse(timestamp) / 1000;
 
+/** "2026-12-25T06:04:00Z" */
+export const timestampOf = (seconds: number): string => new Date(seconds * 1000).toISOString().replace(".000", "");
+
 export function duration(seconds: number): string {
   const whole = Math.max(0, Math.floor(seconds));
   if (whole < 120) return `${whole}s`;
@@ -20,9 +20,13 @@ export function duration(seconds: number): string {
 }
 
 // Times are in UTC throughout, as they are in verdicts and in the CLI.
-export const timeOfDay = (seconds: number): string => times.format(seconds * 1000);
+export const timeOfDay = (seconds: number): string => new Date(seconds * 1000).toISOString().slice(11, 19);
 
-export const dayOf = (seconds: number): string => dates.format(seconds * 1000);
+export function dayOf(seconds: number): string {
+  // Intl would first load its time zones, which stalls the page.
+  const date = new Date(seconds * 1000);
+  return `${date.toUTCString().slice(8, 11)} ${date.getUTCDate()}`;
+}
 
 export const dateAndTime = (seconds: number): string => `${dayOf(seconds)}, ${timeOfDay(seconds)} UTC`;
 
@@ -34,3 +38,13 @@ export function amount(resource: string, value: number): string {
   const power = Math.max(0, Math.min(5, Math.floor(Math.log2(value) / 10)));
   return `${number(value / 1024 ** power)} ${["B", "KiB", "MiB", "GiB", "TiB", "PiB"][power] ?? ""}`;
 }
+
+export const percent = (share: number): string => `${Math.round(share * 100)}%`;
+
+export const watts = (value: number): string => (value < 1000 ? `${number(value)} W` : `${number(value / 1000)} kW`);
+
+export const bytes = (value: number): string => amount("memory", value);
+
+/** A dash for what is not known, which is not zero. */
+export const known = (value: number | null | undefined, format: (value: number) => string): string =>
+  value === null || value === undefined ? "–" : format(value);

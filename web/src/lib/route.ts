@@ -28,6 +28,10 @@ export function queryText(query: Query): string {
 
 export const link = (page: string, query: Query = {}): string => `#/${page}${queryText(query)}`;
 
+/** To a list, of the cluster that is in view. */
+export const listLink = (page: string, query: Query = {}): string =>
+  link(page, { ...query, cluster: route.get().query.cluster });
+
 /** The present view, with `changes`. */
 export const linkWith = (changes: Query): string => link(route.get().page, { ...route.get().query, ...changes });
 

@@ -2,6 +2,7 @@ import { useAnswer } from "../api/answer";
 import { dateAndTime } from "../lib/format";
 import { linkWith, useRoute } from "../lib/route";
 import { Chip, Picker, TextFilter } from "../parts/controls";
+import { Filters, filtersIn } from "../parts/filters";
 import { PageHead } from "../parts/layout";
 import { RunTable } from "../parts/run_table";
 import { Answered, Empty, RecordingGaps } from "../parts/states";
@@ -18,36 +19,23 @@ const PERIODS: [string, string][] = [
 ];
 
 export function HistoryPage() {
-  const { search, namespace, lifecycle, cause, queue, node, since, until, cursor } = useRoute().query;
-  const query = {
-    search: search?.trim(),
-    namespace,
-    lifecycle,
-    cause,
-    queue,
-    node,
-    since,
-    until,
-    cursor,
-    limit: PAGE_SIZE,
-  };
-  const answer = useAnswer("history", query, { paceMs: 5000 });
+  const { query } = useRoute();
+  const { cluster, search, lifecycle, cause, node, since, until, cursor } = query;
+  const filters = { ...filtersIn(query), cluster, search: search?.trim(), lifecycle, cause, node, since, until };
+  const answer = useAnswer("history", { ...filters, cursor, limit: PAGE_SIZE }, { paceMs: 5000 });
   return (
     <>
-      <PageHead
-        title="History"
-        aside={<span class="muted">Newest first, with runs that the cluster has deleted</span>}
-      />
+      <PageHead title="History" aside={<span class="muted">Newest first, including deleted runs</span>} />
       <div class="toolbar">
         <TextFilter name="search" label="Search past runs" isSearch />
         <LifecycleTabs />
         <Picker name="since" label="Period" options={PERIODS} />
-        <TextFilter name="namespace" label="Namespace" />
-        <TextFilter name="queue" label="Queue" />
-        <TextFilter name="node" label="Node" />
-        <Chip name="cause" label="Cause" />
         <Chip name="until" label="Until" />
       </div>
+      <Filters also={["node", "cause"]}>
+        <TextFilter name="node" label="Node" />
+        <Chip name="cause" label="Cause" />
+      </Filters>
       <Answered answer={answer}>
         {({ runs, gaps, recorded_since, next_cursor }, now) => (
           <>

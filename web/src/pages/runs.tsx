@@ -3,9 +3,10 @@ import { liveSummary } from "../api/live";
 import { LIFECYCLES } from "../api/types";
 import { causeTitle } from "../lib/causes";
 import { capitalized, count } from "../lib/format";
-import { link, useRoute } from "../lib/route";
+import { listLink, useRoute } from "../lib/route";
 import { useStore } from "../lib/store";
 import { Chip, pageOf, Pager, Picker, Tabs, TextFilter } from "../parts/controls";
+import { Filters, filtersIn, ownershipIn } from "../parts/filters";
 import { PageHead } from "../parts/layout";
 import { RunTable } from "../parts/run_table";
 import { Answered, Empty } from "../parts/states";
@@ -27,9 +28,12 @@ function CausePicker() {
 
 export function RunsPage() {
   const { query } = useRoute();
-  const { namespace, lifecycle, cause, queue, node, kind, selector, sort = "lifecycle" } = query;
-  const filters = { search: query.search?.trim(), namespace, lifecycle, cause, queue, node, kind, selector };
-  const answer = useAnswer("runs", { ...filters, sort, limit: PAGE_SIZE, offset: (pageOf(query) - 1) * PAGE_SIZE });
+  const { cluster, lifecycle, cause, node, kind, sort = "lifecycle" } = query;
+  const filters = { ...filtersIn(query), search: query.search?.trim(), lifecycle, cause, node, kind };
+  const offset = (pageOf(query) - 1) * PAGE_SIZE;
+  const answer = useAnswer("runs", { ...filters, cluster, sort, limit: PAGE_SIZE, offset });
+  const ownership = ownershipIn(query);
+  const isSweep = [ownership.selector, ownership.submitter, ownership.mine].some(Boolean);
   const isFiltered = Object.values(filters).some(Boolean);
   return (
     <>
@@ -44,13 +48,17 @@ export function RunsPage() {
       <div class="toolbar">
         <TextFilter name="search" label="Search runs" isSearch />
         <LifecycleTabs />
-        <CausePicker />
-        <TextFilter name="namespace" label="Namespace" />
-        <TextFilter name="queue" label="Queue" />
-        <TextFilter name="kind" label="Kind" />
-        <Chip name="node" label="Node" />
-        <Chip name="selector" label="Labels" />
       </div>
+      <Filters also={["kind", "cause", "node"]}>
+        <TextFilter name="kind" label="Kind" />
+        <CausePicker />
+        <Chip name="node" label="Node" />
+        {isSweep && (
+          <a class="button end accent" href={listLink("sweep", ownership)}>
+            Group by outcome
+          </a>
+        )}
+      </Filters>
       <Answered answer={answer}>
         {({ runs, total }, now) => (
           <div class="card flush">
@@ -61,10 +69,10 @@ export function RunsPage() {
                 title={total > 0 ? "This page is past the end" : isFiltered ? "No run matches" : "No runs"}
                 icon="search"
               >
-                {isFiltered && <a href={link("runs")}>Clear the filters</a>}
+                {isFiltered && <a href={listLink("runs")}>Clear the filters</a>}
                 {isFiltered && ", or look in "}
                 {!isFiltered && "Deleted runs are in "}
-                <a href={link("history", { search: filters.search, namespace })}>the history</a>.
+                <a href={listLink("history", { search: filters.search, ...ownership })}>the history</a>.
               </Empty>
             )}
             <Pager total={total} size={PAGE_SIZE} />

@@ -1,14 +1,14 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { token, tokenWanted } from "../api/client";
 import { PageHead } from "../parts/layout";
 import { Notice } from "../parts/states";
 
 export function SignInPage({ refusal }: { refusal: string }) {
-  const [typed, setTyped] = useState("");
+  const field = useRef<HTMLInputElement>(null);
   const [complaint, setComplaint] = useState(refusal);
   const submit = (event: Event) => {
     event.preventDefault();
-    const text = typed.trim().replace(/^Bearer\s+/i, "");
+    const text = (field.current?.value ?? "").trim().replace(/^Bearer\s+/i, "");
     if (/^[!-~]+$/.test(text)) {
       token.set(text);
       tokenWanted.set(null);
@@ -30,13 +30,7 @@ export function SignInPage({ refusal }: { refusal: string }) {
       )}
       <label class="field">
         Token
-        <input
-          type="password"
-          required
-          autocomplete="off"
-          value={typed}
-          onInput={(event) => setTyped(event.currentTarget.value)}
-        />
+        <input type="password" required autocomplete="off" ref={field} />
       </label>
       <button class="primary">Sign in</button>
       <small>It is kept in this tab until you close it, and sent only to this server.</small>

@@ -9,31 +9,40 @@ interface Control {
   label: string;
 }
 
-type Options = [value: string, text: string][];
+export type Options = [value: string, text: string][];
 
 // A place in one list means nothing in another.
-const FROM_THE_START: Query = { page: null, cursor: null, at: null, line: null };
+export const FROM_THE_START: Query = { page: null, cursor: null, at: null, line: null };
 const TYPING_PAUSE_MS = 200;
 
-export function TextFilter({ name, label, isSearch }: Control & { isSearch?: boolean }) {
-  const value = useRoute().query[name] ?? "";
+interface TextProps extends Control {
+  isSearch?: boolean;
+  /** Shown while it is empty, in place of the label. */
+  hint?: string;
+  /** What the parameter has before the typed text. */
+  prefix?: string;
+}
+
+export function TextFilter({ name, label, isSearch, hint, prefix = "" }: TextProps) {
+  const value = useRoute().query[name]?.slice(prefix.length) ?? "";
   const [typed, setTyped] = useState<string | null>(null);
   useEffect(() => {
     if (typed === null) return;
     const timer = setTimeout(() => {
-      change({ ...FROM_THE_START, [name]: typed }, "replace");
-      setTyped(null);
+      change({ ...FROM_THE_START, [name]: prefix + typed }, "replace");
+      // A key can have come since the timer was set.
+      setTyped((latest) => (latest === typed ? null : latest));
     }, TYPING_PAUSE_MS);
     return () => clearTimeout(timer);
-  }, [name, typed]);
+  }, [name, prefix, typed]);
   return (
-    <label class={isSearch ? "field search" : "field"}>
+    <label class={isSearch ? "field search" : hint ? "field wide" : "field"}>
       {isSearch && <Icon name="search" />}
       <input
         type="search"
         aria-label={label}
         aria-keyshortcuts={isSearch ? "/" : undefined}
-        placeholder={label}
+        placeholder={hint ?? label}
         spellcheck={false}
         autocapitalize="off"
         value={typed ?? value}
@@ -43,15 +52,18 @@ export function TextFilter({ name, label, isSearch }: Control & { isSearch?: boo
   );
 }
 
-export function Picker({ name, label, options, fallback = "" }: Control & { options: Options; fallback?: string }) {
-  const value = useRoute().query[name] ?? fallback;
+interface SelectProps {
+  label: string;
+  options: Options;
+  /** One that is not among the options is added to them. */
+  value: string;
+  onChoose: (value: string) => void;
+}
+
+export function Select({ label, options, value, onChoose }: SelectProps) {
   const all: Options = options.some(([known]) => known === value) ? options : [...options, [value, value]];
   return (
-    <select
-      aria-label={label}
-      value={value}
-      onChange={(event) => change({ ...FROM_THE_START, [name]: event.currentTarget.value })}
-    >
+    <select aria-label={label} value={value} onChange={(event) => onChoose(event.currentTarget.value)}>
       {all.map(([option, text]) => (
         <option key={option} value={option}>
           {text}
@@ -59,6 +71,12 @@ export function Picker({ name, label, options, fallback = "" }: Control & { opti
       ))}
     </select>
   );
+}
+
+export function Picker({ name, label, options, fallback = "" }: Control & { options: Options; fallback?: string }) {
+  const value = useRoute().query[name] ?? fallback;
+  const choose = (chosen: string) => change({ ...FROM_THE_START, [name]: chosen });
+  return <Select label={label} options={options} value={value} onChoose={choose} />;
 }
 
 export function Tabs({ name, label, options, fallback = "" }: Control & { options: Options; fallback?: string }) {

@@ -33,6 +33,16 @@ export function Card({ title, aside, children }: Titled) {
   );
 }
 
+export function Tile({ title, figure, note }: { title: string; figure: string; note?: string }) {
+  return (
+    <Card title={title}>
+      <p class="figure">
+        {figure} {note && <span>{note}</span>}
+      </p>
+    </Card>
+  );
+}
+
 /** Terms whose value is empty are left out. */
 export function Facts({ facts }: { facts: Record<string, ComponentChildren> }) {
   return (
@@ -46,6 +56,23 @@ export function Facts({ facts }: { facts: Record<string, ComponentChildren> }) {
         ) : null,
       )}
     </dl>
+  );
+}
+
+/** A cell that a phone shows after its label, on a line under the row. */
+export function Cell({
+  label,
+  isNumber,
+  children,
+}: {
+  label: string;
+  isNumber?: boolean;
+  children: ComponentChildren;
+}) {
+  return (
+    <td class={isNumber ? "number" : "quiet-links"} data-label={children ? label : undefined}>
+      {children ?? "–"}
+    </td>
   );
 }
 

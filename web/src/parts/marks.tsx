@@ -3,11 +3,18 @@ import { capitalized, dateAndTime, duration } from "../lib/format";
 import { link } from "../lib/route";
 import { Icon } from "./icon";
 
-export function LifecycleBadge({ lifecycle }: { lifecycle: Lifecycle }) {
+type Standing = Pick<RunRow, "lifecycle" | "stale"> & { cause?: string | null };
+
+/** The lifecycle whose colour it gets. An active run with a cause is in trouble. */
+export const toneOf = ({ lifecycle, cause }: Standing): Lifecycle =>
+  cause && lifecycle === "active" ? "waiting" : lifecycle;
+
+export function StateOfRun({ run }: { run: Standing }) {
+  const { lifecycle, stale } = run;
   return (
-    <span class={`badge ${lifecycle}`}>
-      <Icon name={lifecycle} />
-      {capitalized(lifecycle)}
+    <span class={stale ? "badge" : `badge ${toneOf(run)}`}>
+      <Icon name={stale || toneOf(run) !== lifecycle ? "warning" : lifecycle} />
+      {stale ? `Last seen ${lifecycle}` : capitalized(lifecycle)}
     </span>
   );
 }
@@ -35,18 +42,25 @@ export function Age({ at, now, suffix = "" }: { at: number | null; now: number; 
 export const pinOf = ({ uid, deleted_at }: Pick<RunRow, "uid" | "deleted_at">): string | undefined =>
   deleted_at || !/[/@]/.test(uid) ? uid : undefined;
 
-export const runLink = (id: string, uid?: string): string => link("run", { id, uid });
-export const nodeLink = (name: string): string => link("node", { name });
-export const clusterQueueLink = (name: string): string => link("queue", { name: `clusterqueue/${name}` });
-export const localQueueLink = (namespace: string, name: string): string =>
-  link("queue", { name: `${namespace}/${name}` });
+/** "ns/job/train" is "train". */
+export const nameInId = (id: string): string => id.split("/").slice(2).join("/");
 
-/** A run's name over its namespace. */
-export function RunName({ id, uid, name, below }: { id: string; uid?: string; name: string; below: string }) {
+type RunAddress = Pick<RunRow, "run_id" | "cluster" | "deleted_at"> & { uid?: string };
+
+export const runLink = ({ run_id, uid, deleted_at, cluster }: RunAddress): string =>
+  link("run", { id: run_id, uid: uid && pinOf({ uid, deleted_at }), cluster });
+export const nodeLink = (name: string, cluster: string | undefined): string => link("node", { name, cluster });
+export const clusterQueueLink = (name: string, cluster: string | undefined): string =>
+  link("queue", { name: `clusterqueue/${name}`, cluster });
+export const localQueueLink = (namespace: string, name: string, cluster: string | undefined): string =>
+  link("queue", { name: `${namespace}/${name}`, cluster });
+
+/** A run's name over its namespace and kind. */
+export function RunName({ run }: { run: RunAddress & { name: string; namespace: string; kind?: string } }) {
   return (
     <div class="run-name">
-      <a href={runLink(id, uid)}>{name}</a>
-      <small>{below}</small>
+      <a href={runLink(run)}>{run.name}</a>
+      <small>{[run.namespace, run.kind].filter(Boolean).join(" · ")}</small>
     </div>
   );
 }

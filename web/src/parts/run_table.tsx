@@ -1,12 +1,45 @@
 import type { RunRow } from "../api/types";
-import { linkWith } from "../lib/route";
+import { linkWith, listLink } from "../lib/route";
 import { Icon } from "./icon";
-import { Age, clusterQueueLink, LifecycleBadge, localQueueLink, pinOf, RunName } from "./marks";
+import { Cell } from "./layout";
+import { Age, clusterQueueLink, localQueueLink, runLink, RunName, StateOfRun } from "./marks";
 
 export function QueueOfRun({ run }: { run: RunRow }) {
-  const { local, cluster } = run.queue ?? {};
-  if (cluster) return <a href={clusterQueueLink(cluster)}>{cluster}</a>;
-  return local ? <a href={localQueueLink(run.namespace, local)}>{local}</a> : <>–</>;
+  const { local, cluster: clusterQueue } = run.queue ?? {};
+  if (clusterQueue) return <a href={clusterQueueLink(clusterQueue, run.cluster)}>{clusterQueue}</a>;
+  if (!local || run.cause === "local_queue_missing") return <>{local ?? "–"}</>;
+  return <a href={localQueueLink(run.namespace, local, run.cluster)}>{local}</a>;
+}
+
+export function Submitter({ name }: { name: string }) {
+  return <a href={listLink("runs", { submitter: name })}>{name}</a>;
+}
+
+/** The line of its log that tells one failure from another. */
+export function ErrorOfRun({ run: { error, summary } }: { run: RunRow }) {
+  if (!error || summary.includes(error)) return null;
+  return (
+    <samp class="error-line" title={error}>
+      {error}
+    </samp>
+  );
+}
+
+type Origin = Pick<RunRow, "cluster" | "submitter">;
+
+/** The headings "Cluster" and "Submitter", where any row has something to put under them. */
+export const originColumns = (rows: Origin[]): string[] => [
+  ...(rows.some((row) => row.cluster) ? ["Cluster"] : []),
+  ...(rows.some((row) => row.submitter) ? ["Submitter"] : []),
+];
+
+export function OriginCells({ row: { cluster, submitter }, columns }: { row: Origin; columns: string[] }) {
+  return (
+    <>
+      {columns.includes("Cluster") && <Cell label="Cluster">{cluster}</Cell>}
+      {columns.includes("Submitter") && <Cell label="Submitter">{submitter && <Submitter name={submitter} />}</Cell>}
+    </>
+  );
 }
 
 interface Column {
@@ -16,10 +49,11 @@ interface Column {
   class?: string;
 }
 
-const COLUMNS: Column[] = [
+const columnsWith = (origins: string[]): Column[] => [
   { title: "Run", sort: "name" },
   { title: "State", sort: "lifecycle" },
   { title: "Reason" },
+  ...origins.map((title) => ({ title })),
   { title: "Queue" },
   { title: "GPUs", sort: "-gpus", class: "number" },
   { title: "Age", sort: "-created", class: "number" },
@@ -48,21 +82,25 @@ function gpusOf({ gpus: { requested, held }, final, deleted_at }: RunRow): strin
   return held === requested || isOver ? String(requested) : `${held} of ${requested}`;
 }
 
-function Row({ run, now }: { run: RunRow; now: number }) {
+function Row({ run, origins, now }: { run: RunRow; origins: string[]; now: number }) {
   return (
     <tr>
       <td>
-        <RunName id={run.run_id} uid={pinOf(run)} name={run.name} below={`${run.namespace} · ${run.kind}`} />
+        <RunName run={run} />
       </td>
       <td>
-        <LifecycleBadge lifecycle={run.lifecycle} />
+        <StateOfRun run={run} />
         {run.deleted_at && (
           <small>
             deleted <Age at={run.deleted_at} now={now} suffix=" ago" />
           </small>
         )}
       </td>
-      <td class={run.cause ? "reason" : "reason muted"}>{run.summary}</td>
+      <td class={run.cause && !run.stale ? "reason" : "reason muted"}>
+        {run.summary}
+        <ErrorOfRun run={run} />
+      </td>
+      <OriginCells row={run} columns={origins} />
       <td class="quiet-links">
         <QueueOfRun run={run} />
       </td>
@@ -76,18 +114,19 @@ function Row({ run, now }: { run: RunRow; now: number }) {
 
 /** With `sort`, the headings change the order. */
 export function RunTable({ runs, now, sort }: { runs: RunRow[]; now: number; sort?: string }) {
+  const origins = originColumns(runs);
   return (
     <table class="runs">
       <thead>
         <tr>
-          {COLUMNS.map((column) => (
+          {columnsWith(origins).map((column) => (
             <Heading key={column.title} column={column} sort={sort} />
           ))}
         </tr>
       </thead>
       <tbody>
         {runs.map((run) => (
-          <Row key={`${run.run_id} ${run.uid}`} run={run} now={now} />
+          <Row key={runLink(run) + run.uid} run={run} origins={origins} now={now} />
         ))}
       </tbody>
     </table>

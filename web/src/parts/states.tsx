@@ -46,14 +46,14 @@ export function Loading() {
 const REFUSALS: Record<string, [title: string, icon: IconName]> = {
   forbidden: ["You may not see this", "lock"],
   not_found: ["Not found", "search"],
-  ambiguous: ["Several runs have this name", "search"],
+  ambiguous: ["This name is ambiguous", "search"],
   invalid: ["This request is not valid", "warning"],
   unreachable: ["No connection", "warning"],
 };
 
 /** `onRetry` is for a view that does not ask again by itself. */
 export function Refused({ refusal, onRetry }: { refusal: Refusal; onRetry?: () => void }) {
-  const [title, icon] = REFUSALS[refusal.code] ?? ["No answer could be had", "warning"];
+  const [title, icon] = REFUSALS[refusal.code] ?? ["The request failed", "warning"];
   return (
     <div role="alert">
       <Empty title={title} icon={icon}>
@@ -83,9 +83,9 @@ export function RecordingGaps({ gaps }: Pick<Recorded, "gaps">) {
   if (!last) return null;
   const length = duration(sum(gaps.map((gap) => gap.to - gap.from)));
   return (
-    <Notice title={`No server was watching for ${length} of this period.`} icon="info">
-      What the cluster deleted meanwhile is missing.{" "}
-      {gaps.length > 1 ? `The last of ${count(gaps.length, "gap")}` : "The gap"} lasts from {dateAndTime(last.from)} to{" "}
+    <Notice title={`Nothing was recorded for ${length} of this period.`} icon="info">
+      No runlens server was running, so runs that were deleted in that time are missing.{" "}
+      {gaps.length > 1 ? `The last of ${count(gaps.length, "gap")}` : "The gap"} is from {dateAndTime(last.from)} to{" "}
       {dateAndTime(last.to)}.
     </Notice>
   );

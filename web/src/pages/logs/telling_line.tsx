@@ -4,15 +4,24 @@ import type { LogRecord, Run } from "../../api/types";
 import { change, type Query } from "../../lib/route";
 import { Icon } from "../../parts/icon";
 import { pinOf } from "../../parts/marks";
-import { readPage } from "./reading";
+import { readPage, runQuery } from "./reading";
 
 const NEEDLE_LENGTH = 160;
 const MOST_PAGES = 10;
 
-export function scrollToLogs(): void {
+/** Keeps the pane in sight while the page fills, until the reader takes over. Returns how to stop. */
+export function scrollToLogs(): () => void {
   const logs = document.getElementById("logs");
-  logs?.scrollIntoView();
   logs?.focus({ preventScroll: true });
+  const growth = new ResizeObserver(() => logs?.scrollIntoView());
+  const reading = new AbortController();
+  const stop = () => {
+    growth.disconnect();
+    reading.abort();
+  };
+  growth.observe(document.body);
+  for (const input of ["wheel", "pointerdown", "keydown"]) addEventListener(input, stop, { signal: reading.signal });
+  return stop;
 }
 
 /** The view of one line among its neighbours. */
@@ -56,7 +65,7 @@ export function TellingLineButton({ id, run, pod, quote, label }: Props) {
   useEffect(() => () => leaving.abort(), [leaving]);
   const jump = async () => {
     setNote("Looking…");
-    const query = { run_id: id, q: needleOf(quote) };
+    const query = { ...runQuery(id, run), q: needleOf(quote) };
     const inPod = pod ? await findLast({ ...query, pod }, leaving.signal) : undefined;
     const record = inPod ?? (await findLast(query, leaving.signal));
     setNote(record ? "" : "The log store no longer has this line.");

@@ -64,7 +64,7 @@ export function FleetMap({ nodes, groupsOf }: Props) {
     const column = Math.floor(offsetX / stepX);
     return column < columns ? nodes[Math.floor(offsetY / stepY) * columns + column] : undefined;
   };
-  const open = (node?: ClusterNode) => node && location.assign(nodeLink(node.name));
+  const open = (node?: ClusterNode) => node && location.assign(nodeLink(node.name, node.cluster));
   const words = pointed && [gpusInWords(pointed), ...pointed.problems, ...pointed.runs.map((run) => run.name)];
   return (
     <div class="fleet" ref={box}>

@@ -48,7 +48,7 @@ function Pool({ name, nodes }: { name: string; nodes: ClusterNode[] }) {
 export function FreeGpus({ nodes }: { nodes: ClusterNode[] }) {
   const pools = new Map<string, ClusterNode[]>();
   for (const node of nodes.filter(({ gpu_capacity, gpu_free }) => gpu_capacity > 0 && gpu_free !== null)) {
-    const name = node.accelerator ?? "GPUs";
+    const name = `${node.accelerator ?? "GPUs"}${node.cluster ? ` in ${node.cluster}` : ""}`;
     if (!pools.get(name)?.push(node)) pools.set(name, [node]);
   }
   if (pools.size === 0) return null;

@@ -26,6 +26,10 @@ export class RunColours {
 
 export const isTroubled = (node: ClusterNode): boolean => node.problems.length > 0;
 
+/** GPUs that were free when its cluster was last heard from may not be now. */
+export const asKnownNow = (node: ClusterNode): ClusterNode =>
+  node.stale ? { ...node, gpu_used: null, gpu_free: null, gpu_unusable: null } : node;
+
 export function groupsOf(node: ClusterNode, colouring: Colouring, colours: RunColours): GpuGroup[] {
   const inUse = isTroubled(node) && colouring === "health" ? "warn" : "used";
   const groups: GpuGroup[] = [];

@@ -2,24 +2,25 @@ import { useMemo } from "preact/hooks";
 import { useAnswer } from "../../api/answer";
 import type { ClusterNode } from "../../api/types";
 import { link, useRoute } from "../../lib/route";
+import { InCluster } from "../../parts/clusters";
 import { Card, Facts, PageHead, Table } from "../../parts/layout";
-import { Age, LifecycleBadge, pinOf, RunName, WarningBadge } from "../../parts/marks";
+import { Age, RunName, StateOfRun, WarningBadge } from "../../parts/marks";
 import { Answered } from "../../parts/states";
-import { gpusInWords, groupsOf, RunColours } from "./gpu_cells";
+import { asKnownNow, gpusInWords, groupsOf, RunColours } from "./gpu_cells";
 import { Gpus, NodeBadges } from "./node_card";
 
 const OUTCOMES: Record<string, string> = {
   lose: "Lost",
   fail: "Fails",
-  strand: "Stranded",
+  strand: "Has nowhere to go",
   move: "Moves",
   wait: "Stopping",
   stay: "Stays",
 };
 
-function Tenants({ node: { name, drain } }: { node: ClusterNode }) {
+function Tenants({ node: { name, cluster, stale, drain } }: { node: ClusterNode }) {
   return (
-    <Card title="Runs" aside={<a href={link("history", { node: name })}>What ran here before</a>}>
+    <Card title="Runs" aside={<a href={link("history", { node: name, cluster })}>What ran here before</a>}>
       {drain?.blocked === null && (
         <small>Whether a drain would be blocked is unknown: some budgets or pods were not read.</small>
       )}
@@ -29,10 +30,10 @@ function Tenants({ node: { name, drain } }: { node: ClusterNode }) {
           {drain.runs.map((run) => (
             <tr key={run.uid}>
               <td>
-                <RunName id={run.run_id} uid={pinOf(run)} name={run.name} below={run.namespace} />
+                <RunName run={{ ...run, cluster }} />
               </td>
               <td>
-                <LifecycleBadge lifecycle={run.lifecycle} />
+                <StateOfRun run={{ ...run, stale }} />
               </td>
               <td class="number">{run.gpus || "–"}</td>
               <td class="reason">
@@ -44,7 +45,7 @@ function Tenants({ node: { name, drain } }: { node: ClusterNode }) {
           ))}
         </Table>
       ) : (
-        <p class="muted">None were seen on it.</p>
+        <p class="muted">No runs were found on it.</p>
       )}
     </Card>
   );
@@ -82,9 +83,15 @@ function Health({ node: { conditions = [], events = [] }, now }: { node: Cluster
 function NodeView({ node, now }: { node: ClusterNode; now: number }) {
   const colours = useMemo(() => new RunColours(), []);
   const facts = { Ready: node.ready ? "Yes" : "No", Accelerator: node.accelerator, Taints: node.taints.join(", ") };
+  const above = (
+    <>
+      <InCluster page="" cluster={node.cluster} />
+      <a href={link("nodes", { cluster: node.cluster })}>Nodes</a>
+    </>
+  );
   return (
     <>
-      <PageHead title={node.name} above={<a href={link("nodes")}>Nodes</a>} aside={<NodeBadges node={node} />}>
+      <PageHead title={node.name} above={above} aside={<NodeBadges node={node} />}>
         <Facts facts={facts} />
       </PageHead>
       <div class="split">
@@ -128,14 +135,23 @@ function NodeView({ node, now }: { node: ClusterNode; now: number }) {
 }
 
 export function NodePage() {
-  const { name = "" } = useRoute().query;
-  const answer = useAnswer("nodes", { name }, { paceMs: 2000 });
+  const { name = "", cluster } = useRoute().query;
+  const answer = useAnswer("nodes", { name, cluster }, { paceMs: 2000 });
   return (
     <>
       {!answer.reply && <PageHead title={name} />}
       <Answered answer={answer}>
-        {({ nodes }, now) => nodes.map((node) => <NodeView key={node.system} node={node} now={now} />)}
+        {({ nodes }, now) =>
+          nodes.map((node) => (
+            <NodeView key={`${node.cluster ?? ""} ${node.system}`} node={asKnownNow(node)} now={now} />
+          ))
+        }
       </Answered>
+      {answer.refusal?.code === "not_found" && (
+        <a class="button centred" href={link("history", { node: name, cluster })}>
+          See what ran on this node
+        </a>
+      )}
     </>
   );
 }

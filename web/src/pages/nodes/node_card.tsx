@@ -1,5 +1,5 @@
 import type { ClusterNode } from "../../api/types";
-import { nodeLink, pinOf, runLink, WarningBadge } from "../../parts/marks";
+import { nodeLink, runLink, WarningBadge } from "../../parts/marks";
 import { type GpuGroup, gpusInWords } from "./gpu_cells";
 
 // Time-sliced devices can count in hundreds.
@@ -29,7 +29,7 @@ export function Gpus({ node, groups }: { node: ClusterNode; groups: GpuGroup[] }
             group.tenant && (
               <li key={group.tenant.uid}>
                 <i class={`swatch fill-${group.fill}`} style={painted(group)} />
-                <a href={runLink(group.tenant.run_id, pinOf(group.tenant))}>{group.tenant.name}</a>
+                <a href={runLink({ ...group.tenant, cluster: node.cluster })}>{group.tenant.name}</a>
                 {group.fill === "failing" && <small>failed</small>}
                 <small class="end">{group.tenant.gpus}</small>
               </li>
@@ -43,6 +43,7 @@ export function Gpus({ node, groups }: { node: ClusterNode; groups: GpuGroup[] }
 export function NodeBadges({ node }: { node: ClusterNode }) {
   return (
     <>
+      {node.stale && <WarningBadge text="Out of date" />}
       {node.problems.map((problem) => (
         <WarningBadge key={problem} text={problem} />
       ))}
@@ -55,10 +56,10 @@ export function NodeCard({ node, groups }: { node: ClusterNode; groups: GpuGroup
   return (
     <li class="card node">
       <div class="row">
-        <a href={nodeLink(node.name)}>{node.name}</a>
+        <a href={nodeLink(node.name, node.cluster)}>{node.name}</a>
         <small class="end">{gpusInWords(node)}</small>
       </div>
-      <small>{node.accelerator}</small>
+      <small>{[node.cluster, node.accelerator].filter(Boolean).join(" · ")}</small>
       {node.gpu_capacity > 0 && <Gpus node={node} groups={groups} />}
       <div class="row badges">
         <NodeBadges node={node} />

@@ -9,7 +9,7 @@ import { Legend } from "../../parts/marks";
 import { Answered, Empty } from "../../parts/states";
 import { FleetMap } from "./fleet_map";
 import { FreeGpus } from "./free_gpus";
-import { groupsOf, isTroubled, RunColours } from "./gpu_cells";
+import { asKnownNow, groupsOf, isTroubled, RunColours } from "./gpu_cells";
 import { NodeCard } from "./node_card";
 
 const PAGE_SIZE = 48;
@@ -83,7 +83,11 @@ function NodeList({ all }: { all: ClusterNode[] }) {
       <div>
         <ul class="nodes">
           {nodes.slice(first, first + PAGE_SIZE).map((node) => (
-            <NodeCard key={`${node.system} ${node.name}`} node={node} groups={groupsOfNode(node)} />
+            <NodeCard
+              key={JSON.stringify([node.cluster, node.system, node.name])}
+              node={node}
+              groups={groupsOfNode(node)}
+            />
           ))}
         </ul>
         <Pager total={nodes.length} size={PAGE_SIZE} />
@@ -94,24 +98,24 @@ function NodeList({ all }: { all: ClusterNode[] }) {
 
 export function NodesPage() {
   // Only a search needs the runs that hold no GPU.
-  const { search } = useRoute().query;
-  const answer = useAnswer("nodes", { limit: 0, gpu_runs: !search }, { paceMs: 2000 });
-  const all = answer.reply?.nodes;
-  const words = all && `${count(all.length, "node")}, ${number(all.filter(isTroubled).length)} with problems`;
+  const { search, cluster } = useRoute().query;
+  const answer = useAnswer("nodes", { cluster, limit: 0, gpu_runs: !search }, { paceMs: 2000 });
+  const all = useMemo(() => answer.reply?.nodes.map(asKnownNow) ?? [], [answer.reply]);
+  const words = answer.reply && `${count(all.length, "node")}, ${number(all.filter(isTroubled).length)} with problems`;
   return (
     <>
       <PageHead title="Nodes" aside={<span class="muted">{words}</span>} />
       <Answered answer={answer}>
-        {({ nodes }) => (
+        {() => (
           <>
-            <FreeGpus nodes={nodes} />
+            <FreeGpus nodes={all} />
             <div class="toolbar">
               <TextFilter name="search" label="Search nodes, GPU models and runs" isSearch />
               <Tabs name="show" label="Show" options={SHOWN} />
-              <Picker name="colour" label="Colour" options={COLOURINGS} fallback={usualColouring(nodes)} />
+              <Picker name="colour" label="Colour" options={COLOURINGS} fallback={usualColouring(all)} />
               <Picker name="sort" label="Order" options={ORDERS} />
             </div>
-            <NodeList all={nodes} />
+            <NodeList all={all} />
           </>
         )}
       </Answered>

@@ -1,6 +1,6 @@
 import { useAnswer } from "../../api/answer";
 import type { Queue, Queues } from "../../api/types";
-import { link } from "../../lib/route";
+import { listLink, useRoute } from "../../lib/route";
 import { Card } from "../../parts/layout";
 import { Answered } from "../../parts/states";
 import { NoQueues, queueLink } from "./queues";
@@ -14,9 +14,10 @@ function busiest({ cluster_queues, local_queues }: Queues): Queue[] {
 }
 
 export function QueuePressure({ known }: { known: string[] }) {
-  const answer = useAnswer("queues", {}, { paceMs: 2000 });
+  const { cluster } = useRoute().query;
+  const answer = useAnswer("queues", { cluster }, { paceMs: 2000 });
   return (
-    <Card title="Queue pressure" aside={<a href={link("queues")}>All queues</a>}>
+    <Card title="Busiest queues" aside={<a href={listLink("queues")}>All queues</a>}>
       <Answered answer={answer} known={known}>
         {(reply, now) =>
           busiest(reply).length === 0 ? (
@@ -28,6 +29,7 @@ export function QueuePressure({ known }: { known: string[] }) {
                   <li key={queueLink(queue)} class="pressure">
                     <div class="row">
                       <a href={queueLink(queue)}>{queue.name}</a>
+                      {queue.cluster && <small>{queue.cluster}</small>}
                       <StateBadge queue={queue} />
                     </div>
                     <Load queue={queue} now={now} />

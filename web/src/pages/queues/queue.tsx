@@ -2,16 +2,19 @@ import { useAnswer } from "../../api/answer";
 import type { Queues, Workload } from "../../api/types";
 import { number } from "../../lib/format";
 import { link, linkWith, useRoute } from "../../lib/route";
-import { Card, Facts, PageHead, Table } from "../../parts/layout";
-import { Age, clusterQueueLink, LifecycleBadge, RunName } from "../../parts/marks";
+import { InCluster } from "../../parts/clusters";
+import { StartInBrief } from "../../parts/expected_start";
+import { Card, Cell, Facts, PageHead, Table } from "../../parts/layout";
+import { Age, clusterQueueLink, nameInId, RunName, StateOfRun } from "../../parts/marks";
+import { OriginCells, originColumns } from "../../parts/run_table";
 import { Answered, Notice } from "../../parts/states";
 import { NoQueues, queueLink } from "./queues";
 import { Load, QuotaBar, QuotaLegend, StateBadge } from "./quota";
 
 const WORKLOADS_SHOWN = 100;
 
-function Who({ workload: { run_id, namespace, name } }: { workload: Workload }) {
-  if (run_id) return <RunName id={run_id} name={run_id.split("/").slice(2).join("/")} below={namespace} />;
+function Who({ workload: { run_id, namespace, name, cluster } }: { workload: Workload }) {
+  if (run_id) return <RunName run={{ run_id, cluster, namespace, name: nameInId(run_id) }} />;
   return (
     <>
       {name} <small>{namespace}</small>
@@ -19,17 +22,32 @@ function Who({ workload: { run_id, namespace, name } }: { workload: Workload }) 
   );
 }
 
+// The page's heading names the cluster.
+const submitterColumn = (workloads: Workload[]) => originColumns(workloads).filter((title) => title === "Submitter");
+
 function Waiting({ reply, now }: { reply: Queues; now: number }) {
   const workloads = reply.workloads.filter(({ state }) => state !== "running");
   const isEstimate = reply.queue?.positions_estimated && workloads.some(({ position }) => position !== null);
+  const hasStarts = workloads.some(({ expected_start }) => expected_start);
+  const origins = submitterColumn(workloads);
+  const columns = [
+    "Position",
+    "Run",
+    "Reason",
+    ...origins,
+    ...(hasStarts ? ["Expected start"] : []),
+    "#GPUs",
+    "#Priority",
+    "#Waited",
+  ];
   const placeOf = ({ state, position }: Workload) =>
     state === "reserved" ? "reserved" : position === null ? "–" : `${isEstimate ? "~" : ""}${position}`;
   return (
     <Card title="Waiting, in order">
       {workloads.length === 0 ? (
-        <p class="muted">{reply.errors.length > 0 ? "None were seen." : "Nothing waits."}</p>
+        <p class="muted">{reply.errors.length > 0 ? "None were found." : "No run is waiting."}</p>
       ) : (
-        <Table label="Waiting" columns={["Place", "Run", "Reason", "#GPUs", "#Priority", "#Waited"]}>
+        <Table label="Waiting" columns={columns}>
           {workloads.map((workload) => (
             <tr key={`${workload.namespace}/${workload.name}`}>
               <td>{placeOf(workload)}</td>
@@ -37,7 +55,13 @@ function Waiting({ reply, now }: { reply: Queues; now: number }) {
                 <Who workload={workload} />
               </td>
               <td class="reason">{workload.summary}</td>
-              <td class="number">{workload.gpus ?? "?"}</td>
+              <OriginCells row={workload} columns={origins} />
+              {hasStarts && (
+                <td>{workload.expected_start ? <StartInBrief start={workload.expected_start} now={now} /> : "–"}</td>
+              )}
+              <Cell label="GPUs" isNumber>
+                {workload.gpus ?? "?"}
+              </Cell>
               <td class="number">{number(workload.priority)}</td>
               <td class="number">
                 <Age at={workload.waiting_since} now={now} />
@@ -53,20 +77,24 @@ function Waiting({ reply, now }: { reply: Queues; now: number }) {
 
 function Running({ reply, now }: { reply: Queues; now: number }) {
   const workloads = reply.workloads.filter(({ state }) => state === "running");
+  const origins = submitterColumn(workloads);
   return (
     <Card title="Admitted">
       {workloads.length === 0 ? (
-        <p class="muted">{reply.errors.length > 0 ? "None were seen." : "Nothing runs."}</p>
+        <p class="muted">{reply.errors.length > 0 ? "None were found." : "No run holds quota."}</p>
       ) : (
-        <Table label="Admitted" columns={["Run", "State", "Reason", "#GPUs", "#Priority", "#Admitted"]}>
+        <Table label="Admitted" columns={["Run", "State", "Reason", ...origins, "#GPUs", "#Priority", "#Admitted"]}>
           {workloads.map((workload) => (
             <tr key={`${workload.namespace}/${workload.name}`}>
               <td>
                 <Who workload={workload} />
               </td>
-              <td>{workload.lifecycle && <LifecycleBadge lifecycle={workload.lifecycle} />}</td>
+              <td>{workload.lifecycle && <StateOfRun run={{ ...workload, lifecycle: workload.lifecycle }} />}</td>
               <td class="reason">{workload.summary}</td>
-              <td class="number">{workload.gpus ?? "?"}</td>
+              <OriginCells row={workload} columns={origins} />
+              <Cell label="GPUs" isNumber>
+                {workload.gpus ?? "?"}
+              </Cell>
               <td class="number">{number(workload.priority)}</td>
               <td class="number">
                 <Age at={workload.admitted_at} now={now} suffix=" ago" />
@@ -80,6 +108,7 @@ function Running({ reply, now }: { reply: Queues; now: number }) {
 }
 
 function QueueView({ reply, now, limit }: { reply: Queues; now: number; limit: number }) {
+  const { cluster } = useRoute().query;
   const named = reply.queue;
   if (!named) return <NoQueues reply={reply} />;
   const queue = named.namespace
@@ -90,7 +119,9 @@ function QueueView({ reply, now, limit }: { reply: Queues; now: number; limit: n
     Load: queue && <Load queue={queue} now={now} />,
     Cohort: queue?.cohort,
     Strategy: queue?.strategy,
-    "Cluster queue": named.namespace && <a href={clusterQueueLink(named.cluster_queue)}>{named.cluster_queue}</a>,
+    "Cluster queue": named.namespace && (
+      <a href={clusterQueueLink(named.cluster_queue, cluster)}>{named.cluster_queue}</a>
+    ),
     "Local queues": locals.length > 0 && (
       <ul class="names">
         {locals.map((local) => (
@@ -103,7 +134,8 @@ function QueueView({ reply, now, limit }: { reply: Queues; now: number; limit: n
   };
   const above = (
     <>
-      <a href={link("queues")}>Queues</a> / {named.kind} {named.namespace && `in ${named.namespace}`}
+      <InCluster page="" cluster={cluster} />
+      <a href={link("queues", { cluster })}>Queues</a> / {named.kind} {named.namespace && `in ${named.namespace}`}
     </>
   );
   return (
@@ -111,7 +143,7 @@ function QueueView({ reply, now, limit }: { reply: Queues; now: number; limit: n
       <PageHead title={named.name} above={above} aside={queue && <StateBadge queue={queue} />}>
         <Facts facts={facts} />
       </PageHead>
-      {queue && queue.state !== "active" && <Notice title="This queue admits nothing.">{queue.message}</Notice>}
+      {queue && queue.state !== "active" && <Notice title="This queue is not admitting runs.">{queue.message}</Notice>}
       {queue && queue.quotas.length > 0 && (
         <Card title="Quota" aside={!named.namespace && <QuotaLegend />}>
           <div class="quotas">
@@ -135,7 +167,7 @@ function QueueView({ reply, now, limit }: { reply: Queues; now: number; limit: n
 export function QueuePage() {
   const { query } = useRoute();
   const limit = Number(query.limit) || WORKLOADS_SHOWN;
-  const answer = useAnswer("queues", { name: query.name, limit }, { paceMs: 2000 });
+  const answer = useAnswer("queues", { name: query.name, cluster: query.cluster, limit }, { paceMs: 2000 });
   return (
     <>
       {!answer.reply?.queue && <PageHead title={query.name ?? ""} />}

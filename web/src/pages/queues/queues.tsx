@@ -1,18 +1,21 @@
 import { useAnswer } from "../../api/answer";
 import type { Queue, Queues } from "../../api/types";
 import { useRoute } from "../../lib/route";
+import { ClusterBadge, distinct } from "../../parts/clusters";
 import { Tabs } from "../../parts/controls";
 import { PageHead } from "../../parts/layout";
 import { clusterQueueLink, localQueueLink } from "../../parts/marks";
 import { Answered, Empty } from "../../parts/states";
+import { GangQueues } from "./gang_queues";
 import { Load, mainQuotas, QuotaBar, QuotaLegend, StateBadge } from "./quota";
 
-export const queueLink = ({ namespace, name }: Queue): string =>
-  namespace ? localQueueLink(namespace, name) : clusterQueueLink(name);
+export const queueLink = ({ namespace, name, cluster }: Queue): string =>
+  namespace ? localQueueLink(namespace, name, cluster) : clusterQueueLink(name, cluster);
 
 export function NoQueues({ reply }: { reply: Queues }) {
-  if (reply.installed) return <Empty title={reply.errors.length > 0 ? "No queues were seen" : "There are no queues"} />;
-  return <Empty title="Kueue is not installed">Its queues would show here.</Empty>;
+  if (reply.installed)
+    return <Empty title={reply.errors.length > 0 ? "No queues were found" : "There are no queues"} />;
+  return <Empty title="Kueue is not installed">With Kueue, this shows its queues and their quota.</Empty>;
 }
 
 interface Props {
@@ -87,35 +90,68 @@ const RESOURCES: [string, string][] = [
   ["all", "All resources"],
 ];
 
-export function QueuesPage() {
-  const answer = useAnswer("queues", {}, { paceMs: 2000 });
+function QueuesOfCluster({ reply, now }: Omit<Props, "queue">) {
+  const roots = rootsOf(reply);
+  if (roots.length + reply.gang_queues.length === 0) return <NoQueues reply={reply} />;
   return (
     <>
-      <PageHead title="Queues">
-        {answer.reply?.summary.map((sentence) => (
-          <p key={sentence} class="muted">
-            {sentence}
-          </p>
-        ))}
-      </PageHead>
+      {reply.summary.length > 0 && <p class="muted">{reply.summary.join(" ")}</p>}
+      {roots.map((root) => (
+        <ul key={`${root.state ?? ""} ${queueLink(root)}`} class="card tree">
+          <Branch queue={root} reply={reply} now={now} above={[]} />
+        </ul>
+      ))}
+      <GangQueues queues={reply.gang_queues} />
+    </>
+  );
+}
+
+/** Cohorts and quota do not reach across clusters, so each cluster has its own section. */
+function QueuesByCluster({ reply, now }: Omit<Props, "queue">) {
+  return (
+    <>
+      {distinct(reply.clusters).map((cluster) => {
+        const own = <T extends { cluster?: string }>(rows: T[]) => rows.filter((row) => row.cluster === cluster.name);
+        const part: Queues = {
+          ...reply,
+          installed: cluster.installed ?? true,
+          summary: cluster.summary ?? [],
+          cohorts: own(reply.cohorts),
+          cluster_queues: own(reply.cluster_queues),
+          local_queues: own(reply.local_queues),
+          gang_queues: own(reply.gang_queues),
+        };
+        return (
+          <section key={cluster.name} class="stack">
+            <h2 class="row section">
+              {cluster.name} <ClusterBadge cluster={cluster} />
+            </h2>
+            {(cluster.state === "ok" || cluster.state === "stale") && <QueuesOfCluster reply={part} now={now} />}
+          </section>
+        );
+      })}
+    </>
+  );
+}
+
+export function QueuesPage() {
+  const { cluster } = useRoute().query;
+  const answer = useAnswer("queues", { cluster }, { paceMs: 2000 });
+  return (
+    <>
+      <PageHead title="Queues" />
       <Answered answer={answer}>
-        {(reply, now) => {
-          const roots = rootsOf(reply);
-          if (roots.length === 0) return <NoQueues reply={reply} />;
-          return (
-            <>
+        {(reply, now) => (
+          <>
+            {rootsOf(reply).length > 0 && (
               <div class="toolbar spread">
                 <Tabs name="resources" label="Resources" options={RESOURCES} />
                 <QuotaLegend />
               </div>
-              {roots.map((root) => (
-                <ul key={`${root.state ?? ""} ${queueLink(root)}`} class="card tree">
-                  <Branch queue={root} reply={reply} now={now} above={[]} />
-                </ul>
-              ))}
-            </>
-          );
-        }}
+            )}
+            {reply.clusters ? <QueuesByCluster reply={reply} now={now} /> : <QueuesOfCluster reply={reply} now={now} />}
+          </>
+        )}
       </Answered>
     </>
   );

@@ -32,10 +32,11 @@ export function QuotaBar({ quota: { flavor, resource, used, nominal, borrowed = 
 }
 
 export function QuotaLegend() {
-  return <Legend items={{ used: "used", borrowed: "borrowed", lent: "lent", free: "idle" }} />;
+  return <Legend items={{ used: "used", borrowed: "borrowed", lent: "lent", free: "unused" }} />;
 }
 
-export function StateBadge({ queue: { state } }: { queue: Queue }) {
+export function StateBadge({ queue: { state, stale } }: { queue: Queue }) {
+  if (stale) return <WarningBadge text="Out of date" />;
   return state && state !== "active" ? <WarningBadge text={capitalized(state)} /> : null;
 }
 

@@ -14,7 +14,7 @@ const CARDS_AT_FIRST = 4;
 const STANDINGS = {
   Culprit: ["culprit", "failed"],
   Failed: ["failed", "failed"],
-  Troubled: ["waiting", "warning"],
+  Unhealthy: ["waiting", "warning"],
   Victim: ["victim", "down"],
   Pending: ["waiting", "waiting"],
   Unknown: ["waiting", "warning"],
@@ -34,7 +34,7 @@ function membersOf(run: Run, why?: Why): Member[] {
     if (pod.name === culprit) return "Culprit";
     if (victims.has(pod.name)) return "Victim";
     if (!pod.current && !run.final) return "Replaced";
-    if (pod.problem && pod.phase === "Running") return run.lifecycle === "failed" ? "Failed" : "Troubled";
+    if (pod.problem && pod.phase === "Running") return run.lifecycle === "failed" ? "Failed" : "Unhealthy";
     return BY_WEIGHT.find((standing) => standing === pod.phase) ?? "Unknown";
   };
   return run.pods.map((pod) => ({ ...pod, standing: standingOf(pod) }));
@@ -42,7 +42,7 @@ function membersOf(run: Run, why?: Why): Member[] {
 
 const logsOf = (pod: Pod) => linkWith({ pod: pod.name, at: null, line: null });
 
-function PodCard({ member }: { member: Member }) {
+function PodCard({ member, cluster }: { member: Member; cluster?: string }) {
   const [style, icon] = STANDINGS[member.standing];
   const place = [member.role, member.rank !== null && `rank ${member.rank}`].filter(Boolean).join(", ");
   return (
@@ -58,7 +58,7 @@ function PodCard({ member }: { member: Member }) {
         {member.name}
       </a>
       <small class="quiet-links">
-        {member.node ? <a href={nodeLink(member.node)}>{member.node}</a> : "no node"}
+        {member.node ? <a href={nodeLink(member.node, cluster)}>{member.node}</a> : "no node"}
         {member.restarts > 0 && ` · ${count(member.restarts, "restart")}`}
       </small>
       {member.problem && (
@@ -112,11 +112,11 @@ export function Pods({ run, why }: { run: Run; why?: Why }) {
   const cards = areMany ? [...members].sort((a, b) => weight(a) - weight(b)).slice(0, shown) : members;
   return (
     <Card title={members.some((member) => member.rank !== null) ? "Ranks" : "Pods"}>
-      {members.length === 0 && <p class="muted">{run.errors.length > 0 ? "No pods were seen." : "It has no pods."}</p>}
+      {members.length === 0 && <p class="muted">{run.errors.length > 0 ? "No pods were found." : "It has no pods."}</p>}
       {areMany && <RankGrid members={members} />}
       <ul class="pods">
         {cards.map((member) => (
-          <PodCard key={member.name} member={member} />
+          <PodCard key={member.name} member={member} cluster={run.cluster} />
         ))}
       </ul>
       {cards.length < members.length && (

@@ -1,38 +1,31 @@
-import { useAnswer } from "../../api/answer";
-import type { Run } from "../../api/types";
-import { dateAndTime, duration, number } from "../../lib/format";
+import { type Answer, useAnswer } from "../../api/answer";
+import type { Run, Why } from "../../api/types";
+import { dateAndTime, duration } from "../../lib/format";
 import { link, useRoute } from "../../lib/route";
+import { InCluster, useIsStale } from "../../parts/clusters";
 import { Card, Facts, PageHead } from "../../parts/layout";
-import { Age, LifecycleBadge, localQueueLink, nodeLink } from "../../parts/marks";
-import { QueueOfRun } from "../../parts/run_table";
+import { Age, localQueueLink, nodeLink, StateOfRun } from "../../parts/marks";
+import { Names } from "../../parts/names";
+import { QueueOfRun, Submitter } from "../../parts/run_table";
 import { Answered, Notice } from "../../parts/states";
 import { Logs } from "../logs/logs";
+import { Gpus } from "./gpus";
+import { Labels } from "./labels";
 import { Pods } from "./pods";
+import { Progress } from "./progress";
 import { Timeline } from "./timeline";
 import { Verdict } from "./verdict";
 import { Versions } from "./versions";
 
-const NAMES_SHOWN = 12;
-
-function Names({ names, linkOf }: { names: string[]; linkOf?: (name: string) => string }) {
-  const items = names.map((name) => <li key={name}>{linkOf ? <a href={linkOf(name)}>{name}</a> : name}</li>);
-  if (names.length === 0) return <span class="muted">None</span>;
-  if (names.length <= NAMES_SHOWN) return <ul class="names">{items}</ul>;
-  return (
-    <details>
-      <summary>All {number(names.length)}</summary>
-      <ul class="names">{items}</ul>
-    </details>
-  );
-}
-
 function Placement({ run }: { run: Run }) {
   const { local, position } = run.queue ?? {};
   const facts = {
-    Nodes: <Names names={run.nodes} linkOf={nodeLink} />,
-    Workloads: run.workloads.length > 0 && <Names names={run.workloads} />,
-    "Local queue": local && <a href={localQueueLink(run.namespace, local)}>{local}</a>,
-    "Place in line": position,
+    Nodes: <Names names={run.nodes.map((text) => ({ text, href: nodeLink(text, run.cluster) }))} />,
+    Workloads: run.workloads.length > 0 && <Names names={run.workloads.map((text) => ({ text }))} />,
+    "Local queue": local && run.cause !== "local_queue_missing" && (
+      <a href={localQueueLink(run.namespace, local, run.cluster)}>{local}</a>
+    ),
+    "Position in queue": position,
   };
   return (
     <Card title="Placement">
@@ -44,10 +37,11 @@ function Placement({ run }: { run: Run }) {
 function Head({ run, now }: { run: Run; now: number }) {
   const { wanted, running, restarts, total } = run.pod_counts;
   const facts = {
-    Called: run.display_name,
+    "Display name": run.display_name,
     Model: run.model,
+    Submitter: run.submitter && <Submitter name={run.submitter} />,
     Created: run.created_at && <Age at={run.created_at} now={now} suffix=" ago" />,
-    Lasted: run.created_at && run.completed_at && duration(run.completed_at - run.created_at),
+    Duration: run.created_at && run.completed_at && duration(run.completed_at - run.created_at),
     GPUs: run.gpus.requested > 0 && `${run.gpus.held} held of ${run.gpus.requested}`,
     Pods: run.final || wanted === 0 ? total : `${running} running, ${wanted} wanted`,
     Restarts: restarts,
@@ -55,11 +49,12 @@ function Head({ run, now }: { run: Run; now: number }) {
   };
   const above = (
     <>
-      <a href={link("runs", { namespace: run.namespace })}>{run.namespace}</a> / {run.kind}
+      <InCluster page="runs" cluster={run.cluster} />
+      <a href={link("runs", { namespace: run.namespace, cluster: run.cluster })}>{run.namespace}</a> / {run.kind}
     </>
   );
   return (
-    <PageHead title={run.name} above={above} aside={<LifecycleBadge lifecycle={run.lifecycle} />}>
+    <PageHead title={run.name} above={above} aside={<StateOfRun run={run} />}>
       <Facts facts={facts} />
     </PageHead>
   );
@@ -68,7 +63,9 @@ function Head({ run, now }: { run: Run; now: number }) {
 function RunView({ id, run, now }: { id: string; run: Run; now: number }) {
   // A verdict reads logs, so it is not asked for again at each change elsewhere in the cluster.
   const version = JSON.stringify([run.uid, run.lifecycle, run.cause, run.summary, run.final, run.deleted_at]);
-  const asked = useAnswer("why", { run_id: id }, { paceMs: 30_000, version });
+  const options = { paceMs: 30_000, version, outlivesSubject: true };
+  // Only a selector gets a sweep for an answer.
+  const asked = useAnswer("why", { run_id: id, cluster: run.cluster }, options) as Answer<Why>;
   const isOvertaken = !run.deleted_at && asked.reply && asked.reply.lifecycle !== run.lifecycle;
   const why = isOvertaken ? { refusal: asked.refusal } : asked;
   return (
@@ -76,15 +73,18 @@ function RunView({ id, run, now }: { id: string; run: Run; now: number }) {
       <Head run={run} now={now} />
       {run.deleted_at && (
         <Notice title={`This run was deleted on ${dateAndTime(run.deleted_at)}.`} icon="info">
-          The history shows it as it last was.
+          This page shows it as it was last recorded.
         </Notice>
       )}
       <Verdict id={id} run={run} answer={why} />
+      {why.reply?.gpu_use && <Gpus id={id} cluster={run.cluster} why={why.reply} />}
       <div class="split level">
         <div class="stack">
+          {why.reply?.progress && <Progress progress={why.reply.progress} now={now} />}
           <Versions versions={run.versions ?? []} now={now} />
           <Pods run={run} why={why.reply} />
           <Placement run={run} />
+          <Labels run={run} />
         </div>
         <Timeline run={run} />
       </div>
@@ -94,13 +94,17 @@ function RunView({ id, run, now }: { id: string; run: Run; now: number }) {
 }
 
 export function RunPage() {
-  const { id: name = "", uid } = useRoute().query;
+  const { id: name = "", uid, cluster } = useRoute().query;
   const id = uid ?? name;
-  const answer = useAnswer("run", { run_id: id });
+  // The page can hold the only copy of a deleted run's log.
+  const asked = useAnswer("run", { run_id: id, cluster, brief: true }, { outlivesSubject: true });
+  const isOfNamesake = asked.refusal && uid && asked.reply?.uid !== uid;
+  const answer = isOfNamesake ? { refusal: asked.refusal } : asked;
+  const stale = useIsStale(answer.reply?.cluster) || answer.refusal?.code === "not_found";
   return (
     <>
       {!answer.reply && <PageHead title={name} />}
-      <Answered answer={answer}>{(run, now) => <RunView id={id} run={run} now={now} />}</Answered>
+      <Answered answer={answer}>{(run, now) => <RunView id={id} run={{ ...run, stale }} now={now} />}</Answered>
     </>
   );
 }

@@ -1,6 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import uPlot from "uplot";
 import { dateAndTime, number, sum } from "../../lib/format";
+import { axesOf, IN_UTC } from "../../lib/plot";
 import { useStore } from "../../lib/store";
 import { colourOf, theme } from "../../lib/theme";
 import { useWidth } from "../../lib/width";
@@ -21,13 +22,6 @@ interface ChartData {
   gaps: { from: number; to: number }[];
 }
 
-// For each size of tick: its format, and what stands under it when the year, month, day and so on change.
-const TIME_TICKS = [
-  [86_400, "{MMM} {D}", null, null, null, null, null, null, 1],
-  [60, "{HH}:{mm}", "\n{MMM} {D}", null, "\n{MMM} {D}", null, null, null, 1],
-  [1, "{HH}:{mm}:{ss}", null, null, null, null, null, null, 1],
-];
-
 function shade(chart: uPlot, gaps: ChartData["gaps"]): void {
   const { left, top, width, height } = chart.bbox;
   const xOf = (at: number) => Math.min(left + width, Math.max(left, chart.valToPos(at, "x", true)));
@@ -47,20 +41,16 @@ function plot(
   const tops = series.map((_, i) =>
     times.map((_, at) => sum(series.slice(0, i + 1).map(({ values }) => values[at] ?? 0))),
   );
-  const axis = { stroke: colourOf("muted"), font: "12px Inter, sans-serif", ticks: { show: false } };
   const bars = uPlot.paths.bars?.({ size: [0.8, 80] });
   const [start = 0, end = 0] = [times[0], times.at(-1)];
   const options: uPlot.Options = {
     width,
     height: 220,
-    tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "UTC"),
+    tzDate: IN_UTC,
     legend: { show: false },
     cursor: { y: false, points: { show: false }, drag: { x: false, y: false } },
     scales: { x: { range: [start, end + step] }, y: { range: (_plot, _min, max) => [0, max * 1.05 || 1] } },
-    axes: [
-      { ...axis, grid: { show: false }, space: 70, values: TIME_TICKS },
-      { ...axis, grid: { stroke: colourOf("line"), width: 1 }, values: (_plot, ticks) => ticks.map(number) },
-    ],
+    axes: axesOf(number),
     series: [
       {},
       ...series
@@ -88,7 +78,7 @@ export function Chart({ label, data }: { label: string; data: ChartData }) {
   return (
     <>
       <div class="chart" role="img" aria-label={`${label}. The table below has the sums.`} ref={box} />
-      <small>{at === undefined ? "In all, from the bottom up:" : `From ${dateAndTime(at)}:`}</small>
+      <small>{at === undefined ? "Totals for the period:" : `From ${dateAndTime(at)}:`}</small>
       <ul class="legend">
         {series.map(({ name, colour, values }) => (
           <li key={colour}>
@@ -96,7 +86,7 @@ export function Chart({ label, data }: { label: string; data: ChartData }) {
             {name} <b>{number(pointed === null ? sum(values) : (values[pointed] ?? 0))}</b>
           </li>
         ))}
-        {gaps.length > 0 && <li>Shaded: not watched</li>}
+        {gaps.length > 0 && <li>Shaded: not recorded</li>}
       </ul>
     </>
   );

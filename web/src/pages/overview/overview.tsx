@@ -1,13 +1,15 @@
-import { type Answer, useAnswer } from "../api/answer";
-import { type Gpus, LIFECYCLES, type Replies, type RunRow, type Summary } from "../api/types";
-import { causeTitle } from "../lib/causes";
-import { count, number } from "../lib/format";
-import { link, useTitle } from "../lib/route";
-import { Icon } from "../parts/icon";
-import { Card } from "../parts/layout";
-import { Age, Bar, Legend, nodeLink, pinOf, runLink } from "../parts/marks";
-import { Answered, Empty } from "../parts/states";
-import { QueuePressure } from "./queues/pressure";
+import { type Answer, useAnswer } from "../../api/answer";
+import { type Gpus, LIFECYCLES, type Replies, type RunRow, type Summary } from "../../api/types";
+import { causeTitle } from "../../lib/causes";
+import { count, number, sum } from "../../lib/format";
+import { listLink, useRoute, useTitle } from "../../lib/route";
+import { Icon } from "../../parts/icon";
+import { Card } from "../../parts/layout";
+import { Age, Bar, Legend, nodeLink, runLink, StateOfRun } from "../../parts/marks";
+import { ErrorOfRun } from "../../parts/run_table";
+import { Answered, Empty } from "../../parts/states";
+import { QueuePressure } from "../queues/pressure";
+import { Clusters } from "./clusters";
 
 const EXAMPLES = 3;
 const NODES_SHOWN = 2;
@@ -21,9 +23,11 @@ function headline(summary: Summary): string {
   const { runs, errors } = summary;
   const failed = `${count(runs.failed, "run")} ${runs.failed === 1 ? "has" : "have"} failed`;
   const are = runs.waiting === 1 ? "is" : "are";
+  const stuck = sum(groupsOf(summary).map(({ first, total }) => (first.lifecycle === "active" ? total : 0)));
   if (runs.failed && runs.waiting) return `${failed}, and ${number(runs.waiting)} ${are} waiting`;
   if (runs.failed) return failed;
   if (runs.waiting) return `${count(runs.waiting, "run")} ${are} waiting`;
+  if (stuck) return `${count(stuck, "active run")} ${stuck === 1 ? "needs" : "need"} attention`;
   if (nodesDown(summary)) return nodesDown(summary);
   if (errors.length > 0) return "Not everything could be read";
   return runs.total === 0 ? "There are no runs" : "No run has failed or is waiting";
@@ -45,7 +49,7 @@ function GpuTile({ gpus: { capacity, used, free, unusable, slices } }: { gpus: G
     );
   }
   return (
-    <Card title="GPUs" aside={<a href={link("nodes")}>Map</a>}>
+    <Card title="GPUs" aside={<a href={listLink("nodes")}>Map</a>}>
       <p class="figure">
         {number(free)} <span>free of {number(capacity)}</span>
       </p>
@@ -60,10 +64,10 @@ function GpuTile({ gpus: { capacity, used, free, unusable, slices } }: { gpus: G
 
 function RunsTile({ runs }: Pick<Summary, "runs">) {
   return (
-    <Card title="Runs" aside={<a href={link("runs")}>All {number(runs.total)}</a>}>
+    <Card title="Runs" aside={<a href={listLink("runs")}>All {number(runs.total)}</a>}>
       <div class="counts">
         {LIFECYCLES.map((lifecycle) => (
-          <a key={lifecycle} href={link("runs", { lifecycle })}>
+          <a key={lifecycle} href={listLink("runs", { lifecycle })}>
             <span class="figure">{number(runs[lifecycle])}</span>
             <span>
               <Icon name={lifecycle} /> {lifecycle}
@@ -81,19 +85,19 @@ function NodeProblems({ answer: { reply, refusal } }: { answer: Answer<Replies["
   if (reply.nodes.length === 0)
     return (
       <small>
-        {reply.errors.length > 0 ? "No problem was seen, but some data is missing." : "None reports a problem."}
+        {reply.errors.length > 0 ? "No problem was seen, but some data is missing." : "No node reports a problem."}
       </small>
     );
   return (
     <ul class="node-problems">
       {reply.nodes.map((node) => (
-        <li key={node.name}>
-          <Icon name="warning" /> <a href={nodeLink(node.name)}>{node.name}</a> {node.problems.join(", ")}
+        <li key={nodeLink(node.name, node.cluster)}>
+          <Icon name="warning" /> <a href={nodeLink(node.name, node.cluster)}>{node.name}</a> {node.problems.join(", ")}
         </li>
       ))}
       {reply.next_cursor && (
         <li>
-          <a href={link("nodes", { show: "problems" })}>All with problems</a>
+          <a href={listLink("nodes", { show: "problems" })}>All with problems</a>
         </li>
       )}
     </ul>
@@ -101,9 +105,14 @@ function NodeProblems({ answer: { reply, refusal } }: { answer: Answer<Replies["
 }
 
 function NodesTile({ total, ready, cordoned }: NonNullable<Summary["nodes"]>) {
-  const problems = useAnswer("nodes", { problems: true, gpu_runs: true, limit: NODES_SHOWN }, { paceMs: 5000 });
+  const { cluster } = useRoute().query;
+  const problems = useAnswer(
+    "nodes",
+    { cluster, problems: true, gpu_runs: true, limit: NODES_SHOWN },
+    { paceMs: 5000 },
+  );
   return (
-    <Card title="Nodes" aside={<a href={link("nodes")}>All {number(total)}</a>}>
+    <Card title="Nodes" aside={<a href={listLink("nodes")}>All {number(total)}</a>}>
       <p class="figure">
         {number(ready)}{" "}
         <span>
@@ -137,27 +146,29 @@ function CauseGroup({ group: { cause, total, first, runs }, now }: { group: Grou
   return (
     <li class="cause">
       <h3>
-        <Icon name={first.lifecycle} />
-        <a href={link("runs", { cause })}>{causeTitle(cause)}</a>
+        <Icon name={first.lifecycle === "active" ? "warning" : first.lifecycle} />
+        <a href={listLink("runs", { cause })}>{causeTitle(cause)}</a>
         <span class="unseen">, {first.lifecycle}</span>
         {total > 1 && <span class="badge">{number(total)}</span>}
       </h3>
       <ul>
         {runs.map((run) => (
-          <li key={run.uid}>
+          <li key={runLink(run) + run.uid}>
             <div class="row">
-              <a href={runLink(run.run_id, pinOf(run))}>{run.name}</a>
-              <small>{run.namespace}</small>
+              <a href={runLink(run)}>{run.name}</a>
+              <small>{[run.cluster, run.namespace, run.submitter].filter(Boolean).join(" · ")}</small>
+              {run.stale && <StateOfRun run={run} />}
               <small class="end">
                 <Age at={run.created_at} now={now} suffix=" old" />
               </small>
             </div>
             <p>{run.summary}</p>
+            <ErrorOfRun run={run} />
           </li>
         ))}
         {total > runs.length && (
           <li>
-            <a href={link("runs", { cause })}>and {number(total - runs.length)} more</a>
+            <a href={listLink("runs", { cause })}>and {number(total - runs.length)} more</a>
           </li>
         )}
       </ul>
@@ -177,12 +188,12 @@ function Attention({ summary, now }: { summary: Summary; now: number }) {
         </ul>
       ) : nodesDown(summary) ? (
         <Empty title={nodesDown(summary)} icon="warning">
-          <a href={link("nodes", { show: "problems" })}>See the nodes with problems</a>
+          <a href={listLink("nodes", { show: "problems" })}>See the nodes with problems</a>
         </Empty>
       ) : summary.errors.length > 0 ? (
-        <Empty title="Nothing, in the part that could be read" icon="warning" />
+        <Empty title="No problem was found in what could be read" icon="warning" />
       ) : (
-        <Empty title="Nothing" icon="ended">
+        <Empty title="Nothing needs attention" icon="ended">
           A run that fails or waits shows here, with its reason.
         </Empty>
       )}
@@ -192,7 +203,8 @@ function Attention({ summary, now }: { summary: Summary; now: number }) {
 
 export function OverviewPage() {
   useTitle("Overview");
-  const answer = useAnswer("summary", { examples: EXAMPLES });
+  const { cluster } = useRoute().query;
+  const answer = useAnswer("summary", { cluster, examples: EXAMPLES });
   return (
     <>
       {answer.reply ? (
@@ -211,6 +223,7 @@ export function OverviewPage() {
               <GpuTile gpus={summary.gpus} />
               {summary.nodes && <NodesTile {...summary.nodes} />}
             </div>
+            <Clusters summary={summary} />
             <div class="split">
               <Attention summary={summary} now={now} />
               <QueuePressure known={summary.errors} />
