@@ -14,6 +14,10 @@ concurrency:
 
 jobs:
   ci:
+    strategy:
+      fail-fast: false
+      matrix:
+        command: [bash .ci/run, make sanitize]
     runs-on: ubuntu-24.04
     timeout-minutes: 120
     container:
@@ -21,8 +25,8 @@ jobs:
       # The lab makes namespaces and runs containers, whose files cannot lie on Docker's own overlay.
       options: --privileged --init --volume /tmp
     steps:
-      - name: Install what the actions and .ci/run start from
-        run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
+      - name: Install what the actions and make start from
+        run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates git make
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
@@ -35,9 +39,9 @@ jobs:
           path: |
             ~/.cache/ccache
             ~/.cache/runlens
-          key: ci-${{ github.sha }}
-          restore-keys: ci-
-      - name: Run .ci/run
+          key: ci-${{ strategy.job-index }}-${{ github.sha }}
+          restore-keys: ci-${{ strategy.job-index }}-
+      - name: Run ${{ matrix.command }}
         run: |
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
-          bash .ci/run
+          ${{ matrix.command }}

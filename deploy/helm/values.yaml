@@ -1,9 +1,12 @@
 # docs/deploy.md has examples. Each `...Secret` is {name, key} of a Secret in the release's namespace.
 
+fullnameOverride: "" # The name of the release's objects.
+
 image:
-  # Build it from the Containerfile, and push it where your nodes can pull it.
+  # `make image` builds it. Push it where your nodes can pull it.
   repository: localhost/runlens
   tag: "" # The chart's appVersion if empty.
+  digest: "" # sha256:..., in place of the tag.
   pullPolicy: IfNotPresent
   pullSecrets: [] # [{name: ...}]
 
@@ -33,6 +36,8 @@ service:
   annotations: {}
 
 serviceAccount:
+  create: true # false: it exists already. The chart still grants it its rights.
+  name: "" # That of the other objects if empty.
   annotations: {} # Such as GKE's workload identity, for Cloud Logging.
 
 kubernetes:
@@ -57,6 +62,12 @@ history:
   postgres:
     urlSecret: {name: "", key: url} # postgres://...
 
+notifications:
+  # Each is {type: slack or webhook, urlSecret: {name, key}}, with a namespace if it is for that one alone.
+  sinks: []
+  events: [] # failed and stuck if empty. The others are started, preempted and ended.
+  externalUrl: "" # The dashboard's address, for links.
+
 logs:
   store: kubernetes # kubernetes, loki or cloud-logging.
   loki:
@@ -71,6 +82,20 @@ logs:
   cloudLogging:
     resource: ""
     cluster: ""
+
+gpuMetrics:
+  store: exporters # exporters, prometheus or none.
+  exporters:
+    # Where they run, such as gpu-operator. runlens gets pods/proxy there, and without it cannot read them.
+    namespace: ""
+  prometheus:
+    url: ""
+    tenant: ""
+    selector: ""
+    user: ""
+    passwordSecret: {name: "", key: password}
+    tokenSecret: {name: "", key: token}
+    caSecret: {name: "", key: ca.crt}
 
 kueueMetrics:
   url: "" # https://kueue-controller-manager-metrics-service.kueue-system.svc:8443/metrics

@@ -154,6 +154,23 @@ tests:
       - {eval_time: 61m, alertname: RunlensGpuHardwareFault}
       - {eval_time: 70m, alertname: RunlensGpuHardwareFault}
 
+  - name: hung runs in two queues, and neither healthy nor waiting ones
+    interval: 1m
+    input_series:
+      - {series: 'runlens_runs{namespace="a", queue="x", lifecycle="active", cause="hung"}', values: 1x10}
+      - {series: 'runlens_runs{namespace="a", queue="y", lifecycle="active", cause="hung"}', values: 1x10}
+      - {series: 'runlens_runs{namespace="b", lifecycle="active"}', values: 5x10}
+      - {series: 'runlens_runs{namespace="b", lifecycle="waiting", cause="queued"}', values: 5x10}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: RunlensRunsGetNowhere}
+      - eval_time: 6m
+        alertname: RunlensRunsGetNowhere
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: a, cause: hung}
+            exp_annotations:
+              summary: "2 active runs in a need attention: hung."
+              next: runlens why RUN -n a, for each that the dashboard lists under that cause
+
   - name: idle GPUs
     interval: 1m
     input_series:

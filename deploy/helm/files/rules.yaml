@@ -128,6 +128,17 @@ groups:
           summary: "Failing runs in {{ $labels.namespace }} hold {{ $value }} GPUs."
           next: "runlens runs -n {{ $labels.namespace }} --lifecycle failed"
 
+      # runlens has waited already, for as long as each run's own pace calls for.
+      - alert: RunlensRunsGetNowhere
+        expr: |
+          max by (namespace, cause) (
+            sum by (instance, namespace, cause) (runlens_runs{lifecycle="active", cause!=""})) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} active runs in {{ $labels.namespace }} need attention: {{ $labels.cause }}."
+          next: "runlens why RUN -n {{ $labels.namespace }}, for each that the dashboard lists under that cause"
+
       - alert: RunlensGpusUnusable
         expr: max by (accelerator) (runlens_gpus{state="unusable"}) > 0
         for: 30m

@@ -1,5 +1,21 @@
 {{- define "runlens.name" -}}
-{{- ternary .Release.Name (printf "%s-runlens" .Release.Name) (contains "runlens" .Release.Name) | trunc 63 | trimSuffix "-" -}}
+{{- $usual := ternary .Release.Name (printf "%s-runlens" .Release.Name) (contains "runlens" .Release.Name) -}}
+{{- .Values.fullnameOverride | default $usual | trunc 63 | trimSuffix "-" -}}
+{{- end }}
+
+{{- /* For what lies outside the release's namespace, where a release of the same name in another would clash. */}}
+{{- define "runlens.clusterName" -}}
+{{- $name := include "runlens.name" . -}}
+{{- ternary $name (printf "%s:%s" .Release.Namespace $name) (eq $name .Release.Namespace) -}}
+{{- end }}
+
+{{- define "runlens.account" -}}
+{{- .Values.serviceAccount.name | default (include "runlens.name" .) -}}
+{{- end }}
+
+{{- define "runlens.image" -}}
+{{- $tag := .Values.image.tag | default .Chart.AppVersion | toJson | trimAll "\"" -}}
+{{- .Values.image.repository }}{{ with .Values.image.digest }}@{{ . }}{{ else }}:{{ $tag }}{{ end -}}
 {{- end }}
 
 {{- define "runlens.host" -}}

@@ -6,9 +6,12 @@
   (list (and (eq $v.auth.method "token") (not $v.auth.tokenSecret.name)) "auth.method token needs auth.tokenSecret.name")
   (list (and (not $v.kubernetes.enabled) (not $v.nomad.address)) "without kubernetes.enabled, set nomad.address")
   (list (and $many (eq $v.history.store "volume")) "replicas cannot share a volume: set history.store to postgres or none")
+  (list (and $many $v.notifications.sinks (eq $v.history.store "none")) "each replica would send every notification: set history.store to postgres")
+  (list (hasKey $v.settings "notify") "settings.notify would show a URL in the pod's arguments: use notifications.sinks")
   (list (and $many $v.kueueMetrics.dogstatsd) "each replica would send everything to kueueMetrics.dogstatsd: run one")
   (list (and (eq $v.history.store "postgres") (not $v.history.postgres.urlSecret.name)) "history.store postgres needs history.postgres.urlSecret.name")
   (list (and (eq $v.logs.store "loki") (not $v.logs.loki.url)) "logs.store loki needs logs.loki.url")
+  (list (and (eq $v.gpuMetrics.store "prometheus") (not $v.gpuMetrics.prometheus.url)) "gpuMetrics.store prometheus needs gpuMetrics.prometheus.url")
   (list (and $v.apiService.enabled (not (and $v.tls.enabled $v.kubernetes.enabled (eq $v.auth.method "kubernetes")))) "apiService needs tls.enabled, kubernetes.enabled and auth.method kubernetes")
   (list (and $v.apiService.enabled $v.tls.secretName (not $v.apiService.caBundle)) "with tls.secretName, apiService needs apiService.caBundle")
   (list (and $v.serviceMonitor.enabled (eq $v.auth.method "token") (not $v.serviceMonitor.tokenSecret.name)) "with auth.method token, serviceMonitor needs serviceMonitor.tokenSecret.name")
@@ -24,6 +27,13 @@
 {{- if eq $v.auth.method "token" }}{{ $_ := set $files "tokens" $v.auth.tokenSecret }}{{ end }}
 {{- if eq $v.logs.store "loki" }}
   {{- $files = merge $files (dict "loki-password" $v.logs.loki.passwordSecret "loki-token" $v.logs.loki.tokenSecret "loki-ca" $v.logs.loki.caSecret) }}
+{{- end }}
+{{- if eq $v.gpuMetrics.store "prometheus" }}
+  {{- $p := $v.gpuMetrics.prometheus }}
+  {{- $files = merge $files (dict "prometheus-password" $p.passwordSecret "prometheus-token" $p.tokenSecret "prometheus-ca" $p.caSecret) }}
+{{- end }}
+{{- range $i, $sink := $v.notifications.sinks }}
+  {{- $_ := set $files (print "notify-" $i) (merge (dict) $sink.urlSecret (dict "key" "url")) }}
 {{- end }}
 {{- if $v.tls.enabled }}
   {{- range list "tls.crt" "tls.key" }}{{ $_ := set $files . (dict "name" (include "runlens.tlsSecret" $) "key" .) }}{{ end }}
@@ -65,7 +75,7 @@
 {{- if hasPrefix "https:" (trimPrefix "dns+" $v.kueueMetrics.url) }}
   {{- $_ := set $s "kueue-token-file" "/var/run/secrets/kubernetes.io/serviceaccount/token" }}
 {{- end }}
-{{- range $flag, $file := dict "tls-cert" "tls.crt" "tls-key" "tls.key" "kueue-ca-file" "kueue-ca" "loki-ca-file" "loki-ca" "loki-password-file" "loki-password" "loki-token-file" "loki-token" }}
+{{- range $flag, $file := dict "tls-cert" "tls.crt" "tls-key" "tls.key" "kueue-ca-file" "kueue-ca" "loki-ca-file" "loki-ca" "loki-password-file" "loki-password" "loki-token-file" "loki-token" "prometheus-ca-file" "prometheus-ca" "prometheus-password-file" "prometheus-password" "prometheus-token-file" "prometheus-token" }}
   {{- if hasKey $files $file }}{{ $_ := set $s $flag (print "/etc/runlens/" $file) }}{{ end }}
 {{- end }}
 {{- if eq $v.logs.store "loki" }}
@@ -74,6 +84,22 @@
 {{- else if eq $v.logs.store "cloud-logging" }}
   {{- $_ := set $s "log-store" (print "cloud-logging:" $v.logs.cloudLogging.resource | trimSuffix ":") }}
   {{- $_ := set $s "cloud-logging-cluster" $v.logs.cloudLogging.cluster }}
+{{- end }}
+{{- if eq $v.gpuMetrics.store "prometheus" }}
+  {{- $_ := set $s "gpu-metrics" (print "prometheus:" $v.gpuMetrics.prometheus.url) }}
+  {{- range list "tenant" "selector" "user" }}{{ $_ := set $s (print "prometheus-" .) (get $v.gpuMetrics.prometheus .) }}{{ end }}
+{{- else if eq $v.gpuMetrics.store "none" }}
+  {{- $_ := set $s "gpu-metrics" "off" }}
+{{- else if $v.gpuMetrics.exporters.namespace }}
+  {{- $_ := set $s "gpu-metrics" (print "exporters:" $v.gpuMetrics.exporters.namespace) }}
+{{- end }}
+{{- $sinks := list }}
+{{- range $i, $sink := $v.notifications.sinks }}
+  {{- $route := ternary "" (print $sink.namespace "=") (empty $sink.namespace) }}
+  {{- $sinks = append $sinks (print $route $sink.type ":file:/etc/runlens/notify-" $i) }}
+{{- end }}
+{{- if $sinks }}
+  {{- $s = merge $s (dict "notify" $sinks "notify-on" $v.notifications.events "external-url" $v.notifications.externalUrl) }}
 {{- end }}
 {{- range $key, $value := $v.settings }}{{ $_ := set $s $key $value }}{{ end -}}
 - serve
@@ -85,8 +111,8 @@
     {{- if or (kindIs "invalid" $value) (eq $text "") }}
     {{- else if and (kindIs "bool" $value) (not $value) }}
       {{- /* YAML reads a bare `off` as false. */}}
-      {{- if eq $key "access-log" }}
-- --access-log=off
+      {{- if has $key (list "access-log" "gpu-metrics") }}
+- --{{ $key }}=off
       {{- end }}
     {{- else }}
 - {{ ternary (print "--" $key) (print "--" $key "=" $text) (kindIs "bool" $value) | quote }}

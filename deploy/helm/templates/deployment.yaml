@@ -24,7 +24,7 @@ spec:
       annotations: {{ toJson . }}
       {{- end }}
     spec:
-      serviceAccountName: {{ include "runlens.name" . }}
+      serviceAccountName: {{ include "runlens.account" . | quote }}
       automountServiceAccountToken: {{ or .Values.kubernetes.enabled (eq .Values.auth.method "kubernetes") (not (empty .Values.kueueMetrics.url)) }}
       # A Service named runlens-history, say, would set variables that start as runlens's own do.
       enableServiceLinks: false
@@ -46,7 +46,7 @@ spec:
       {{- end }}
       containers:
         - name: runlens
-          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion | toJson | trimAll "\"") | quote }}
+          image: {{ include "runlens.image" . | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             {{- include "runlens.arguments" . | nindent 12 }}

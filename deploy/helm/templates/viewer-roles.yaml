@@ -3,7 +3,7 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: {{ include "runlens.name" . }}-viewer
+  name: {{ include "runlens.clusterName" . }}-viewer
   labels:
     {{- include "runlens.labels" . | nindent 4 }}
 rules:
@@ -14,7 +14,7 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: {{ include "runlens.name" . }}-metrics-reader
+  name: {{ include "runlens.clusterName" . }}-metrics-reader
   labels:
     {{- include "runlens.labels" . | nindent 4 }}
 rules:

@@ -3,7 +3,7 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: {{ include "runlens.name" . }}-running-workloads-cq-viewer
+  name: {{ include "runlens.clusterName" . }}-running-workloads-cq-viewer
   labels:
     {{- include "runlens.labels" . | nindent 4 }}
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
@@ -18,7 +18,7 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: {{ include "runlens.name" . }}-running-workloads-lq-viewer
+  name: {{ include "runlens.clusterName" . }}-running-workloads-lq-viewer
   labels:
     {{- include "runlens.labels" . | nindent 4 }}
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
