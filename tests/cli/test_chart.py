@@ -19,11 +19,21 @@ EVERYTHING = {
     "replicas": 2,
     "nomad": {"address": "https://nomad.test:4646", "tokenSecret": SECRET, "caSecret": SECRET},
     "openrl": {"urlSecret": SECRET},
+    "notifications": {
+        "sinks": [{"type": "slack", "urlSecret": SECRET}, {"type": "webhook", "namespace": "a", "urlSecret": SECRET}],
+        "events": ["failed", "ended"],
+        "externalUrl": "https://runlens.test",
+    },
     "history": {"store": "postgres", "postgres": {"urlSecret": SECRET}},
     "logs": {
         "store": "loki",
         "loki": {"url": "https://loki.test", "tenant": 7, "labels": "otlp", "selector": 'a="b: c"', "user": "me"}
         | {"passwordSecret": SECRET, "tokenSecret": SECRET, "caSecret": SECRET},
+    },
+    "gpuMetrics": {
+        "store": "prometheus",
+        "prometheus": {"url": "https://mimir.test/prometheus", "tenant": 7, "selector": "cluster=east", "user": "me"}
+        | {"passwordSecret": SECRET, "caSecret": SECRET},
     },
     "kueueMetrics": {"url": "https://kueue.test/metrics", "caSecret": SECRET, "insecureSkipTLSVerify": True},
     "apiService": {"enabled": True},
@@ -82,11 +92,47 @@ def test_the_server_may_read_what_it_watches_and_no_more(charts, runlens, tmp_pa
         ("create", "tokenreviews.authentication.k8s.io"),
         ("create", "subjectaccessreviews.authorization.k8s.io"),
     }
-    assert grants(charts["default"].one("ClusterRole")) == reading | reviews | {("get", "pods/log")}
+    reading.add(("get", "pods/log"))
+    assert grants(charts["default"].one("ClusterRole")) == reading | reviews
     assert grants(charts["everything"].one("ClusterRole")) == reading | reviews | {("get", "/metrics")}
-    assert not any(name.startswith(("secrets", "configmaps")) for name in watched)
+    assert not any(name.startswith("secrets") for name in watched)
+    rules = [rule for rule in charts["default"].one("ClusterRole")["rules"] if "configmaps" in rule["resources"]]
+    assert [rule["resourceNames"] for rule in rules] == [["kueue-manager-config"]]
     assert charts["nomad only"].all("ClusterRole") == []
     assert charts["nomad only"].pod["automountServiceAccountToken"] is False
+
+
+def test_the_proxy_is_granted_only_in_the_exporters_namespace(charts):
+    chart = render(OWN_CERTIFICATE | {"gpuMetrics": {"exporters": {"namespace": "gpu-operator"}}})
+    role, binding = (chart.one(kind, "runlens-gpu-exporters") for kind in ("Role", "RoleBinding"))
+    assert grants(role) == {("get", "pods/proxy")}
+    assert role["metadata"]["namespace"] == binding["metadata"]["namespace"] == "gpu-operator"
+    assert "--gpu-metrics=exporters:gpu-operator" in chart.container["args"]
+    assert all("pods/proxy" not in json.dumps(other.objects) for other in charts.values())
+    assert "--gpu-metrics=prometheus:https://mimir.test/prometheus" in charts["everything"].container["args"]
+
+
+def test_the_usual_overrides_reach_every_object():
+    digest = "sha256:" + "a" * 64
+    names = {"fullnameOverride": "lens", "serviceAccount": {"name": "reader"}, "image": {"digest": digest}}
+    chart = render(EVERYTHING | OWN_CERTIFICATE | {"apiService": {"enabled": True, "caBundle": "x"}} | names)
+    assert chart.one("Service", "lens") and chart.one("ServiceAccount", "reader")
+    pod = chart.one("Deployment", "lens")["spec"]["template"]["spec"]
+    assert (pod["serviceAccountName"], pod["containers"][0]["image"]) == ("reader", f"localhost/runlens@{digest}")
+    bindings = chart.all("ClusterRoleBinding") + chart.all("RoleBinding")
+    assert [subject["name"] for binding in bindings for subject in binding["subjects"]] == ["reader", "reader"]
+    assert chart.one("ClusterRole", chart.all("ClusterRoleBinding")[0]["roleRef"]["name"])
+    assert render(OWN_CERTIFICATE | {"serviceAccount": {"create": False}}).all("ServiceAccount") == []
+
+
+def test_one_release_name_in_two_namespaces_shares_no_object():
+    values = OWN_CERTIFICATE | {"gpuMetrics": {"exporters": {"namespace": "gpu-operator"}}}
+    first, second = (
+        {(item["kind"], item["metadata"].get("namespace"), item["metadata"]["name"]) for item in chart.objects}
+        for chart in (render(values), render(values, namespace="vision"))
+    )
+    assert first.isdisjoint(second)
+    assert ("ClusterRole", None, "vision:runlens-viewer") in second
 
 
 def test_the_container_is_locked_down_and_probed(charts):
@@ -120,6 +166,10 @@ def test_each_setting_is_the_servers_and_each_file_is_mounted(charts, runlens):
 def test_credentials_come_from_secrets(charts):
     from_secrets = {row["name"] for row in charts["everything"].container["env"] if "secretKeyRef" in str(row)}
     assert from_secrets == {"NOMAD_TOKEN", "RUNLENS_HISTORY", "RUNLENS_OPENRL"}
+    assert [word for word in charts["everything"].container["args"] if word.startswith("--notify=")] == [
+        "--notify=slack:file:/etc/runlens/notify-0",
+        "--notify=a=webhook:file:/etc/runlens/notify-1",
+    ]
 
 
 def test_other_settings_pass_as_they_were_typed():
@@ -148,6 +198,8 @@ def test_other_settings_pass_as_they_were_typed():
         ({"logs": {"store": "loki", "loki": {"url": "https://me:hunter2@loki.test"}}}, "would show a password"),
         ({"apiService": {"enabled": True}}, "needs apiService.caBundle"),
         ({"apiService": {"enabled": True}, "tls": {"enabled": False}}, "apiService needs tls.enabled"),
+        ({"settings": {"notify": "slack:https://slack.test/hunter2"}}, "use notifications.sinks"),
+        (EVERYTHING | {"history": {"store": "none"}, "apiService": {}}, "would send every notification"),
         ({"replicaCount": 2}, "replicaCount"),
     ],
 )

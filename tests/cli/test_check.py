@@ -49,7 +49,7 @@ def test_a_regex_matches_as_in_python(check, pair, code):
         ("--ready", 1, "b (not ready)"),
         ("--min-gpus 8 --filter pool=gpu", 1, "b (4 of 8 GPUs allocatable)"),
         ("--min-gpus 4 --min-nodes 2 --filter pool=gpu", 0, "2 of 2"),
-        ("--min-nodes 4", 1, "only 3 nodes chosen"),
+        ("--min-nodes 4", 1, "only 3 nodes selected"),
         ("--check pool=.* --fail-on pool=cpu", 1, "c (pool=cpu, which is final)"),
     ],
 )

@@ -117,13 +117,13 @@ def test_every_command_and_flag_of_the_help_is_offered(runlens):
 @pytest.mark.parametrize(
     ("words", "wanted"),
     [
-        ("-n ", ["eval-infra", "llm-research", "vision-lab"]),
+        ("-n ", ["eval-infra", "llm-research", "speech-lab", "vision-lab"]),
         ("-nvision-lab why de", ["decode-video-shards", "depth-pretrain", "detr-finetune"]),
         ("-neval-infra why de", []),
         ("why llama-8b-sft ", []),
         ("snapshot out llama-8b-sft long", ["long-context-32k"]),
         ("logs long-context-32k --pod long-context-32k-2", ["long-context-32k-2-8t8j4"]),
-        ("nodes ", ["gpu-1", "gpu-2", "gpu-3"]),
+        ("nodes ", ["gpu-1", "gpu-2", "gpu-3", "gpu-4"]),
         ("queues ll", ["llm"]),
         ("--cause gpu_out", ["gpu_out_of_memory"]),
         ("watch -o ", ["json", "table"]),

@@ -10,11 +10,13 @@ from harness.paths import ROOT
 
 # The questions whose replies each folder of printers reads.
 PRINTERS = {
+    "fit": ["fit"],
     "logs": ["logs"],
     "nodes": ["nodes"],
     "past": ["history", "usage"],
     "queues": ["queues"],
-    "runs": ["runs", "inventory", "summary", "why"],
+    "runs": ["runs", "run", "inventory", "summary", "why"],
+    "top": ["top"],
 }
 
 

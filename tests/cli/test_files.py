@@ -15,10 +15,13 @@ def runs_by_id(runlens, *source):
     return {run["run_id"]: run for run in runlens.json("inventory", *source)["runs"]}
 
 
-def test_the_demo_is_the_recording(runlens):
-    demo = runlens.json("inventory", "--demo")
-    assert len(demo["runs"]) == 33
-    assert demo == runlens.json("inventory", "--from", RECORDING)
+def test_the_demo_is_the_recording_and_three_runs_that_get_nowhere(runlens):
+    demo, recorded = (runlens.json("inventory", *source)["runs"] for source in (["--demo"], ["--from", RECORDING]))
+    assert len(recorded) == 33
+    assert [run["run_id"] for run in demo if run["namespace"] != "speech-lab"] == [run["run_id"] for run in recorded]
+    assert [run for run in demo if run not in recorded and run["namespace"] != "speech-lab"] == []
+    causes = {run["name"]: run["cause"] for run in runlens.json("top", "--demo", "-n", "speech-lab")["runs"]}
+    assert causes == {"tts-pretrain": "hung", "notebook-omar": "gpus_idle", "whisper-tune": "straggler"}
 
 
 @pytest.mark.parametrize(
@@ -86,5 +89,5 @@ def test_snapshot_refusals_leave_the_folder_alone(runlens, tmp_path):
     assert not new.exists()
 
     (tmp_path / "cluster.json").write_text("mine")
-    assert "is no snapshot" in runlens("snapshot", tmp_path, "--demo", code=2).stderr
+    assert "is not a snapshot" in runlens("snapshot", tmp_path, "--demo", code=2).stderr
     assert (tmp_path / "cluster.json").read_text() == "mine"

@@ -8,7 +8,7 @@ import time
 from contextlib import closing
 
 from harness import DATA, wait_until
-from harness.past import at, contents, load_sample, recording_at, take_in
+from harness.past import HOUR, at, contents, load_sample, recording_at, take_in, unix
 from harness.stores import SqliteStore
 
 LAST_RUN = "(SELECT max(id) FROM runlens_runs)"
@@ -61,6 +61,16 @@ def test_a_migration_that_is_killed_changes_nothing_and_the_next_keeps_everythin
     assert told() == answers
 
 
+def test_version_3_becomes_version_4_and_keeps_its_rows(runlens, store, tmp_path):
+    load_sample(store, 3)
+    want = json.loads((DATA / "history-v3/usage.json").read_text())
+    usage = ("usage", "--history", store.location, "--since", str(want["since"]), "--until", str(want["until"]))
+    take_in(runlens, store.location, recording_at(tmp_path, (want["until"] - unix(0)) / HOUR + 1, []))
+    is_sqlite = isinstance(store, SqliteStore)
+    assert store.sql("PRAGMA user_version" if is_sqlite else "SELECT max(version) FROM runlens_schema") == [["4"]]
+    assert runlens.json(*usage)["total"] == want["total"]
+
+
 def within(old, new):
     """`new`, without the fields that `old` lacks."""
     if isinstance(old, dict) and isinstance(new, dict):
@@ -76,5 +86,5 @@ def test_deleted_runs_of_many_causes_read_as_their_release_told_them(runlens, tm
     want = json.loads(gzip.decompress((DATA / "history-v1/demo-runs.json.gz").read_bytes()))
     assert within(want, runlens.json("history", "--history", store.location)["runs"]) == want
     take_in(runlens, store.location, DATA / "history-v1/later.json")
-    assert store.sql("PRAGMA user_version") == [["2"]]
+    assert store.sql("PRAGMA user_version") == [["4"]]
     assert within(want, runlens.json("history", "--history", store.location)["runs"]) == want

@@ -62,7 +62,16 @@ def test_a_history_of_version_2_opens_whole(runlens, store):
     assert OOM in alone("why", "pricing").stdout
     assert [record["message"] for record in records(alone("logs", "pricing", "-o", "json"))] == [OOM]
     want = json.loads((DATA / "history-v2/usage.json").read_text())
-    assert alone.json("usage", "--since", str(want["since"]), "--until", str(want["until"]))["total"] == want["total"]
+    total = alone.json("usage", "--since", str(want["since"]), "--until", str(want["until"]))["total"]
+    assert total == want["total"] | {"measured_gpu_hours": 0, "idle_gpu_hours": 0}
+
+
+def test_a_history_of_version_3_opens_whole(runlens, store):
+    load_sample(store, 3)
+    want = json.loads((DATA / "history-v3/usage.json").read_text())
+    window = ("--since", str(want["since"]), "--until", str(want["until"]))
+    assert runlens.json("usage", "--history", store.location, *window)["total"] == want["total"]
+    assert 0 < want["total"]["idle_gpu_hours"] < want["total"]["measured_gpu_hours"] <= want["total"]["gpu_hours"]
 
 
 def drained(pod, hours):

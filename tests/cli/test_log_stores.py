@@ -12,7 +12,7 @@ import pytest
 from harness import DATA, serving
 from harness.fake_google import FakeGoogle, gke_entry
 from harness.fake_loki import TOO_LARGE, Entry, FakeLoki
-from harness.recordings import NAMESPACE, SECOND, all_pages, record, records, rfc3339, running_job
+from harness.recordings import NAMESPACE, SECOND, all_pages, record, records, rfc3339, running_job, running_pod
 
 START = (int(time.time()) - 3600) * SECOND
 PODS = ["finetune-bbbbb", "finetune-ccccc"]
@@ -264,6 +264,50 @@ def test_the_lines_of_another_cluster_are_left_out_or_told_of(runlens, loki, goo
     google.add(START + 1, PODS[0], "mine")
     google.fake.entries.append(gke_entry(START + 2, NAMESPACE, "finetune-xxxxx", "a namesake's", "lab/us-west1/west"))
     assert "several clusters" in runlens("logs", "finetune", *google.flags).stderr
+
+
+def like_named_pods(tmp_path):
+    """A pod whose name has no random end, as another cluster's can have it too."""
+    record(tmp_path, [running_pod("db-0", START)])
+
+
+@pytest.mark.parametrize("has_cluster_label", [True, False])
+@pytest.mark.parametrize(
+    ("mine", "theirs"),
+    [
+        ({"k8s_pod_uid": "uid-db-0"}, {"k8s_pod_uid": "other"}),
+        (
+            {"filename": "/var/log/pods/team_db-0_uid-db-0/main/0.log"},
+            {"filename": "/var/log/pods/team_db-0_x/main/0.log"},
+        ),
+        ({"node_name": "gpu-1"}, {"node_name": "gpu-9"}),
+    ],
+    ids=["uid", "file", "node"],
+)
+def test_loki_tells_a_like_named_pod_of_another_cluster(runlens, loki, tmp_path, mine, theirs, has_cluster_label):
+    like_named_pods(tmp_path)
+    east, west = ({"cluster": name} if has_cluster_label else {} for name in ("east", "west"))
+    loki.add(START + 2 * SECOND, "db-0", "mine", **mine, **east)
+    loki.add(START + 3 * SECOND, "db-0", "theirs", **theirs, **west)
+    if has_cluster_label:
+        loki.add(START + 4 * SECOND, "db-0", "theirs, with only its cluster", **west)
+        loki.add(START + 5 * SECOND, "db-0", "theirs again", **theirs, **west)
+    output = runlens("logs", "db-0", *loki.flags, "-o", "raw")
+    assert (output.stdout, output.stderr) == ("mine\n", "")
+
+
+def test_lines_from_another_node_are_left_out_and_told_of_while_no_line_has_the_pods_own(runlens, google, tmp_path):
+    like_named_pods(tmp_path)
+
+    def add(text, cluster, node):
+        labels = {"compute.googleapis.com/resource_name": node}
+        google.fake.entries.append(gke_entry(START + 2 * SECOND, NAMESPACE, "db-0", text, cluster, labels=labels))
+        return runlens("logs", "db-0", *google.flags, "-o", "raw")
+
+    output = add("theirs", "lab/us-west1/west", "gpu-9")
+    assert (output.stdout, "db-0 on another node" in output.stderr) == ("", True)
+    output = add("mine", "lab/us-east1/east", "gpu-1")
+    assert (output.stdout, output.stderr) == ("mine\n", "")
 
 
 def test_gke_lines_are_regraded_and_json_is_searched(runlens, google):

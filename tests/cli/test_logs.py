@@ -84,6 +84,19 @@ def test_awkward_lines_are_shown_safely(runlens, tmp_path):
     assert rows[-1]["message"] == "'=1+1"
 
 
+def test_a_match_past_the_cut_of_a_long_line_is_shown(runlens, tmp_path):
+    folder = one_pod(tmp_path, stamped(("é" * 20_000 + " Loss=0.5273 " + "é" * 99).encode()))
+    (line,) = records(runlens("logs", "train", "--from", folder, "--grep", "loss=0.5273", "-o", "json"))
+    assert line["match"] == "é" * 30 + " Loss=0.5273 " + "é" * 30
+    assert "Loss=0.5273" in runlens("logs", "train", "--from", folder, "--grep", "0.5273").stdout
+
+
+def test_a_snapshot_of_one_run_has_its_whole_log(runlens, tmp_path):
+    runlens("snapshot", tmp_path / "one", "llama-8b-sft", "--demo")
+    assert "other runs" in runlens("runs", "--from", tmp_path / "one").stderr
+    assert runlens("logs", "llama-8b-sft", "--from", tmp_path / "one").stderr == ""
+
+
 @pytest.mark.parametrize(
     "saved",
     [

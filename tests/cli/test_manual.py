@@ -16,12 +16,13 @@ MANUAL = "\n".join(page.read_text() for page in PAGES if page.parent.name == "do
 # What needs more than the demo, or never ends. Such an example has only its command and flags checked.
 NOT_FOR_THE_DEMO = re.compile(
     r"://|\$|\b(kubectl|nomad|serve)\b|\.(yaml|json|gz|db)\b| (-w|-f|[A-Z]{3,})\b"
-    r"|--(watch|follow|interval|remote|context|history|log-store|dogstatsd|openrl)\b"
+    r"|--(watch|follow|interval|remote|context|all-contexts|history|log-store|dogstatsd|openrl)\b"
 )
 ON_THE_DEMO = [
     example
     for example in EXAMPLES
-    if re.search(r"(^|[|&] )runlens\b", example.command) and not NOT_FOR_THE_DEMO.search(example.command)
+    if re.search(r"(^|[|&] )runlens\b", example.command)
+    and not NOT_FOR_THE_DEMO.search(example.command.replace("-f tests/data/manifests/demo.yaml", ""))
 ]
 REQUESTS = sorted({found[1] for found in re.finditer(r"curl .*(?:localhost|127\.0\.0\.1):7878(/[^\s'\"]*)", MANUAL)})
 
@@ -54,11 +55,11 @@ def test_each_exit_code_is_named(interface):
 def test_an_example_works_on_the_demo(runlens, tmp_path, example):
     (tmp_path / "runlens").symlink_to(BINARY)
     (tmp_path / "tests").symlink_to(ROOT / "tests")
-    env = runlens.environment({"RUNLENS_DEMO": "true"})
+    env = runlens.environment({"RUNLENS_DEMO": "true", "USER": "ada"})
     env["PATH"] = f"{tmp_path}:{env['PATH']}"
     command = ["bash", "-o", "pipefail", "-c", example.command]
     done = subprocess.run(command, env=env, cwd=tmp_path, input="", capture_output=True, text=True, timeout=120)
-    has_verdict = re.search(r"runlens (watch|check)", example.command)
+    has_verdict = re.search(r"runlens (watch|check|fit)", example.command)
     assert done.returncode in ((0, 1, 6) if has_verdict else (0,)), done.stderr
     assert done.stdout or done.stderr
     if "--demo" in example.command:

@@ -61,8 +61,9 @@ def test_each_tool_has_its_routes_parameters_but_for_streams(server, agent):
     for tool in tools:
         schema = tool["inputSchema"]
         jsonschema.Draft202012Validator.check_schema(schema)
-        route = paths[f"/api/v1/inspect/{tool['name']}"]["get"]
+        (route,) = paths[f"/api/v1/inspect/{tool['name']}"].values()
         wanted = {parameter["name"] for parameter in route["parameters"]} - {"follow", "stream", "tail"}
+        wanted |= {"manifest"} if "requestBody" in route else set()
         assert wanted | {"max_bytes"} <= set(schema["properties"]) <= wanted | {"max_bytes", "cursor"}
         assert all(field["description"] for field in schema["properties"].values())
         assert tool["description"].startswith(route["description"])
@@ -172,7 +173,7 @@ def test_a_stalled_call_holds_up_nothing_and_can_be_cancelled(runlens):
         agent.send(call := rpc("tools/call", name="runs"))
         assert asked.wait(60)
         assert agent.exchange(rpc("ping"))["result"] == {}
-        assert agent.refusal("why")["error"] == "run_id is required"
+        assert agent.refusal("run")["error"] == "run_id is required"
         agent.send({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": call["id"]}})
         assert dropped.wait(60)
 

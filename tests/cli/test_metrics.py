@@ -253,7 +253,7 @@ def test_a_rotated_token_is_used_and_never_shown(runlens, tmp_path):
         kueue.token = "second-secret"
         process.wait_for("the token was refused")
         token.write_text("second-secret")
-        process.wait_for("all is well again")
+        process.wait_for("scraping works again")
         assert process.stop() == 0
     assert "-secret" not in process.stdout + process.stderr
 

@@ -5,12 +5,16 @@ import re
 
 import jsonschema
 import pytest
+import yaml
 
-from harness import Reply
+from harness import DATA, Reply
 from harness.openapi import endpoints
 
 VISIBILITY = "/apis/visibility.kueue.x-k8s.io/v1alpha1"
-BODIES = {"/mcp": [{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}]}
+BODIES = {
+    "/mcp": [{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}],
+    "/api/v1/inspect/fit": list(yaml.safe_load_all((DATA / "manifests/demo.yaml").read_text())),
+}
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +38,8 @@ def examples(demo):
     }
     local_queue = f"{VISIBILITY}/namespaces/{{namespace}}/localqueues/{{name}}/runningworkloads"
     by_path = {path: [{"name": name} for name in names] for path, names in named.items()}
+    sweep = [{"selector": "kueue.x-k8s.io/queue-name=training"}]
+    by_path |= {f"/api/v1/inspect/{name}": sweep for name in ("why", "logs")}
     return by_path | {local_queue: [{"namespace": "llm-research", "name": "training"}]}
 
 
@@ -41,6 +47,8 @@ def questions(endpoint, examples, run_ids):
     """Each example, and then the first with each switch, choice and number in turn."""
     parameters = endpoint.operation["parameters"]
     required = {row["name"] for row in parameters if row["required"]}
+    if endpoint.path.endswith(("/why", "/logs")):  # Each takes a run or a selector.
+        required.add("run_id")
     bases = [] if required else [{}]
     bases += [{"run_id": run_id} for run_id in run_ids if "run_id" in required] + examples.get(endpoint.path, [])
     assert bases, f"add an example for {endpoint.path}, which needs {required}"

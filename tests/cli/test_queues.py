@@ -84,7 +84,7 @@ def test_it_opens_with_sums_that_add_up(runlens):
     lines = runlens("queues", *FROM).stdout.splitlines()
     assert lines[:2] == [
         "24 GPUs = 17 running + 1 held by failing runs + 2 held outside any queue + 4 free.",
-        "38 GPUs of quota in use = 18 on nodes + 4 charged to runs that cannot be scheduled"
+        "38 GPUs of quota in use = 18 on nodes + 4 reserved for runs that cannot be scheduled"
         " + 16 awaiting admission checks.",
     ]
     for line in lines[:2]:

@@ -52,7 +52,7 @@ def test_each_source_of_a_token_works(runlens, remote, folder, tmp_path):
         (("--remote-kube-token",), {"KUBECONFIG": stored}),
         (("--remote-kube-token", "--kubeconfig", plugin), {}),
     ]:
-        assert len(runlens.json("runs", *remote, *flags, env=env)["runs"]) == 33
+        assert len(runlens.json("runs", *remote, *flags, env=env)["runs"]) == 36
     assert "CUDA" in runlens("logs", "long-context-32k", *remote, "--remote-token-file", "-", stdin=TOKEN).stdout
 
 

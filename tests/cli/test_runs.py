@@ -17,18 +17,18 @@ def names(output):
 def test_the_table_puts_trouble_first_and_ends_with_the_totals(runlens):
     heading, *rows, totals = runlens("--demo").stdout.splitlines()
     assert heading.split() == ["NAMESPACE", "NAME", "LIFECYCLE", "GPUS", "AGE", "REASON"]
-    assert [row.split()[2] for row in rows] == ["failed"] * 7 + ["waiting"] * 12 + ["placed"] + ["active"] * 9 + [
+    assert [row.split()[2] for row in rows] == ["failed"] * 7 + ["waiting"] * 12 + ["placed"] + ["active"] * 12 + [
         "ended"
     ] * 4
     assert rows[0].split(None, 5)[3:] == ["-", "3m29s", "new version exits 1, 4 restarts; 2 old pods serve"]
-    assert totals == "33 runs: 7 failed, 12 waiting, 1 placed, 9 active, 4 ended. GPUs: 20 of 24 used, 4 free."
+    assert totals == "36 runs: 7 failed, 12 waiting, 1 placed, 12 active, 4 ended. GPUs: 28 of 32 used, 4 free."
 
 
 @pytest.mark.parametrize("columns", [40, 80, 120])
 @pytest.mark.parametrize("output", ["table", "wide"])
 def test_the_table_fits_the_terminal(runlens, columns, output):
     lines = runlens("inventory", "--demo", "-o", output, env={"COLUMNS": str(columns)}).stdout.splitlines()
-    assert max(len(line) for line in lines if not line.startswith("33 runs")) <= columns
+    assert max(len(line) for line in lines if not line.startswith("36 runs")) <= columns
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,9 @@ def test_every_format_says_the_same(runlens, tmp_path):
 
 def test_a_server_gives_the_same_answers(runlens):
     server = runlens.serve("--demo")
-    for question in (["--lifecycle", "waiting", "-o", "wide"], ["inventory", "-n", "eval-infra"], ["why", "dpo-13b"]):
+    # A server adds to a failed run's row what it has read in the log.
+    unfailed = ["inventory", "-n", "eval-infra", "--lifecycle", "waiting,active,ended"]
+    for question in (["--lifecycle", "waiting", "-o", "wide"], unfailed, ["why", "dpo-13b"]):
         assert runlens(*question, "--remote", server.url).stdout == runlens(*question, "--demo").stdout
     assert "did you mean" in runlens("why", "dpo-13", "--remote", server.url, code=2).stderr
     server.process.close()
@@ -119,7 +121,7 @@ def test_several_matches_are_listed(runlens, tmp_path):
         (["--demo", "-l", "a b"], "is not a label selector"),
         (["--demo", "-o", "xml"], 'no format "xml"'),
         (["--demo", "--from", "x"], "exclude each other"),
-        (["why", "--demo"], "RUN is required"),
+        (["why", "--demo"], "needs a RUN"),
         (["why", "a", "b", "--demo"], '"b"'),
         (["why", "leaderbord", "--demo"], "did you mean eval-infra/deployment/leaderboard?"),
         (["--remote", "localhost:7878"], "needs a URL"),
@@ -139,7 +141,7 @@ def test_a_flag_beats_a_variable_which_beats_the_file(runlens):
     assert runlens().stdout.startswith("eval-infra/")
     assert runlens(env=variable).stdout.startswith("vision-lab/")
     assert runlens("-n", "llm-research", env=variable).stdout.startswith("llm-research/")
-    assert len(runlens("-A", env=variable).stdout.split()) == 33
+    assert len(runlens("-A", env=variable).stdout.split()) == 36
     assert "no such file" in runlens("--from", "absent", code=2).stderr
 
 

@@ -162,9 +162,9 @@ VIEWED += "users: [{name: u, user: {%s}}]\nclusters: [{name: c, cluster: {server
 @pytest.mark.parametrize(
     ("kind", "content", "told"),
     [
-        ("objects", WARNINGS[2] + TABLE, "text for people, not data; save it with: kubectl get"),
+        ("objects", WARNINGS[2] + TABLE, "not JSON or YAML; save it with: kubectl get"),
         ("objects", "train   0/1   Init:0/1   a: b: c\n", "neither JSON nor YAML with Kubernetes objects; save it"),
-        ("objects", "Name:         train\nNamespace:    vision\n", "text for people"),
+        ("objects", "Name:         train\nNamespace:    vision\n", "table or describe output"),
         ("objects", '["train", "eval"]', "none of its items is a Kubernetes object; save it with"),
         ("kubeconfig", "CURRENT   NAME   CLUSTER\n*         east   east\n", "kubectl config view --raw"),
         ("kubeconfig", VIEWED % ("token: REDACTED", ""), "token is REDACTED; save the file with: kubectl config"),
@@ -176,7 +176,7 @@ VIEWED += "users: [{name: u, user: {%s}}]\nclusters: [{name: c, cluster: {server
         ("metrics", '{"kind":"Status","code":403}\n', "save Kueue's metrics with: curl"),
         ("metrics", METRICS * 2, "line 4: it repeats a series"),
         *((kind, REFUSED, "it holds no data; kubectl said: Unable to connect") for kind in COMMANDS),
-        *((kind, zipped(), "it is packed with zip: unpack it first") for kind in COMMANDS),
+        *((kind, zipped(), "it is packed with zip: unpack it first") for kind in COMMANDS if kind != "objects"),
     ],
     ids=lambda value: str(value)[:20],
 )

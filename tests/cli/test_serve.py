@@ -48,8 +48,9 @@ def read_round(stream):
 
 
 def test_a_route_answers_as_its_command_does(runlens, demo):
-    # Not the failure in llm-research, whose cause a server sharpens with the logs.
-    assert demo.json("inventory", namespace="vision-lab") == runlens.json("inventory", "--demo", "-n", "vision-lab")
+    # Not failed or active runs, to whose rows a server adds what it has read in their logs.
+    ended = runlens.json("inventory", "--demo", "-n", "vision-lab", "--lifecycle", "ended")
+    assert ended["runs"] and demo.json("inventory", namespace="vision-lab", lifecycle="ended") == ended
     assert demo.json("runs", lifecycle="waiting") == runlens.json("runs", "--demo", "--lifecycle", "waiting")
     assert demo.json("run", run_id="llama-8b-sft") == demo.json("run", run_id=RUN)
 
@@ -65,7 +66,7 @@ def test_pages_hold_each_run_once(demo):
         page = demo.json("runs", limit=10, **cursor)
         seen.append([run["run_id"] for run in page["runs"]])
         cursor = page["next_cursor"] and {"cursor": page["next_cursor"]}
-    assert [len(page) for page in seen] == [10, 10, 10, 3]
+    assert [len(page) for page in seen] == [10, 10, 10, 6]
     assert [run_id for page in seen for run_id in page] == [run["run_id"] for run in demo.json("runs")["runs"]]
 
 

@@ -130,7 +130,7 @@ def test_a_sink_that_is_stuck_or_gone_does_not_hold_up_the_server(runlens, tmp_p
         stuck.bind(str(path))
         server = runlens.serve("--demo", "--kueue-metrics", SCRAPES[1], "--dogstatsd", f"unix://{path}", *FAST)
         server.process.wait_for("it has stopped reading")
-        assert len(server.json("runs")["runs"]) == 33
+        assert len(server.json("runs")["runs"]) == 36
         assert exposed(server, "runlens_dogstatsd_messages_total", result="dropped")[0] > 0
     path.unlink()
     server.process.wait_for("no such file")

@@ -22,7 +22,7 @@ def test_serves_replies_and_streams_with_or_without_a_client_certificate(runlens
     with pytest.raises(ConnectionError):
         replace(server, url=server.url.replace("https", "http")).get("/healthz")
     stranger = replace(server, tls=trusting(pair, issue(tmp_path / "stranger", "/CN=stranger")))
-    assert len(server.json("inventory")["runs"]) == len(stranger.json("inventory")["runs"]) == 33
+    assert len(server.json("inventory")["runs"]) == len(stranger.json("inventory")["runs"]) == 36
     with server.stream("changes") as stream:
         assert stream.readline() == b"event: reset\n"
         assert server.process.stop() == 0

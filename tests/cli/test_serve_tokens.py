@@ -48,7 +48,7 @@ def test_a_wrong_or_missing_token_is_refused_on_every_route(serve):
             reply = server.request(route.method, route.target({"access_token": ANA}), headers=headers)
             assert (reply.status, reply.headers["WWW-Authenticate"]) == (401, "Bearer"), route.path
             route.check(reply)
-    assert len(server.json("runs", bearer(BO))["runs"]) == 33
+    assert len(server.json("runs", bearer(BO))["runs"]) == 36
     assert server.json("why", bearer(BO), run_id="long-context-32k")["cause"] == "gpu_out_of_memory"
     assert server.get("/metrics", bearer(BO)).status == 200
 

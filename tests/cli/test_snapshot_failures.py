@@ -88,7 +88,7 @@ def test_a_new_folder_gets_the_rest_unless_pods_failed(runlens, api, tmp_path):
     assert not (tmp_path / "new").exists()
 
     api.faults = {"nodes": 500}
-    assert "not whole: could not read nodes" in runlens("snapshot", tmp_path / "new", *api.flags, code=4).stderr
+    assert "incomplete: could not read nodes" in runlens("snapshot", tmp_path / "new", *api.flags, code=4).stderr
     assert run_names(runlens, tmp_path / "new") == ["train"]
     assert "nodes" in runlens.json("inventory", "--from", tmp_path / "new")["errors"][0]
     assert "hunter2" not in (tmp_path / "new/snapshot.json").read_text()

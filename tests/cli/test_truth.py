@@ -11,7 +11,10 @@ from harness import wait_until
 from harness.paths import ROOT
 
 DATA = ROOT / "tests/data"
-FOLDERS = [DATA / "research-cluster", *sorted(path.parent for path in DATA.glob("*/*/truth.json"))]
+FOLDERS = [
+    DATA / "research-cluster",
+    *sorted(path.parent for kind in ("cases", "training-failures") for path in DATA.glob(f"{kind}/*/truth.json")),
+]
 each_folder = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 
 
@@ -25,7 +28,8 @@ def run_id(run):
     return f"{run['namespace']}/{kind}/{run['name']}"
 
 
-def check(runlens, folder, checks_words=True):
+def check(runlens, folder, original):
+    """The words are looked for under the names of `original`, of which `folder` can be a renamed copy."""
     truth = truth_of(folder)
     server = runlens.serve("--from", folder)
     inventory = server.json("inventory")
@@ -35,17 +39,18 @@ def check(runlens, folder, checks_words=True):
     assert errors == ([] if '"Node"' in (folder / "cluster.json").read_text() else no_nodes)
     assert {run["run_id"] for run in inventory["runs"]} == {run_id(run) for run in truth["runs"]}
     assert truth.get("gpus", {}).items() <= inventory["cluster"]["gpus"].items()
-    for run in truth["runs"]:
+    for run, words in zip(truth["runs"], truth_of(original)["runs"], strict=True):
         why = server.json("why", run_id=run_id(run))
         for key, value in (why | {"culprit": (why["culprit"] or {}).get("name")}).items():
             if key in ("lifecycle", "cause", "culprit"):
                 assert value in run.get(f"{key}s_ok", [run[key]]), why
-        if checks_words and (run.get("must_say") or run.get("must_not_say")):
+        if words.get("must_say") or words.get("must_not_say"):
             printed = runlens("why", run_id(run), "--from", folder).stdout
             assert len(printed.splitlines()) <= 15
             text = " ".join(printed.replace(str(folder), "").replace("│", "").split())
-            assert [pattern for pattern in run.get("must_say", []) if not re.search(pattern, text, re.I)] == [], text
-            assert [pattern for pattern in run.get("must_not_say", []) if re.search(pattern, text, re.I)] == [], text
+            text = text if folder == original else re.sub(r"\b[bdkqz]\dx-", "", text)
+            assert [pattern for pattern in words.get("must_say", []) if not re.search(pattern, text, re.I)] == [], text
+            assert [pattern for pattern in words.get("must_not_say", []) if re.search(pattern, text, re.I)] == [], text
 
 
 def shuffled(value, generator):
@@ -63,9 +68,14 @@ def shuffled(value, generator):
 
 def renamer(objects, generator):
     """Gives each object's name a random start wherever it stands as a whole word, and each UID a new value."""
-    kept = {"default", "main", "kube-system", "training", "trainig"}
+    kept = {"batch", "default", "main", "kube-system", "training", "trainig"}
     names = {o["metadata"]["name"] for o in objects if o["kind"] != "Event"} - kept
-    new = {name: f"{generator.choice('bdkqz')}{generator.randrange(100)}-{name}" for name in sorted(names)}
+    new = {name: f"{generator.choice('bdkqz')}{generator.randrange(10)}x-{name}" for name in sorted(names)}
+    # A pod that is gone has its owner's name too.
+    gone = {o["involvedObject"]["name"] for o in objects if o["kind"] == "Event"} - names
+    new |= {
+        pod: new[name] + pod.removeprefix(name) for name in sorted(names) for pod in gone if pod.startswith(f"{name}-")
+    }
     new |= {o["metadata"]["uid"]: f"{generator.getrandbits(64):016x}" for o in objects}
     whole_word = re.compile(r"(?<![\w.-])[a-z0-9][\w.-]*(?<!\.)(?![\w-])")
     return lambda text: whole_word.sub(lambda word: new.get(word[0], word[0]), text)
@@ -73,7 +83,7 @@ def renamer(objects, generator):
 
 @each_folder
 def test_answers_are_the_labelled_ones(runlens, folder):
-    check(runlens, folder)
+    check(runlens, folder, folder)
 
 
 @each_folder
@@ -92,7 +102,7 @@ def test_answers_survive_shuffling_and_renaming(runlens, folder, tmp_path):
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(log.read_bytes())
     assert truth_of(tmp_path)["runs"] != truth_of(folder)["runs"]
-    check(runlens, tmp_path, checks_words=False)
+    check(runlens, tmp_path, folder)
 
 
 def test_every_troubled_row_has_a_cause_without_logs(runlens):

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import time
 
 import pytest
 
@@ -103,13 +104,43 @@ def test_pods_that_outlive_their_job_are_counted_once(runlens, store, tmp_path):
 def test_the_csv_is_safe_in_a_spreadsheet(runlens, tmp_path):
     recording = recording_at(tmp_path, 0, ran("a", 2, -1, None, namespace='=HYPERLINK("x"),1'))
     rows = list(csv.reader(io.StringIO(runlens("usage", "--from", recording, "--by", "namespace", "-o", "csv").stdout)))
-    assert rows == [["namespace", *FIGURES], ['\'=HYPERLINK("x"),1', "2.000000", *["0.000000"] * 3]]
+    assert rows == [
+        ["namespace", *FIGURES, "measured_gpu_hours", "idle_gpu_hours", "since", "until"],
+        ['\'=HYPERLINK("x"),1', "2.000000", *["0.000000"] * 5, whole(-7 * 24), whole(0)],
+    ]
+
+
+def whole(hours):
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(unix(hours)))
+
+
+def test_each_line_of_a_stepped_csv_has_the_ends_of_what_it_counts(runlens, tmp_path):
+    recording = recording_at(tmp_path, 0, ran("a", 2, -9, None))
+    window = ("--since", at(-3), "--until", at(-1), "--step", "1h")
+    rows = list(csv.DictReader(io.StringIO(runlens("usage", "--from", recording, *window, "-o", "csv").stdout)))
+    assert [row["since"] for row in rows] + [whole(-1)] == [whole(-3)] + [row["until"] for row in rows]
+    assert rows[0]["from"] < rows[0]["since"] and len(rows) == 3
+
+
+def test_the_automatic_step_suits_the_window(runlens, tmp_path):
+    server = runlens.serve("--from", recording_at(tmp_path, 0, ran("a", 2, -9, None)))
+    day = 24 * HOUR
+    for since, step in {"1m": 1, "1h": 60, "1d": HOUR, "7d": 3 * HOUR, "31d": day, "365d": 7 * day}.items():
+        reply = server.json("usage", since=since, step="auto")
+        assert reply["step"] == step, since
+        assert sum(point["gpu_hours"] for point in reply["total"]["series"]) == pytest.approx(
+            reply["total"]["gpu_hours"], abs=1e-4
+        )
+    assert len(server.json("usage", since="1970-01-02", step="auto")["total"]["series"]) < 100
 
 
 @pytest.mark.parametrize(
     ("flags", "complaint"),
     [
         (["--by", "user"], "use one of queue, namespace, run, accelerator"),
+        (["--by", "label"], "label:KEY"),
+        (["--by", "queue:a"], "label:KEY"),
+        (["-l", "a in ("], "selector"),
         (["--step", "1s"], "more than 2000 steps"),
         (["--step", "often"], "step"),
         (["--since", "2199-01-01"], "is in the future"),

@@ -2,7 +2,8 @@
 
 import pytest
 
-from harness.scenes import ago, machine, made, pod, stage
+from harness.operators import deployment
+from harness.scenes import ago, family, machine, made, pod, stage
 
 KSERVE, KNATIVE = "serving.kserve.io/v1beta1", "serving.knative.dev/v1"
 SPARK, VOLCANO = "sparkoperator.k8s.io/v1beta2", "batch.volcano.sh/v1alpha1"
@@ -25,11 +26,13 @@ def restarted(times):
     return owner(VOLCANO, "Job", {"state": {"phase": "Running"}, "retryCount": times}, TASKS)
 
 
+READY = owner(KNATIVE, "Service", ready("True"))
 SUBMISSION = {
     "applicationState": {"state": "SUBMISSION_FAILED", "errorMessage": "no such jar, password=hunter2hunter2"}
 }
 CASES = {
-    "an idle service": ([owner(KNATIVE, "Service", ready("True"))], "ended", "stopped", "scaled to zero"),
+    "an idle service": (family(READY, deployment(0)[0]), "ended", "stopped", "scaled to zero"),
+    "a service whose pods were not found": ([READY], "active", None, "ready by its own status"),
     "a failed service": ([owner(KSERVE, "InferenceService", ready("False", "X"))], "failed", "not_serving", "no route"),
     "a service on its way": ([owner(KNATIVE, "Service", ready("Unknown"))], "waiting", "queued", "no pod yet"),
     "a failed submission": ([owner(SPARK, "SparkApplication", SUBMISSION)], "failed", "start_failed", "password=***"),

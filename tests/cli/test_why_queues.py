@@ -235,11 +235,11 @@ CASES = {
     "queues that were not read are not missing": (queued("run", "q", 4), ("queued", None, "gives no reason")),
     "a Workload that was not read": (
         queued("run", "q", 4)[:1],
-        ("queued", None, "its Workload, which says why, was not read"),
+        ("queued", None, "its Workload, which says why it waits, was not read"),
     ),
     "holders that were not read still count": (
         [*full_by_its_own_count(8), *queued("run", "q", 4, status=refused(SHORT))],
-        ("waiting_for_quota", "q", "q uses 8 and owns 8"),
+        ("waiting_for_quota", "q", "q uses 8, and its nominal quota is 8"),
     ),
     "partial admission needs only its minimum": (
         [*queue("q", 4), *admitted("a", "q", 3), *queued_as(pod_set("main", 1, count=8, minCount=2))],
@@ -266,7 +266,7 @@ CASES = {
     ),
     "a file that lacks the rest of the cohort trusts Kueue": (
         [*queue("q", 2, cohortName="c"), *queued("run", "q", 4, status=refused(SHORT))],
-        ("waiting_for_quota", "q", "short of 3 GPUs, by Kueue's last attempt"),
+        ("waiting_for_quota", "q", "short of 3 GPUs, according to Kueue's last attempt"),
     ),
     "the only queue of its cohort has nothing to borrow": (
         [*queue("q", 2, cohortName="c"), *queued("run", "q", 4)],

@@ -81,7 +81,7 @@ CASES = {
             "run-2": printed(WATCHDOG, at=91),
             "run-3": printed(WATCHDOG, at=91),
         },
-        ("failed", "gpu_out_of_memory", "run-0", "took 2 other ranks down", "It is close"),
+        ("failed", "gpu_out_of_memory", "run-0", "took 2 other ranks down", "within two seconds"),
     ),
     "a known cause outranks an earlier exit without a log": (
         failed(exited(1, 110), exited(1)),
@@ -155,14 +155,14 @@ def test_all_victims_are_counted(runlens, tmp_path):
     why, evidence = wide_failure(runlens, tmp_path, 64, printed(WATCHDOG, at=92))
     assert "rank 5 exited 1 and took 63 other ranks down" in why["summary"]
     assert len(why["victims"]) == 63
-    assert "Likewise" not in evidence
+    assert "Same failure" not in evidence
 
 
 def test_victims_whose_logs_were_not_read_make_the_count_a_lower_bound(runlens, tmp_path):
     why, evidence = wide_failure(runlens, tmp_path, 200, printed(WATCHDOG, at=92))
     assert "rank 5 exited 1 and took at least 143 other ranks down" in why["summary"]
     assert evidence["Also"] == "56 ranks exited 1, 9s later; their logs were not read."
-    assert "Likewise" not in evidence
+    assert "Same failure" not in evidence
 
 
 def test_an_error_of_all_ranks_that_were_read_has_no_culprit(runlens, tmp_path):

@@ -104,7 +104,7 @@ CASES = {
     "a StatefulSet's new version crashes": (
         stateful_set(("v1", server("run-0")), ("v2", crashing("run-1"))),
         {},
-        ("failed", "crash_loop", "run-1", "its new version", "delete the failing pod"),
+        ("failed", "crash_loop", "run-1", "its new version", "the failing pod must be deleted"),
     ),
     "a StatefulSet was rolled back and keeps its broken pod": (
         stateful_set(("v1", server("run-0")), ("v2", crashing("run-1")), wanted="v1"),

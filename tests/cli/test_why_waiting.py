@@ -105,11 +105,11 @@ CASES = {
     ),
     "room that another namespace may have taken": (
         [*H100S, unschedulable("run", template(1), f"2 Insufficient {GPU}.")],
-        ("insufficient_resources", None, "rests on the scheduler's message"),
+        ("insufficient_resources", None, "is based on the scheduler's message"),
     ),
     "without the nodes": (
         [unschedulable("run", template(1), MIXED + f"Insufficient {GPU}.")],
-        ("insufficient_resources", None, "rests on the scheduler's message"),
+        ("insufficient_resources", None, "is based on the scheduler's message"),
     ),
     "a missing claim": (
         [*H100S, claim("other", "Bound"), unschedulable("run", mounting("data"))],
@@ -143,11 +143,11 @@ CASES = {
     ),
     "the device plugin is down": (
         [without_device_plugin(machine("gpu-1")), unschedulable("run", template(1))],
-        ("insufficient_resources", None, "8 more not allocatable", "once a node is added or mended"),
+        ("insufficient_resources", None, "8 more not allocatable", "once a node is added or repaired"),
     ),
     "its own pods fill the node": (
         [machine("gpu-1"), *family(job("run", 2), pod("run-0", spec=template(8)), unschedulable("run-1", template(8)))],
-        ("insufficient_resources", None, "the others hold 8 GPUs", "No other run's end would make room"),
+        ("insufficient_resources", None, "the others hold 8 GPUs", "would not fit even if other runs ended"),
     ),
     "a gang has room for only some of its pods": (
         [

@@ -1,7 +1,8 @@
-"""Headless Chromium, driven as a user would. For a lab's server, start and use it inside `with lab.network():`."""
+"""Headless browsers, driven as a user would. For a lab's server, start and use one inside `with lab.network():`."""
 
 import os
 import subprocess
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -30,21 +31,20 @@ FLAGS = [
 ]
 FIND = """
 const [selector, text] = arguments;
-return [...document.querySelectorAll(selector)].filter((e) => e.checkVisibility() && e.innerText.includes(text));
+// In Firefox, a select has no innerText.
+const textOf = (e) => (e instanceof HTMLSelectElement ? e.textContent : e.innerText);
+return [...document.querySelectorAll(selector)].filter((e) => e.checkVisibility() && textOf(e).includes(text));
 """
 
 
 @dataclass
-class Browser:
+class Browser(ABC):
     driver: Any
     downloads: Path
 
     def run(self, script: str, *arguments: object) -> Any:
         """Waits for a promise that the script returns."""
         return self.driver.execute_script(script, *arguments)
-
-    def devtools(self, command: str, **parameters: object) -> Any:
-        return self.driver.execute_cdp_cmd(command, parameters)
 
     def open(self, url: str) -> None:
         """Loads the page anew, even if only the fragment differs."""
@@ -55,10 +55,9 @@ class Browser:
     def fragment(self) -> str:
         return str(self.run("return location.hash"))
 
+    @abstractmethod
     def emulate(self, size: tuple[int, int] = LAPTOP, theme: str = "light") -> None:
-        metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": size == PHONE}
-        self.devtools("Emulation.setDeviceMetricsOverride", **metrics)
-        self.devtools("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": theme}])
+        """Sets the page's size, and the theme of the system."""
 
     def texts(self, selector: str) -> list[str]:
         """Of the matching elements as they are now."""
@@ -91,6 +90,13 @@ class Browser:
 
         wait_until(clicked, f"a click on {text!r}", timeout=60)
 
+    def click_at(self, x: float, y: float) -> None:
+        from selenium.webdriver.common.actions.action_builder import ActionBuilder
+
+        actions = ActionBuilder(self.driver)
+        actions.pointer_action.move_to_location(int(x), int(y)).click()
+        actions.perform()
+
     def type(self, label: str, text: str) -> None:
         self.see(selector=f'input[aria-label="{label}"]').send_keys(text)
 
@@ -111,30 +117,47 @@ class Browser:
         path.unlink()
         return text
 
+    @abstractmethod
     def complaints(self) -> list[str]:
         """Exceptions and breaches of the content security policy since the last call."""
-        entries = self.driver.get_log("browser")
-        return [entry["message"] for entry in entries if entry["level"] == "SEVERE" and entry["source"] != "network"]
 
     def accessibility_faults(self) -> list[str]:
         """All that axe-core finds, of any impact."""
         if not self.run("return 'axe' in window"):
             subprocess.run([ROOT / "scripts/npm-install"], check=True)
-            self.devtools("Runtime.evaluate", expression=(ROOT / "node_modules/axe-core/axe.min.js").read_text())
+            self.run((ROOT / "node_modules/axe-core/axe.min.js").read_text())
         faults = self.run("return axe.run({resultTypes: ['violations'], preload: false}).then((r) => r.violations)")
         return [
             f"{f['id']} ({f['impact']}): {node['html']} {node['failureSummary']}" for f in faults for node in f["nodes"]
         ]
 
 
-@contextmanager
-def chromium(folder: Path) -> Iterator[Browser]:
-    """With a new profile under `folder`."""
+class Chromium(Browser):
+    def devtools(self, command: str, **parameters: object) -> Any:
+        return self.driver.execute_cdp_cmd(command, parameters)
+
+    def emulate(self, size: tuple[int, int] = LAPTOP, theme: str = "light") -> None:
+        metrics = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": size == PHONE}
+        self.devtools("Emulation.setDeviceMetricsOverride", **metrics)
+        self.devtools("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": theme}])
+
+    def complaints(self) -> list[str]:
+        entries = self.driver.get_log("browser")
+        return [entry["message"] for entry in entries if entry["level"] == "SEVERE" and entry["source"] != "network"]
+
+
+def need_selenium() -> Any:
     try:
         from selenium import webdriver
-        from selenium.webdriver.chrome.service import Service
     except ImportError:
         unavailable("needs python3-selenium; see scripts/packages/")
+    return webdriver
+
+
+@contextmanager
+def chromium(folder: Path) -> Iterator[Chromium]:
+    """With a new profile under `folder`."""
+    webdriver = need_selenium()
     options = webdriver.ChromeOptions()
     options.binary_location = need_program("chromium")
     # Chromium's sandbox refuses to start as root.
@@ -142,9 +165,9 @@ def chromium(folder: Path) -> Iterator[Browser]:
         options.add_argument(flag)
     options.ignore_local_proxy_environment_variables()
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-    driver = webdriver.Chrome(service=Service(need_program("chromedriver")), options=options)
+    driver = webdriver.Chrome(service=webdriver.chrome.service.Service(need_program("chromedriver")), options=options)
     try:
-        browser = Browser(driver, folder / "downloads")
+        browser = Chromium(driver, folder / "downloads")
         driver.set_script_timeout(120)
         browser.devtools("Browser.setDownloadBehavior", behavior="allow", downloadPath=str(browser.downloads))
         browser.emulate()

@@ -17,7 +17,7 @@ from harness.paths import ROOT
 CHART = ROOT / "deploy/helm"
 ACCOUNT_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount"
 
-# What a cluster gives each pod. The lab has no service proxy, and mounts no account's token unasked.
+# What a cluster gives each pod. The lab mounts no account's token unasked.
 ACCOUNT_FILES = [{"serviceAccountToken": {"path": "token"}}, {"configMap": {"name": "kube-root-ca.crt"}}]
 LAB_VALUES: Json = {
     "extraEnv": [
@@ -29,9 +29,9 @@ LAB_VALUES: Json = {
 }
 
 
-def helm_offline(*args: str, values: Json) -> subprocess.CompletedProcess[str]:
+def helm_offline(*args: str, values: Json, namespace: str = "runlens") -> subprocess.CompletedProcess[str]:
     """For `lint` and `template`, which need no cluster."""
-    command = [need_program("helm"), *args, str(CHART), "--namespace=runlens", "--values=-"]
+    command = [need_program("helm"), *args, str(CHART), f"--namespace={namespace}", "--values=-"]
     with tempfile.TemporaryDirectory() as home:
         return subprocess.run(command, input=json.dumps(values), env={"HOME": home}, capture_output=True, text=True)
 
@@ -57,17 +57,18 @@ class Rendered:
         return dict(only)
 
 
-def render(values: Json) -> Rendered:
-    """As the release runlens in the namespace runlens."""
-    done = helm_offline("template", "runlens", values=values)
+def render(values: Json, namespace: str = "runlens") -> Rendered:
+    """As the release runlens."""
+    done = helm_offline("template", "runlens", values=values, namespace=namespace)
     assert done.returncode == 0, done.stderr
     return Rendered([item for item in yaml.safe_load_all(done.stdout) if item])
 
 
 def prepare(lab: Lab) -> None:
-    """Gives the node gpu-1 the chart's image, and makes a namespace that admits only the most restricted pods."""
+    """Loads the image, makes Services work, and makes a namespace that admits only the most restricted pods."""
     need_program("helm")
-    load_image(lab, render({"tls": {"enabled": False}}).container["image"])
+    load_image(lab)
+    lab.control("service-proxy")
     labels = {"pod-security.kubernetes.io/enforce": "restricted"}
     lab.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "runlens", "labels": labels}})
 
@@ -77,6 +78,10 @@ def install(lab: Lab, values: Json) -> list[str]:
     command = ("helm", "upgrade", "--install", "runlens", CHART, "--namespace=runlens", "--values=-")
     lab.run(*command, stdin=json.dumps(values))
     return ready_pods(lab)
+
+
+def service_address(lab: Lab) -> str:
+    return str(lab.get("service/runlens", "-n", "runlens")["spec"]["clusterIP"])
 
 
 def ready_pods(lab: Lab) -> list[str]:

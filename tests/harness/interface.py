@@ -26,7 +26,10 @@ QUESTIONS = [
     "runs",
     "why long-context-32k",
     "why lr-sweep-7",
+    "fit -f tests/data/manifests/demo.yaml",
     "logs long-context-32k --tail 5",
+    "top",
+    "top whisper-tune",
     "queues",
     "queues llm",
     "nodes",
@@ -38,11 +41,12 @@ QUESTIONS = [
     "version",
 ]
 # Objects whose keys are the cluster's, not ours.
-MAPS = {"labels", "health_labels", "causes", "requests", "resources"}
+MAPS = {"labels", "health_labels", "causes", "requests", "resources", "flavors"}
 EXITS = [
     "why long-context-32k",
     "why no-such-run",
     "runs --no-such-flag",
+    "fit -f tests/data/manifests/demo.yaml",
     "check --check no-such-label=x",
     "watch embedding-server",
     "watch long-context-32k",
@@ -177,7 +181,7 @@ class Interface:
         for question in QUESTIONS:
             words = question.split()
             if "csv" in self.helps[words[0]].formats:
-                heading = next(csv.reader(self.runlens("--demo", *words, "-o", "csv").stdout.splitlines()))
+                heading = next(csv.reader(self.runlens("--demo", *words, "-o", "csv", code=None).stdout.splitlines()))
                 yield from (f"{question} {number:02}: {name}" for number, name in enumerate(heading, 1))
 
     def metrics(self) -> Iterator[str]:

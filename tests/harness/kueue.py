@@ -70,8 +70,8 @@ def real_kueue() -> tuple[str, str] | None:
     return (binary, manifests) if binary and manifests else None
 
 
-def start_kueue(lab: Lab, binary: str, manifests: str) -> None:
-    lab.run(SCRIPTS / "kueue-up", binary, manifests, timeout=600)
+def start_kueue(lab: Lab, binary: str, manifests: str, settings: Json | None = None) -> None:
+    lab.run(SCRIPTS / "kueue-up", binary, manifests, json.dumps(settings), timeout=600)
     wait_until(lambda: lab.kubectl("get", "--raw", f"{VISIBILITY}/v1beta2"), "Kueue's visibility API")
 
 

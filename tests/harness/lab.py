@@ -52,7 +52,8 @@ class Lab:
         # A short path, because the kubelet keeps sockets under it.
         parent = Path(tempfile.mkdtemp(prefix="runlens-lab-"))
         lab = Lab(parent / "lab", settings={"NODES": str(nodes), "GPUS": str(gpus)})
-        lab.settings["GATES"] = ",".join(f"{gate}=true" for gate in gates)
+        # A gate is switched on unless it has a value.
+        lab.settings["GATES"] = ",".join(gate if "=" in gate else f"{gate}=true" for gate in gates)
         # Its stdin closes however this process ends, so not even SIGKILL leaves a lab running.
         guard = subprocess.Popen(
             ["sh", "-c", 'cat; "$0" down; rm -rf "$1"', SCRIPTS / "lab", parent],

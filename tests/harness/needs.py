@@ -1,11 +1,12 @@
 """What a test does when this machine cannot run it: skip visibly, or fail when CI=true."""
 
 import os
+from pathlib import Path
 from typing import NoReturn
 
 import pytest
 
-from harness.paths import find_program
+from harness.paths import PACKAGED, find_program
 
 
 def unavailable(reason: str) -> NoReturn:
@@ -17,3 +18,8 @@ def unavailable(reason: str) -> NoReturn:
 def need_program(name: str) -> str:
     """The path of a program that the test cannot do without."""
     return find_program(name) or unavailable(f"needs {name}; see scripts/packages/")
+
+
+def need_packaged() -> Path:
+    """The statically linked program."""
+    return PACKAGED if PACKAGED.exists() else unavailable("needs the program that `make static` builds")

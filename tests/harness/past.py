@@ -100,7 +100,7 @@ def contents(store: SqliteStore | PostgresStore) -> dict[str, list[list[str]]]:
 
 def turn_into_version_1(store: SqliteStore | PostgresStore) -> None:
     """Takes away all that says whose it is."""
-    for table in ("marks", "tenants"):
+    for table in ("marks", "tenants", "labels", "sightings", "deliveries", "sinks"):
         store.sql(f"DROP TABLE runlens_{table}")
     store.sql(
         "PRAGMA user_version = 1" if isinstance(store, SqliteStore) else "DELETE FROM runlens_schema WHERE version > 1"

@@ -7,6 +7,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "tests/data"
 BINARY = Path(os.environ.get("RUNLENS_BIN") or ROOT / "build/runlens").resolve()
+PACKAGED = ROOT / "build/static/runlens"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "runlens"
 TOOLS = Path(os.environ.get("RUNLENS_TOOLS") or CACHE / "tools")
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.lab import Lab
-from harness.paths import BINARY, ROOT, search_path
+from harness.paths import BINARY, PACKAGED, ROOT, search_path
 from harness.process import Process
 from harness.waiting import wait_until
 from harness.web import Reply, open_request, request
@@ -83,6 +83,7 @@ class Runlens:
     home: Path
     lab: Lab | None = None
     env: Environment = field(default_factory=dict)
+    command: tuple[str | Path, ...] = (BINARY,)
     _started: list[Process] = field(default_factory=list)
 
     def inside(self, lab: Lab) -> "Runlens":
@@ -95,7 +96,9 @@ class Runlens:
     def with_clock(self, offset: str) -> "Runlens":
         """The same, on a machine whose clock is off by `offset`, such as "+3h"."""
         (library,) = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
-        return self.with_env(LD_PRELOAD=library, FAKETIME=offset, FAKETIME_DONT_FAKE_MONOTONIC="1")
+        # Nothing can be preloaded into the static program.
+        shared = replace(self, command=(ROOT / "build/runlens",)) if BINARY == PACKAGED else self
+        return shared.with_env(LD_PRELOAD=library, FAKETIME=offset, FAKETIME_DONT_FAKE_MONOTONIC="1")
 
     def environment(self, extra: Environment | None = None) -> dict[str, str]:
         merged: dict[str, object] = {**clean_environment(self.home), **self.env, **(extra or {})}
@@ -113,7 +116,12 @@ class Runlens:
         typed = stdin.encode() if isinstance(stdin, str) else stdin
         with _network(self.lab):
             done = subprocess.run(
-                [BINARY, *args], input=typed, env=self.environment(env), cwd=ROOT, capture_output=True, timeout=timeout
+                [*self.command, *args],
+                input=typed,
+                env=self.environment(env),
+                cwd=ROOT,
+                capture_output=True,
+                timeout=timeout,
             )
         output = Output(done.returncode, done.stdout.decode(), done.stderr.decode())
         story = f"runlens {' '.join(map(str, args))}: exit {output.returncode}\n{output.stdout[-3000:]}{output.stderr}"
@@ -127,7 +135,7 @@ class Runlens:
     def start(self, *args: str | Path, stdin: str = "", env: Environment | None = None) -> Process:
         """Starts a command that keeps running. `close` ends it at the latest."""
         with _network(self.lab):
-            self._started.append(Process([BINARY, *args], self.environment(env), stdin, ROOT))
+            self._started.append(Process([*self.command, *args], self.environment(env), stdin, ROOT))
         return self._started[-1]
 
     def serve(

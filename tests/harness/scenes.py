@@ -197,6 +197,10 @@ def warning(subject: Json, reason: str, message: str, at: float = 30, count: int
     return made("v1", "Event", f"{about['name']}.{reason}.{at}", {}) | fields | times
 
 
+def normal(subject: Json, reason: str, message: str, at: float = 30, count: int = 1) -> Json:
+    return warning(subject, reason, message, at, count) | {"type": "Normal"}
+
+
 def with_event(subject: Json, reason: str, message: str, at: float = 30, count: int = 1) -> list[Json]:
     return [subject, warning(subject, reason, message, at, count)]
 
@@ -214,6 +218,11 @@ def machine(name: str, gpus: int = 8, ready: str = "True", since: float = 9000, 
 def kueue(kind: str, name: str, spec: Json, status: Json | None = None, **metadata: Any) -> Json:
     scope = {} if kind in ("Workload", "LocalQueue") else {"namespace": None}
     return made(f"{KUEUE}/v1beta2", kind, name, spec, status, **scope, **metadata)
+
+
+def kueue_config(settings: Json | str, name: str = "kueue-manager-config") -> Json:
+    data = {"controller_manager_config.yaml": settings if isinstance(settings, str) else json.dumps(settings)}
+    return made("v1", "ConfigMap", name, {}, namespace="kueue-system") | {"data": data}
 
 
 def queue(name: str, gpus: int | dict[str, int], limits: Json | None = None, **spec: Any) -> list[Json]:

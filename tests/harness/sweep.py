@@ -6,8 +6,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 
-from harness.builders import Json
+from harness.builders import KUEUE, Json, job
 from harness.mcp import HttpAgent, rpc
 from harness.openapi import Endpoint, endpoints
 from harness.program import Server
@@ -76,6 +77,21 @@ def read_route(server: Server, headers: Mapping[str, str], endpoint: Endpoint, q
         return Answer(endpoint.path, question, reply.status != 200, f"{reply.headers}{body.decode()}")
 
 
+def post_manifest(server: Server, headers: Mapping[str, str], path: str, question: Json) -> Answer:
+    reply = server.request("POST", path, question["manifest"].encode(), headers)
+    assert reply.status < 500, reply.text
+    return Answer(path, question, reply.status != 200, f"{reply.headers}{reply.text}")
+
+
+def manifests(candidates: Candidates) -> Iterator[str]:
+    """Jobs of several sizes and priorities in the caller's namespace, for each queue and for none."""
+    for queue, gpus, priority in product([*candidates.get("queue", [])[:1], "benchmarks", ""], (1, 4, 8), ("", "high")):
+        labels = {f"{KUEUE}/queue-name": queue, f"{KUEUE}/priority-class": priority}
+        built = job("trial", gpus=gpus, labels={key: value for key, value in labels.items() if value})
+        built["metadata"]["namespace"] = candidates["namespace"][0]
+        yield json.dumps(built)
+
+
 def call_tool(agent: HttpAgent, tool: str, question: Json) -> Answer:
     result = agent.exchange(rpc("tools/call", name=tool, arguments=question))["result"]
     return Answer(f"tool {tool}", question, result["isError"], " ".join(block["text"] for block in result["content"]))
@@ -83,6 +99,7 @@ def call_tool(agent: HttpAgent, tool: str, question: Json) -> Answer:
 
 def sweep(server: Server, headers: Mapping[str, str], candidates: Candidates) -> list[Answer]:
     agent, answers = HttpAgent(server, headers), []
+    candidates = {"manifest": list(manifests(candidates)), **candidates}
 
     def ask_all(ask: Callable[[Json], Answer], asked: Iterable[Json]) -> None:
         for question in asked:
@@ -96,6 +113,9 @@ def sweep(server: Server, headers: Mapping[str, str], candidates: Candidates) ->
             rows = endpoint.operation["parameters"]
             schemas, required = {row["name"]: row["schema"] for row in rows}, [r["name"] for r in rows if r["required"]]
             ask_all(partial(read_route, server, headers, endpoint), questions(schemas, required, candidates))
+        elif "application/yaml" in endpoint.operation.get("requestBody", {}).get("content", {}):
+            bodies = ({"manifest": manifest} for manifest in candidates["manifest"])
+            ask_all(partial(post_manifest, server, headers, endpoint.path), bodies)
     for tool in agent.exchange(rpc("tools/list"))["result"]["tools"]:
         schema = tool["inputSchema"]
         asked = questions(schema["properties"], schema.get("required", []), candidates)

@@ -72,7 +72,7 @@ def site(module_runlens, control_plane, tmp_path_factory):
 @pytest.fixture(scope="module")
 def routes(site):
     paths = site.server.json("/openapi.json", site.bearer("reader"))["paths"]
-    return [path for path in paths if path.startswith("/api/v1/inspect/")]
+    return [path for path, methods in paths.items() if path.startswith("/api/v1/inspect/") and "get" in methods]
 
 
 def status(server, route, headers=None):
@@ -81,7 +81,7 @@ def status(server, route, headers=None):
 
 
 def test_a_token_with_the_rights_is_answered(site, routes):
-    assert len(site.server.json("runs", site.bearer("reader"))["runs"]) == 33
+    assert len(site.server.json("runs", site.bearer("reader"))["runs"]) == 36
     # Some routes lack a parameter here.
     assert {status(site.server, route, site.bearer("reader")) for route in routes} == {200, 400}
 

@@ -1,4 +1,4 @@
-"""The Helm chart, installed by Helm, with the binary under test in its pods."""
+"""The Helm chart, installed by Helm, with the image that `make image` builds."""
 
 import base64
 import json
@@ -9,7 +9,7 @@ import pytest
 
 from harness import Namespace, job, request, serving, wait_until
 from harness.builders import schemaless_crd
-from harness.chart import CHART, LAB_VALUES, install, prepare, ready_pods
+from harness.chart import CHART, LAB_VALUES, install, prepare, ready_pods, service_address
 from harness.fake_loki import Entry, FakeLoki
 from harness.kueue import LAB_ADDRESS, admission, cluster_queue, local_queue, running_path, workload
 from harness.nomad import Nomad, batch
@@ -24,16 +24,16 @@ TOKEN = "0123456789abcdef0123456789abcdef"
 
 
 class ForTheService(ssl.SSLContext):
-    """Checks a pod's certificate for the name of the Service, as a client behind a service proxy does."""
+    """Checks the certificate for the name of the Service, since the lab has no DNS."""
 
     def wrap_socket(self, sock, **_):
         return super().wrap_socket(sock, server_hostname="runlens.runlens.svc")
 
 
 class Pod:
-    def __init__(self, lab, address, token, has_tls=True):
+    def __init__(self, lab, address, token, has_tls=True, port=8443):
         self.lab, self.token, self.tls = lab, token, None
-        self.url = f"{'https' if has_tls else 'http'}://{address}:8443"
+        self.url = f"{'https' if has_tls else 'http'}://{address}:{port}"
         if has_tls:
             self.tls = ForTheService(ssl.PROTOCOL_TLS_CLIENT)
             self.tls.load_verify_locations(cadata=authority_of(lab))
@@ -114,10 +114,12 @@ def lab(start_lab):
 
 @pytest.fixture(scope="class")
 def pod(lab):
-    """Of a release with the default values and all the extras."""
+    """Of a release with the default values and all the extras, reached through its Service."""
     extras = {name: {"enabled": True} for name in ("apiService", "serviceMonitor", "prometheusRule")}
-    (address,) = install(lab, LAB_VALUES | extras)
-    return Pod(lab, address, token_with(lab, "viewer"))
+    install(lab, LAB_VALUES | extras)
+    served = Pod(lab, service_address(lab), token_with(lab, "viewer"), port=443)
+    wait_until(lambda: served.get("/readyz").status == 200, "the Service")
+    return served
 
 
 class TestDefaults:
@@ -153,6 +155,11 @@ class TestDefaults:
         reply = wait_until(lambda: lab.kubectl("get", "--raw", running_path("shared")), "the APIService")
         assert [item["metadata"]["name"] for item in json.loads(reply)["items"]] == ["busy"]
 
+    def test_a_browser_can_sign_in(self, pod):
+        assert "<script" in pod.get("/", "wrong").text
+        assert pod.get("summary", "wrong").status == 401
+        assert pod.json("summary")["available"]
+
     def test_an_upgrade_keeps_the_certificate(self, lab, pod):
         before = authority_of(lab)
         lab.run("helm", "upgrade", "runlens", CHART, "--namespace=runlens", "--reuse-values")
@@ -162,8 +169,9 @@ class TestDefaults:
         """The last of its class, because it replaces the pod."""
         fail_and_delete(lab, "earlier", pod)
         lab.kubectl("delete", "pods", "--all", "-n", "runlens")
-        (address,) = wait_until(lambda: ready_pods(lab), "a new pod")
-        assert Pod(lab, address, pod.token).json("why?run_id=team/job/earlier")["cause"] == "gpu_out_of_memory"
+        wait_until(lambda: ready_pods(lab), "a new pod")
+        wait_until(lambda: pod.get("/readyz").status == 200, "the Service")
+        assert pod.json("why?run_id=team/job/earlier")["cause"] == "gpu_out_of_memory"
 
 
 def test_two_replicas_share_a_history_in_postgres(lab, postgres):

@@ -65,7 +65,7 @@ def test_the_lines_on_the_page_can_be_saved_after_their_pod_has_gone(browser, ru
     browser.see("This run was deleted")
     browser.click("Download")
     assert [line.split(" ", 2)[2] for line in browser.downloaded("train.log").splitlines()] == ["first", "second"]
-    browser.see("only the 2 lines on this page", ".logs [role=alert]")
+    browser.see("that only this page still had", ".logs [role=alert]")
 
 
 def test_a_caller_sees_what_they_may_and_is_told_of_the_rest(browser, runlens, cluster, namespace):

@@ -41,7 +41,11 @@ def test_pods_that_never_start_or_keep_crashing_are_counted_until_they_go(server
         why = server.json("why", run_id=name)
         assert (run["cause"], why["cause"]) == (causes[name],) * 2
         assert "was failing when it was deleted" in why["summary"]
-        assert not [words for words in ("idle GPU", "in place") if words in str((why, run["summary"]))]
+        assert not [
+            words
+            for words in ("idle GPU", "by itself", "Update it", "no need to submit")
+            if words in str((why, run["summary"]))
+        ]
     assert all(seconds_held(server, name) >= before - 0.01 for name, before in held.items())
 
 
@@ -84,7 +88,7 @@ def test_a_deadline_does_not_hide_the_image_that_held_the_job_up(server, namespa
 def test_a_drain_of_finished_pods_changes_no_figure(server, namespace):
     namespace.apply(job("good", "sleep 2", gpus=4), job("bad", "sleep 2; echo 'ValueError: nan'; exit 1", gpus=2))
     recorded(server, "good", final=True)
-    recorded(server, "bad", final=True, why=...)
+    recorded(server, "bad", final=True, why=..., summary="exited 1: ValueError: nan")
 
     def told():
         runs = server.json("history")["runs"]

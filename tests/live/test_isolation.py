@@ -234,6 +234,14 @@ def test_a_run_that_claims_anothers_uid_gets_nothing_of_it(server, callers):
             assert not re.search(f"{LLM}|long-context|out.?of.?(GPU.)?memory|hf-cred", reply.text, re.I), reply.text
 
 
+def test_progress_needs_the_right_to_logs(server, callers):
+    for route in ("why", "run"):
+        told, whole = (server.json(route, callers[name], run_id="tokenizer-distill") for name in ("no logs", "admin"))
+        assert whole["progress"]["step"] > 0
+        assert told["progress"] is None
+        assert "step" not in told["summary"]
+
+
 def test_log_lines_need_their_own_right(server, callers, runs):
     lines, history = 0, server.json("history", callers["no logs"])
     for run in runs:

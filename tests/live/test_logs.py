@@ -14,6 +14,7 @@ import pytest
 from harness import container, job, pod, serving, wait_until
 from harness.fake_google import FakeGoogle, gke_entry
 from harness.fake_loki import Entry, FakeLoki
+from harness.rbac import LOGS, RUNS, enrol
 from harness.recordings import SECOND, all_pages, records
 
 # Fails the first time, since the volume outlives a restart.
@@ -164,6 +165,63 @@ def test_forbidden_and_deleted_logs_say_what_to_do(runlens, cluster, namespace):
     assert "`get` on pods/log" in runlens("logs", "train", "-n", namespace.name, "--as", "viewer", code=4).stderr
     namespace.kubectl("delete", "pods", "--all")
     assert "--log-store" in runlens("logs", "train", "-n", namespace.name, code=4).stderr
+
+
+def test_a_rotated_log_says_that_earlier_lines_are_gone(runlens, cluster, namespace):
+    # The kubelet looks at the sizes of logs every 10 seconds.
+    rotated = f"seq 3000 | sed 's/$/ {'x' * 4000}/'; until [ -e /tmp/go ]; do sleep 0.2; done; echo after; sleep 1"
+    namespace.apply(job("rotated", rotated), job("late", "sleep 12; echo after; sleep 1"))
+    runlens = runlens.inside(cluster)
+    server = runlens.serve("-n", namespace.name)
+    gone = "are gone: the kubelet has rotated its log"
+    wait_until(lambda: gone in server.get("logs", run_id="rotated").text, "the rotation", interval=1)
+    wait_until(lambda: server.json("run", run_id="late")["final"], "a silence of 12 seconds", interval=1)
+    namespace.kubectl("exec", "job/rotated", "--", "touch", "/tmp/go")
+    await_job(namespace, "rotated")
+
+    def read(run, *flags):
+        output = runlens("logs", run, "-n", namespace.name, "-o", "raw", *flags)
+        assert output.stdout == "after\n"
+        return output.stderr
+
+    for flags in ([], ["--tail", "5"], ["-f"], ["--remote", server.url]):
+        assert gone in read("rotated", *flags)
+    page = server.json("logs", run_id="rotated")
+    assert [(gap["before"], gap["certain"]) for gap in page["gaps"]] == [(page["records"][0]["timestamp"], True)]
+    assert read("rotated", "--since", page["records"][0]["timestamp"]) == read("late") == ""
+    assert "gaps" not in server.json("logs", run_id="late")
+
+    # Without the right to list a node's files, only the silence before the first line tells.
+    namespace.kubectl("create", "role", "reader", "--verb=get,list,watch", "--resource=pods,pods/log,jobs")
+    namespace.kubectl("create", "rolebinding", "reader", "--role=reader", "--user=reader")
+    (gap,) = runlens.serve("-n", namespace.name, "--as", "reader").json("logs", run_id="late")["gaps"]
+    assert (gap["certain"], "may be gone" in gap["message"]) == (False, True)
+
+
+def test_following_a_sweep_takes_in_later_runs_and_keeps_to_the_callers_rights(runlens, cluster, namespace):
+    sweep = {"sweep": namespace.name}
+    waits = "echo one; until [ -e /tmp/go ]; do sleep 0.2; done; echo three; sleep 1"
+    runlens = runlens.inside(cluster)
+    follower = runlens.start("logs", "-l", f"sweep={namespace.name}", "-n", namespace.name, "-f", "-o", "json")
+    follower.wait_for("no run matches")
+    namespace.apply(job("first", waits, labels=sweep), job("stranger", "echo not mine"))
+    follower.wait_for('"one"')
+    namespace.apply(job("second", "echo two; sleep 1", labels=sweep))
+    follower.wait_for('"two"')
+    namespace.kubectl("exec", "job/first", "--", "touch", "/tmp/go")
+    assert follower.wait(60) == 0
+    told = [(line["run_id"].split("/")[-1], line["message"]) for line in records(follower)]
+    assert told == [("first", "one"), ("second", "two"), ("first", "three")]
+
+    server = runlens.serve("--auth", "kubernetes")
+    reader = enrol(cluster, "reader", namespace.name, at_home=[RUNS, LOGS])
+    lister = enrol(cluster, "lister", namespace.name, at_home=[RUNS])
+    stranger = enrol(cluster, "stranger", f"{namespace.name}-other", at_home=[RUNS, LOGS])
+    selector = f"sweep={namespace.name}"
+    assert len(server.json("logs", reader, selector=selector)["records"]) == 3
+    assert server.get("logs", lister, selector=selector).status == 403
+    page = server.json("logs", stranger, selector=selector)
+    assert (page["records"], "first" in json.dumps(page)) == ([], False)
 
 
 @pytest.mark.parametrize("kind", ["loki", "cloud-logging"])

@@ -9,53 +9,19 @@ from dataclasses import asdict
 
 import pytest
 
-from harness import DATA, request, wait_until
+from harness import DATA, request
 from harness.fake_loki import Entry
+from harness.loki import URL, push, running_loki
 from harness.recordings import NAMESPACE, SECOND, all_pages, record, running_job
 
-URL = "http://127.0.0.1:3100"
 START = (int(time.time()) - 600) * SECOND
 PODS = ["finetune-bbbbb", "finetune-ccccc"]
 
 
 @pytest.fixture(scope="module")
 def loki(control_plane, tmp_path_factory):
-    if not (program := os.environ.get("LOKI_BIN")):
-        pytest.skip("set LOKI_BIN to test against a real Loki")
-    folder = tmp_path_factory.mktemp("loki")
-    schema = {"from": "2024-01-01", "store": "tsdb", "object_store": "filesystem", "schema": "v13"}
-    config = {
-        "server": {"http_listen_address": "127.0.0.1", "grpc_listen_address": "127.0.0.1", "log_level": "warn"},
-        "common": {
-            "instance_addr": "127.0.0.1",
-            "path_prefix": str(folder),
-            "replication_factor": 1,
-            "ring": {"kvstore": {"store": "inmemory"}},
-        },
-        "ingester": {"lifecycler": {"min_ready_duration": "0s"}},
-        "schema_config": {"configs": [{**schema, "index": {"prefix": "index_", "period": "24h"}}]},
-        "limits_config": {"discover_log_levels": False, "discover_service_name": []},
-        "analytics": {"reporting_enabled": False},
-    }
-    (folder / "loki.yaml").write_text(json.dumps(config))
-    with control_plane.start(program, f"-config.file={folder}/loki.yaml", "-server.http-listen-port=3100") as process:
-        with control_plane.network():
-            wait_until(lambda: request(f"{URL}/ready").status == 200 or process.returncode is not None, "Loki")
-        assert process.returncode is None, str(process)
+    with running_loki(control_plane, tmp_path_factory.mktemp("loki")):
         yield control_plane
-
-
-def push(lab, tenant, entries):
-    streams = {}
-    for entry in entries:
-        stream = streams.setdefault(json.dumps(entry.labels), {"stream": entry.labels, "values": []})
-        stream["values"].append([str(entry.time), entry.line, entry.metadata])
-    headers = {"Content-Type": "application/json", "X-Scope-OrgID": tenant}
-    with lab.network():
-        reply = request(
-            f"{URL}/loki/api/v1/push", "POST", json.dumps({"streams": [*streams.values()]}).encode(), headers
-        )
-    assert reply.status == 204, reply.text
 
 
 def promtail(moment, pod, line):

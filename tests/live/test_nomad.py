@@ -112,6 +112,7 @@ def test_followed_logs_survive_rotation(lens, cli):
     job["TaskGroups"][0]["Tasks"][0]["LogConfig"] = {"MaxFiles": 3, "MaxFileSizeMB": 1}
     cli.submit(job)
     printed = lens("logs", "rotates", "-f").stdout
+    assert "are gone: Nomad has rotated its stdout" in lens("logs", "rotates").stderr
     cli("job", "stop", "-purge", "-detach", "rotates")
     assert [int(number) for number in re.findall(r"line (\d+) x{1000}$", printed, re.MULTILINE)] == [*range(1, 4001)]
 

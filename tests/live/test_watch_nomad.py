@@ -219,7 +219,7 @@ def crashes_late(name, job, *flags):
             desk.deploy(service(name))
         output = desk.follow(job, *flags, settle=())
         check_verdict(output, 1, "FAILED", "did not stay up", "exited 8", "no model")
-        assert "it must stay up for 15s (--settle), as no check vouches for group web" in output.stdout
+        assert "it must stay up for 15s (--settle), as group web has no health check" in output.stdout
         check_afterwards(desk.runlens, name, 1, "FAILED", "application_error")
 
     SCENARIOS[name] = run

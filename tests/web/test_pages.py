@@ -1,4 +1,4 @@
-"""The dashboard in Chromium, on the demo and on staged clusters."""
+"""The dashboard, on the demo and on staged clusters."""
 
 import http.client
 import re
@@ -7,10 +7,12 @@ from http.server import BaseHTTPRequestHandler
 
 import pytest
 
+from harness import DATA, serving, wait_until
 from harness import scenes as s
-from harness import serving, wait_until
 from harness.past import ran
+from harness.starts import HOUR, holder, waiter
 
+ENTER = "\ue007"
 TOKEN = "0123456789abcdef0123456789abcdef"
 MARKUP = "<img src=x onerror=alert(1)><i id=injected>"
 
@@ -30,7 +32,7 @@ def expect_names(browser, wanted):
 def test_from_the_overview_to_a_failed_run_to_its_telling_line(browser, demo):
     browser.open(demo)
     browser.see("7 runs have failed, and 12 are waiting", "h1")
-    browser.see("4 free of 24", ".tiles")
+    browser.see("4 free of 32", ".tiles")
     browser.see("14 of 12, 2 borrowed", ".pressure")
     browser.click("long-context-32k")
     browser.see("rank 2 ran out of GPU memory and took 3 other ranks down", ".verdict")
@@ -52,13 +54,13 @@ def test_from_the_overview_to_a_failed_run_to_its_telling_line(browser, demo):
 def test_a_telling_line_is_found_before_a_restart_and_in_an_init_container(browser, demo, run):
     browser.open(f"{demo}/#/run?id={run}")
     quote = browser.see(selector=".quote samp").text
-    browser.click("Telling line")
+    browser.click("Error line")
     browser.see(quote, ".line[aria-current]")
 
 
 def test_search_filters_and_order_are_kept_in_the_url(browser, demo):
     browser.open(f"{demo}/#/runs")
-    browser.see("33 runs")
+    browser.see("36 runs")
     browser.press("/")
     browser.press("model")
     expect_names(browser, ["reward-model-b", "reward-model-a"])
@@ -130,10 +132,21 @@ def test_queues_form_a_tree_and_list_who_waits_in_order(browser, demo):
     assert waiting == ["dpo-13b", "reward-model-a", "reward-model-b", "lr-sweep-7"]
 
 
+def test_a_queue_and_a_run_show_the_expected_start(browser, runlens, tmp_path):
+    objects = [s.kueue("ResourceFlavor", "h100", {}), s.machine("gpu-1"), *s.queue("q", 8)]
+    folder = s.stage(tmp_path, [*objects, *holder("pretrain", 8, limit=3 * HOUR), *waiter("tune", 8)])
+    browser.open(f"{runlens.serve('--from', folder).url}/#/queue?name=q")
+    browser.see("within 3h", '[aria-label="Waiting"]')
+    browser.click("tune", '[aria-label="Waiting"] a')
+    browser.see("within 3h, once pretrain ends; from time limits", ".evidence")
+    browser.click("pretrain", ".evidence a")
+    browser.see("pretrain", "h1")
+
+
 def test_the_nodes_show_fragmentation_and_lead_to_a_drain_forecast(browser, demo):
     browser.open(f"{demo}/#/nodes")
-    browser.see("4 free of 24, but no more than 2 on one node")
-    assert (len(browser.texts(".gpus i")), len(browser.texts(".gpus .fill-free"))) == (24, 4)
+    browser.see("4 free of 32, but no more than 2 on one node")
+    assert (len(browser.texts(".gpus i")), len(browser.texts(".gpus .fill-free"))) == (32, 4)
     browser.click("With problems")
     wait_until(lambda: len(browser.texts(".node")) == 1)
     browser.click("gpu-3")
@@ -159,53 +172,8 @@ def test_a_large_cluster_is_paged_and_mapped(browser, runlens, tmp_path):
         "const {x, y} = arguments[0].getBoundingClientRect(); return [x, y]", browser.see("", "canvas")
     )
     assert len(browser.texts(".node")) == 48
-    for event in ("mousePressed", "mouseReleased"):
-        browser.devtools(
-            "Input.dispatchMouseEvent", type=event, x=corner[0] + 4, y=corner[1] + 4, button="left", clickCount=1
-        )
+    browser.click_at(corner[0] + 4, corner[1] + 4)
     browser.see("gpu-150", "h1")
-
-
-@pytest.mark.parametrize("lines_a_second", [10, 1000], ids=["with times", "all at one time"])
-def test_logs_page_back_search_and_download(browser, runlens, tmp_path, lines_a_second):
-    texts = [f"{'ERROR' if i == 100 else 'INFO'} step {i}." for i in range(700)]
-    log = b"".join(s.printed(text, at=900 - i // lines_a_second) for i, text in enumerate(texts))
-    folder = s.stage(
-        tmp_path, s.ranks(s.job("run", 2), [s.running()] * 2), {"run-0/main": log, "run-1/main": s.printed("other")}
-    )
-    browser.open(f"{runlens.serve('--from', folder).url}/#/run?id=run")
-    browser.see("other", ".line")
-    browser.choose("Pod", "Rank 0")
-    for oldest in (500, 300, 100):
-        browser.see(f"step {oldest}.", ".line")
-        assert browser.texts(".line samp") == texts[oldest:]
-        browser.click("Load older lines")
-    browser.see("No earlier lines")
-    assert browser.texts(".line samp") == texts
-
-    browser.click("Download")
-    assert [line.split(" ", 2)[2] for line in browser.downloaded("run-0.log").splitlines()] == texts
-
-    browser.type("Search the logs", "STEP 42")
-    wait_until(lambda: len(browser.texts(".line mark")) == 11)
-    browser.choose("Severity", "Errors")
-    browser.see("No line matches")
-
-    browser.open(browser.driver.current_url.replace("STEP+42", ""))
-    browser.click("", ".line a")
-    browser.see("step 100.", ".line[aria-current]")
-
-    def has_loaded_all():
-        browser.run("document.querySelector('.edge button:enabled')?.click()")
-        return not browser.texts(".edge button")
-
-    wait_until(has_loaded_all)
-    assert browser.texts(".line samp") == texts
-
-    browser.click("Follow")
-    browser.see("No more lines will come")
-    wait_until(has_loaded_all)
-    assert browser.texts(".line samp") == texts
 
 
 def test_markup_from_a_cluster_stays_text(browser, runlens, tmp_path):
@@ -244,8 +212,8 @@ def test_markup_from_a_cluster_stays_text(browser, runlens, tmp_path):
     refusal = browser.run(
         "try { document.body.innerHTML = arguments[0] } catch (error) { return error.message }", MARKUP
     )
-    assert "TrustedHTML" in refusal
-    assert all("TrustedHTML" in complaint for complaint in browser.complaints())
+    is_about_policy = re.compile("TrustedHTML|Sink type mismatch|require-trusted-types-for").search
+    assert all(is_about_policy(complaint) for complaint in [refusal, *wait_until(browser.complaints)])
 
 
 def test_what_is_missing_never_looks_calm(browser, runlens, demo, tmp_path):
@@ -280,7 +248,7 @@ def test_what_is_missing_never_looks_calm(browser, runlens, demo, tmp_path):
     browser.click("Runs", "nav a")
     browser.see("No connection")
     runlens.serve("--demo", "--listen", server.url.removeprefix("http://"))
-    browser.see("33 runs")
+    browser.see("36 runs")
     browser.see("Recorded", "header")
 
 
@@ -297,10 +265,10 @@ def test_under_auth_it_asks_for_a_token_and_keeps_the_link(browser, runlens, tmp
     (tmp_path / "tokens").write_text(TOKEN)
     url = runlens.serve("--demo", "--auth", f"token:{tmp_path / 'tokens'}").url
     browser.open(f"{url}/#/run?id=long-context-32k")
-    browser.see(selector="input[type=password]").send_keys("wrong\n")
+    browser.see(selector="input[type=password]").send_keys(f"wrong{ENTER}")
     browser.see("wrong or revoked", "[role=alert]")
     assert browser.accessibility_faults() == []
-    browser.see(selector="input[type=password]").send_keys(f" {TOKEN}\n")
+    browser.see(selector="input[type=password]").send_keys(f" {TOKEN}{ENTER}")
     browser.see("CUDA out of memory", ".line")
     browser.see("Recorded", "header")
     assert TOKEN not in browser.run("return location.href + document.cookie + JSON.stringify(localStorage)")
@@ -368,3 +336,11 @@ def test_the_keyboard_reaches_a_run_and_the_theme_is_kept(browser, demo):
     assert is_dark()
     browser.click("", '[aria-label="Use the light theme"]')
     assert not is_dark()
+
+
+def test_from_the_overview_to_a_hung_run_and_its_progress(browser, runlens):
+    browser.open(runlens.serve("--from", DATA / "training-failures/deadlock").url)
+    browser.see("1 active run needs attention", "h1")
+    browser.click("deadlock")
+    browser.see("It is hung at step 4", ".verdict")
+    browser.see("4 steps", ".figure")

@@ -1,10 +1,12 @@
-"""History and usage in Chromium."""
+"""The pages of history and usage."""
 
 import csv
 import io
+import json
 
 import pytest
 
+from harness import wait_until
 from harness.past import HOUR, ran, recording_at, take_in
 from harness.scenes import machine, printed
 
@@ -53,7 +55,7 @@ def test_usage_is_charted_and_exported_with_no_formula(browser, past):
     browser.open(f"{past}/#/usage")
     browser.click("By accelerator")
     browser.see(FORMULA, ".legend")
-    browser.see("No server was watching")
+    browser.see("Nothing was recorded")
     assert browser.texts(".totals .figure")[:2] == ["9", "8 GPU-hours"]
     assert browser.texts("#injected") == []
     # How much is drawn in --series-0 and in --series-1.
@@ -68,6 +70,50 @@ def test_usage_is_charted_and_exported_with_no_formula(browser, past):
     rows = list(csv.DictReader(io.StringIO(browser.downloaded("usage-by-accelerator.csv"))))
     assert sum(float(row["gpu_hours"]) for row in rows) == pytest.approx(9)
     assert sum(float(row["gpu_hours"]) for row in rows if row["accelerator"] == f"'{FORMULA}") == pytest.approx(8)
+
+
+def gpu_hours_shown(browser):
+    browser.see(selector=".totals")
+    browser.settle()
+    return float(browser.texts(".totals .figure")[0].replace(",", ""))
+
+
+def set_time(browser, label, value):
+    enter = "arguments[0].value = arguments[1]; arguments[0].dispatchEvent(new Event('input', {bubbles: true}))"
+    browser.run(enter, browser.see(label, ".time").find_element("tag name", "input"), value)
+    wait_until(lambda: value in browser.fragment, "the time to be in the address")
+
+
+def test_usage_of_a_past_window_is_that_of_the_command(browser, runlens, demo):
+    since, until = "2026-12-25T06:04:00Z", "2026-12-25T06:05:00Z"
+    printed = runlens("usage", "--demo", "-A", "--since", since, "--until", until, "-o", "json").stdout
+    wanted = json.loads(printed)["total"]["gpu_hours"]
+    browser.open(f"{demo}/#/usage?by=namespace&since={since}&until={until}")
+    assert gpu_hours_shown(browser) == pytest.approx(wanted, abs=0.005)
+    browser.see("GPU-hours in each 1s")
+
+    set_time(browser, "From", "2026-12-25T06:04:02")
+    set_time(browser, "To", "2026-12-25T06:04:58")
+    wait_until(lambda: gpu_hours_shown(browser) < wanted - 0.01, "a shorter window's hours")
+    browser.click("Export CSV")
+    rows = list(csv.DictReader(io.StringIO(browser.downloaded("usage-by-namespace.csv"))))
+    assert (rows[0]["since"], rows[0]["until"]) == ("2026-12-25T06:04:02Z", "2026-12-25T06:04:03Z")
+    assert (rows[-1]["since"], rows[-1]["until"]) == ("2026-12-25T06:04:57Z", "2026-12-25T06:04:58Z")
+
+    browser.choose("Period", "Last month")
+    browser.see("No use was recorded")
+    assert "since=2026-11-01T00:00:00Z&until=2026-12-01T00:00:00Z" in browser.fragment
+    browser.choose("Period", "This month")
+    browser.see("GPU-hours in each day")
+
+
+def test_one_address_of_usage_shows_everyone_the_same(browser, past):
+    browser.open(f"{past}/#/usage?namespace=quiet")
+    browser.see("No use was recorded")
+    browser.type("Namespace", "\ue003" * len("quiet"))
+    assert (gpu_hours_shown(browser), browser.fragment) == (9, "#/usage?since=24h")
+    browser.open(past + browser.fragment)
+    assert gpu_hours_shown(browser) == 9
 
 
 def test_without_a_history_the_pages_say_how_to_get_one(browser, runlens):
