@@ -27,6 +27,7 @@ def main() -> int:
     parser.add_argument("--pods", type=int, default=15_000, help="the cluster's size (default: %(default)s)")
     parser.add_argument("--minutes", type=int, default=20, help="how long churn lasts (default: %(default)s)")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep filled labs in DIR, and reuse them")
+    parser.add_argument("--trace", type=Path, metavar="FILE", help="the jobs that starts replays")
     parser.add_argument("--write", action="store_true", help="put the figures into docs/performance.md")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in known]:
@@ -41,7 +42,8 @@ def main() -> int:
     with ExitStack() as cleanup:
         home = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
         runlens = cleanup.enter_context(closing(Runlens(home)))
-        bench = Bench(runlens, options.pods, options.minutes, cleanup, options.keep and options.keep.resolve())
+        kept = options.keep and options.keep.resolve()
+        bench = Bench(runlens, options.pods, options.minutes, cleanup, kept, options.trace)
         for name in options.names or usual:
             ratios: list[Ratio] = []
             try:

@@ -40,26 +40,28 @@ class Bench:
     minutes: int
     cleanup: ExitStack
     kept_lab: Path | None = None
-    _clusters: dict[int, Cluster] = field(default_factory=dict)
+    trace: Path | None = None
+    _clusters: dict[str, Cluster] = field(default_factory=dict)
 
-    def filled(self, pods: int | None = None) -> Cluster:
+    def filled(self, pods: int | None = None, is_varied: bool = False) -> Cluster:
         """A control plane with that many pods, or with `--pods`. Benchmarks leave it as they found it."""
         pods = pods or self.pods
-        if pods not in self._clusters:
-            lab = self._start_lab(pods)
+        name = f"{pods}-varied" if is_varied else str(pods)
+        if name not in self._clusters:
+            lab = self._start_lab(name)
             lab.settings |= LAB_SETTINGS
             totals = lab.folder / "totals.json"
             if not totals.exists():
                 note(f"filling a lab with {pods:,} pods")
-                totals.write_text(lab.control("enter", SCRIPTS / "fill", str(pods)))
+                totals.write_text(lab.control("enter", SCRIPTS / "fill", *["--varied"] * is_varied, str(pods)))
             await_caches(lab)
-            self._clusters[pods] = Cluster(lab, json.loads(totals.read_text()), self.runlens.inside(lab))
-        return self._clusters[pods]
+            self._clusters[name] = Cluster(lab, json.loads(totals.read_text()), self.runlens.inside(lab))
+        return self._clusters[name]
 
-    def _start_lab(self, pods: int) -> Lab:
+    def _start_lab(self, name: str) -> Lab:
         if not self.kept_lab:
             return self.cleanup.enter_context(Lab.started(nodes=0))
-        lab = Lab(self.kept_lab / str(pods), settings=dict(LAB_SETTINGS))
+        lab = Lab(self.kept_lab / name, settings=dict(LAB_SETTINGS))
         lab.control("resume" if (lab.folder / "totals.json").exists() else "up")
         note(f"this lab stays up; end it with: LAB_DIR={lab.folder} tests/lab/lab down")
         return lab

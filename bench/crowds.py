@@ -85,7 +85,7 @@ def in_queues(nodes: int) -> Iterator[Json]:
     but no room in any rack. Some runs name a queue that does not exist, or ask for more than there is."""
     levels = [{"nodeLabel": "rack"}, {"nodeLabel": HOSTNAME}]
     yield kueue("Topology", "racks", {"levels": levels})
-    yield kueue("ResourceFlavor", "h100", {})
+    yield kueue("ResourceFlavor", "h100", {"topologyName": "racks"})
     yield queue("shared", 7 * nodes)[0]
     for i in range(nodes):
         name, pool, space = f"node-{i}", f"pool-{i // POOL}", f"team-{i}"
@@ -99,3 +99,18 @@ def in_queues(nodes: int) -> Iterator[Json]:
             own += queued(f"next-{i}-{k}", into, gpus, pods=6, age=600 + (i * 7919 + k) % 3000)
             own[-1]["spec"]["podSets"][0]["topologyRequest"] = {"required": "rack"}
         yield from (with_metadata(one, namespace=space) for one in own)
+
+
+def in_one_cohort(queues: int) -> Iterator[Json]:
+    """Queues that may preempt, each with a node and a namespace. Four runs fill each, and four wait."""
+    policy = {"withinClusterQueue": "LowerPriority", "reclaimWithinCohort": "Any"}
+    yield kueue("ResourceFlavor", "h100", {})
+    yield kueue("WorkloadPriorityClass", "high", {}) | {"value": 100}
+    for i in range(queues):
+        yield machine(f"node-{i}")
+        yield queue(f"queue-{i}", 8, cohortName="all", preemption=policy)[0]
+        own = [kueue("LocalQueue", "main", {"clusterQueue": f"queue-{i}"})]
+        for k in range(WAITING):
+            own += admitted(f"busy-{i}-{k}", f"queue-{i}", 2, on=f"node-{i}")
+            own += queued(f"next-{i}-{k}", "main", k + 1, age=600 + (i * 7919 + k) % 3000)
+        yield from (with_metadata(one, namespace=f"team-{i}") for one in own)

@@ -21,18 +21,20 @@ class Cost:
     memory: float  # peak resident MiB
 
 
-def measure(command: Sequence[str | Path], env: Mapping[str, str], output: Path = Path(os.devnull)) -> Cost:
-    """Runs a command that must succeed, with its stdout in `output`."""
+def measure(
+    command: Sequence[str | Path], env: Mapping[str, str], output: Path = Path(os.devnull), code: int = 0
+) -> Cost:
+    """Runs a command that must exit with `code`, with its stdout in `output`."""
     with tempfile.NamedTemporaryFile("r") as peak, tempfile.TemporaryFile("w+") as errors, output.open("w") as out:
         # A child's peak memory starts from its parent's, so the parent is time(1) and not Python.
-        timed = ["/usr/bin/time", "-f", "%M", "-o", peak.name, *command]
+        timed = ["/usr/bin/time", "-q", "-f", "%M", "-o", peak.name, *command]
         start = time.perf_counter()
         child = subprocess.Popen(timed, env=env, stdin=subprocess.DEVNULL, stdout=out, stderr=errors)
         _, status, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - start
         child.returncode = os.waitstatus_to_exitcode(status)
         errors.seek(0)
-        if child.returncode != 0:
+        if child.returncode != code:
             raise RuntimeError(f"{' '.join(map(str, command))} exited {child.returncode}: {errors.read()}")
         return Cost(wall, usage.ru_utime + usage.ru_stime, int(peak.read()) / 1024)
 

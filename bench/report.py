@@ -20,6 +20,7 @@ class Ratio:
     peer: str
     at_most: float | None = None  # None where the figure is only for information.
     paired: float | None = None
+    at_least: float = 0
 
     @staticmethod
     def of_pairs(
@@ -35,11 +36,15 @@ class Ratio:
 
     @property
     def missed(self) -> bool:
-        return self.at_most is not None and self.value > self.at_most
+        return self.at_most is not None and not self.at_least <= self.value <= self.at_most
 
 
 def _fraction(value: float) -> str:
     return f"1/{1 / value:.0f}" if 0 < value < 0.1 else f"{value:.2f}"
+
+
+def _target(ratio: Ratio, at_most: float) -> str:
+    return f"{_fraction(ratio.at_least)} to {_fraction(at_most)}" if ratio.at_least else _fraction(at_most)
 
 
 def _amount(value: float, unit: str) -> str:
@@ -47,9 +52,9 @@ def _amount(value: float, unit: str) -> str:
 
 
 def table(ratios: Sequence[Ratio]) -> str:
-    rows = [["MEASURE", "RUNLENS", "PEER", "", "RATIO", "AT MOST", ""]]
+    rows = [["MEASURE", "RUNLENS", "PEER", "", "RATIO", "TARGET", ""]]
     for r in ratios:
-        target = ["-", ""] if r.at_most is None else [_fraction(r.at_most), "MISSED" if r.missed else "met"]
+        target = ["-", ""] if r.at_most is None else [_target(r, r.at_most), "MISSED" if r.missed else "met"]
         rows.append([r.what, _amount(r.ours, r.unit), _amount(r.theirs, r.unit), r.peer, _fraction(r.value), *target])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
@@ -59,7 +64,7 @@ def rewrite_table(page: Path, suite: str, ratios: Sequence[Ratio]) -> None:
     """Replaces what stands between the suite's marks in the manual."""
     lines = ["| Measure | runlens | Peer | Ratio | Target |", "|---|---|---|---|---|"]
     for r in ratios:
-        target = "none" if r.at_most is None else _fraction(r.at_most) + ", missed" * r.missed
+        target = "none" if r.at_most is None else _target(r, r.at_most) + ", missed" * r.missed
         cells = [r.what, _amount(r.ours, r.unit), f"{r.peer}, {_amount(r.theirs, r.unit)}", _fraction(r.value), target]
         lines.append(f"| {' | '.join(cells)} |")
     mark = f"<!-- make bench BENCH={suite} ARGS=--write -->\n"

@@ -29,6 +29,7 @@ INSERT INTO runlens_runs SELECT id + k, over_at - age,
 INSERT INTO runlens_tags
   SELECT iif(tag LIKE 'midnight:%', 'midnight:' || (substr(tag, 10) - age), tag), at - age, run + k
   FROM runlens_tags, copies ORDER BY 1, 2, 3;
+INSERT INTO runlens_labels SELECT run + k, labels FROM runlens_labels, copies ORDER BY 1;
 """
 
 
@@ -55,6 +56,9 @@ def run(bench: Bench) -> Iterator[Ratio]:
         "one node": ({"node": "gpu-7"},) * 2,
         "one cause": ({"cause": "application_error"},) * 2,
         "part of an id": ({"search": "job-1"},) * 2,
+        "one label": ({"selector": "sweep=s-7"},) * 2,
+        "all but one label": ({"selector": "sweep!=s-7"},) * 2,
+        "one submitter": ({"submitter": "user-3"},) * 2,
         "failed in one namespace": ({"namespace": "team-3", "lifecycle": "failed"},) * 2,
     }
     for name, (of_few, of_many) in pages.items():
@@ -77,4 +81,5 @@ def run(bench: Bench) -> Iterator[Ratio]:
 def finished_job(number: int) -> list[dict[str, object]]:
     start = -HOURS * (number + 1) / RUNS
     place = {"on": f"gpu-{number % 41}", "namespace": f"team-{number % 7}"}
-    return ran(f"job-{number}", 4, start, start + 0.5, int(number % 5 == 0), **place)
+    labels = {"sweep": f"s-{number % 43}", "runlens/submitter": f"user-{number % 11}"}
+    return ran(f"job-{number}", 4, start, start + 0.5, int(number % 5 == 0), labels=labels, **place)

@@ -13,7 +13,7 @@ from bench.context import Bench, Cluster, expect, note
 from bench.measure import Cost, in_pairs, median_cost
 from bench.report import Ratio
 from bench.served import INSPECT, Served
-from bench.suites.inventory import KUBECTL_WIDE, check_totals, curl_command
+from bench.suites.inventory import check_totals, curl_command, kubectl_command
 from bench.suites.why import no_quota_left
 from harness import wait_until
 
@@ -35,7 +35,7 @@ def run(bench: Bench) -> Iterator[Ratio]:
     ours: list[Cost] = []
     yield from cold_read(large, small, ours)
     note("running kubectl")
-    typical, kubectl = median_cost(ours), large.cost(*KUBECTL_WIDE)
+    typical, kubectl = median_cost(ours), large.cost(*kubectl_command())
     yield Ratio("runs -A, CPU", typical.cpu, kubectl.cpu, "s", "kubectl", 1 / 30)
     yield Ratio("runs -A, peak memory", typical.memory, kubectl.memory, "MiB", "kubectl", 1 / 35)
 
