@@ -118,7 +118,12 @@ class FrontAuthority final : public Authority {
     if (!named.empty() && clusters_.size() > 1)
       return Fail(Code::kUnauthenticated, "this token is for \"{}\", and this server has no cluster of that name",
                   named);
-    if (key.empty()) return first;
+    if (BearerToken(headers).empty() || (key.empty() && clusters_.size() == 1)) return first;
+    if (key.empty())
+      return Fail(Code::kUnauthenticated,
+                  "this server reads several clusters, and shows a token only to the one that issued it: give that "
+                  "cluster's context name in the sign-in form, or in the header {}",
+                  kTokenClusterHeader);
     const Result<KeyIds> of_first = first->SigningKeys(stop);
     if (!of_first)
       return Fail(Code::kUnavailable, "cannot tell which cluster this token is of, since one is out of reach");

@@ -362,7 +362,7 @@ def test_each_clusters_rbac_decides_and_sees_only_its_own_tokens(fleet):
     server.process.stop()
 
 
-def test_a_token_is_not_shown_to_a_cluster_that_it_may_not_be_of(fleet):
+def test_a_token_is_not_shown_to_a_cluster_that_it_may_not_be_of(fleet, tmp_path):
     """The server acts as a user who may not read the clusters' signing keys."""
     everything = {"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}
     for lab in (fleet.east, fleet.west):
@@ -378,10 +378,20 @@ def test_a_token_is_not_shown_to_a_cluster_that_it_may_not_be_of(fleet):
     before = token_reviews(fleet.east)
     for refusal, words in [
         (ask({"Authorization": "Bearer of-a-person"}, "north"), "no cluster of that name"),
+        (ask({"Authorization": "Bearer of-a-person"}), "only to the one that issued it"),
         (ask(of_west, "north"), "no cluster of that name"),
         (ask(of_west), "cannot tell which cluster signed"),
     ]:
         assert (refusal.status, words in refusal.text) == (401, True)
     assert [ask(of_west, name).status for name in (WEST, "alias")] == [200, 200]
+    with fleet.east.network(), chromium(tmp_path) as browser:
+        token = of_west["Authorization"].removeprefix("Bearer ")
+        browser.open(f"{server.url}/#/runs")
+        browser.see(selector="input[type=password]").send_keys(token)
+        browser.click("Sign in")
+        browser.see(selector="input[name=cluster]").send_keys(WEST)
+        browser.see(selector="input[type=password]").send_keys(token)
+        browser.click("Sign in")
+        browser.see("tune", "tbody")
     assert token_reviews(fleet.east) == before
     server.process.stop()

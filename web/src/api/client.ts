@@ -5,6 +5,9 @@ import type { Replies } from "./types";
 /** Lasts as long as the tab, and never enters a URL. Empty without --auth, and behind a proxy that adds its own. */
 export const token = keptStore("sessionStorage", "runlens.token");
 
+/** Which of a server's several clusters issued the token. A service account's token needs none. */
+export const tokenCluster = keptStore("sessionStorage", "runlens.token-cluster");
+
 /** Set while the server wants another token. It holds why the last one was refused, or "" if there was none. */
 export const tokenWanted = new Store<string | null>(null);
 
@@ -51,7 +54,8 @@ async function countingIfOverdue(request: Promise<Response>): Promise<Response> 
 
 async function send(route: string, query: Query, signal?: AbortSignal, body?: string): Promise<Response> {
   const sent = token.get();
-  const headers: HeadersInit = sent ? { Authorization: `Bearer ${sent}` } : {};
+  const headers: Record<string, string> = sent ? { Authorization: `Bearer ${sent}` } : {};
+  if (sent && tokenCluster.get()) headers["Runlens-Token-Cluster"] = encodeURIComponent(tokenCluster.get());
   const method = body === undefined ? "GET" : "POST";
   const response = await countingIfOverdue(
     fetch(`api/v1/inspect/${route}${queryText(query)}`, { method, headers, body, signal }),

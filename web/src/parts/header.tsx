@@ -1,5 +1,5 @@
 import { useRef } from "preact/hooks";
-import { overdueRequests, token, tokenWanted } from "../api/client";
+import { overdueRequests, token, tokenCluster, tokenWanted } from "../api/client";
 import { connection, liveSummary } from "../api/live";
 import type { Summary } from "../api/types";
 import { capitalized, dateAndTime, secondsOf } from "../lib/format";
@@ -58,6 +58,7 @@ function ClusterPicker({ onChoose }: { onChoose: (cluster: string) => void }) {
 
 function signOut(): void {
   token.set("");
+  tokenCluster.set("");
   tokenWanted.set("");
 }
 
