@@ -281,10 +281,15 @@ def test_a_log_store_is_not_searched_for_a_client_in_other_namespaces(runlens, c
         program = runlens.inside(control_plane).with_env(GCE_METADATA_HOST=fake.url.removeprefix("http://"))
         server = program.serve("--from", folder, "--auth", "kubernetes", "--log-store", *flags)
 
+        def queries_for_the_client():
+            """The server also reads the run's own pods unasked, for their progress."""
+            return sum("openrl_client" in str(query) for query in (fake.queries if store == "loki" else fake.requests))
+
         def search(text):
-            before = len(fake.queries if store == "loki" else fake.requests)
+            before = queries_for_the_client()
             page = server.json("logs", member, run_id="grpo", pod="client", q=text, limit=5)
-            asked = len(fake.queries if store == "loki" else fake.requests) - before
+            asked = queries_for_the_client() - before
+            assert asked > 0
             return [line["message"] for line in page["records"]], page["next_cursor"], page["errors"], asked
 
         assert search("printed")[:3] == ([f"printed in {NAMESPACE}"], None, [])
