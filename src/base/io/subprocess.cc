@@ -39,11 +39,12 @@ std::vector<char*> Pointers(std::vector<std::string>& strings) {
 }
 
 Result<pid_t> Spawn(const Subprocess& process, int output) {
+  // An empty file, since a bare root folder has no /dev/null.
+  const int nothing = memfd_create("empty", MFD_CLOEXEC);
+  if (nothing < 0) return SystemFailure();
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
-  // An empty file, since a bare root folder has no /dev/null.
-  const int nothing = memfd_create("empty", MFD_CLOEXEC);
   if (!process.inherits_input) posix_spawn_file_actions_adddup2(&files, nothing, STDIN_FILENO);
   if (process.is_quiet) posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
   posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
