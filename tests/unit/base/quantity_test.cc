@@ -35,6 +35,18 @@ TEST(ParseAmount, ReadsEveryFormOfQuantity) {
   for (const auto& c : cases) EXPECT_EQ(ParseAmount(c.resource, c.text), c.want) << c.text;
 }
 
+TEST(ParseAmount, GivesTheSameForAWholeNumberAsForItsDecimalForm) {
+  for (const char* resource : {"cpu", "memory"}) {
+    for (const int number : {0, 1, 999, 1001, 65535, 65536}) {
+      for (const char* suffix : {"", "m", "k", "Ki", "Mi", "Gi", "e3", "x"}) {
+        const std::string whole = std::to_string(number);
+        EXPECT_EQ(ParseAmount(resource, whole + suffix), ParseAmount(resource, whole + ".0" + suffix))
+            << resource << " " << number << suffix;
+      }
+    }
+  }
+}
+
 TEST(FormatAmount, IsExactWhereThatIsShort) {
   EXPECT_EQ(FormatAmount("cpu", 550), "550m");
   EXPECT_EQ(FormatAmount("cpu", 2000), "2");
