@@ -111,9 +111,8 @@ Result<Arguments> Remote::WithClusters(Arguments arguments, const std::stop_toke
   if (!clusters_) {
     const Result<Json> reply =
         Get("clusters", {}, false, stop).and_then([](const Reply& body) { return ReadReply(*body); });
-    // Only a server of one cluster lacks the route, or refuses it.
-    if (!reply && reply.error().code != Code::kNotFound && reply.error().code != Code::kForbidden)
-      return Failure(reply.error());
+    // Only a server of one cluster refuses it.
+    if (!reply && reply.error().code != Code::kForbidden) return Failure(reply.error());
     const Json known = reply.value_or(Json());
     clusters_.emplace();
     for (const Json& cluster : known["clusters"].items()) clusters_->push_back(cluster["name"].string());
