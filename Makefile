@@ -1,6 +1,6 @@
 # The everyday commands. CMake does the building; CONTRIBUTING.md says what each target is for.
 .PHONY: build run install uninstall package image release test test-arm64 sanitize thread fuzz soak bench pins lint format clean
-.PHONY: static set-up-and-build test-packages
+.PHONY: static shipped test-shipped set-up-and-build test-packages
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -15,6 +15,8 @@ ARCH ?= $(NATIVE)
 CROSS = $(filter-out $(NATIVE),$(ARCH))
 STATIC_BUILD = build$(if $(CROSS),/$(ARCH))
 STATIC = $(STATIC_BUILD)/static/runlens
+# Tuning runs the program, so a cross-build goes without.
+SHIPPED = $(if $(CROSS),$(STATIC),build/tuned/runlens)
 # The tests mostly wait, and each lab has a worker to itself.
 PYTEST = $(PYTHON) -m pytest -n 4 --dist loadgroup --durations 10
 CTEST = ctest --output-on-failure --no-tests=error -j $(JOBS)
@@ -37,7 +39,7 @@ run: set-up-and-build
 
 # With RUNLENS_BIN, these take that binary and build nothing.
 install: $(if $(RUNLENS_BIN),,set-up-and-build)
-package image: $(if $(RUNLENS_BIN),,static)
+package image: $(if $(RUNLENS_BIN),,shipped)
 
 install:
 	@scripts/install "$(or $(RUNLENS_BIN),build/runlens)" "$(PREFIX)" "$(DESTDIR)"
@@ -51,13 +53,16 @@ static:
 	  $(call configure,$(or $(CROSS),release),-DRUNLENS_STATIC_ROOT="$$root" $(if $(CROSS),-DCMAKE_PREFIX_PATH="$$root/usr"))
 	@ninja -C $(STATIC_BUILD) -j $(JOBS) runlens_static
 
+shipped: static
+	@$(if $(CROSS),,ninja -C build -j $(JOBS) runlens_tuned)
+
 package:
 	@scripts/setup package
-	@scripts/packaging/package "$(or $(RUNLENS_BIN),$(STATIC))" $(ARCH) "$(PACKAGE_DIR)"
+	@scripts/packaging/package "$(or $(RUNLENS_BIN),$(SHIPPED))" $(ARCH) "$(PACKAGE_DIR)"
 
 image:
 	@scripts/setup package
-	@scripts/packaging/image "$(or $(RUNLENS_BIN),$(STATIC))" $(ARCH) "$(PACKAGE_DIR)"
+	@scripts/packaging/image "$(or $(RUNLENS_BIN),$(SHIPPED))" $(ARCH) "$(PACKAGE_DIR)"
 
 release:
 	@for arch in amd64 arm64; do $(MAKE) package image ARCH=$$arch || exit; done
@@ -71,6 +76,9 @@ test: test-packages static
 	ninja -C build -j $(JOBS) runlens unit_tests
 	$(CTEST) --test-dir build
 	RUNLENS_BIN=$(or $(RUNLENS_BIN),$(STATIC)) $(PYTEST) $(ARGS)
+
+test-shipped: shipped
+	@$(MAKE) test RUNLENS_BIN=$(SHIPPED)
 
 # Under qemu-user, a process cannot learn why it failed to start another.
 test-arm64: test-packages

@@ -1,4 +1,4 @@
-# The program that is shipped: the same objects as `runlens`, linked with static libraries only.
+# The program as one file: the same objects as `runlens`, linked with static libraries only.
 set(RUNLENS_STATIC_ROOT "" CACHE PATH "The folder that scripts/packaging/static-libraries prints")
 if(NOT RUNLENS_STATIC_ROOT)
   return()
@@ -17,8 +17,8 @@ list(JOIN rarely_run "|" rarely_run)
 foreach(part IN LISTS libraries layers)
   set(file "${part}")
   if(TARGET "${part}")
-    # As a file, so that the layer's shared libraries do not come with it.
-    set(file "$<TARGET_FILE:${part}>")
+    # As files, so that the layer's shared libraries do not come with it.
+    set(file "$<TARGET_OBJECTS:${part}>")
   endif()
   if(part MATCHES "(^|/lib)(${rarely_run})(\\.a)?$")
     list(APPEND last "${file}")
@@ -27,14 +27,24 @@ foreach(part IN LISTS libraries layers)
   endif()
 endforeach()
 
-add_executable(runlens_static EXCLUDE_FROM_ALL "${PROJECT_SOURCE_DIR}/src/app/main.cc")
-add_dependencies(runlens_static ${layers})
-target_compile_definitions(runlens_static PRIVATE RUNLENS_STATIC)
-target_include_directories(runlens_static PRIVATE "${PROJECT_SOURCE_DIR}/src")
-target_link_libraries(runlens_static PRIVATE -Wl,--start-group ${first} ${last} -Wl,--end-group)
-target_link_options(runlens_static PRIVATE -static-pie "-B${RUNLENS_STATIC_ROOT}/libc"
-  -Wl,-z,relro,-z,now,-z,pack-relative-relocs,-z,keep-text-section-prefix $<TARGET_PROPERTY:runlens,LINK_OPTIONS>)
-# The one with symbols stays, for profiles.
-set_target_properties(runlens_static PROPERTIES OUTPUT_NAME runlens-with-symbols RUNTIME_OUTPUT_DIRECTORY static)
-add_custom_command(TARGET runlens_static POST_BUILD BYPRODUCTS static/runlens
-  COMMAND "${CMAKE_STRIP}" -o static/runlens $<TARGET_FILE:runlens_static>)
+# Builds FOLDER/runlens from `files`, as the target runlens_FOLDER.
+function(add_static_program folder files)
+  set(target runlens_${folder})
+  add_executable(${target} EXCLUDE_FROM_ALL "${PROJECT_SOURCE_DIR}/src/app/main.cc")
+  add_dependencies(${target} ${layers})
+  target_compile_definitions(${target} PRIVATE RUNLENS_STATIC)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src")
+  target_link_libraries(${target} PRIVATE -Wl,--start-group "${files}" -Wl,--end-group)
+  target_link_options(${target} PRIVATE -static-pie "-B${RUNLENS_STATIC_ROOT}/libc"
+    -Wl,-z,relro,-z,now,-z,pack-relative-relocs,-z,keep-text-section-prefix $<TARGET_PROPERTY:runlens,LINK_OPTIONS>)
+  # The one with symbols stays, for profiles.
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME runlens-with-symbols RUNTIME_OUTPUT_DIRECTORY ${folder})
+  add_custom_command(TARGET ${target} POST_BUILD BYPRODUCTS ${folder}/runlens
+    COMMAND "${CMAKE_STRIP}" -o ${folder}/runlens $<TARGET_FILE:${target}>)
+endfunction()
+
+add_static_program(static "${first};${last}")
+# Tuning runs the program.
+if(NOT CMAKE_CROSSCOMPILING)
+  include(cmake/Tuned.cmake)
+endif()

@@ -32,7 +32,7 @@ jobs:
         run: |
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
           export RELEASE_URL="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME"
-          make test test-arm64 release
+          make test-shipped test-arm64 release
       - uses: actions/upload-artifact@v4
         with:
           name: packages

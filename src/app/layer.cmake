@@ -6,5 +6,5 @@ add_layer(app
 add_executable(runlens app/main.cc)
 target_link_libraries(runlens PRIVATE app commands)
 # All of the program ends up resident, so its size counts towards peak memory.
-target_link_options(runlens PRIVATE -Wl,--gc-sections $<$<AND:$<CONFIG:Release>,$<BOOL:${MOLD}>>:-Wl,--icf=safe>)
+target_link_options(runlens PRIVATE -Wl,--gc-sections)
 set_target_properties(runlens PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
