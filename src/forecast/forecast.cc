@@ -96,7 +96,7 @@ Starts ExpectStartsAfter(std::vector<TimedRun> ended, const Clues& clues, std::s
 bool HasAnEndInSight(std::span<const Text> queues, const Snapshot& snapshot, const Clues& clues) {
   const auto has_a_limit = [&](const Text& queue) {
     return std::ranges::any_of(snapshot.QuotaHolders(queue), [&](const QueueEntry& holder) {
-      return IsSet(ReadTiming(*holder.workload, snapshot).due_at);
+      return HasTimeLimit(*holder.workload, snapshot) && IsSet(ReadTiming(*holder.workload, snapshot).due_at);
     });
   };
   return !clues.ends.empty() || std::ranges::any_of(queues, has_a_limit);

@@ -61,6 +61,10 @@ bool KeepsOrder(const ClusterQueue& queue) {
 
 }  // namespace
 
+bool HasTimeLimit(const Workload& workload, const Snapshot& snapshot) {
+  return workload.max_execution_seconds || DeadlineOfOwner(workload, snapshot).seconds;
+}
+
 Timing ReadTiming(const Workload& workload, const Snapshot& snapshot) {
   const RunPtr run = snapshot.RunOf(workload);
   Timing timing{.traits = TraitsOfWorkload(workload, run.get(), snapshot),

@@ -7,6 +7,9 @@
 
 namespace runlens {
 
+// Whether it, its owner or its pod sets a time limit. Much cheaper than ReadTiming.
+bool HasTimeLimit(const Workload& workload, const Snapshot& snapshot);
+
 // From its own time limit, its owner's and its pod's. It need not be in the snapshot.
 Timing ReadTiming(const Workload& workload, const Snapshot& snapshot);
 

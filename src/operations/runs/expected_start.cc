@@ -67,7 +67,8 @@ bool EndsWithItsSteps(const Run& run) {
   return run.workloads.size() == 1 && !RunsForEver(run) && std::ranges::none_of(run.owners, has_more_to_go);
 }
 
-// A server has checked most holders already. Of the rest, it reads the logs of the largest few.
+// A command reads the logs of the largest few holders. A server checks them all in turn, so that however often it is
+// asked, that costs the kubelets nothing.
 std::map<Text, Time> ReadEndsByProgress(Cluster& cluster, std::span<const Text> cluster_queues,
                                         const std::stop_token& stop) {
   constexpr std::size_t kMostRunsRead = 12;
@@ -78,6 +79,7 @@ std::map<Text, Time> ReadEndsByProgress(Cluster& cluster, std::span<const Text> 
     if (progress && IsSet(progress->expected_end) && progress->expected_end < farthest)
       ends[run.workloads.front()->uid] = progress->expected_end;
   };
+  const bool reads_logs = !cluster.IsWatching() || cluster.IsRecorded();
   std::vector<RunPtr> unread;
   {
     const Snapshot snapshot = cluster.TakeSnapshot();
@@ -90,7 +92,7 @@ std::map<Text, Time> ReadEndsByProgress(Cluster& cluster, std::span<const Text> 
         if (run == nullptr || run->lifecycle != Lifecycle::kActive || !EndsWithItsSteps(*run)) continue;
         if (cluster.diagnoses().WasChecked(*run)) {
           note(*run, cluster.diagnoses().FindProgress(*run));
-        } else {
+        } else if (reads_logs) {
           unread.push_back(std::move(run));
         }
       }
@@ -104,7 +106,7 @@ std::map<Text, Time> ReadEndsByProgress(Cluster& cluster, std::span<const Text> 
   return ends;
 }
 
-// Looking visits every holder and reads logs, so finding nothing is remembered while the Workloads stay as they are.
+// Looking visits every holder, so finding nothing is remembered while the Workloads stay as they are.
 std::optional<Clues> ReadCluesIfAny(Services& services, const Text& cluster_queue, const std::stop_token& stop) {
   const Cluster& cluster = services.cluster;
   const std::string key = fmt::format("{} {}", cluster_queue, cluster.TakeSnapshot().VersionOf(Kind::kWorkload));
