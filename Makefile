@@ -113,7 +113,7 @@ bench: test-packages
 	@scripts/setup bench
 ifndef RUNLENS_BIN
 	@rm -rf build/unpacked && $(MAKE) package PACKAGE_DIR=build/unpacked
-	@tar -xzf build/unpacked/*.tar.gz -C build/unpacked --strip-components=1
+	@tar -xzf build/unpacked/runlens-*.tar.gz -C build/unpacked --strip-components=1
 endif
 	RUNLENS_BIN=$(or $(RUNLENS_BIN),build/unpacked/bin/runlens) PYTHONPATH=tests $(PYTHON) -m bench $(BENCH) $(ARGS)
 

@@ -1,6 +1,5 @@
 """What `make package` and `make image` write."""
 
-import hashlib
 import json
 import subprocess
 import tarfile
@@ -20,7 +19,7 @@ from harness.paths import ROOT
 def packages(module_runlens, tmp_path_factory):
     need_program("dpkg-deb")
     place = {"PACKAGE_DIR": tmp_path_factory.mktemp("packages"), "RELEASE_URL": "https://releases.test/v"}
-    return [Path(line) for line in make(module_runlens, "package", need_packaged(), **place).splitlines()[-2:]]
+    return [Path(line) for line in make(module_runlens, "package", need_packaged(), **place).splitlines()[-3:]]
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +32,7 @@ def unpacked(packages, tmp_path_factory):
 
 
 def test_the_deb_works(runlens, packages, tmp_path):
-    deb, _ = packages
+    deb = packages[0]
     output("dpkg-deb", "--extract", deb, tmp_path)
     check_installed(runlens, tmp_path / "usr")
     assert (tmp_path / "usr/share/zsh/vendor-completions/_runlens").exists()
@@ -62,14 +61,21 @@ def test_nothing_else_under_a_gnu_licence_is_linked():
     assert [name for name in names if name.startswith(("nettle_", "gnutls_", "idn2_", "__gmp", "RTMP_"))] == []
 
 
-def test_the_checksums_and_the_krew_manifest_fit_the_files(packages, unpacked):
-    folder, tarball = packages[1].parent, packages[1]
-    checked = output("sha256sum", "--check", "SHA256SUMS", cwd=folder).splitlines()
+def test_the_checksums_fit_the_files(packages):
+    checked = output("sha256sum", "--check", "SHA256SUMS", cwd=packages[0].parent).splitlines()
     assert sorted(checked) == sorted(f"{file.name}: OK" for file in packages)
-    (platform,) = yaml.safe_load((folder / "runlens.yaml").read_text())["spec"]["platforms"]
-    assert platform["uri"] == f"https://releases.test/v/{tarball.name}"
-    assert platform["sha256"] == hashlib.sha256(tarball.read_bytes()).hexdigest()
-    assert all(list(unpacked.parent.glob(file["from"])) for file in platform["files"])
+
+
+def test_krew_installs_the_plugin(packages, tmp_path):
+    archive, manifest = packages[2], packages[2].parent / "runlens.yaml"
+    (platform,) = yaml.safe_load(manifest.read_text())["spec"]["platforms"]
+    assert platform["uri"] == f"https://releases.test/v/{archive.name}"
+    # With an index in place and no upgrade check, krew asks no host.
+    output("git", "init", "--quiet", tmp_path / "index/default")
+    settings = (f"KREW_ROOT={tmp_path}", "KREW_NO_UPGRADE_CHECK=1")
+    output("env", *settings, need_program("kubectl-krew"), "install", "--manifest", manifest, "--archive", archive)
+    assert "long-context-32k" in output(tmp_path / "bin/kubectl-runlens", "runs", "--demo", "--config", "/dev/null")
+    assert list(tmp_path.glob("store/runlens/*/licenses/glibc"))
 
 
 def test_a_program_that_needs_shared_libraries_is_refused(tmp_path):
