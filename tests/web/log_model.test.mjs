@@ -217,7 +217,7 @@ test("a folded line shows its first match, whole characters and few marks", () =
     const message = `${"😀x".repeat(dice(900))}Loss (0.5)${"😀".repeat(dice(900))}`;
     const text = folded(message, "loss (0.5)");
     assert.deepEqual(
-      [splitAtMatches(text, "loss (0.5)")[1], text.isWellFormed(), text.length < 700],
+      [splitAtMatches(text, "loss (0.5)")[1], !/\p{Surrogate}/u.test(text), text.length < 700],
       ["Loss (0.5)", true, true],
     );
     const pieces = splitAtMatches(message, "😀");
