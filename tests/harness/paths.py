@@ -7,7 +7,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "tests/data"
 BINARY = Path(os.environ.get("RUNLENS_BIN") or ROOT / "build/runlens").resolve()
-PACKAGED = ROOT / "build/static/runlens"
+# The static program: the tuned one if that is under test, as in `make test-shipped`.
+PACKAGED = BINARY if BINARY == ROOT / "build/tuned/runlens" else ROOT / "build/static/runlens"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "runlens"
 TOOLS = Path(os.environ.get("RUNLENS_TOOLS") or CACHE / "tools")
 
