@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Self
@@ -58,6 +59,19 @@ class Process:
             return found
 
         return wait_until(printed, repr(pattern), timeout)
+
+    def wait_until_idle(self) -> None:
+        """Waits until no thread has work. One that only lacks a core counts as working, so load cannot fool this."""
+
+        def is_idle() -> bool:
+            time.sleep(0.015)
+            try:
+                threads = [stat.read_text() for stat in Path(f"/proc/{self.pid}/task").glob("*/stat")]
+            except (FileNotFoundError, ProcessLookupError):  # A thread has just ended.
+                return False
+            return all(stat.rpartition(")")[2].split()[0] not in "RD" for stat in threads)
+
+        wait_until(lambda: all(is_idle() for _ in range(3)), f"{self.command} to go idle", timeout=600)
 
     def wait(self, timeout: float = 120) -> int:
         try:

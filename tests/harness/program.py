@@ -147,6 +147,9 @@ class Runlens:
         server = Server(process, process.wait_for(r"^runlens: listening on (https?://\S+).*\n")[1], self.lab, tls)
         if ready:
             wait_until(lambda: server.get("/readyz").status == 200, "/readyz")
+        # Rows get sharper as it reads the logs, so two replies about one recording agree only after that.
+        if ready and {"--from", "--demo"} & set(args):
+            process.wait_until_idle()
         return server
 
     def close(self) -> None:
