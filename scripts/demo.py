@@ -7,6 +7,7 @@ import itertools
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 import tempfile
@@ -148,6 +149,12 @@ def devices(objects: list[Json]) -> Iterator[Json]:
             yield names | {"model": "NVIDIA H100 80GB HBM3", "host": node} | series(age, change, random.Random(card))
 
 
+def declare_no_policies(description: Path) -> None:
+    """The demo has no LimitRange or ResourceQuota, which an export has no way to say."""
+    unread = r'(\{"resource":"(?:limitranges|resourcequotas)","state":)"unread"'
+    description.write_text(re.sub(unread, r'\1"complete"', description.read_text()))
+
+
 def main() -> None:
     objects = scripted_objects()
     recorded = json.loads((RECORDING / "cluster.json").read_text())["items"]
@@ -159,6 +166,7 @@ def main() -> None:
         )
         program = os.environ.get("RUNLENS_BIN", ROOT / "build/runlens")
         subprocess.run([program, "snapshot", DEMO, "--no-logs", "--from", RECORDING, "--from", folder], check=True)
+    declare_no_policies(DEMO / "snapshot.json")
     shutil.copytree(RECORDING / "logs", DEMO / "logs", dirs_exist_ok=True)
     for path, lines in LOGS.items():
         log = DEMO / f"logs/{SPACE}/{path}.log"

@@ -1,9 +1,11 @@
 #include "fit/pod_shaping.h"
 #include <algorithm>
+#include <iterator>
 #include <memory>
 #include <utility>
 #include "base/text/strings.h"
 #include "diagnose/words.h"
+#include "fit/unread_policies.h"
 #include "model/pod_policy.h"
 #include "model/priority_class.h"
 #include "model/volume_claim.h"
@@ -186,12 +188,7 @@ class PodShaper {
     const std::optional<Phrase> of_workload = FindFault(*set.charged.spec, {}, By::kKueue);
     if (of_workload && !run_.invalid)
       run_.invalid = {FitOutcome::kNever, of_pods ? Cause::kPodCreationDenied : Cause::kInvalidSpec, *of_workload};
-    if (destination_->ListingOf(Kind::kResourceQuota, manifest_->ns) == Destination::Listing::kUnread)
-      Note({"the ResourceQuotas of its namespace could not be read", Overturns::kAStart});
-    if (destination_->ListingOf(Kind::kLimitRange, manifest_->ns) != Destination::Listing::kUnread) return;
-    const auto leaves_room = [](const Container& c) { return !c.requests.Has("cpu") || !c.requests.Has("memory"); };
-    if (std::ranges::any_of(set.real.spec->containers, leaves_room))
-      Note({"its containers leave their CPU or memory to LimitRanges, which could not be read", Overturns::kAStart});
+    std::ranges::move(UnreadPolicies(*destination_, manifest_->ns, *set.real.spec), std::back_inserter(run_.caveats));
   }
 
   void CheckVolumes(const PodSpec& spec) {

@@ -8,7 +8,7 @@ import yaml
 from harness import Runlens
 from harness import scenes as s
 from harness.builders import KUEUE, Json
-from harness.manifests import fit_all, fit_in, manifest, new_job
+from harness.manifests import NO_POLICIES, fit_all, fit_in, manifest, new_job
 from harness.scenes import GPU, template
 
 NODES = [s.machine("gpu-1"), s.machine("gpu-2"), s.pod("idle")]
@@ -141,7 +141,7 @@ def test_a_workload_of_its_kind_shows_that_kueue_manages_it(runlens: Runlens) ->
     workload = s.owned_by(earlier, s.admitted("earlier", "main", 2)[1])
     new = manifest("kubeflow.org/v1", "PyTorchJob", TORCH, queue="main")
     result = fit_in(runlens, [*NODES, *full_queue(), earlier, workload], new)
-    assert (result["outcome"], result["cause"], result["unknowns"]) == ("waits", "waiting_for_quota", [])
+    assert (result["outcome"], result["cause"], result["unknowns"]) == ("waits", "waiting_for_quota", [NO_POLICIES])
 
 
 @pytest.mark.parametrize(
@@ -510,7 +510,7 @@ def test_kueues_configuration_says_what_it_manages(runlens: Runlens) -> None:
     torch = manifest("kubeflow.org/v1", "PyTorchJob", TORCH, queue="main")
     only_jobs = {"frameworks": ["batch/job"]}
     ignored = fit_in(runlens, [*cluster, configuration(integrations=only_jobs)], torch)
-    assert (ignored["outcome"], ignored["admitted"], ignored["unknowns"]) == ("starts", None, [])
+    assert (ignored["outcome"], ignored["admitted"], ignored["unknowns"]) == ("starts", None, [NO_POLICIES])
     with_torch = configuration(integrations={"frameworks": ["kubeflow.org/pytorchjob"]})
     assert fit_in(runlens, [*cluster, with_torch], torch)["cause"] == "exceeds_max_quota"
     strict = configuration(integrations=only_jobs, manageJobsWithoutQueueName=True)

@@ -12,6 +12,7 @@ from harness.recordings import NAMESPACE
 from harness.scenes import elsewhere, stage, template
 
 EXIT_CODES = {"starts": 0, "preempts": 0, "waits": 6, "unknown": 4, "never": 1}  # From best to worst.
+NO_POLICIES = "The cluster was saved with no ResourceQuota or LimitRange, so its namespace is assumed to have none."
 
 
 def manifest(api: str, kind: str, spec: Json, name: str = "new", queue: str = "", priority: str = "") -> Json:
