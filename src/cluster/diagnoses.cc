@@ -48,8 +48,15 @@ bool Diagnoses::StoreActive(const Run& run, const Verdict& verdict, const std::o
   const std::scoped_lock lock(mutex_);
   ActiveEntry& entry = active_[RunKeyOf(run)];
   const bool had_cause = entry.cause != Cause::kNone;
-  entry = {LastStartOf(run), verdict.cause, verdict.cause == Cause::kNone ? Phrase() : verdict.reason, verdict.progress,
-           gpu_use};
+  with_an_end_.erase({entry.cluster_queue, RunKeyOf(run)});
+  entry = {.last_start = LastStartOf(run),
+           .cause = verdict.cause,
+           .reason = verdict.cause == Cause::kNone ? Phrase() : verdict.reason,
+           .progress = verdict.progress,
+           .gpu_use = gpu_use,
+           .cluster_queue = run.workloads.empty() ? Text() : run.workloads.front()->cluster_queue};
+  if (verdict.progress && IsSet(verdict.progress->expected_end))
+    with_an_end_.emplace(entry.cluster_queue, RunKeyOf(run));
   return had_cause || verdict.cause != Cause::kNone;
 }
 
@@ -76,6 +83,12 @@ std::optional<Progress> Diagnoses::FindProgress(const Run& run) const {
   return entry == nullptr ? std::nullopt : entry->progress;
 }
 
+bool Diagnoses::KnowsAnEndIn(const Text& cluster_queue) const {
+  const std::scoped_lock lock(mutex_);
+  const auto first = with_an_end_.lower_bound({cluster_queue, {}});
+  return first != with_an_end_.end() && first->first == cluster_queue;
+}
+
 std::optional<GpuUse> Diagnoses::FindGpuUse(const Run& run) const {
   const std::scoped_lock lock(mutex_);
   const ActiveEntry* entry = FindActiveEntry(run);
@@ -84,7 +97,7 @@ std::optional<GpuUse> Diagnoses::FindGpuUse(const Run& run) const {
 
 void Diagnoses::ForgetActive(const RunKey& run) {
   const std::scoped_lock lock(mutex_);
-  active_.erase(run);
+  if (const auto gone = active_.extract(run)) with_an_end_.erase({gone.mapped().cluster_queue, run});
 }
 
 std::optional<bool> ExitBlames::Find(const Exit& exit) const {

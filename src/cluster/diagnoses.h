@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "activity/gpus/gpu_use.h"
@@ -41,6 +42,8 @@ class Diagnoses {
   bool WasChecked(const Run& run) const;
   // As of its last check. Only for a caller who may read its logs.
   std::optional<Progress> FindProgress(const Run& run) const;
+  // Whether the progress of any run of that ClusterQueue tells when it will end.
+  bool KnowsAnEndIn(const Text& cluster_queue) const;
   std::optional<GpuUse> FindGpuUse(const Run& run) const;
   void ForgetActive(const RunKey& run);
 
@@ -58,6 +61,7 @@ class Diagnoses {
     Phrase reason;
     std::optional<Progress> progress;
     std::optional<GpuUse> gpu_use;
+    Text cluster_queue;
   };
 
   const ActiveEntry* FindActiveEntry(const Run& run) const;
@@ -66,6 +70,7 @@ class Diagnoses {
   std::map<RunKey, Entry> entries_;
   std::map<RunKey, Cause> causes_of_copies_;
   std::map<RunKey, ActiveEntry> active_;
+  std::set<std::pair<Text, RunKey>> with_an_end_;  // Those of them whose progress has one, by ClusterQueue.
 };
 
 // Remembers what logs said about whose fault an exit was, so that a server reads each once. Thread-safe.

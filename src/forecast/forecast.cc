@@ -95,9 +95,10 @@ Starts ExpectStartsAfter(std::vector<TimedRun> ended, const Clues& clues, std::s
 
 bool HasAnEndInSight(std::span<const Text> queues, const Snapshot& snapshot, const Clues& clues) {
   const auto has_a_limit = [&](const Text& queue) {
-    return std::ranges::any_of(snapshot.QuotaHolders(queue), [&](const QueueEntry& holder) {
-      return HasTimeLimit(*holder.workload, snapshot) && IsSet(ReadTiming(*holder.workload, snapshot).due_at);
-    });
+    return snapshot.HasTimeLimitsIn(queue) &&
+           std::ranges::any_of(snapshot.QuotaHolders(queue), [&](const QueueEntry& holder) {
+             return HasTimeLimit(*holder.workload, snapshot) && IsSet(ReadTiming(*holder.workload, snapshot).due_at);
+           });
   };
   return !clues.ends.empty() || std::ranges::any_of(queues, has_a_limit);
 }
@@ -118,11 +119,6 @@ std::vector<Text> QueuesAround(const Text& cluster_queue, const Snapshot& snapsh
     for (const QuotaNode* queue : node->root().Queues()) names.push_back(queue->name());
   }
   return names;
-}
-
-bool HasClues(const Text& cluster_queue, const Snapshot& snapshot, const Clues& clues) {
-  const std::vector<Text> queues = QueuesAround(cluster_queue, snapshot);
-  return HasAnEndInSight(queues, snapshot, clues) || !EndedRuns(snapshot, queues, clues.recorded).empty();
 }
 
 Starts ExpectStarts(const Trial& trial, const Snapshot& snapshot, const Clues& clues,

@@ -22,9 +22,6 @@ inline constexpr std::size_t kMostStartsAtOnce = 100;
 // The ClusterQueues whose runs bear on a start in `cluster_queue`: all of its cohort tree.
 std::vector<Text> QueuesAround(const Text& cluster_queue, const Snapshot& snapshot);
 
-// Whether any run of that cohort tree has progress, a limit or a like. Without one, no start can be told.
-bool HasClues(const Text& cluster_queue, const Snapshot& snapshot, const Clues& clues);
-
 // When each of `wanted` should start: a range from progress or history, or else a bound from limits, or else nothing.
 // They are of one cohort tree, and are in the snapshot or were submitted to `trial`. The snapshot should not be
 // narrowed.

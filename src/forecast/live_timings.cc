@@ -1,6 +1,5 @@
 #include "forecast/live_timings.h"
 #include <algorithm>
-#include <map>
 #include <set>
 #include "admission/victim_search.h"
 #include "kinds/run_kind.h"
@@ -96,20 +95,11 @@ Timing ReadTiming(const Workload& workload, const Snapshot& snapshot) {
 
 std::vector<TimedRun> EndedRuns(const Snapshot& snapshot, std::span<const Text> cluster_queues,
                                 std::span<const TimedRun> recorded) {
-  std::map<Text, std::vector<const Workload*>> finished;
-  for (const Text& queue : cluster_queues) finished.try_emplace(queue);
-  snapshot.ForEachObject(Kind::kWorkload, [&](const Object& object) {
-    const Workload& workload = *As<Workload>(&object);
-    const auto queue = finished.find(workload.cluster_queue);
-    if (queue != finished.end() && workload.is_finished()) queue->second.push_back(&workload);
-  });
+  const std::set<Text> queues(cluster_queues.begin(), cluster_queues.end());
   std::vector<TimedRun> runs;
   std::set<Text> still_there;
-  for (auto& [queue, workloads] : finished) {
-    const auto newest = workloads.begin() + std::min(workloads.size(), kMostPastRuns);
-    std::ranges::partial_sort(workloads, newest, std::greater(),
-                              [](const Workload* one) { return std::tie(one->created_at, one->uid); });
-    for (const Workload* workload : std::ranges::subrange(workloads.begin(), newest)) {
+  for (const Text& queue : queues) {
+    for (const Workload* workload : snapshot.NewestFinishedIn(queue, kMostPastRuns)) {
       const Time admitted_at = TimeOf(*workload, "Admitted");
       const Duration held = TimeOf(*workload, "Finished") - admitted_at;
       const RunPtr run = snapshot.RunOf(*workload);
@@ -119,7 +109,7 @@ std::vector<TimedRun> EndedRuns(const Snapshot& snapshot, std::span<const Text> 
     }
   }
   std::ranges::copy_if(recorded, std::back_inserter(runs), [&](const TimedRun& run) {
-    return finished.contains(run.traits.cluster_queue) && !still_there.contains(run.uid);
+    return queues.contains(run.traits.cluster_queue) && !still_there.contains(run.uid);
   });
   return runs;
 }

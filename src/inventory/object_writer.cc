@@ -190,6 +190,18 @@ class ObjectWriter {
       LinkInOrder(state_.admitted, cluster_queue, entry, direction);
       LinkInOrder(state_.admitted, local_queue, entry, direction);
     }
+    if (workload.is_finished() && !workload.cluster_queue.empty()) IndexFinished(workload, direction);
+  }
+
+  void IndexFinished(const Workload& workload, Direction direction) {
+    auto& finished = state_.finished[workload.cluster_queue];
+    const QueueEntry entry{.since = workload.created_at, .workload = &workload};
+    if (direction == Direction::kIn) {
+      finished.insert(entry);
+      return;
+    }
+    finished.erase(std::ranges::find(finished.lower_bound(entry), finished.end(), &workload, &QueueEntry::workload));
+    if (finished.empty()) state_.finished.erase(workload.cluster_queue);
   }
 
   void IndexRecord(const OpenRlRecord& record, Direction direction) {

@@ -26,6 +26,21 @@ bool HasUnboundPods(const Run& run) { return std::ranges::count(run.pods, PodHea
 
 void EraseFrom(OrderedRuns& runs, const RunPtr& run) { runs.erase(std::find(runs.lower_bound(run), runs.end(), run)); }
 
+// `times` is 1 for a run that comes, and -1 for one that goes.
+void CountTimeLimits(InventoryState& state, const Run& run, int times) {
+  if (run.workloads.empty()) return;
+  const bool has_deadline =
+      std::ranges::any_of(run.owners, [](const OwnerPtr& owner) { return owner->deadline_seconds.has_value(); }) ||
+      std::ranges::any_of(run.pods,
+                          [](const RunPod& member) { return member.pod->spec->deadline_seconds.has_value(); });
+  for (const WorkloadPtr& workload : run.workloads) {
+    const bool is_holder = workload->holds_quota() || workload->is_admitted();
+    if (!is_holder || (!has_deadline && !workload->max_execution_seconds)) continue;
+    std::int64_t& count = state.holders_with_time_limits[workload->cluster_queue];
+    if (count += times; count == 0) state.holders_with_time_limits.erase(workload->cluster_queue);
+  }
+}
+
 // Returns the run that was there, if any.
 RunPtr Drop(InventoryState& state, const Key& key) {
   const auto found = state.runs.find(key);
@@ -37,6 +52,7 @@ RunPtr Drop(InventoryState& state, const Key& key) {
   if (HasUnboundPods(*run)) EraseFrom(state.runs_with_unbound_pods, run);
   std::vector<RunPtr>& namesakes = state.runs_by_name[run->name];
   if (std::erase(namesakes, run); namesakes.empty()) state.runs_by_name.erase(run->name);
+  CountTimeLimits(state, *run, -1);
   NoteChange(state, *run);
   return run;
 }
@@ -47,6 +63,7 @@ void Add(InventoryState& state, const Key& key, const BuiltRun& built) {
   if (HasUnboundPods(*built.run)) state.runs_with_unbound_pods.insert(built.run);
   state.runs_by_name[built.run->name].push_back(built.run);
   if (IsSet(built.recheck_at)) state.rechecks[key] = built.recheck_at;
+  CountTimeLimits(state, *built.run, 1);
   NoteChange(state, *built.run);
 }
 

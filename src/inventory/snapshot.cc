@@ -173,6 +173,17 @@ QuotaAmounts Snapshot::ChargedTo(std::string_view cluster_queue) const {
   return ValueOrEmpty(state_->charges, cluster_queue).Total();
 }
 
+bool Snapshot::HasTimeLimitsIn(std::string_view cluster_queue) const {
+  return state_->holders_with_time_limits.contains(cluster_queue);
+}
+
+std::vector<const Workload*> Snapshot::NewestFinishedIn(std::string_view cluster_queue, std::size_t most) const {
+  const auto& finished = ValueOrEmpty(state_->finished, cluster_queue);
+  std::vector<const Workload*> newest;
+  for (auto at = finished.rbegin(); at != finished.rend() && newest.size() < most; ++at) newest.push_back(at->workload);
+  return newest;
+}
+
 std::span<const QueueEntry> Snapshot::AdmittedByClusterQueue(std::string_view cluster_queue) const {
   return ValueOrEmpty(state_->admitted, ByName::View{{}, cluster_queue});
 }

@@ -111,6 +111,10 @@ class Snapshot {
   std::span<const QueueEntry> QuotaHolders(std::string_view cluster_queue) const;
   // The sum of their charges.
   QuotaAmounts ChargedTo(std::string_view cluster_queue) const;
+  // Whether a time limit is set on any of them, or on an owner or a pod of its run.
+  bool HasTimeLimitsIn(std::string_view cluster_queue) const;
+  // Finished Workloads that were admitted to a ClusterQueue, newest first.
+  std::vector<const Workload*> NewestFinishedIn(std::string_view cluster_queue, std::size_t most) const;
   // Admitted, unfinished Workloads, oldest admission first.
   std::span<const QueueEntry> AdmittedByClusterQueue(std::string_view cluster_queue) const;
   std::span<const QueueEntry> AdmittedByLocalQueue(std::string_view ns, std::string_view local_queue) const;

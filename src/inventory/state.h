@@ -71,6 +71,7 @@ struct InventoryState {
   KeyMap<std::vector<QueueEntry>> pending;                // By LocalQueue.
   KeyMap<std::vector<QueueEntry>> ever_kept_out;          // By LocalQueue.
   TextMap<ChargeSum> charges;                             // By ClusterQueue.
+  TextMap<absl::btree_multiset<QueueEntry>> finished;     // By ClusterQueue, and then by creation.
   KeyMap<std::vector<const Pod*>> claim_users;            // By ResourceClaim.
   DeviceIndex devices;
   OpenRlIndex openrl;
@@ -83,7 +84,8 @@ struct InventoryState {
   OrderedRuns ordered_runs;
   OrderedRuns runs_with_unbound_pods;
   TextMap<std::vector<RunPtr>> runs_by_name;
-  KeyMap<Time> rechecks;  // Runs that time alone will change, and when.
+  KeyMap<Time> rechecks;                           // Runs that time alone will change, and when.
+  TextMap<std::int64_t> holders_with_time_limits;  // How many, by ClusterQueue.
 
   std::uint64_t version = 0;
   std::map<Kind, std::uint64_t> kind_versions;

@@ -28,7 +28,6 @@ struct Services {
   HistoryAccess history{cluster};
   ChangeFeed changes;
   BriefCache<std::vector<TimedRun>> recorded_times{SystemNow, 10s, 1000};  // By ClusterQueue.
-  BriefCache<bool> has_start_clues{SystemNow, 30s, 1000};  // By ClusterQueue and the version of the Workloads.
 };
 
 }  // namespace runlens

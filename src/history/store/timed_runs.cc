@@ -32,9 +32,14 @@ std::optional<Duration> LastAdmissionOf(const RunRecord& record) {
 
 Result<std::vector<TimedRun>> LoadTimedRuns(Database& database, const Text& cluster_queue, std::size_t most) {
   const auto tag_of = [](Lifecycle lifecycle) { return MakeTag("lifecycle", LifecycleName(lifecycle)); };
-  const auto positions = FindRuns(
-      database, {.tags = {{MakeTag("queue", cluster_queue)}, {tag_of(Lifecycle::kEnded), tag_of(Lifecycle::kFailed)}},
-                 .limit = most});
+  const std::vector<std::string> over{tag_of(Lifecycle::kEnded), tag_of(Lifecycle::kFailed)};
+  // The scan of a queue's runs can start there, past those that are newer and so still go on.
+  const auto newest = FindRuns(database, {.tags = {over}, .limit = 1});
+  RETURN_IF_ERROR(newest);
+  if (newest->empty()) return std::vector<TimedRun>();
+  const auto positions = FindRuns(database, {.tags = {{MakeTag("queue", cluster_queue)}, over},
+                                             .after = {.created_at = newest->front().created_at},
+                                             .limit = most});
   RETURN_IF_ERROR(positions);
   std::vector<TimedRun> runs;
   for (const HistoryPosition& position : *positions) {

@@ -87,6 +87,7 @@ std::map<Text, Time> ReadEndsByProgress(Cluster& cluster, std::span<const Text> 
     for (const Text& named : cluster_queues)
       std::ranges::copy(QueuesAround(named, snapshot), std::inserter(queues, queues.end()));
     for (const Text& queue : queues) {
+      if (!reads_logs && !cluster.diagnoses().KnowsAnEndIn(queue)) continue;
       for (const QueueEntry& holder : snapshot.QuotaHolders(queue)) {
         RunPtr run = snapshot.RunOf(*holder.workload);
         if (run == nullptr || run->lifecycle != Lifecycle::kActive || !EndsWithItsSteps(*run)) continue;
@@ -104,21 +105,6 @@ std::map<Text, Time> ReadEndsByProgress(Cluster& cluster, std::span<const Text> 
                     [&](std::size_t i) { found[i] = ProgressOfRun(cluster, unread[i], stop); });
   for (std::size_t i = 0; i < found.size(); ++i) note(*unread[i], found[i]);
   return ends;
-}
-
-// Looking visits every holder, so finding nothing is remembered while the Workloads stay as they are.
-std::optional<Clues> ReadCluesIfAny(Services& services, const Text& cluster_queue, const std::stop_token& stop) {
-  const Cluster& cluster = services.cluster;
-  const std::string key = fmt::format("{} {}", cluster_queue, cluster.TakeSnapshot().VersionOf(Kind::kWorkload));
-  std::optional<Clues> clues;
-  const Result<bool> has_any = services.has_start_clues.Get(key, [&]() -> Result<bool> {
-    clues = ReadClues(services, {&cluster_queue, 1}, stop);
-    if (stop.stop_requested()) return Fail(Code::kCancelled, "cancelled");
-    return HasClues(cluster_queue, cluster.TakeSnapshot(), *clues);
-  });
-  if (!has_any.value_or(false)) return std::nullopt;
-  if (!clues) clues = ReadClues(services, {&cluster_queue, 1}, stop);
-  return clues;
 }
 
 }  // namespace
@@ -139,12 +125,11 @@ std::optional<ShownStart> ExpectStartOfRun(Services& services, const RunPtr& run
   if (PendingOf(*run).empty()) return std::nullopt;
   const Text queues[] = {QueueOrder(services.cluster.TakeSnapshot()).ClusterQueueOf(*PendingOf(*run).front())};
   ReadWhatExplains(services.cluster, run, stop);
-  const std::optional<Clues> clues = ReadCluesIfAny(services, queues[0], stop);
-  if (!clues) return std::nullopt;
+  const Clues clues = ReadClues(services, queues, stop);
   const Snapshot snapshot = services.cluster.TakeSnapshot(visibility);
   // A run with several Workloads starts with the first of them.
   std::optional<ExpectedStart> first;
-  for (const auto& start : ExpectStarts(queues[0], snapshot.Whole(), *clues, PendingOf(*Refreshed(run, snapshot)))) {
+  for (const auto& start : ExpectStarts(queues[0], snapshot.Whole(), clues, PendingOf(*Refreshed(run, snapshot)))) {
     if (start && (!first || start->latest < first->latest)) first = start;
   }
   return ShowStart(first, snapshot);

@@ -30,6 +30,9 @@ std::string Describe(const Snapshot& snapshot) {
       for (const QueueEntry& entry : list) text += entry.workload->name.str() + " ";
       text += "\n";
     }
+    for (const Workload* finished : snapshot.NewestFinishedIn(queue->cluster_queue, 3))
+      text += finished->name.str() + " has finished\n";
+    if (snapshot.HasTimeLimitsIn(queue->cluster_queue)) text += "has time limits\n";
     for (const auto& [of, amount] : snapshot.ChargedTo(queue->cluster_queue)) {
       text += fmt::format("{} {} {}\n", of.flavor, of.resource, amount);
     }
@@ -78,6 +81,30 @@ TEST(Inventory, AnySequenceOfChangesEqualsAFreshRead) {
       ++step;
     }
   }
+}
+
+TEST(Inventory, KnowsOfATimeLimitForAsLongAsItsRunHoldsQuota) {
+  const testing::Recording recording = testing::ReadRecording("research-cluster");
+  const auto of_workloads = std::ranges::find_if(
+      recording.batches, [](const Batch& b) { return b.coverage.collection.kind == Kind::kWorkload; });
+  const auto holder = std::ranges::find_if(of_workloads->upserts,
+                                           [](const ObjectPtr& one) { return As<Workload>(one.get())->holds_quota(); });
+  const auto limited = std::make_shared<Workload>(*As<Workload>(holder->get()));
+  limited->max_execution_seconds = 60;
+  limited->cluster_queue = "alone";
+  const auto finished = std::make_shared<Workload>(*limited);
+  finished->conditions.push_back({.type = "Finished", .status = "True"});
+  Inventory inventory;
+  const auto known_after = [&](Batch change) {
+    change.coverage = of_workloads->coverage;
+    inventory.Apply({std::move(change)}, recording.now);
+    const Snapshot snapshot = inventory.TakeSnapshot(recording.now);
+    return std::pair(snapshot.HasTimeLimitsIn("alone"), !snapshot.NewestFinishedIn("alone", 1).empty());
+  };
+
+  EXPECT_EQ(known_after({.upserts = {limited}}), std::pair(true, false));
+  EXPECT_EQ(known_after({.upserts = {finished}}), std::pair(false, true));
+  EXPECT_EQ(known_after({.removals = {finished}}), std::pair(false, false));
 }
 
 TEST(Inventory, AChangeCostsOnlyItsRun) {
