@@ -10,7 +10,7 @@ namespace runlens {
 bool QuotaHolder::operator<(const QuotaHolder& other) const {
   if (contender->priority() != other.contender->priority()) return contender->priority() < other.contender->priority();
   if (reserved_at != other.reserved_at) return reserved_at > other.reserved_at;
-  return contender->workload->uid < other.contender->workload->uid;
+  return workload->uid < other.workload->uid;
 }
 
 std::size_t QueueLine::AddFeeder(double weight, double consumed) {
@@ -27,7 +27,7 @@ void QueueLine::Enqueue(const Contender& contender, bool is_parked) {
   const auto place = std::upper_bound(feeder.waiters.begin(), feeder.waiters.end(), contender.place,
                                       [](const QueueEntry& a, const Waiter& b) { return a < b.contender->place; });
   feeder.skipped = std::min<std::size_t>(feeder.skipped, place - feeder.waiters.begin());
-  feeder.waiters.insert(place, {&contender, is_parked ? round_ : 0});
+  feeder.waiters.insert(place, {contender.workload, &contender, is_parked ? round_ : 0});
 }
 
 void QueueLine::Dequeue(const Contender& contender) {
@@ -95,22 +95,23 @@ std::vector<const Contender*> QueueLine::Waiters() const {
 const Contender* QueueLine::FindWaiter(const Workload& workload) const {
   for (const Feeder& feeder : feeders_) {
     for (const Waiter& waiter : feeder.waiters) {
-      if (waiter.contender->workload == &workload) return waiter.contender;
+      if (waiter.workload == &workload) return waiter.contender;
     }
   }
   return nullptr;
 }
 
-void QueueLine::Hold(QuotaHolder holder) {
-  const auto place = std::upper_bound(holders_.begin(), holders_.end(), holder);
-  holders_.insert(place, std::move(holder));
+void QueueLine::Hold(const QuotaHolder& holder) {
+  const bool is_first = holders_.empty() || holder < holders_.back();
+  holders_.insert(is_first ? holders_.end() : std::upper_bound(holders_.rbegin(), holders_.rend(), holder).base(),
+                  holder);
 }
 
 void QueueLine::Drop(const QuotaHolder& holder) { holders_.erase(holders_.begin() + (&holder - holders_.data())); }
 
 const QuotaHolder* QueueLine::FindHolder(const Workload& workload) const {
   for (const QuotaHolder& holder : holders_) {
-    if (holder.contender->workload == &workload) return &holder;
+    if (holder.workload == &workload) return &holder;
   }
   return nullptr;
 }

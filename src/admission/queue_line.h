@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <optional>
+#include <ranges>
 #include <vector>
 
 #include "admission/simulator.h"
@@ -12,6 +12,12 @@
 #include "queues/refusal.h"
 
 namespace runlens {
+
+// What a Workload holds. Those that hold the same share one, which the roster keeps.
+struct QuotaGrant {
+  QuotaCharge charge;
+  std::vector<PodSetGrant> pod_sets;  // Empty where the Workload's own status has them.
+};
 
 // Stands for all the Workloads of a queue that would fare alike, so that one refusal serves for all.
 struct DemandClass {
@@ -34,15 +40,12 @@ struct Contender {
   std::int32_t priority() const { return place.priority; }
 };
 
+// Plain words alone, so that a line of thousands is copied and shifted in one go.
 struct QuotaHolder {
-  struct Grant {
-    QuotaCharge charge;
-    std::vector<PodSetGrant> pod_sets;  // Empty where the Workload's own status has them.
-  };
-
+  const Workload* workload;
   const Contender* contender;
   Time reserved_at;
-  std::shared_ptr<const Grant> grant;
+  const QuotaGrant* grant;
 
   const QuotaCharge& charge() const { return grant->charge; }
   // The lowest priority, and then the newest, is preempted first.
@@ -73,9 +76,9 @@ class QueueLine {
   std::vector<const Contender*> Waiters() const;
   const Contender* FindWaiter(const Workload& workload) const;
 
-  void Hold(QuotaHolder holder);
+  void Hold(const QuotaHolder& holder);
   void Drop(const QuotaHolder& holder);
-  const std::vector<QuotaHolder>& holders() const { return holders_; }  // In order.
+  auto holders() const { return std::views::reverse(holders_); }  // In order.
   const QuotaHolder* FindHolder(const Workload& workload) const;
 
   // The head of another queue for which quota was last kept from this one's.
@@ -83,6 +86,7 @@ class QueueLine {
 
  private:
   struct Waiter {
+    const Workload* workload;
     const Contender* contender;
     std::uint64_t parked_in;  // A round.
   };
@@ -101,7 +105,7 @@ class QueueLine {
   std::vector<std::uint64_t> refused_in_;  // By class.
   const Contender* favored_ = nullptr;
   std::map<const Contender*, FlavorScan> scans_;
-  std::vector<QuotaHolder> holders_;
+  std::vector<QuotaHolder> holders_;  // In reverse, so that a new one shifts few others.
 };
 
 // The part of a simulation that scheduling changes.

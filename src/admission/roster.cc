@@ -51,6 +51,17 @@ std::size_t HashOfClass(const Contender& contender) {
   return hash;
 }
 
+std::vector<PodSetGrant> GrantsOf(const Assignment& assignment, const Demand& demand) {
+  std::vector<PodSetGrant> grants;
+  grants.reserve(assignment.counts.size());
+  for (const std::int32_t count : assignment.counts) grants.push_back({.count = count});
+  for (std::size_t i = 0; i < demand.parts.size(); ++i) {
+    for (const Demand::Request& request : demand.parts[i].requests)
+      grants[demand.parts[i].pod_set].flavors[request.resource] = assignment.options[i]->flavor;
+  }
+  return grants;
+}
+
 }  // namespace
 
 bool IsActive(const ClusterQueue& queue) {
@@ -182,6 +193,24 @@ const Demand& Roster::DemandFor(const Contender& contender) {
   if (is_plain) classes_by_hash_.emplace(hash, &made);
   contender.demand = &made.shared;
   return made.shared.demand;
+}
+
+const QuotaGrant& Roster::GrantInStatus(const Contender& contender) {
+  QuotaCharge charge;
+  charge.reserve(contender.queue->cells().size());
+  ForEachCharge(*contender.workload, [&](const Text& flavor, const Text& resource, Amount amount) {
+    if (const QuotaCell* cell = contender.queue->FindCell({flavor, resource})) AddTo(charge, *cell, amount);
+  });
+  const auto [known, is_new] = grants_in_status_.try_emplace(std::move(charge));
+  if (is_new) known->second.charge = known->first;
+  return known->second;
+}
+
+const QuotaGrant& Roster::GrantFor(const Contender& contender, const Assignment& assignment,
+                                   const QuotaCharge& charge) {
+  const auto key = std::tie(contender.demand, assignment.counts, assignment.options, charge);
+  if (const auto known = grants_.find(key); known != grants_.end()) return known->second;
+  return grants_[key] = {charge, GrantsOf(assignment, contender.demand->demand)};
 }
 
 }  // namespace runlens

@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <string_view>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -41,6 +42,10 @@ class Roster {
   const Contender& Enroll(const Workload& workload, QueueEntry place, bool is_observed, const Workload* replaces);
   // Sets the demand of a contender that has a queue.
   const Demand& DemandFor(const Contender& contender);
+  // What a contender holds by its own status. It must have a queue.
+  const QuotaGrant& GrantInStatus(const Contender& contender);
+  // What it holds once it is admitted with `assignment`, of which `charge` is the whole.
+  const QuotaGrant& GrantFor(const Contender& contender, const Assignment& assignment, const QuotaCharge& charge);
 
  private:
   struct Feed {
@@ -55,6 +60,9 @@ class Roster {
     std::vector<PodSet> pod_sets;
     std::vector<PodSetRequests> requests;
   };
+
+  using GrantKey =
+      std::tuple<const DemandClass*, std::vector<std::int32_t>, std::vector<const Demand::Option*>, QuotaCharge>;
 
   const Feed* FeedOf(const Workload& workload) const;
   std::optional<Standing::State> BarTo(const Workload& workload, const Feed* feed, const QuotaNode* queue) const;
@@ -73,6 +81,8 @@ class Roster {
   std::deque<KnownClass> classes_;
   std::vector<std::size_t> class_counts_;  // By id.
   std::unordered_multimap<std::size_t, const KnownClass*> classes_by_hash_;
+  std::map<QuotaCharge, QuotaGrant> grants_in_status_;
+  std::map<GrantKey, QuotaGrant, std::less<>> grants_;
 };
 
 // Whether Kueue admits Workloads to it, and takes victims from it.

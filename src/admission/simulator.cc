@@ -21,25 +21,6 @@ double WeighCharge(const QuotaCharge& charge, const KueueSettings& settings) {
   return sum;
 }
 
-std::vector<PodSetGrant> GrantsOf(const Assignment& assignment, const Demand& demand) {
-  std::vector<PodSetGrant> grants;
-  grants.reserve(assignment.counts.size());
-  for (const std::int32_t count : assignment.counts) grants.push_back({.count = count});
-  for (std::size_t i = 0; i < demand.parts.size(); ++i) {
-    for (const Demand::Request& request : demand.parts[i].requests)
-      grants[demand.parts[i].pod_set].flavors[request.resource] = assignment.options[i]->flavor;
-  }
-  return grants;
-}
-
-QuotaHolder HolderOf(const Contender& contender) {
-  const auto grant = std::make_shared<QuotaHolder::Grant>();
-  for (const auto& [of, amount] : ChargeOf(*contender.workload)) {
-    if (const QuotaCell* cell = contender.queue->FindCell(of)) grant->charge.push_back({cell, amount});
-  }
-  return {&contender, QueueEntry::Since(*contender.workload, "QuotaReserved").since, grant};
-}
-
 }  // namespace
 
 class Simulator::State {
@@ -59,18 +40,19 @@ class Simulator::State {
       if (contender.feeder > 0)
         board_.LineOf(*contender.queue).consumed(contender.feeder) += roster_->UnsampledUsageOf(*workload);
       if (workload->holds_quota() && contender.queue != nullptr) {
-        holders.push_back(HolderOf(contender));
+        holders.push_back({workload, &contender, QueueEntry::Since(*workload, "QuotaReserved").since,
+                           &roster_->GrantInStatus(contender)});
       } else if (!workload->is_finished()) {
         waiters.push_back(&contender);
       }
     }
     // In order, each is added at the end of its list.
-    std::sort(holders.begin(), holders.end());
+    std::sort(holders.rbegin(), holders.rend());
     std::ranges::sort(waiters, std::less(), &Contender::place);
-    for (QuotaHolder& holder : holders) {
-      if (holder.contender->workload->TrueCondition("Evicted") != nullptr) stopping_.push_back(holder.contender);
+    for (const QuotaHolder& holder : holders) {
+      if (holder.workload->TrueCondition("Evicted") != nullptr) stopping_.insert(stopping_.begin(), holder.contender);
       last_stamp_ = std::max(last_stamp_, holder.reserved_at);
-      Hold(std::move(holder));
+      Hold(holder);
     }
     for (const Contender* waiter : waiters) Enqueue(*waiter, true);
   }
@@ -181,10 +163,9 @@ class Simulator::State {
     Unsettle(*contender.queue);
   }
 
-  void Hold(QuotaHolder holder) {
+  void Hold(const QuotaHolder& holder) {
     board_.usage.Charge(holder.charge());
-    QueueLine& line = board_.LineOf(*holder.contender->queue);
-    line.Hold(std::move(holder));
+    board_.LineOf(*holder.contender->queue).Hold(holder);
   }
 
   // The slice that was to replace it goes with it.
@@ -210,17 +191,17 @@ class Simulator::State {
     const Contender& contender = *move.contender;
     QueueLine& line = board_.LineOf(*contender.queue);
     if (contender.replaces != nullptr && std::ranges::count(growing_, &contender) == 0) return;
-    const auto grant = std::make_shared<QuotaHolder::Grant>(
-        QuotaHolder::Grant{move.assignment.charge, GrantsOf(move.assignment, contender.demand->demand)});
+    QuotaCharge charge = move.assignment.charge;
     if (const KueueSettings& settings = roster_->settings(); contender.feeder > 0)
-      line.consumed(contender.feeder) += EntryShare(settings) * WeighCharge(grant->charge, settings);
+      line.consumed(contender.feeder) += EntryShare(settings) * WeighCharge(charge, settings);
     Dequeue(contender);
     if (const QuotaHolder* replaced = contender.replaces == nullptr ? nullptr : line.FindHolder(*contender.replaces)) {
-      for (const auto& [cell, amount] : replaced->charge()) AddTo(grant->charge, *cell, amount);
+      for (const auto& [cell, amount] : replaced->charge()) AddTo(charge, *cell, amount);
       Release(*replaced);
     }
-    decisions.push_back({Decision::Action::kAdmitted, contender.workload, nullptr, grant->pod_sets});
-    Hold({&contender, Stamp(), grant});
+    const QuotaGrant& grant = roster_->GrantFor(contender, move.assignment, charge);
+    decisions.push_back({Decision::Action::kAdmitted, contender.workload, nullptr, grant.pod_sets});
+    Hold({contender.workload, &contender, Stamp(), &grant});
   }
 
   void Preempt(const Move& move, std::vector<Decision>& decisions) {
@@ -305,7 +286,7 @@ Standing Simulator::StandingOf(const Workload& workload) const { return state_->
 std::vector<const Workload*> Simulator::Holders() const {
   std::vector<const Workload*> holders;
   for (const QueueLine& line : state_->board().lines) {
-    for (const QuotaHolder& holder : line.holders()) holders.push_back(holder.contender->workload);
+    for (const QuotaHolder& holder : line.holders()) holders.push_back(holder.workload);
   }
   return holders;
 }

@@ -35,7 +35,7 @@ Victims VictimSearch::Find(const QuotaClaim& claim) {
 std::int32_t VictimSearch::Survey(const QuotaNode& node) {
   std::int32_t lowest = std::numeric_limits<std::int32_t>::max();
   if (node.queue() != nullptr) {
-    const std::vector<QuotaHolder>& holders = board_->LineOf(node).holders();
+    const auto holders = board_->LineOf(node).holders();
     return holders.empty() ? lowest : holders.front().contender->priority();
   }
   std::vector<Borrower>& borrowers = borrowers_[&node];

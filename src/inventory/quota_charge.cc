@@ -4,8 +4,7 @@
 
 namespace runlens {
 
-QuotaAmounts ChargeOf(const Workload& workload) {
-  QuotaAmounts charge;
+void ForEachCharge(const Workload& workload, absl::FunctionRef<void(const Text&, const Text&, Amount)> visit) {
   for (const PodSetAssignment& assignment : workload.assignments) {
     const auto set = std::ranges::find(workload.pod_sets, assignment.name, &PodSet::name);
     const auto given_back = std::ranges::find(workload.reclaimable, assignment.name, &PodSetCount::name);
@@ -13,12 +12,26 @@ QuotaAmounts ChargeOf(const Workload& workload) {
     const Amount admitted = assignment.count.value_or(declared);
     const Amount left =
         std::max<Amount>(declared - (given_back == workload.reclaimable.end() ? 0 : given_back->count), 0);
-    for (const auto& [resource, amount] : assignment.usage) {
-      Amount& sum = charge[{assignment.flavors.Get(resource), resource}];
-      sum = SaturatingAdd(sum, left < admitted ? amount / admitted * left : amount);
-    }
+    for (const auto& [resource, amount] : assignment.usage)
+      visit(assignment.flavors.Get(resource), resource, left < admitted ? amount / admitted * left : amount);
   }
+}
+
+QuotaAmounts ChargeOf(const Workload& workload) {
+  QuotaAmounts charge;
+  ForEachCharge(workload, [&](const Text& flavor, const Text& resource, Amount amount) {
+    Amount& sum = charge[{flavor, resource}];
+    sum = SaturatingAdd(sum, amount);
+  });
   return charge;
+}
+
+Amount ChargeOf(const Workload& workload, const FlavorResource& of) {
+  Amount sum = 0;
+  ForEachCharge(workload, [&](const Text& flavor, const Text& resource, Amount amount) {
+    if (resource == of.resource && flavor == of.flavor) sum = SaturatingAdd(sum, amount);
+  });
+  return sum;
 }
 
 void ChargeSum::Add(const Workload& workload, int times) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <compare>
 #include <map>
 
@@ -23,6 +25,10 @@ inline Amount At(const QuotaAmounts& amounts, const FlavorResource& of) {
 
 // What a Workload that holds quota is charged, less what its finished pods have given back.
 QuotaAmounts ChargeOf(const Workload& workload);
+Amount ChargeOf(const Workload& workload, const FlavorResource& of);
+// The same for each of its pod sets and resources in turn, without making a map.
+void ForEachCharge(const Workload& workload,
+                   absl::FunctionRef<void(const Text& flavor, const Text& resource, Amount amount)> visit);
 
 // The sum of the charges of Workloads that come and go.
 class ChargeSum {

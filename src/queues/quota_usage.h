@@ -28,6 +28,8 @@ struct QuotaCell {
 struct CellAmount {
   const QuotaCell* cell;
   Amount amount;
+
+  auto operator<=>(const CellAmount&) const = default;
 };
 
 // Amounts of one ClusterQueue's quota, each cell once.

@@ -41,6 +41,7 @@ const Condition& RefusalConditionOf(const Workload& workload) {
 
 Refusal RefusalOf(const Workload& workload) {
   const Condition& condition = RefusalConditionOf(workload);
+  if (condition.reason.empty() && condition.message.empty()) return Refusal::kNone;
   const auto* sign = std::ranges::find_if(kRefusalSigns, [&](const RefusalSign& row) {
     return (!row.reason.empty() && condition.reason == row.reason) ||
            (!row.words.empty() && Contains(condition.message, row.words));

@@ -25,7 +25,7 @@ std::vector<Holder> HoldersOf(const QuotaNode& queue, const FlavorResource& of, 
     for (const QueueEntry& entry : snapshot.QuotaHolders(member->name())) {
       const auto uses_it = [&](const PodSetAssignment& assignment) { return assignment.usage.Has(of.resource); };
       if (std::ranges::none_of(entry.workload->assignments, uses_it)) continue;
-      const Amount amount = ChargeOf(*entry.workload)[of];
+      const Amount amount = ChargeOf(*entry.workload, of);
       if (amount > 0) holders.push_back({entry.workload, amount, entry.since, member == &queue});
     }
   }
