@@ -219,7 +219,8 @@ Result<HttpResponse> HttpClient::Send(const HttpRequest& request) const {
   if (!response) return response;
   const bool is_packed = exchange->is_packed();
   response->body = std::move(exchange);
-  if (is_packed) response->body = Gunzip(std::move(response->body));
+  const Checksum checksum = request.url.starts_with("https://") ? Checksum::kSkip : Checksum::kCheck;
+  if (is_packed) response->body = Gunzip(std::move(response->body), checksum);
   return response;
 }
 

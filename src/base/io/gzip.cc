@@ -2,6 +2,7 @@
 
 #include <isa-l/igzip_lib.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -12,8 +13,8 @@ namespace {
 // With ISA-L: unpacking is the largest single cost of reading a cluster, and zlib is slower even with no checksum.
 class GunzipStream : public ByteStream {
  public:
-  explicit GunzipStream(std::unique_ptr<ByteStream> packed)
-      : packed_(std::move(packed)), unpacked_(std::size_t{128} << 10U) {
+  GunzipStream(std::unique_ptr<ByteStream> packed, Checksum checksum)
+      : packed_(std::move(packed)), checksum_(checksum), unpacked_(std::size_t{128} << 10U) {
     isal_inflate_init(&state_);
   }
 
@@ -22,12 +23,13 @@ class GunzipStream : public ByteStream {
       const bool member_ended = state_.block_state == ISAL_BLOCK_FINISH;
       if (state_.avail_in == 0 && (member_ended || !output_pending_)) {
         Result<std::string_view> piece = packed_->Read();
-        if (!piece || (piece->empty() && member_ended)) return piece;
+        if (!piece || (piece->empty() && member_ended && trailer_left_ == 0)) return piece;
         if (piece->empty()) return Fail(Code::kInvalid, "the gzip data is cut short");
         state_.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(piece->data()));
         state_.avail_in = static_cast<std::uint32_t>(piece->size());
       }
       if (member_ended) {
+        SkipTrailer();
         SkipPadding();
         if (state_.avail_in == 0) continue;
         StartNextMember();
@@ -42,6 +44,13 @@ class GunzipStream : public ByteStream {
   }
 
  private:
+  void SkipTrailer() {
+    const std::uint32_t skipped = std::min(trailer_left_, state_.avail_in);
+    state_.next_in += skipped;
+    state_.avail_in -= skipped;
+    trailer_left_ -= skipped;
+  }
+
   // The tar of macOS fills its last block with zeros.
   void SkipPadding() {
     for (; padding_left_ > 0 && state_.avail_in > 0 && *state_.next_in == 0; --padding_left_) {
@@ -62,24 +71,30 @@ class GunzipStream : public ByteStream {
     if (!has_header_) {
       if (const int status = isal_read_gzip_header(&state_, &header_); status != ISAL_DECOMP_OK) return status;
       has_header_ = true;
-      state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+      state_.crc_flag = checksum_ == Checksum::kCheck ? ISAL_GZIP_NO_HDR_VER : ISAL_DEFLATE;
     }
-    return isal_inflate(&state_);
+    const int status = isal_inflate(&state_);
+    // Some of the trailer's eight bytes are among the bits that it has read ahead.
+    if (checksum_ == Checksum::kSkip && state_.block_state == ISAL_BLOCK_FINISH)
+      trailer_left_ = 8 - (state_.read_in_length / 8);
+    return status;
   }
 
   std::unique_ptr<ByteStream> packed_;
+  Checksum checksum_;
   std::vector<char> unpacked_;
   inflate_state state_;
   isal_gzip_header header_{};
   std::size_t padding_left_ = std::size_t{1} << 20U;
+  std::uint32_t trailer_left_ = 0;
   bool has_header_ = false;
   bool output_pending_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<ByteStream> Gunzip(std::unique_ptr<ByteStream> packed) {
-  return std::make_unique<GunzipStream>(std::move(packed));
+std::unique_ptr<ByteStream> Gunzip(std::unique_ptr<ByteStream> packed, Checksum checksum) {
+  return std::make_unique<GunzipStream>(std::move(packed), checksum);
 }
 
 std::string Gzip(std::string_view bytes) {

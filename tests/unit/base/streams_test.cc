@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <random>
 
 #include "base/io/files.h"
 #include "base/io/gzip.h"
@@ -68,6 +69,25 @@ TEST(Gunzip, UnpacksMoreThanItsBufferHolds) {
   const auto stream = Gunzip(Gunzip(StreamOf(kLargeGzip)));
   EXPECT_TRUE(ReadAll(*stream, kSmallFileBytes).value() == std::string(std::size_t{256} << 10U, 'x'));
   EXPECT_EQ(stream->Read().value(), "");
+}
+
+TEST(Gunzip, FindsEachEndWithoutTheChecksum) {
+  std::mt19937 random(7);
+  const auto unpack = [](const std::string& packed, std::size_t piece_bytes) {
+    return TextOrError(ReadAll(*Gunzip(StreamOf(packed, piece_bytes), Checksum::kSkip), SIZE_MAX));
+  };
+  for (int round = 0; round < 300; ++round) {
+    // What has all 256 letters does not shrink, and is stored as it is.
+    const std::size_t letters = round % 3 == 0 ? 256 : 1 + (random() % 20);
+    std::string text(random() % (round % 30 < 2 ? 300'000 : 500), '\0');
+    for (char& byte : text) byte = static_cast<char>(random() % letters);
+    const std::string packed = Gzip(text) + kHelloGzip + Gzip(text);
+    const std::size_t piece_bytes = 1 + (random() % (round % 2 == 0 ? 20 : 100'000));
+    EXPECT_TRUE(unpack(packed, piece_bytes) == fmt::format("{0}hello\n{0}", text)) << round;
+    EXPECT_EQ(unpack(packed.substr(0, packed.size() - 1 - (random() % 12)), piece_bytes),
+              "error: the gzip data is cut short")
+        << round;
+  }
 }
 
 TEST(LineReader, DropsALineThatAnErrorCut) {
