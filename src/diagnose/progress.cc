@@ -115,10 +115,12 @@ std::string LeftBehind(const Run& run) {
 // What a count of running pods would hide.
 Phrase Caveats(const Run& run, const std::vector<Text>& nodes, const Snapshot& snapshot) {
   Phrase caveats;
-  for (const Text& name : nodes) {
-    const auto* node = snapshot.Find<Node>({}, name, run.system);
-    if (node != nullptr && !node->is_ready() && caveats.empty())
-      caveats = Say("; node {} is not ready", NameNode(name));
+  if (snapshot.node_count().ready < snapshot.node_count().total) {
+    const auto down = std::ranges::find_if(nodes, [&](const Text& name) {
+      const auto* node = snapshot.Find<Node>({}, name, run.system);
+      return node != nullptr && !node->is_ready();
+    });
+    if (down != nodes.end()) caveats = Say("; node {} is not ready", NameNode(*down));
   }
   const std::int64_t unready = CountCurrent(run, [](const RunPod& member) {
     const Condition* ready = member.pod->FindCondition("Ready");

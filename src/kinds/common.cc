@@ -61,7 +61,7 @@ Index IndexAt(const Pod& pod, std::string_view key) {
   return index && *index >= 0 && *index <= std::numeric_limits<std::int32_t>::max() ? index : std::nullopt;
 }
 
-Index CompletionIndex(const Pod& pod) { return IndexAt(pod, "batch.kubernetes.io/job-completion-index"); }
+Index CompletionIndex(const Pod& pod) { return IndexAt(pod, kCompletionIndexKey); }
 
 OwnerTable ControlFields() {
   return Fields<OwnerDraft>(Read<&Owner::suspended>("suspend"),                       //

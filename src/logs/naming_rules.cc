@@ -18,7 +18,7 @@ bool IsIndexed(const Owner& job, const Run& run) {
   return job.is_indexed || std::ranges::any_of(run.pods, [&](const RunPod& member) {
            const OwnerRef* owner = member.pod->owner();
            return owner != nullptr && owner->uid == job.uid &&
-                  !member.pod->AnnotationOrLabel("batch.kubernetes.io/job-completion-index").empty();
+                  !member.pod->AnnotationOrLabel(kCompletionIndexKey).empty();
          });
 }
 

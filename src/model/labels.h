@@ -53,6 +53,10 @@ class SmallMap {
     }
   }
 
+  void Erase(std::string_view key) {
+    entries_.EraseIf([key](const Entry& entry) { return entry.first == key; });
+  }
+
   // Empties the map but keeps its memory, for a reader that fills it again.
   void clear() { entries_.clear(); }
   bool empty() const { return entries_.empty(); }

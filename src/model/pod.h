@@ -36,6 +36,9 @@ struct ContainerStatus {
   bool operator==(const ContainerStatus&) const = default;
 };
 
+// Both a label and an annotation, but only an annotation before Kubernetes 1.28.
+inline constexpr std::string_view kCompletionIndexKey = "batch.kubernetes.io/job-completion-index";
+
 // Of a pod's conditions, those that only repeat its container statuses are left out:
 // Initialized, ContainersReady and PodReadyToStartContainers.
 struct Pod : ObjectOf<Kind::kPod> {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/core.h>
+#include "model/pod.h"
 #include "model/revision.h"
 #include "model/submitter.h"
 
@@ -16,7 +17,7 @@ constexpr std::string_view kKeptAnnotationPrefixes[] = {
     "leaderworkerset.sigs.k8s.io/",
 };
 constexpr std::string_view kKeptAnnotations[] = {
-    "batch.kubernetes.io/job-completion-index",
+    kCompletionIndexKey,
     "batch.kubernetes.io/job-index-failure-count",
     kRevisionAnnotation,
     kRevisionHistoryAnnotation,

@@ -1,23 +1,48 @@
 #include "schema/fields.h"
 
+#include <type_traits>
+#include <utility>
+
 #include "model/node.h"
 #include "model/pod.h"
 
 namespace runlens {
+namespace {
 
-void ShareLists(Object& object, const Object& neighbour) {
-  const auto share = [](auto& own, const auto& other) {
-    if (own == other) own = other;
+// Calls `visit` with each list that neighbours often have in common, of all the objects at once.
+template <typename Visit, typename... Others>
+void ForEachList(Visit visit, Object& object, Others&... others) {
+  const auto visit_member = [&]<typename Model, typename List>(List Model::* list) {
+    visit(static_cast<Model&>(object).*list,
+          static_cast<std::conditional_t<std::is_const_v<Others>, const Model, Model>&>(others).*list...);
   };
-  share(object.labels, neighbour.labels);
-  share(object.annotations, neighbour.annotations);
-  share(object.owners, neighbour.owners);
-  share(object.conditions, neighbour.conditions);
-  if (const auto* pod = As<Pod>(&neighbour)) share(static_cast<Pod&>(object).statuses, pod->statuses);
-  if (const auto* node = As<Node>(&neighbour)) {
-    share(static_cast<Node&>(object).capacity, node->capacity);
-    share(static_cast<Node&>(object).allocatable, node->allocatable);
+  visit_member(&Object::labels);
+  visit_member(&Object::annotations);
+  visit_member(&Object::owners);
+  visit_member(&Object::conditions);
+  if (object.kind == Kind::kPod) visit_member(&Pod::statuses);
+  if (object.kind == Kind::kNode) {
+    visit_member(&Node::capacity);
+    visit_member(&Node::allocatable);
   }
+}
+
+}  // namespace
+
+void ShareLists(Object& object, const Object& neighbour, Object& spare) {
+  const auto share = [](auto& own, const auto& other, auto& put_aside) {
+    if (!own.empty() && own == other) put_aside = std::exchange(own, other);
+  };
+  ForEachList(share, object, neighbour, spare);
+}
+
+void ReuseLists(Object& object, Object& spare) {
+  const auto reuse = [](auto& own, auto& put_aside) {
+    if (put_aside.empty()) return;
+    own = std::move(put_aside);
+    own.clear();
+  };
+  ForEachList(reuse, object, spare);
 }
 
 Amount ReadAmount(std::string_view resource, std::string_view quantity, Reading& reading) {

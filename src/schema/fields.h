@@ -241,9 +241,11 @@ Table<T> operator+(Table<T> first, Table<T> more) {
   return {Message::Create(first.message->fields, more.message->fields)};
 }
 
-// Makes `object` use the lists of `neighbour`, which is of its kind, where they equal its own. A list of objects is
-// sorted by name, so the pods of one job follow each other.
-void ShareLists(Object& object, const Object& neighbour);
+// Makes `object` use the lists of `neighbour` where they equal its own, which go to `spare`. All three are of one kind.
+// A list of objects is sorted by name, so the pods of one job follow each other.
+void ShareLists(Object& object, const Object& neighbour, Object& spare);
+// Gives an emptied `object` the memory of those lists back.
+void ReuseLists(Object& object, Object& spare);
 
 // The schema of a Model that is read into a Scratch, which is a Model with room for more.
 // `kFinish`, a `bool(Scratch&, Reading&)`, completes the Model's part and says whether to keep it.
@@ -253,6 +255,7 @@ ObjectSchema SchemaOf(Table<Scratch> table) {
    public:
     void* Reset() override {
       scratch_ = blank_;  // A copy, unlike a move, leaves the vectors their memory.
+      ReuseLists(scratch_, spare_);
       return &scratch_;
     }
     Object& object() override { return scratch_; }
@@ -260,13 +263,14 @@ ObjectSchema SchemaOf(Table<Scratch> table) {
       if constexpr (!std::is_null_pointer_v<decltype(kFinish)>) {
         if (!kFinish(scratch_, reading)) return nullptr;
       }
-      if (last_ != nullptr) ShareLists(scratch_, *last_);
+      if (last_ != nullptr) ShareLists(scratch_, *last_, spare_);
       return last_ = std::make_shared<Model>(static_cast<const Model&>(scratch_));
     }
 
    private:
     Scratch blank_;
     Scratch scratch_;
+    Model spare_;
     std::shared_ptr<const Model> last_;
   };
   return {table.message, []() -> std::unique_ptr<Draft> { return std::make_unique<TypedDraft>(); }};

@@ -55,7 +55,7 @@ void Field::ApplyTime(void* target, FieldValue value, Reading& reading) const {
 const Field* Message::Find(std::string_view name) const {
   if (name.empty()) return nullptr;
   for (const Field& field : fields) {
-    if (field.name.size() == name.size() && field.name[0] == name[0] && field.name == name) return &field;
+    if (SameBytes(field.name, name)) return &field;
   }
   return nullptr;
 }

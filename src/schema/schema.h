@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/text/same_bytes.h"
 #include "base/text/text.h"
 #include "base/time.h"
 #include "model/object.h"
@@ -50,7 +51,7 @@ struct Reading {
     if (texts_read == kMostTexts) return texts.Intern(text);
     if (texts_read == texts_in_order.size()) texts_in_order.emplace_back();
     Text& earlier = texts_in_order[texts_read++];
-    if (earlier != text) earlier = texts.Intern(text);
+    if (!SameBytes(earlier, text)) earlier = texts.Intern(text);
     return earlier;
   }
   // `message` without its secrets. The view dies with the next call.

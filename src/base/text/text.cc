@@ -7,14 +7,10 @@
 #include <cstring>
 #include <new>
 
+#include "base/text/same_bytes.h"
+
 namespace runlens {
 namespace {
-
-std::uint64_t WordAt(const char* bytes) {
-  std::uint64_t word = 0;
-  std::memcpy(&word, bytes, sizeof(word));
-  return word;
-}
 
 // Of the length and three words alone, which is much cheaper than a whole hash. A clash costs only some sharing.
 std::uint64_t Glance(std::string_view text) {
@@ -25,7 +21,7 @@ std::uint64_t Glance(std::string_view text) {
     return mixed * kOdd;
   }
   const std::size_t last = text.size() - sizeof(mixed);
-  const auto spread = [&](std::size_t at, int turn) { return std::rotl(WordAt(text.data() + at) * kOdd, turn); };
+  const auto spread = [&](std::size_t at, int turn) { return std::rotl(WordAt<std::uint64_t>(text, at) * kOdd, turn); };
   return (mixed ^ spread(0, 13) ^ spread(last / 2, 29) ^ spread(last, 47)) * kOdd;
 }
 
@@ -54,9 +50,9 @@ Text TextPool::Intern(std::string_view text) {
   if (recent_.empty()) recent_.resize(std::size_t{2} << kBucketBits);
   const std::size_t bucket = Glance(text) >> (64 - kBucketBits);
   Text& first = recent_[2 * bucket];
-  if (first == text) return first;
+  if (SameBytes(first, text)) return first;
   Text& second = recent_[(2 * bucket) + 1];
-  if (second != text) second = text;
+  if (!SameBytes(second, text)) second = text;
   std::swap(first.shared_, second.shared_);
   return first;
 }

@@ -48,7 +48,12 @@ class Text {
   friend bool operator==(const Text& a, std::string_view b) { return a.view() == b; }
   friend bool operator==(const Text& a, const char* b) { return a.view() == b; }
   friend bool operator==(const Text& a, const std::string& b) { return a.view() == b; }
-  friend std::strong_ordering operator<=>(const Text& a, const Text& b) { return a.view() <=> b.view(); }
+  friend std::strong_ordering operator<=>(const Text& a, const Text& b) {
+    // These two settle most pairs without a call.
+    if (a.shared_ == b.shared_) return std::strong_ordering::equal;
+    if (!a.empty() && !b.empty() && a.first_byte() != b.first_byte()) return a.first_byte() <=> b.first_byte();
+    return a.view() <=> b.view();
+  }
   friend std::string_view format_as(const Text& text) { return text.view(); }
 
   template <typename H>
@@ -67,6 +72,7 @@ class Text {
     const char* bytes() const { return reinterpret_cast<const char*>(this + 1); }
   };
 
+  unsigned char first_byte() const { return static_cast<unsigned char>(*shared_->bytes()); }
   void Release();
 
   Shared* shared_ = nullptr;

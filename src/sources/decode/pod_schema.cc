@@ -149,6 +149,9 @@ bool FinishPod(PodDraft& pod, Reading& reading) {
   std::ranges::sort(claims);
   claims.erase(std::ranges::unique(claims).begin(), claims.end());
   pod.device_claims = claims;
+  // Without this copy of the label, the pods of a Job can share their annotations.
+  if (pod.annotations.Get(kCompletionIndexKey) == pod.labels.Get(kCompletionIndexKey))
+    pod.annotations.Erase(kCompletionIndexKey);
   if (const Condition* scheduled = pod.TrueCondition("PodScheduled")) pod.bound_at = scheduled->changed_at;
   pod.conditions.EraseIf([&](const Condition& condition) {
     const std::string_view type = condition.type;

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "base/text/safe_text.h"
+#include "base/text/same_bytes.h"
 #include "base/text/strings.h"
 #include "base/text/wording.h"
 
@@ -27,6 +28,26 @@ TEST(Text, ActsAsAValue) {
   EXPECT_LT(copy, first);
   EXPECT_EQ(Text(""), Text());
   EXPECT_EQ(Text(std::string("a\0b", 3)).view().size(), 3);
+}
+
+TEST(Text, SortsAsItsBytesDo) {
+  const Views texts{"", "a", "ab", "b", "\xc3\xa9"};
+  for (const std::string_view a : texts) {
+    for (const std::string_view b : texts) EXPECT_EQ(Text(a) <=> Text(b), a <=> b) << a << " and " << b;
+  }
+}
+
+TEST(SameBytes, SeesADifferenceAtAnyPlaceOfAnyLength) {
+  for (std::size_t size = 0; size <= 40; ++size) {
+    const std::string text(size, 'a');
+    EXPECT_TRUE(SameBytes(text, std::string(size, 'a'))) << size;
+    EXPECT_FALSE(SameBytes(text, text + 'a')) << size;
+    for (std::size_t at = 0; at < size; ++at) {
+      std::string other = text;
+      other[at] = 'b';
+      EXPECT_FALSE(SameBytes(text, other)) << size << " at " << at;
+    }
+  }
 }
 
 TEST(TextPool, SharesACommonTextAmongManyUniqueOnes) {
