@@ -50,7 +50,7 @@ std::vector<Caveat> UnreadPolicies(const Destination& destination, const Text& n
   check_saved(Kind::kLimitRange, "LimitRange", kSignsOfLimitRange);
   if (!assumed_absent.empty()) {
     caveats.push_back({Say("the cluster was saved with no {}, so its namespace is assumed to have none",
-                           fmt::format("{}", fmt::join(assumed_absent, " or ")))});
+                           Join(assumed_absent, " or "))});
   }
   return caveats;
 }

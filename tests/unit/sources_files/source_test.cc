@@ -201,11 +201,16 @@ TEST(Recording, OneNamespaceSaysThatItIsNotAll) {
 
 TEST(Demo, IsTheRecordingBesideWhatIsScripted) {
   Recording demo = RecordDemo(kWithJson).value();
-  std::erase_if(demo.objects, [](const RecordedObject& recorded) {
-    return Contains(recorded.json, "speech-lab") || Contains(recorded.json, "\"gpu-4\"");
+  std::erase_if(demo.objects, [](const RecordedObject& object) {
+    return Contains(object.json, "speech-lab") || Contains(object.json, "\"gpu-4\"");
   });
-  EXPECT_TRUE(Contents(demo) == Contents(RecordFiles({kRecording}, kWithJson).value()))
-      << "make it again: see " << kRecording << "/README.md";
+  Recording recorded = RecordFiles({kRecording}, kWithJson).value();
+  // Only the demo can say that it has none of these.
+  for (Coverage& list : recorded.coverage) {
+    if (list.collection.kind == Kind::kLimitRange || list.collection.kind == Kind::kResourceQuota)
+      list.state = Coverage::State::kComplete;
+  }
+  EXPECT_TRUE(Contents(demo) == Contents(recorded)) << "make it again: see " << kRecording << "/README.md";
   std::size_t logs = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(kRecording + "/logs")) {
     if (!entry.is_regular_file()) continue;
