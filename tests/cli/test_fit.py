@@ -384,6 +384,7 @@ def test_it_prints_the_verdict_and_the_smallest_changes(runlens: Runlens) -> Non
         "  To start now   Ask for 2 pods instead of 3.",
         "                 Ask for 1 GPU a pod instead of 2.",
         "                 Use priority high, which would preempt sweep.",
+        f"  Not known      {NO_POLICIES}",
     ]
     assert fit_in(runlens, HELD, new_job(2, 2, queue="main"))["outcome"] == "starts"
     assert fit_in(runlens, HELD, new_job(2, 3, queue="main", priority="high"))["victims"] == ["team/job/sweep"]
