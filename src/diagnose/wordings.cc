@@ -14,13 +14,15 @@ struct Wording {
   Cause cause;
   std::string_view what;
   bool is_retried = false;
+  std::optional<Kind> policy;
 };
 
 // The first match wins.
 constexpr Wording kWordings[] = {
-    {R"(exceeded quota: ([\w.-]+))", Cause::kResourceQuotaExceeded, "ResourceQuota {} has no room for its pods", true},
+    {R"(exceeded quota: ([\w.-]+))", Cause::kResourceQuotaExceeded, "ResourceQuota {} has no room for its pods", true,
+     Kind::kResourceQuota},
     {R"(failed quota: ([\w.-]+))", Cause::kResourceQuotaExceeded,
-     "ResourceQuota {} needs requests or limits that its pods lack"},
+     "ResourceQuota {} needs requests or limits that its pods lack", false, Kind::kResourceQuota},
     {R"(failed calling webhook \\?"([^"\\]+))", Cause::kPodCreationDenied, "webhook {} does not answer", true},
     {R"(admission webhook \\?"([^"\\]+))", Cause::kPodCreationDenied, "webhook {} denies its pods"},
     {R"(ValidatingAdmissionPolicy '([^']+))", Cause::kPodCreationDenied, "policy {} denies its pods"},
@@ -29,6 +31,8 @@ constexpr Wording kWordings[] = {
      true},
     {R"(no PriorityClass with name ([\w.-]+))", Cause::kPodCreationDenied, "PriorityClass {} does not exist", true},
     {R"(RuntimeClass \\?"([^"\\]+)\\?" not found)", Cause::kPodCreationDenied, "RuntimeClass {} does not exist", true},
+    {R"((?: usage per (?:Container|Pod) is | max limit to request ratio per )())", Cause::kPodCreationDenied,
+     "a LimitRange refuses its pods", false, Kind::kLimitRange},
     {R"(" is forbidden: ())", Cause::kPodCreationDenied, "the API server refuses what it creates"},
     {R"(" is invalid: ())", Cause::kInvalidSpec, "the API server finds what it creates invalid"},
     {R"((?i)(?:max(?:imum)? (?:node ?(?:pool|group) size|cluster [\w ,./-]*limit|total nodes[\w ]*) reached)"
@@ -78,7 +82,7 @@ std::optional<Gist> GistOf(std::string_view reason, std::string_view message) {
   for (std::size_t i = 0; i < std::size(kWordings); ++i) {
     const Wording& row = kWordings[i];
     if (std::string name; RE2::PartialMatch(text, (*kPatterns)[i], &name))
-      return Gist{row.cause, fmt::format(fmt::runtime(row.what), name), name, row.is_retried};
+      return Gist{row.cause, fmt::format(fmt::runtime(row.what), name), name, row.is_retried, row.policy};
   }
   return std::nullopt;
 }

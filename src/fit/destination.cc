@@ -1,6 +1,7 @@
 #include "fit/destination.h"
 #include <algorithm>
 #include "base/text/wording.h"
+#include "diagnose/wordings.h"
 
 namespace runlens {
 
@@ -67,6 +68,19 @@ Destination::Listing Destination::ListingOf(Kind kind, std::string_view ns) cons
   if (snapshot_->WasRead(kind, ns)) return is_installed ? Listing::kWhole : Listing::kNotInstalled;
   if (has_failed || !is_installed) return Listing::kUnread;
   return is_saved ? Listing::kWhole : Listing::kNotSaved;
+}
+
+bool Destination::HasRefusedPods(Kind policy, const Text& ns) const {
+  const auto [entry, is_new] = refusing_policies_.try_emplace(ns);
+  std::set<Kind>& policies = entry->second;
+  if (is_new) {
+    snapshot_->ForEachObject(Kind::kEvent, [&](const Object& object) {
+      const Event& event = *As<Event>(&object);
+      const std::optional<Gist> gist = event.ns == ns ? GistOf(event.reason, event.message) : std::nullopt;
+      if (gist && gist->policy) policies.insert(*gist->policy);
+    });
+  }
+  return policies.contains(policy);
 }
 
 bool Destination::AddsTolerationFor(const Text& resource) const {

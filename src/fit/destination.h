@@ -43,6 +43,8 @@ class Destination {
   Listing ListingOf(Kind kind, std::string_view ns = {}) const;
   // Whether an object that is not found does not exist.
   bool KnowsAll(Kind kind, std::string_view ns = {}) const { return ListingOf(kind, ns) <= Listing::kNotInstalled; }
+  // Whether an event shows that a ResourceQuota, or a LimitRange, has refused pods in `ns`.
+  bool HasRefusedPods(Kind policy, const Text& ns) const;
   // Whether the API server lets pods that request `resource` tolerate the taint of that name.
   bool AddsTolerationFor(const Text& resource) const;
 
@@ -52,6 +54,7 @@ class Destination {
   const Snapshot* snapshot_;
   std::map<std::tuple<Kind, std::string_view, std::string_view>, const Object*> brought_;
   mutable std::map<std::pair<Kind, Text>, std::set<Text>> names_;
+  mutable std::map<Text, std::set<Kind>> refusing_policies_;  // By namespace.
   mutable std::map<Text, bool> added_tolerations_;
 };
 
