@@ -36,6 +36,7 @@ struct Deadline {
 };
 
 // A pod's deadline ends only a Workload of that one pod: any other owner would make the pod again.
+// Snapshot::HasTimeLimitsIn must count every field that is read here.
 Deadline DeadlineOfOwner(const Workload& workload, const Snapshot& snapshot) {
   const Object* object = workload.owners.size() == 1 ? snapshot.FindByUid(workload.owner()->uid) : nullptr;
   if (const Pod* pod = As<Pod>(object)) {
