@@ -129,7 +129,8 @@ class Replay {
   PodSpecPtr one_gpu_ = std::make_shared<PodSpec>(PodSpec{.requests = {{kGpu, 1}}});
   std::deque<ClusterQueue> cluster_queues_;
   std::deque<LocalQueue> local_queues_;
-  QueueSystem system_;
+  KueueSettings settings_;
+  QueueSystem system_{.settings = &settings_};
   std::deque<Job> jobs_;
   std::multimap<Time, const Job*> ends_;
   std::map<Text, std::map<Text, TimedRun>> ended_;  // By queue and UID, which is in order of submission.

@@ -16,6 +16,7 @@ from bench.served import INSPECT, Served
 from bench.suites.inventory import check_totals, curl_command, kubectl_command
 from bench.suites.why import no_quota_left
 from harness import wait_until
+from harness.builders import KUEUE
 
 ONLY_BY_NAME = True
 PAIRS = 5
@@ -81,7 +82,24 @@ def latencies(more: Served, fewer: Served) -> Iterator[Ratio]:
     yield compare("why, running", lambda one: one.about_runs("why", SLOW_REQUESTS, lifecycle="active"))
     with full_queue(more), full_queue(fewer):
         yield compare("why, waiting for quota", lambda one: one.about_runs("why", REQUESTS, **IN_FULL_QUEUE))
+        yield after_each_change(more, fewer)
     yield compare("summary", lambda _: [f"{INSPECT}/summary"] * SLOW_REQUESTS, at_most=None)
+
+
+def after_each_change(more: Served, fewer: Served) -> Ratio:
+    """The dearest case: a server keeps a cohort's simulation only until one of its queues or Workloads changes."""
+
+    def p99_of(one: Served) -> float:
+        queue = f"/apis/{KUEUE}/v1beta2/clusterqueues/{IN_FULL_QUEUE['namespace']}"
+        times = []
+        with connect(one) as asker, closing(Client.of_api_server(one.cluster.lab)) as api:
+            for number, path in enumerate(one.about_runs("why", SLOW_REQUESTS, **IN_FULL_QUEUE)):
+                api.send(queue, "PATCH", {"metadata": {"labels": {"change": str(number)}}})
+                time.sleep(0.05)
+                times.append(asker.milliseconds(path))
+        return statistics.quantiles(times, n=100)[-1]
+
+    return Ratio("p99 of the same, each after a change to its queue", p99_of(more), p99_of(fewer), "ms", SMALLER)
 
 
 def connect(one: Served) -> closing[Client]:

@@ -149,11 +149,20 @@ bool FitsWithoutLowerPriorities(const PodBatch& group, const Snapshot& snapshot)
   return without_them > as_it_is && without_them >= group.count;
 }
 
+// The most pods of `spec` that lose their place to these.
+Amount CountDisplaced(const PodSpec& spec, const PodRequests& others) {
+  Amount by_each = 1;
+  for (const auto& [resource, need] : spec.requests) {
+    if (const Amount taken = others.each->Get(resource); need > 0 && taken > 0)
+      by_each = std::max(by_each, ((taken - 1) / need) + 1);
+  }
+  return SaturatingMultiply(by_each, others.pods);
+}
+
 }  // namespace
 
-PodBatch GroupOfPods(const PodSet& set, const PodSpec& spec, std::int64_t count, const std::vector<Text>& flavors,
-                     const Snapshot& snapshot) {
-  PodBatch group{.spec = WithFlavors(spec, flavors, snapshot), .count = count};
+PodBatch GroupOfPods(const PodSet& set, const std::vector<Text>& flavors, const Snapshot& snapshot) {
+  PodBatch group{.spec = WithFlavors(*set.spec, flavors, snapshot), .count = set.count};
   if (const ResourceFlavor* flavor = FlavorWithTopology(flavors, snapshot)) {
     group.is_placed_by_kueue = true;
     group.domain = LabelsOfDomain(set.required_topology, snapshot.Find<Topology>({}, flavor->topology));
@@ -177,6 +186,16 @@ Placement PlaceOnEmptyNodes(const PodBatch& group, const Snapshot& snapshot) {
   offer.Blame(group.count, placement);
   placement.is_fragmented = false;
   return placement;
+}
+
+bool HaveRoomToSpare(std::span<const PodBatch> groups, std::span<const PodRequests> earlier, const Snapshot& snapshot) {
+  return std::ranges::all_of(groups, [&](const PodBatch& group) {
+    Amount wanted = 0;
+    const auto add = [&](const PodRequests& pods) { wanted = SaturatingAdd(wanted, CountDisplaced(group.spec, pods)); };
+    std::ranges::for_each(earlier, add);
+    for (const PodBatch& own : groups) add({&own.spec.requests, own.count});
+    return group.domain.empty() && CountThatFindNodes(group.spec, wanted, NodeIndex::Of(snapshot)) == wanted;
+  });
 }
 
 Placement PlacePods(std::span<const PodBatch> groups, NodeRoom& room, const Snapshot& snapshot) {

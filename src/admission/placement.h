@@ -44,13 +44,20 @@ struct PodBatch {
   std::vector<Text> domain;         // The node labels whose values all its pods must share.
 };
 
-// `count` pods of `set` that were given `flavors`.
-PodBatch GroupOfPods(const PodSet& set, const PodSpec& spec, std::int64_t count, const std::vector<Text>& flavors,
-                     const Snapshot& snapshot);
+struct PodRequests {
+  const Resources* each;
+  std::int64_t pods;
+};
+
+// The pods of `set`, once they are given `flavors`.
+PodBatch GroupOfPods(const PodSet& set, const std::vector<Text>& flavors, const Snapshot& snapshot);
 
 // Takes room for as many of the pods as fit, the largest first. The nodes must have been read.
 Placement PlacePods(std::span<const PodBatch> groups, NodeRoom& room, const Snapshot& snapshot);
-// The same on empty nodes, cordoned and unready ones among them: kPlaced, kTooMany or kFitsNoNode.
+// Whether they would all find nodes even if `earlier` pods came first and took room wherever it hurts most. It is much
+// cheaper than placing those, and false says nothing.
+bool HaveRoomToSpare(std::span<const PodBatch> groups, std::span<const PodRequests> earlier, const Snapshot& snapshot);
+// As PlacePods, on empty nodes, cordoned and unready ones among them: kPlaced, kTooMany or kFitsNoNode.
 Placement PlaceOnEmptyNodes(const PodBatch& group, const Snapshot& snapshot);
 
 // What could still find the pods of `group` a place, or keep them from the one found.

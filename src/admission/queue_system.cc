@@ -3,13 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "base/text/strings.h"
-#include "queues/charged_requests.h"
-#include "queues/fair_usage.h"
 #include "queues/kueue_settings.h"
 #include "queues/queue_order.h"
 #include "queues/quota_tree.h"
-#include "queues/refusal.h"
 
 namespace runlens {
 namespace {
@@ -56,6 +52,13 @@ void AddTrees(const Snapshot& snapshot, std::span<const Text> wanted, QueueSyste
   });
 }
 
+// One that feeds a wanted queue stays even if that queue is missing.
+void DropOtherLocalQueues(std::span<const Text> wanted, QueueSystem& system) {
+  std::set<Text> fed(wanted.begin(), wanted.end());
+  for (const ClusterQueue* queue : system.cluster_queues) fed.insert(queue->name);
+  std::erase_if(system.local_queues, [&](const LocalQueue* local) { return !fed.contains(local->cluster_queue); });
+}
+
 void AddWorkloads(const Snapshot& snapshot, QueueSystem& system) {
   QueueOrder order(snapshot);
   bool sees_all = true;
@@ -73,50 +76,16 @@ void AddWorkloads(const Snapshot& snapshot, QueueSystem& system) {
   if (!sees_all) system.doubts.push_back({Doubt::About::kRivals});
 }
 
-// A resource that an admitted pod set asks for and is not charged is one that Kueue is set to leave out. If it is
-// charged something of another name that it did not ask for, Kueue transforms resources, by factors that are not known.
-void GuessResourceSettings(const Resources& asked, const Resources& charged, KueueSettings& settings) {
-  const auto is_generated = [&](const Resources::Entry& e) { return Contains(e.first, "/") && !asked.Has(e.first); };
-  const bool is_transformed = std::ranges::any_of(charged, is_generated);
-  for (const auto& [resource, amount] : asked) {
-    const bool is_left_out = amount > 0 && !charged.Has(resource);
-    if (is_left_out && !IsExcluded(resource, settings)) settings.excluded_resource_prefixes.push_back(resource);
-    const bool may_be_input = is_transformed && (is_left_out || Contains(resource, "/"));
-    if (may_be_input && std::ranges::count(settings.transformations, resource, &ResourceTransformation::input) == 0)
-      settings.transformations.push_back({.input = resource});
-  }
-}
-
-KueueSettings GuessSettings(const QueueSystem& system) {
-  KueueSettings settings = UsualKueueSettings();
-  for (const Workload* workload : system.workloads) {
-    for (const PodSetAssignment& assignment : workload->assignments) {
-      const auto set = std::ranges::find(workload->pod_sets, assignment.name, &PodSet::name);
-      if (set != workload->pod_sets.end() && !assignment.usage.empty())
-        GuessResourceSettings(set->spec->requests, assignment.usage, settings);
-    }
-  }
-  settings.blocks_until_pods_ready = std::ranges::any_of(system.workloads, [](const Workload* workload) {
-    return workload->assignments.empty() && RefusalOf(*workload) == Refusal::kPodsNotReady;
-  });
-  settings.fair_sharing = std::ranges::any_of(system.cluster_queues, &ClusterQueue::reports_fair_share);
-  settings.admission_fair_sharing = std::ranges::any_of(system.local_queues, ReportsUsage);
-  return settings;
-}
-
 }  // namespace
 
 QueueSystem ReadQueueSystem(const Snapshot& snapshot, std::span<const Text> cluster_queues) {
-  QueueSystem system{.now = snapshot.now()};
+  QueueSystem system{.now = snapshot.now(), .settings = FindKueueSettings(snapshot)};
   AddTrees(snapshot, cluster_queues, system);
   system.local_queues = snapshot.All<LocalQueue>();
+  if (!cluster_queues.empty()) DropOtherLocalQueues(cluster_queues, system);
   system.flavors = snapshot.All<ResourceFlavor>();
   system.namespaces = snapshot.All<Namespace>();
   AddWorkloads(snapshot, system);
-
-  const KueueSettings* settings = FindKueueSettings(snapshot);
-  system.settings_are_guessed = settings == nullptr;
-  system.settings = settings == nullptr ? GuessSettings(system) : *settings;
 
   const bool has_cohorts =
       std::ranges::any_of(system.cluster_queues, [](const ClusterQueue* q) { return !q->cohort.empty(); });

@@ -15,8 +15,7 @@ namespace runlens {
 // All that Kueue's scheduler goes by, as plain data in any order. It owns none of the objects.
 struct QueueSystem {
   Time now;
-  KueueSettings settings;
-  bool settings_are_guessed = false;  // From the queues' status, as the configuration was not read.
+  const KueueSettings* settings = nullptr;  // Null if the configuration was not read. They are then guessed.
   std::vector<const Cohort*> cohorts;
   std::vector<const ClusterQueue*> cluster_queues;  // One with no `namespace_selector` admits nothing.
   std::vector<const LocalQueue*> local_queues;
@@ -26,6 +25,9 @@ struct QueueSystem {
   // By ClusterQueue: what Workloads that could not be read hold. It is never given back.
   std::map<Text, QuotaAmounts> held_unseen;
   std::vector<Doubt> doubts;  // What was not read.
+
+  // An object is known by its address.
+  bool operator==(const QueueSystem&) const = default;
 };
 
 // The whole cohort trees that `cluster_queues` are in; with none named, all. Must not outlive the snapshot.

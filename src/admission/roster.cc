@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "admission/guessed_settings.h"
 #include "queues/charged_requests.h"
 #include "queues/fair_usage.h"
 
@@ -71,8 +72,8 @@ bool IsActive(const ClusterQueue& queue) {
 }
 
 Roster::Roster(const QueueSystem& system)
-    : settings_(system.settings),
-      settings_are_guessed_(system.settings_are_guessed),
+    : settings_(system.settings == nullptr ? GuessSettings(system) : *system.settings),
+      settings_are_guessed_(system.settings == nullptr),
       tree_(SortedByName(system.cohorts), SortedByName(system.cluster_queues), UnseenIn(system)),
       roots_(tree_.Roots()),
       active_(tree_.size()),
@@ -201,9 +202,7 @@ const QuotaGrant& Roster::GrantInStatus(const Contender& contender) {
   ForEachCharge(*contender.workload, [&](const Text& flavor, const Text& resource, Amount amount) {
     if (const QuotaCell* cell = contender.queue->FindCell({flavor, resource})) AddTo(charge, *cell, amount);
   });
-  const auto [known, is_new] = grants_in_status_.try_emplace(std::move(charge));
-  if (is_new) known->second.charge = known->first;
-  return known->second;
+  return *grants_in_status_.insert({std::move(charge), {}}).first;
 }
 
 const QuotaGrant& Roster::GrantFor(const Contender& contender, const Assignment& assignment,

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <deque>
 #include <map>
+#include <set>
 #include <string_view>
 #include <tuple>
 #include <unordered_map>
@@ -26,6 +27,8 @@ class Roster {
   const std::vector<const QuotaNode*>& roots() const { return roots_; }
   // Those of a root's queues that admit Workloads.
   const std::vector<const QuotaNode*>& ActiveQueuesOf(const QuotaNode& root) const { return active_[root.id()]; }
+  std::size_t size() const { return contenders_.size(); }
+  std::size_t class_count() const { return classes_.size(); }
   FairShares& shares() { return shares_; }
   // No Workload waits or holds quota on it yet.
   Board NewBoard();
@@ -61,6 +64,10 @@ class Roster {
     std::vector<PodSetRequests> requests;
   };
 
+  struct ByCharge {
+    bool operator()(const QuotaGrant& a, const QuotaGrant& b) const { return a.charge < b.charge; }
+  };
+
   using GrantKey =
       std::tuple<const DemandClass*, std::vector<std::int32_t>, std::vector<const Demand::Option*>, QuotaCharge>;
 
@@ -81,7 +88,7 @@ class Roster {
   std::deque<KnownClass> classes_;
   std::vector<std::size_t> class_counts_;  // By id.
   std::unordered_multimap<std::size_t, const KnownClass*> classes_by_hash_;
-  std::map<QuotaCharge, QuotaGrant> grants_in_status_;
+  std::set<QuotaGrant, ByCharge> grants_in_status_;
   std::map<GrantKey, QuotaGrant, std::less<>> grants_;
 };
 

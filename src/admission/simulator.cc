@@ -93,6 +93,7 @@ class Simulator::State {
 
   Time now() const { return now_; }
   const Board& board() const { return board_; }
+  const Roster& roster() const { return *roster_; }
 
   const QuotaHolder* FindHolder(const Workload& workload) const {
     const QuotaNode* queue = roster_->QueueOf(workload);
@@ -281,6 +282,8 @@ void Simulator::AdvanceTo(Time now) { state_->AdvanceTo(now); }
 std::vector<Decision> Simulator::Schedule() { return state_->Schedule(); }
 Time Simulator::now() const { return state_->now(); }
 bool Simulator::HoldsQuota(const Workload& workload) const { return state_->FindHolder(workload) != nullptr; }
+std::size_t Simulator::CountEnrolled() const { return state_->roster().size(); }
+std::size_t Simulator::CountClasses() const { return state_->roster().class_count(); }
 Standing Simulator::StandingOf(const Workload& workload) const { return state_->StandingOf(workload); }
 
 std::vector<const Workload*> Simulator::Holders() const {

@@ -89,6 +89,10 @@ class Simulator {
   std::vector<const Workload*> Holders() const;
   std::vector<const Workload*> Pending() const;
   bool HoldsQuota(const Workload& workload) const;
+  // The Workloads that it and all its copies have met.
+  std::size_t CountEnrolled() const;
+  // The kinds of Workload that have waited, where those of a kind would fare alike. Schedule may try one of each.
+  std::size_t CountClasses() const;
   // As of the last Schedule.
   Standing StandingOf(const Workload& workload) const;
   // Each combination of flavors that a pod set of a pending Workload could be given. Empty if there are very many.

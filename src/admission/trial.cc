@@ -31,11 +31,17 @@ std::set<const Pod*> ReleasePodsOf(const std::vector<const Workload*>& departed,
   return gone;
 }
 
+// Whether the scheduler is trying to place it.
+bool IsInLine(const RunPod& member, const Run& run) {
+  return run.lifecycle <= Lifecycle::kWaiting && member.health == PodHealth::kUnbound && member.is_current &&
+         member.pod->spec->scheduling_gates.empty();
+}
+
 bool SeesNodes(const Snapshot& snapshot) { return snapshot.WasRead(Kind::kNode) && snapshot.WasRead(Kind::kPod); }
 
-std::vector<Text> FlavorsIn(const PodSetGrant& grant) {
+std::vector<Text> FlavorsIn(const Labels& by_resource) {
   std::vector<Text> flavors;
-  for (const auto& [resource, flavor] : grant.flavors) {
+  for (const auto& [resource, flavor] : by_resource) {
     if (std::ranges::count(flavors, flavor) == 0) flavors.push_back(flavor);
   }
   return flavors;
@@ -60,11 +66,10 @@ void RefuseForTopology(const Snapshot& snapshot, Prospect& prospect) {
 }  // namespace
 
 Trial::Trial(const Snapshot& snapshot, std::span<const Text> cluster_queues)
-    : snapshot_(&snapshot), simulator_(ReadQueueSystem(snapshot, cluster_queues)) {
-  for (const Workload* holder : simulator_.Holders()) {
-    if (holder->TrueCondition("Evicted") != nullptr) Depart(*holder);
-  }
-  Settle();
+    : Trial(snapshot, Outlook(ReadQueueSystem(snapshot, cluster_queues))) {}
+
+Trial::Trial(const Snapshot& snapshot, const Outlook& outlook) : snapshot_(&snapshot), simulator_(outlook.simulator()) {
+  Follow(outlook.opening());
 }
 
 Prospect Trial::Submit(const Workload& workload, std::span<const PodSpecPtr> pods) {
@@ -76,7 +81,7 @@ Prospect Trial::Submit(const Workload& workload, std::span<const PodSpecPtr> pod
   });
   std::optional<Trial> before = has_topologies ? std::optional(*this) : std::nullopt;
   simulator_.Submit(workload);
-  Settle();
+  Follow({.decisions = simulator_.Schedule()});
   Prospect prospect = ProspectOf(workload);
   if (before && prospect.standing.state == Standing::State::kNoTopology) {
     *this = *std::move(before);
@@ -87,18 +92,15 @@ Prospect Trial::Submit(const Workload& workload, std::span<const PodSpecPtr> pod
 
 Prospect Trial::SubmitPods(std::span<const PodSet> pod_sets) {
   Arrival& arrival = arrivals_.emplace_back(Arrival{nullptr, {}});
-  for (const PodSet& set : pod_sets) arrival.groups.push_back(GroupOfPods(set, *set.spec, set.count, {}, *snapshot_));
+  for (const PodSet& set : pod_sets) arrival.parts.push_back({set, {}});
   Prospect prospect;
   Place(arrival, prospect);
   return prospect;
 }
 
 void Trial::End(std::span<const Workload* const> workloads) {
-  for (const Workload* workload : workloads) {
-    simulator_.End(*workload);
-    Depart(*workload);
-  }
-  Settle();
+  for (const Workload* workload : workloads) simulator_.End(*workload);
+  Follow({{workloads.begin(), workloads.end()}, simulator_.Schedule()});
 }
 
 void Trial::Depart(const Workload& workload) {
@@ -106,8 +108,9 @@ void Trial::Depart(const Workload& workload) {
   if (workload.holds_quota()) departed_.push_back(&workload);
 }
 
-void Trial::Settle() {
-  for (const auto& [action, workload, preemptor, grants] : simulator_.Schedule()) {
+void Trial::Follow(const Round& round) {
+  for (const Workload* workload : round.stopped) Depart(*workload);
+  for (const auto& [action, workload, preemptor, grants] : round.decisions) {
     if (action == Decision::Action::kPreempted) {
       Depart(*workload);
       continue;
@@ -116,57 +119,85 @@ void Trial::Settle() {
     if (const Workload* replaced = ReplacedBy(*workload, *snapshot_)) Depart(*replaced);
     Arrival& arrival = arrivals_.emplace_back(Arrival{workload, {}});
     for (std::size_t i = 0; i < grants.size(); ++i)
-      arrival.groups.push_back(PodsOf(*workload, i, grants[i].count, FlavorsIn(grants[i])));
+      arrival.parts.push_back({PodsOf(*workload, i, grants[i].count), grants[i].flavors});
   }
 }
 
-PodBatch Trial::PodsOf(const Workload& workload, std::size_t pod_set, std::int64_t count,
-                       const std::vector<Text>& flavors) const {
-  const PodSet& set = workload.pod_sets[pod_set];
+PodSet Trial::PodsOf(const Workload& workload, std::size_t pod_set, std::int32_t count) const {
+  PodSet pods = workload.pod_sets[pod_set];
+  pods.count = count;
   const auto real = real_pods_.find(&workload);
-  const bool has_real = real != real_pods_.end() && pod_set < real->second.size();
-  return GroupOfPods(set, has_real ? *real->second[pod_set] : *set.spec, count, flavors, *snapshot_);
+  if (real != real_pods_.end() && pod_set < real->second.size()) pods.spec = real->second[pod_set];
+  return pods;
 }
 
-NodeRoom Trial::RoomFor(const Arrival& arrival, std::vector<const Run*>& takers) const {
+std::vector<PodBatch> Trial::GroupsOf(const Arrival& arrival) const {
+  std::vector<PodBatch> groups;
+  groups.reserve(arrival.parts.size());
+  for (const auto& [pods, flavors] : arrival.parts) groups.push_back(GroupOfPods(pods, FlavorsIn(flavors), *snapshot_));
+  return groups;
+}
+
+std::vector<const Run*> Trial::Takers::AllRuns(const Snapshot& snapshot) const {
+  std::vector<const Run*> all = runs;
+  for (const Workload* workload : workloads) {
+    const RunPtr run = snapshot.RunOf(*workload);
+    if (run != nullptr && std::ranges::count(all, run.get()) == 0) all.push_back(run.get());
+  }
+  return all;
+}
+
+std::vector<PodRequests> Trial::PodsBefore(const Arrival& arrival) const {
+  std::vector<PodRequests> pods;
+  for (const Run* run : snapshot_->RunsWithUnboundPods()) {
+    for (const RunPod& member : run->pods) {
+      if (IsInLine(member, *run)) pods.push_back({&member.pod->spec->requests, 1});
+    }
+  }
+  for (const Arrival& earlier : std::span(arrivals_.data(), &arrival)) {
+    for (const Arrival::Part& part : earlier.parts) pods.push_back({&part.pods.spec->requests, part.pods.count});
+  }
+  return pods;
+}
+
+NodeRoom Trial::RoomFor(const Arrival& arrival, Takers& takers) const {
   NodeRoom room(*snapshot_);
   const std::set<const Pod*> gone = ReleasePodsOf(departed_, *snapshot_, room);
   for (const Run* run : snapshot_->RunsWithUnboundPods()) {
-    if (run->lifecycle > Lifecycle::kWaiting) continue;
     std::int64_t placed = 0;
     for (const RunPod& member : run->pods) {
-      const bool is_in_line = member.health == PodHealth::kUnbound && member.is_current &&
-                              member.pod->spec->scheduling_gates.empty() && !gone.contains(member.pod.get());
-      if (is_in_line) placed += room.Place(*member.pod->spec, 1);
+      if (IsInLine(member, *run) && !gone.contains(member.pod.get())) placed += room.Place(*member.pod->spec, 1);
     }
-    if (placed > 0) takers.push_back(run);
+    if (placed > 0) takers.runs.push_back(run);
   }
   for (const Arrival& earlier : std::span(arrivals_.data(), &arrival)) {
     std::int64_t placed = 0;
-    for (const PodBatch& group : earlier.groups) placed += room.Place(group.spec, group.count);
+    for (const PodBatch& group : GroupsOf(earlier)) placed += room.Place(group.spec, group.count);
     const bool is_observed = earlier.workload != nullptr && !real_pods_.contains(earlier.workload);
-    const RunPtr run = is_observed && placed > 0 ? snapshot_->RunOf(*earlier.workload) : nullptr;
-    if (run != nullptr && std::ranges::count(takers, run.get()) == 0) takers.push_back(run.get());
+    if (is_observed && placed > 0) takers.workloads.push_back(earlier.workload);
   }
   return room;
 }
 
 void Trial::Place(const Arrival& arrival, Prospect& prospect) const {
   Placement& placement = prospect.placement.emplace();
-  if (SeesNodes(*snapshot_)) {
-    std::vector<const Run*> takers;
+  const std::vector<PodBatch> groups = GroupsOf(arrival);
+  if (SeesNodes(*snapshot_) && HaveRoomToSpare(groups, PodsBefore(arrival), *snapshot_)) {
+    placement.outcome = Placement::Outcome::kPlaced;
+  } else if (SeesNodes(*snapshot_)) {
+    Takers takers;
     NodeRoom room = RoomFor(arrival, takers);
-    placement = PlacePods(arrival.groups, room, *snapshot_);
-    if (placement.outcome == Placement::Outcome::kNoRoom) placement.takers = std::move(takers);
+    placement = PlacePods(groups, room, *snapshot_);
+    if (placement.outcome == Placement::Outcome::kNoRoom) placement.takers = takers.AllRuns(*snapshot_);
   } else if (snapshot_->WasRead(Kind::kNode)) {
     // What no empty node could hold is known without the pods.
-    for (std::size_t i = 0; i < arrival.groups.size(); ++i) {
-      Placement at_best = PlaceOnEmptyNodes(arrival.groups[i], *snapshot_);
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      Placement at_best = PlaceOnEmptyNodes(groups[i], *snapshot_);
       at_best.pod_set = i;
       if (at_best.outcome != Placement::Outcome::kPlaced) placement = std::move(at_best);
     }
   }
-  AddDoubts(DoubtsAbout(placement, arrival.groups, *snapshot_), prospect);
+  AddDoubts(DoubtsAbout(placement, groups, *snapshot_), prospect);
 }
 
 void Trial::CheckThatNodesCouldHold(const Workload& workload, Prospect& prospect) const {
@@ -175,7 +206,7 @@ void Trial::CheckThatNodesCouldHold(const Workload& workload, Prospect& prospect
     std::optional<Placement> best;
     PodBatch group;
     for (const std::vector<Text>& flavors : simulator_.FlavorChoices(workload, i)) {
-      group = PodsOf(workload, i, PodsToAdmit(workload, workload.pod_sets[i]), flavors);
+      group = GroupOfPods(PodsOf(workload, i, PodsToAdmit(workload, workload.pod_sets[i])), flavors, *snapshot_);
       Placement placement = PlaceOnEmptyNodes(group, *snapshot_);
       if (!best || std::pair(placement.outcome, -placement.most) < std::pair(best->outcome, -best->most))
         best = std::move(placement);
@@ -192,7 +223,17 @@ void Trial::CheckThatNodesCouldHold(const Workload& workload, Prospect& prospect
 Prospect Trial::ProspectOf(const Workload& workload) const {
   if (const auto refused = without_topology_.find(&workload); refused != without_topology_.end())
     return refused->second;
-  Prospect prospect{.standing = simulator_.StandingOf(workload)};
+  return ProspectWith(simulator_.StandingOf(workload), workload);
+}
+
+Prospect Trial::ProspectAt(const QuotaTurn& turn, const Workload& workload) const {
+  Trial later = *this;
+  for (const Round& round : turn.rounds) later.Follow(round);
+  return later.ProspectWith(turn.standing, workload);
+}
+
+Prospect Trial::ProspectWith(Standing standing, const Workload& workload) const {
+  Prospect prospect{.standing = std::move(standing)};
   prospect.doubts = prospect.standing.doubts;
   const auto arrival = std::ranges::find(arrivals_, &workload, &Arrival::workload);
   if (arrival != arrivals_.end()) {
@@ -200,7 +241,8 @@ Prospect Trial::ProspectOf(const Workload& workload) const {
     const Placement& placement = *prospect.placement;
     const bool lacks_nodes =
         placement.outcome != Placement::Outcome::kPlaced && placement.outcome != Placement::Outcome::kUnknown;
-    if (lacks_nodes && arrival->groups[placement.pod_set].is_placed_by_kueue) RefuseForTopology(*snapshot_, prospect);
+    if (lacks_nodes && GroupsOf(*arrival)[placement.pod_set].is_placed_by_kueue)
+      RefuseForTopology(*snapshot_, prospect);
   } else if (!prospect.standing.is_admitted() && !prospect.standing.can_never_be_admitted()) {
     CheckThatNodesCouldHold(workload, prospect);
   }

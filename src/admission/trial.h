@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "admission/outlook.h"
 #include "admission/placement.h"
-#include "admission/simulator.h"
 
 namespace runlens {
 
@@ -26,6 +26,8 @@ class Trial {
   // Takes in the cohort trees of `cluster_queues`; with none named, all. What Kueue is about to do anyway is done
   // first.
   explicit Trial(const Snapshot& snapshot, std::span<const Text> cluster_queues = {});
+  // The same from an outlook that is right for the snapshot.
+  Trial(const Snapshot& snapshot, const Outlook& outlook);
 
   // Submits a new Workload, as Simulator::Submit does, and lets all settle. Its pods are those of its pod sets, unless
   // `pods` has one spec for each: Kueue can charge quota other amounts than the real pods ask of the nodes.
@@ -37,21 +39,39 @@ class Trial {
 
   // Of a Workload of the snapshot, or one that was submitted.
   Prospect ProspectOf(const Workload& workload) const;
+  // The same at a turn that the trial's outlook gave. Nothing else may have been tried.
+  Prospect ProspectAt(const QuotaTurn& turn, const Workload& workload) const;
   const Simulator& simulator() const { return simulator_; }
 
  private:
   // Pods that come to the scheduler in the trial.
   struct Arrival {
+    struct Part {
+      PodSet pods;     // As they really are, and as many as were admitted.
+      Labels flavors;  // By resource.
+    };
+
     const Workload* workload;  // Null if they bypass Kueue.
-    std::vector<PodBatch> groups;
+    std::vector<Part> parts;
   };
 
-  void Settle();
+  // Those of the snapshot whose pods found room.
+  struct Takers {
+    std::vector<const Run*> runs;
+    std::vector<const Workload*> workloads;
+
+    std::vector<const Run*> AllRuns(const Snapshot& snapshot) const;
+  };
+
+  void Follow(const Round& round);
+  Prospect ProspectWith(Standing standing, const Workload& workload) const;
   void Depart(const Workload& workload);
-  PodBatch PodsOf(const Workload& workload, std::size_t pod_set, std::int64_t count,
-                  const std::vector<Text>& flavors) const;
+  PodSet PodsOf(const Workload& workload, std::size_t pod_set, std::int32_t count) const;
+  std::vector<PodBatch> GroupsOf(const Arrival& arrival) const;
+  // All that may come before `arrival`, whether or not they find room.
+  std::vector<PodRequests> PodsBefore(const Arrival& arrival) const;
   // The nodes once the departed have left, and the pods that come before `arrival` have taken what they can.
-  NodeRoom RoomFor(const Arrival& arrival, std::vector<const Run*>& takers) const;
+  NodeRoom RoomFor(const Arrival& arrival, Takers& takers) const;
   void Place(const Arrival& arrival, Prospect& prospect) const;
   void CheckThatNodesCouldHold(const Workload& workload, Prospect& prospect) const;
 

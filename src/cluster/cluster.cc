@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "admission/kept_outlooks.h"
 #include "base/allocator.h"
 #include "base/parallel.h"
 #include "cluster/read_progress.h"
@@ -37,7 +38,7 @@ std::span<const Kind> AllKinds() {
   return kKinds;
 }
 
-Cluster::Cluster(ClusterParts parts) : parts_(std::move(parts)) {
+Cluster::Cluster(ClusterParts parts) : parts_(std::move(parts)), outlooks_(std::make_shared<KeptOutlooks>()) {
   if (std::ranges::count(sources(), false, &Source::is_overlay) == 1) recorded_at_ = sources().front()->RecordedAt();
 }
 

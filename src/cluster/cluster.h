@@ -21,6 +21,7 @@
 namespace runlens {
 
 class GpuStore;
+class KeptOutlooks;
 class KubernetesClient;
 class LogStore;
 class NomadClient;
@@ -67,6 +68,7 @@ class Cluster {
   // What logs have told, so that each is read once.
   Diagnoses& diagnoses() { return diagnoses_; }
   ExitBlames& exit_blames() { return exit_blames_; }
+  const std::shared_ptr<KeptOutlooks>& outlooks() const { return outlooks_; }
   // Whether it is a recording, which never changes.
   bool IsRecorded() const { return recorded_at_.has_value(); }
   // By the cluster's clock, once a server of it has answered: this machine's can be far off.
@@ -115,6 +117,7 @@ class Cluster {
   Inventory inventory_;
   Diagnoses diagnoses_;
   ExitBlames exit_blames_;
+  std::shared_ptr<KeptOutlooks> outlooks_;
 
   std::mutex fetch_mutex_;
   std::vector<std::pair<const Source*, Need>> fetched_;

@@ -103,7 +103,8 @@ Explained Explain(Cluster& cluster, const RunPtr& run, bool may_refresh, Lookups
       const Snapshot snapshot = cluster.TakeSnapshot();
       // A failure is judged as it was seen, since its pods may be going. For the rest, newer is better.
       if (may_refresh && explained.run->lifecycle != Lifecycle::kFailed) explained.run = Refreshed(run, snapshot);
-      Explanation explanation = (Diagnoser(snapshot).*rules)(*explained.run, logs, lookups, cluster.activity_limits());
+      Diagnoser diagnoser(snapshot, cluster.outlooks());
+      Explanation explanation = (diagnoser.*rules)(*explained.run, logs, lookups, cluster.activity_limits());
       explained.verdict = std::move(explanation.verdict);
       explained.at = snapshot.now();
       lifecycle = explanation.lifecycle;

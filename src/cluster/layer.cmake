@@ -1,3 +1,3 @@
 add_layer(cluster
-  USES activity base clients/kubernetes clients/nomad diagnose inventory kinds logs model nodes queues rollout
-       sources/common sources/kubernetes sources/nomad telemetry)
+  USES activity admission base clients/kubernetes clients/nomad diagnose inventory kinds logs model nodes queues
+       rollout sources/common sources/kubernetes sources/nomad telemetry)

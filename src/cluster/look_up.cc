@@ -50,7 +50,7 @@ std::vector<LookedUp> LookUpWhatExplains(Cluster& cluster, Source& source, const
   std::vector<LookedUp> found;
   do {
     const Snapshot snapshot = cluster.TakeSnapshot();
-    Diagnoser diagnoser(snapshot);
+    Diagnoser diagnoser(snapshot, cluster.outlooks());
     for (const RunPtr& run : runs) diagnoser.Explain(*WithOwnerIfRead(run, snapshot, lookups), {}, lookups);
   } while (LookUpIn(source, lookups, {}, &found));
   errors.insert(errors.end(), lookups.errors().begin(), lookups.errors().end());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <utility>
 #include <vector>
 
 #include "diagnose/inquiry.h"
@@ -17,7 +19,8 @@ struct Explanation {
 // share, such as a queue's order, and so must not outlive its snapshot. Not thread-safe.
 class Diagnoser {
  public:
-  explicit Diagnoser(const Snapshot& snapshot) : snapshot_(&snapshot), surroundings_(snapshot) {}
+  explicit Diagnoser(const Snapshot& snapshot, std::shared_ptr<KeptOutlooks> outlooks = nullptr)
+      : snapshot_(&snapshot), surroundings_(snapshot, std::move(outlooks)) {}
 
   // The cause and the reason, for a row of a table. Reads no logs, and can leave the rest of the verdict empty.
   Verdict Brief(const Run& run);

@@ -2,9 +2,15 @@
 
 #include <algorithm>
 
+#include "admission/kept_outlooks.h"
 #include "base/text/strings.h"
 
 namespace runlens {
+
+KeptOutlooks& Surroundings::outlooks() {
+  if (outlooks_ == nullptr) outlooks_ = std::make_shared<KeptOutlooks>();
+  return *outlooks_;
+}
 
 TopologyRoom& Surroundings::RoomIn(const std::vector<Text>& labels) {
   return rooms_.try_emplace(labels, labels, *snapshot_).first->second;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,14 +20,19 @@
 
 namespace runlens {
 
+class KeptOutlooks;
+
 // What the runs of one snapshot share, each worked out at its first use.
 class Surroundings {
  public:
-  explicit Surroundings(const Snapshot& snapshot) : snapshot_(&snapshot), order_(snapshot) {}
+  // `outlooks` are those of earlier snapshots, if any were kept.
+  explicit Surroundings(const Snapshot& snapshot, std::shared_ptr<KeptOutlooks> outlooks = nullptr)
+      : snapshot_(&snapshot), order_(snapshot), outlooks_(std::move(outlooks)) {}
 
   QueueOrder& order() { return order_; }
   QuotaTree& quota() { return quota_ ? *quota_ : quota_.emplace(*snapshot_); }
   GangIndex& gangs() { return gangs_ ? *gangs_ : gangs_.emplace(*snapshot_); }
+  KeptOutlooks& outlooks();
   // For the domains that these node labels make.
   TopologyRoom& RoomIn(const std::vector<Text>& labels);
   // In order.
@@ -37,6 +43,7 @@ class Surroundings {
  private:
   const Snapshot* snapshot_;
   QueueOrder order_;
+  std::shared_ptr<KeptOutlooks> outlooks_;
   std::optional<QuotaTree> quota_;
   std::optional<GangIndex> gangs_;
   std::map<std::vector<Text>, TopologyRoom> rooms_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,5 +27,8 @@ Phrase AboutRunsIn(const Text& ns, std::string text);
 // As Phrase::List, for the reader of a verdict on `run`. Each item starts with the name of a run. For one who may not
 // see them all, neither the others' figures nor their number shows.
 Phrase ListRunNames(const std::vector<Phrase>& items, const Run& run, std::size_t most = 3);
+// The same for the runs of Workloads, which can be thousands: `describe` is asked only about the places that can show.
+Phrase ListRunNames(std::span<const Workload* const> workloads, const Run& run, std::size_t most,
+                    const std::function<Phrase(std::size_t place)>& describe);
 
 }  // namespace runlens

@@ -49,6 +49,14 @@ const Object* Snapshot::FindObject(Kind kind, System system, std::string_view ns
   return nullptr;
 }
 
+ObjectPtr Snapshot::Share(const Object& object) const {
+  for (const auto& [resource, table] : ValueOrEmpty(state_->objects, std::pair(object.kind, object.system))) {
+    const auto found = table.find(ByName::View{object.ns, object.name});
+    if (found != table.end() && found->get() == &object) return *found;
+  }
+  return nullptr;
+}
+
 void Snapshot::ForEachObject(Kind kind, const std::function<void(const Object&)>& visit) const {
   for (const auto& [kind_and_system, tables] : state_->objects) {
     if (kind_and_system.first != kind) continue;

@@ -77,6 +77,8 @@ class Snapshot {
   }
   // The same in no order, which is cheaper.
   void ForEachObject(Kind kind, const std::function<void(const Object&)>& visit) const;
+  // A pointer that can be kept, to an object that this snapshot gave.
+  ObjectPtr Share(const Object& object) const;
   // A pod, an owner or a Workload.
   const Object* FindByUid(std::string_view uid) const;
   // Warning events, newest first.

@@ -82,8 +82,17 @@ void NodeRoom::Take(std::size_t node, const Resources& requests, Amount pods) {
   Resources& free = changed_.try_emplace(node, (*index_)[node]).first->second.free;
   AddResources(free, requests, -pods);
   if (free.Has("pods")) free["pods"] = SaturatingAdd(free.Get("pods"), -pods);
+  unindexed_.Add(node);
+}
+
+const NodeResources& NodeRoom::IndexFree() {
+  if (changed_.empty()) return index_->free();
   if (!free_) free_ = index_->free();
-  free_->Set(node, free);
+  for (const std::size_t node : unindexed_) {
+    free_->Set(node, EntryAt(node).free);
+    unindexed_.Remove(node);
+  }
+  return *free_;
 }
 
 void NodeRoom::Release(const Pod& pod) {
@@ -96,11 +105,11 @@ void NodeRoom::Remove(const Text& node) {
 }
 
 std::int64_t NodeRoom::Place(const PodSpec& spec, std::int64_t count) {
-  const auto free = [&]() -> const NodeResources& { return free_ ? *free_ : index_->free(); };
-  NodeSet candidates = free().Fitting(spec.requests, index_->Admitting(spec) & present_);
+  const NodeResources& free = IndexFree();
+  NodeSet candidates = free.Fitting(spec.requests, index_->Admitting(spec) & present_);
   std::int64_t placed = 0;
   while (placed < count && !candidates.empty()) {
-    const NodeSet fullest = free().Fullest(candidates);
+    const NodeSet fullest = free.Fullest(candidates);
     candidates -= fullest;
     for (const std::size_t node : fullest) {
       const std::int64_t here = std::min(CountThatFit(spec.requests, EntryAt(node).free), count - placed);

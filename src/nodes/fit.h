@@ -33,7 +33,8 @@ class NodeRoom {
  public:
   using Entry = FreeNode;
 
-  explicit NodeRoom(const Snapshot& snapshot) : index_(&NodeIndex::Of(snapshot)), present_(index_->all()) {}
+  explicit NodeRoom(const Snapshot& snapshot)
+      : index_(&NodeIndex::Of(snapshot)), present_(index_->all()), unindexed_(present_.None()) {}
 
   // By name. They last until the next change, and those of an unchanged room as long as the snapshot.
   std::vector<const Entry*> entries() const;
@@ -48,11 +49,13 @@ class NodeRoom {
   // Each pod also takes one of the node's places for pods. A negative count gives back.
   void Take(std::size_t node, const Resources& requests, Amount pods);
   const Entry& EntryAt(std::size_t node) const;
+  const NodeResources& IndexFree();
 
   const NodeIndex* index_;
   NodeSet present_;
   std::map<std::size_t, Entry> changed_;
-  std::optional<NodeResources> free_;  // The index's, copied at the first change.
+  std::optional<NodeResources> free_;  // The index's, copied at the first search after a change.
+  NodeSet unindexed_;                  // Changed since the last search.
 };
 
 }  // namespace runlens

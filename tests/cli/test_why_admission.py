@@ -59,12 +59,47 @@ def two_users() -> list[Json]:
     return [shared, *feeders, *admitted("a", "q", 4), *queued("run", "q", 4), *queued("rival", "other", 4)]
 
 
+def full_of_small_runs(nodes: int = 5) -> list[Json]:
+    """Forty runs of one GPU hold all of queue q. Each is on the next node, so the first few to end empty none."""
+    holders = [each for i in range(40) for each in admitted(f"held-{i:02}", "q", 1, on=f"gpu-{1 + i % 5}")]
+    return [*queue("q", 40), *(machine(f"gpu-{i}") for i in range(3, nodes + 1)), *holders]
+
+
+def small_waiters(count: int, age: int) -> list[Json]:
+    return [each for i in range(count) for each in queued(f"small-{i}", "q", 1, age=age)]
+
+
+THE_FIRST = "once held-00, held-01, held-02 and"
 UNRESOLVED = condition("Requeued", False, "DRAResourcesUnresolved")
 CASES = {
     "it is promised a start behind any number that would not take the quota": (
         [*queue("q", 8), *admitted("a", "q", 2), *admitted("b", "q", 6), *queued("run", "q", 2)]
         + [each for i in range(80) for each in queued(f"large-{i}", "q", 8, age=900)],
         ("waiting_for_quota", "q", "It fits once b ends, and then starts by itself."),
+    ),
+    "many must end": (
+        [*full_of_small_runs(), *queued("run", "q", 1, pods=20)],
+        ("waiting_for_quota", "q", f"It fits {THE_FIRST} 17 more end, and then starts by itself."),
+    ),
+    "many must end, for those ahead too": (
+        [*full_of_small_runs(), *small_waiters(30, age=900), *queued("run", "q", 1)],
+        ("waiting_for_quota", "q", f"It fits {THE_FIRST} 28 more end, and then starts by itself."),
+    ),
+    "smaller runs behind it take what the first of many leave": (
+        [*full_of_small_runs(), *small_waiters(10, age=60), *queued("run", "q", 1, pods=20)],
+        ("waiting_for_quota", "q", f"It fits {THE_FIRST} 27 more end, and then starts by itself."),
+    ),
+    "smaller runs behind it take all that many leave": (
+        [*full_of_small_runs(), *small_waiters(30, age=60), *queued("run", "q", 1, pods=20)],
+        ("waiting_for_quota", "q", "unless another waiting run takes the quota first."),
+    ),
+    "many end, and empty no node": (
+        [*full_of_small_runs(), *queued("run", "q", 8, pods=3)],
+        ("waiting_for_quota", "q", f"{THE_FIRST} 21 more end, but quota alone will not be enough: no node would"),
+    ),
+    "many end, and other nodes are empty": (
+        [*full_of_small_runs(nodes=8), *queued("run", "q", 8, pods=3)],
+        ("waiting_for_quota", "q", f"It fits {THE_FIRST} 21 more end, and then starts by itself."),
     ),
     "a smaller run would take what the first of two leaves": (
         [

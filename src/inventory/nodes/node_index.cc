@@ -29,6 +29,7 @@ NodeIndex::NodeIndex(const Snapshot& snapshot)
     const Node& node = *entry.node;
     const std::size_t position = members_.size();
     members_.push_back({&entry, node.labels, RepellingTaints(node), node.capacity, node.allocatable});
+    positions_.emplace(name, position);
     all_.Add(position);
     labels_.Add(position, node);
     taints_.Add(position, members_.back().taints);
@@ -77,10 +78,8 @@ std::vector<const FreeNode*> NodeIndex::List(const NodeSet& nodes) const {
 }
 
 std::optional<std::size_t> NodeIndex::PositionOf(const Text& name) const {
-  const auto name_of = [](const Member& member) { return member.entry->node->name.view(); };
-  const auto found = std::ranges::lower_bound(members_, name.view(), {}, name_of);
-  if (found == members_.end() || name != name_of(*found)) return std::nullopt;
-  return static_cast<std::size_t>(found - members_.begin());
+  const auto found = positions_.find(name);
+  return found == positions_.end() ? std::nullopt : std::optional(found->second);
 }
 
 NodeSet NodeIndex::Admitting(const PodSpec& spec) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <cstddef>
 #include <map>
 #include <optional>
@@ -57,6 +59,7 @@ class NodeIndex {
   void SetLoad(std::size_t position, const Snapshot& snapshot);
 
   std::vector<Member> members_;
+  absl::flat_hash_map<Text, std::size_t> positions_;
   NodeSet all_;
   LabelIndex labels_;
   TaintIndex taints_;

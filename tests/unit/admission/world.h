@@ -66,7 +66,7 @@ struct World {
 
   // Without the Workloads.
   QueueSystem System() const {
-    QueueSystem system{.now = kWorldStart, .settings = settings};
+    QueueSystem system{.now = kWorldStart, .settings = &settings};
     for (const Cohort& cohort : cohorts) system.cohorts.push_back(&cohort);
     for (const ClusterQueue& queue : cluster_queues) system.cluster_queues.push_back(&queue);
     for (const LocalQueue& queue : local_queues) system.local_queues.push_back(&queue);

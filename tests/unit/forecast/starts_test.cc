@@ -71,7 +71,8 @@ class Scene {
   std::deque<LocalQueue> locals_;
   std::deque<Workload> workloads_;
   std::map<const Workload*, Timing> timings_;
-  QueueSystem system_{.now = kNow};
+  KueueSettings settings_;
+  QueueSystem system_{.now = kNow, .settings = &settings_};
 };
 
 TimedRun Ended(Amount gpus, Duration held, Duration ago) { return {{"0", "0", "run", gpus, kNow - ago}, held}; }

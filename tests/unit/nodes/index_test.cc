@@ -4,82 +4,19 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <random>
 #include <vector>
 
 #include "inventory/accelerators.h"
 #include "inventory/inventory.h"
 #include "inventory/nodes/node_index.h"
 #include "nodes/fit.h"
+#include "support/random_cluster.h"
 
 namespace runlens {
 namespace {
 
+using testing::RandomCluster;
 using Positions = std::vector<std::size_t>;
-
-class RandomCluster {
- public:
-  explicit RandomCluster(unsigned seed) : random_(seed) {}
-
-  Amount Below(std::size_t limit) { return static_cast<Amount>(random_() % limit); }
-  Text OneOf(std::initializer_list<const char*> texts) { return texts.begin()[Below(texts.size())]; }
-  Text AnyName(std::size_t nodes) { return fmt::format("node-{}", Below(nodes)); }
-
-  Resources AnyResources(std::size_t scale) {
-    Resources resources;
-    if (Below(8) > 0) resources["cpu"] = Below(100 * scale);
-    if (Below(3) > 0) resources[OneOf({"nvidia.com/gpu", "nvidia.com/gpu", "amd.com/gpu"})] = Below(3 * scale);
-    return resources;
-  }
-
-  ObjectPtr AnyNode(const Text& name) {
-    auto node = std::make_shared<Node>();
-    node->name = node->uid = name;
-    node->cordoned = Below(8) == 0;
-    node->conditions = {{.type = "Ready", .status = Below(8) == 0 ? "False" : "True"}};
-    node->capacity = node->allocatable = AnyResources(3);
-    if (Below(2) == 0) node->allocatable["pods"] = Below(4);
-    for (Amount i = Below(4); i > 0; --i) node->labels[AnyLabel()] = AnyValue();
-    for (Amount i = Below(6) - 2; i > 0; --i)
-      node->taints.push_back({AnyTaint(), AnyValue(), OneOf({"NoSchedule", "NoExecute", "PreferNoSchedule"})});
-    return node;
-  }
-
-  ObjectPtr AnyPod(std::size_t nodes) {
-    auto pod = std::make_shared<Pod>();
-    pod->ns = "team";
-    pod->name = pod->uid = AnyName(2 * nodes);
-    pod->node = AnyName(nodes);
-    pod->spec = std::make_shared<PodSpec>(PodSpec{.requests = AnyResources(1)});
-    return pod;
-  }
-
-  PodSpec AnySpec(std::size_t nodes) {
-    PodSpec spec{.requests = AnyResources(2)};
-    if (Below(4) == 0) spec.node_selector[AnyLabel()] = AnyValue();
-    for (Amount i = Below(4) - 1; i > 0; --i) {
-      NodeSelectorTerm& term = spec.node_affinity.emplace_back();
-      for (Amount j = Below(3); j > 0; --j) {
-        term.labels.push_back({AnyLabel(), OneOf({"In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt", "Near"}), {}});
-        for (Amount k = (Below(5) + 1) / 2; k > 0; --k) term.labels.back().values.push_back(AnyValue());
-      }
-      if (Below(4) == 0) term.fields.push_back({"metadata.name", OneOf({"In", "NotIn"}), {AnyName(nodes)}});
-    }
-    for (Amount i = Below(4); i > 0; --i) {
-      spec.tolerations.push_back({Below(6) == 0 ? Text() : AnyTaint(), OneOf({"", "Equal", "Exists"}), AnyValue(),
-                                  OneOf({"", "NoSchedule", "NoExecute"})});
-    }
-    return spec;
-  }
-
-  Text AnyTaint() { return OneOf({"team", "a.io/x", "a.io/y", "node.kubernetes.io/unschedulable"}); }
-
- private:
-  Text AnyLabel() { return OneOf({"pool", "zone", "size"}); }
-  Text AnyValue() { return OneOf({"", "a", "1", "2", "-7", "9223372036854775807"}); }
-
-  std::mt19937 random_;
-};
 
 Positions PositionsIn(const NodeSet& nodes) {
   Positions positions;
@@ -165,10 +102,8 @@ TEST(NodeIndex, GivesWhatAScanOfEveryNodeGivesAfterAnyChanges) {
   RandomCluster random(1);
   // The larger ones end a block, and have several.
   for (const std::size_t nodes : {1U, 2U, 3U, 5U, 8U, 13U, 21U, 64U, 512U, 1100U}) {
-    Batch first{.coverage = {.collection = {.kind = Kind::kNode, .resource = "nodes"}}, .replaces = true};
-    for (std::size_t i = 0; i < nodes; ++i) first.upserts.push_back(random.AnyNode(fmt::format("node-{}", i)));
     Inventory inventory;
-    inventory.Apply({first}, Time());
+    inventory.Apply({random.AnyNodes(nodes)}, Time());
     for (int step = 0; step < (nodes > 100 ? 6 : 40); ++step) {
       inventory.Apply(AnyChanges(random, nodes, inventory), Time());
       const Snapshot snapshot = inventory.TakeSnapshot(Time());

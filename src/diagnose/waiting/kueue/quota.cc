@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "admission/kept_outlooks.h"
 #include "base/text/strings.h"
 #include "diagnose/restricted.h"
 #include "diagnose/waiting/kueue/kueue_message.h"
@@ -128,10 +129,12 @@ Verdict MustWait(const Applicant& applicant, const QuotaNode& queue, const Quota
       Say("it needs {}, queue {} has {} free, {} short", need, applicant.NameQueue(), free,
           FormatAmount(resource, shortage.need - shortage.available)));
   if (applicant.inquiry.is_brief()) return verdict;
-  DescribeQuota(applicant, queue, shortage.of, verdict);
-  AddOtherShortages(fit, verdict);
-  DescribeThoseAhead(applicant, resource, verdict);
-  Forecast(applicant, queue, fit, verdict);
+  applicant.inquiry.surroundings.outlooks().Use(queue.name(), applicant.inquiry.snapshot, [&](Outlook& outlook) {
+    DescribeQuota(applicant, queue, shortage.of, outlook, verdict);
+    AddOtherShortages(fit, verdict);
+    DescribeThoseAhead(applicant, resource, verdict);
+    Forecast(applicant, queue, fit, outlook, verdict);
+  });
   return verdict;
 }
 
@@ -162,7 +165,9 @@ std::optional<Verdict> BlockedByHead(const Applicant& applicant, const QuotaNode
         {Evidence::kQueue, "First in queue",
          AboutRunsIn(head.ns, fmt::format("It needs {}, with {} free.", AmountInWords(resource, shortage.need),
                                           FormatAmount(resource, shortage.available)))});
-    DescribeQuota(applicant, queue, shortage.of, verdict);
+    inquiry.surroundings.outlooks().Use(queue.name(), inquiry.snapshot, [&](Outlook& outlook) {
+      DescribeQuota(applicant, queue, shortage.of, outlook, verdict);
+    });
   }
   const bool never_fits = fit.outcome > Outcome::kMustWait;
   const bool goes_by_usage = applicant.is_ordered_by_usage() &&

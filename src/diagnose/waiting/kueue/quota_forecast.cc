@@ -26,9 +26,8 @@ const Doubt* FindDoubt(const Prospect& prospect, Doubt::About about) {
 }
 
 Phrase NameRunsOf(const Workloads& workloads, const Inquiry& inquiry) {
-  std::vector<Phrase> names;
-  for (const Workload* workload : workloads) names.push_back(NameRunOf(*workload, inquiry.run, inquiry.snapshot));
-  return ListRunNames(names, inquiry.run);
+  const auto name = [&](std::size_t i) { return NameRunOf(*workloads[i], inquiry.run, inquiry.snapshot); };
+  return ListRunNames(workloads, inquiry.run, 3, name);
 }
 
 bool GetsQuotaAfter(std::span<const Workload* const> ending, Simulator simulator, const Workload& workload) {
@@ -46,29 +45,27 @@ bool GetsQuotaAfterEachInTurn(const Workloads& ending, Simulator simulator, cons
   return simulator.HoldsQuota(workload);
 }
 
-// The fewest holders found whose end lets the Workload in: one if one will do. Empty if none are found.
-Workloads FindWhoMustEnd(const Workloads& holders, const Simulator& simulator, const Workload& workload) {
+// A holder whose end alone lets the Workload in, or none.
+Workloads FindOneToEnd(const std::vector<Holding>& holders, const Simulator& simulator, const Workload& workload) {
+  std::set<std::tuple<const QuotaAmounts*, std::int32_t, std::string_view>> tried;  // A sweep's runs are alike.
+  for (const auto& [holder, amount, charge] : holders) {
+    if (tried.size() == kMostHoldersToTry) break;
+    const bool is_new = tried.insert({charge, holder->priority, holder->cluster_queue.view()}).second;
+    if (is_new && GetsQuotaAfter({&holder, 1}, simulator, workload)) return {holder};
+  }
+  return {};
+}
+
+// Several whose end at the same time lets it in, of which none can be spared. Empty if none are found.
+Workloads FindSeveralToEnd(const Workloads& holders, const Simulator& simulator, const Workload& workload) {
   const auto suffice = [&](std::span<const Workload* const> ending) {
     return GetsQuotaAfter(ending, simulator, workload);
   };
-  std::set<std::tuple<Text, std::int32_t, QuotaAmounts>> tried;  // The runs of a sweep each give back the same.
-  for (const Workload* const& holder : holders) {
-    if (tried.size() == kMostHoldersToTry) break;
-    const bool is_new = tried.emplace(holder->cluster_queue, holder->priority, ChargeOf(*holder)).second;
-    if (is_new && suffice({&holder, 1})) return {holder};
-  }
-  std::size_t too_few = std::min<std::size_t>(holders.size(), 1);
-  std::size_t enough = too_few;
-  do {
-    if (enough == holders.size()) return {};
-    too_few = std::exchange(enough, std::min(2 * enough, holders.size()));
-  } while (!suffice(std::span(holders).first(enough)));
-  while (enough - too_few > 1) {
-    const std::size_t middle = (too_few + enough) / 2;
-    (suffice(std::span(holders).first(middle)) ? enough : too_few) = middle;
-  }
+  std::size_t enough = 2;
+  while (enough <= holders.size() && !suffice(std::span(holders).first(enough))) ++enough;
+  if (enough > holders.size()) return {};
   Workloads ending(holders.begin(), holders.begin() + static_cast<std::ptrdiff_t>(enough));
-  for (std::size_t i = enough - 1; i-- > 0 && enough <= kMostHoldersToTry;) {
+  for (std::size_t i = enough - 1; i-- > 0;) {
     Workloads fewer = ending;
     fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(i));
     if (suffice(fewer)) ending = std::move(fewer);
@@ -154,28 +151,49 @@ std::optional<Phrase> BlockedForGood(const Applicant& applicant, const QuotaNode
   return std::nullopt;
 }
 
-Phrase ForecastEndings(const Applicant& applicant, const QuotaNode& queue, const QuotaFit& fit, Trial trial) {
-  const Inquiry& inquiry = applicant.inquiry;
+Phrase OnceTheyEnd(const Workloads& ending, const Inquiry& inquiry) {
+  return Say("once {} {}", NameRunsOf(ending, inquiry), ending.size() == 1 ? "ends" : "end");
+}
+
+Phrase PromiseAfterAFew(const Workloads& ending, const Applicant& applicant, Trial trial) {
   const Workload& workload = applicant.workload;
-  if (std::optional<Phrase> blocked = BlockedForGood(applicant, queue)) return *std::move(blocked);
-  Workloads holders = HoldersOfWhatIsShort(queue, fit, inquiry.snapshot);
-  std::erase(holders, ReplacedBy(workload, inquiry.snapshot));
-  const Workloads ending = FindWhoMustEnd(holders, trial.simulator(), workload);
-  if (ending.empty()) {
-    if (!inquiry.surroundings.order().AheadOf(workload).empty())
-      return "It starts by itself, but only after runs ahead of it have had their turn.";
-    return trial.simulator().Pending().size() > 1
-               ? "It starts by itself once enough of the runs that use the quota end, unless another waiting run takes "
-                 "the quota first."
-               : "It starts by itself once enough of the runs that use the quota end.";
-  }
-  Phrase when = Say("once {} {}", NameRunsOf(ending, inquiry), ending.size() == 1 ? "ends" : "end");
-  const bool holds_in_turn = ending.size() == 1 || ending.size() > kMostHoldersToTry ||
-                             (GetsQuotaAfterEachInTurn(ending, trial.simulator(), workload) &&
-                              GetsQuotaAfterEachInTurn({ending.rbegin(), ending.rend()}, trial.simulator(), workload));
+  Phrase when = OnceTheyEnd(ending, applicant.inquiry);
+  const bool holds_in_turn =
+      ending.size() == 1 || (GetsQuotaAfterEachInTurn(ending, trial.simulator(), workload) &&
+                             GetsQuotaAfterEachInTurn({ending.rbegin(), ending.rend()}, trial.simulator(), workload));
   if (!holds_in_turn) when += " (at the same time; otherwise another run takes the quota that the first releases)";
   trial.End(ending);
   return Promise(trial.ProspectOf(workload), applicant, std::move(when));
+}
+
+Phrase PromiseAtItsTurn(const QuotaTurn& turn, const Applicant& applicant, const Trial& trial) {
+  Workloads ending;
+  for (const Round& round : turn.rounds) ending.insert(ending.end(), round.stopped.begin(), round.stopped.end());
+  return Promise(trial.ProspectAt(turn, applicant.workload), applicant, OnceTheyEnd(ending, applicant.inquiry));
+}
+
+Phrase ForecastEndings(const Applicant& applicant, const QuotaNode& queue, const QuotaFit& fit, const Trial& trial,
+                       Outlook& outlook) {
+  const Inquiry& inquiry = applicant.inquiry;
+  const Workload& workload = applicant.workload;
+  if (std::optional<Phrase> blocked = BlockedForGood(applicant, queue)) return *std::move(blocked);
+  std::vector<Holding> holdings = HoldersOfWhatIsShort(queue, fit, outlook);
+  const Workload* replaced = ReplacedBy(workload, inquiry.snapshot);
+  std::erase_if(holdings, [&](const Holding& holding) { return holding.workload == replaced; });
+  const Workloads holders = WorkloadsOf(holdings);
+  const bool are_few = holders.size() <= kMostHoldersToTry;
+  Workloads ending = FindOneToEnd(holdings, trial.simulator(), workload);
+  if (ending.empty() && are_few) ending = FindSeveralToEnd(holders, trial.simulator(), workload);
+  if (!ending.empty()) return PromiseAfterAFew(ending, applicant, trial);
+  // Many never end at the same time.
+  if (const std::optional<QuotaTurn> turn = are_few ? std::nullopt : outlook.TurnOf(workload, holders))
+    return PromiseAtItsTurn(*turn, applicant, trial);
+  if (!inquiry.surroundings.order().AheadOf(workload).empty())
+    return "It starts by itself, but only after runs ahead of it have had their turn.";
+  return trial.simulator().Pending().size() > 1
+             ? "It starts by itself once enough of the runs that use the quota end, unless another waiting run takes "
+               "the quota first."
+             : "It starts by itself once enough of the runs that use the quota end.";
 }
 
 // The Workload submitted again with fewer pods, or with its one pod set asking for less of what is short.
@@ -212,15 +230,16 @@ std::optional<Workload> Shrink(const Workload& workload, const QuotaFit::Shortag
 }
 
 std::optional<Phrase> ForecastSmallerRequest(const Applicant& applicant, const QuotaFit::Shortage& shortage,
-                                             Trial without_it) {
+                                             const Trial& trial) {
   const Text& resource = shortage.of.resource;
   const Workload* const withdrawn[] = {&applicant.workload};
-  without_it.End(withdrawn);
   std::optional<Phrase> in_vain;
   for (const bool by_pods : {true, false}) {
     const std::optional<Workload> smaller = Shrink(applicant.workload, shortage, by_pods);
     if (!smaller) continue;
-    const Prospect prospect = Trial(without_it).Submit(*smaller);
+    Trial without_it = trial;
+    without_it.End(withdrawn);
+    const Prospect prospect = without_it.Submit(*smaller);
     const bool has_quota = prospect.standing.is_admitted() || prospect.standing.state == Standing::State::kNoTopology;
     if (!has_quota || !prospect.standing.victims.empty()) continue;
     const PodSet& set =
@@ -237,7 +256,8 @@ std::optional<Phrase> ForecastSmallerRequest(const Applicant& applicant, const Q
 
 }  // namespace
 
-void Forecast(const Applicant& applicant, const QuotaNode& queue, const QuotaFit& fit, Verdict& verdict) {
+void Forecast(const Applicant& applicant, const QuotaNode& queue, const QuotaFit& fit, Outlook& outlook,
+              Verdict& verdict) {
   const Inquiry& inquiry = applicant.inquiry;
   const Workload& workload = applicant.workload;
   if (RefusalOf(workload) == Refusal::kPreempting) {
@@ -245,7 +265,7 @@ void Forecast(const Applicant& applicant, const QuotaNode& queue, const QuotaFit
         "Kueue is preempting other runs for it. It starts by itself once they have stopped.");
     return;
   }
-  const Trial trial(inquiry.snapshot, {&queue.name(), 1});
+  const Trial trial(inquiry.snapshot, outlook);
   const Prospect now = trial.ProspectOf(workload);
   const std::optional<Phrase> obstacle =
       now.standing.is_admitted() ? std::nullopt : NodeObstacleIn(now, workload, inquiry.run);
@@ -261,7 +281,7 @@ void Forecast(const Applicant& applicant, const QuotaNode& queue, const QuotaFit
   if (now.standing.is_admitted()) {
     verdict.next_steps.emplace_back(Promise(now, applicant, "when Kueue next tries it"));
   } else {
-    verdict.next_steps.emplace_back(ForecastEndings(applicant, queue, fit, trial));
+    verdict.next_steps.emplace_back(ForecastEndings(applicant, queue, fit, trial, outlook));
     // A job that grows is running, and would lose its work.
     const QuotaFit::Shortage& shortage = fit.shortages.front();
     std::optional<Phrase> smaller =
