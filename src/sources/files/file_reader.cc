@@ -1,5 +1,7 @@
 #include "sources/files/file_reader.h"
 
+#include <absl/container/btree_map.h>
+
 #include <algorithm>
 #include <cctype>
 #include <optional>
@@ -165,7 +167,7 @@ Result<FileContents> FileReader::Read(std::string name, std::unique_ptr<ByteStre
 }
 
 void KeepLastOfEach(std::vector<RecordedObject>& objects) {
-  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, RecordedObject*> last;
+  absl::btree_map<std::tuple<std::string_view, std::string_view, std::string_view>, RecordedObject*> last;
   for (RecordedObject& recorded : objects) {
     last[{recorded.resource, recorded.object->ns, recorded.object->name}] = &recorded;
   }

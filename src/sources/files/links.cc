@@ -1,7 +1,10 @@
 #include "sources/files/links.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -50,14 +53,15 @@ void MatchMadeUpUids(const std::vector<RecordedObject>& objects, const std::vect
   }
   if (!any_made_up) return;
 
-  std::unordered_map<std::string, Text> uids;  // By what a made-up one would be.
+  using Identity = std::tuple<std::string_view, std::string_view, std::string_view>;  // Kind, namespace and name.
+  absl::flat_hash_map<Identity, const Text*> uids(all.size());
   for (const Object* object : all) {
-    if (!ApiKind(*object).empty()) uids[MadeUpUid(ApiKind(*object), object->ns, object->name).str()] = object->uid;
+    if (!ApiKind(*object).empty()) uids[{ApiKind(*object), object->ns, object->name}] = &object->uid;
   }
   for (Object* object : all) {
     ForEachReference(*object, [&](const Text& api_kind, const Text& name, Text& uid) {
-      const auto target = uids.find(MadeUpUid(api_kind, object->ns, name).str());
-      if (target != uids.end() && (IsMadeUpUid(uid) || IsMadeUpUid(target->second))) uid = target->second;
+      const auto target = uids.find(Identity{api_kind, object->ns, name});
+      if (target != uids.end() && (IsMadeUpUid(uid) || IsMadeUpUid(*target->second))) uid = *target->second;
     });
   }
 }
