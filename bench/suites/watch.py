@@ -36,7 +36,8 @@ def run(bench: Bench) -> Iterator[Ratio]:
         for number, (what, case) in enumerate(cases.items()):
             delays = [case(f"case-{number}-{round_}") for round_ in range(ROUNDS)]
             note(f"{what}: {', '.join(f'{delay:.2f}' for delay in delays)} s")
-            yield Ratio(f"{what}, worst delay", max(delays), LIMIT_SECONDS, "s", "limit", at_most=1)
+            # The peer learns of the verdict through a watch too, and can be the later of the two.
+            yield Ratio(f"{what}, worst delay", max(*delays, 0), LIMIT_SECONDS, "s", "limit", at_most=1)
 
 
 def delay(runlens: Runlens, name: str, code: int, await_own_verdict: Callable[[], object]) -> float:
