@@ -6,8 +6,8 @@ namespace runlens {
 namespace {
 
 constexpr std::size_t kMostTimelines = 4;
-// Each round can try every class again. Past so many tries, the rounds grow instead, by a quarter each.
-constexpr std::size_t kMostTriesOneByOne = 20'000;
+// Each round can try every class again, and the inventory's writer waits meanwhile.
+constexpr std::size_t kMostTries = 200'000;
 
 }  // namespace
 
@@ -34,7 +34,8 @@ const std::vector<Holding>& Outlook::HoldingsOf(const FlavorResource& of) {
 std::optional<QuotaTurn> Outlook::TurnOf(const Workload& workload, const std::vector<const Workload*>& holders) {
   Timeline& timeline = TimelineOf(holders);
   while (!timeline.admissions.contains(&workload)) {
-    if (timeline.ended == holders.size()) return std::nullopt;
+    if (timeline.ended == holders.size() || timeline.ended * simulator_.CountClasses() >= kMostTries)
+      return std::nullopt;
     timeline.PlayRound();
   }
   const Timeline::Admission& admission = timeline.admissions.at(&workload);
@@ -49,10 +50,8 @@ Outlook::Timeline& Outlook::TimelineOf(const std::vector<const Workload*>& holde
 }
 
 void Outlook::Timeline::PlayRound() {
-  const bool is_one_by_one = ended * simulator.CountClasses() < kMostTriesOneByOne;
-  const std::size_t until = std::min(ended + 1 + (is_one_by_one ? 0 : ended / 4), holders.size());
   Round& round = rounds.emplace_back();
-  for (; ended < until; ++ended) simulator.End(*round.stopped.emplace_back(holders[ended]));
+  simulator.End(*round.stopped.emplace_back(holders[ended++]));
   round.decisions = simulator.Schedule();
   for (const Decision& decision : round.decisions) {
     if (decision.action == Decision::Action::kAdmitted && simulator.HoldsQuota(*decision.workload))

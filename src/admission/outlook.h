@@ -46,7 +46,8 @@ class Outlook {
 
   // Before the opening, the largest first.
   const std::vector<Holding>& HoldingsOf(const FlavorResource& of);
-  // Its turn if `holders` end one after another. Nothing if it still waits once they all have.
+  // Its turn if `holders` end one after another. Nothing if it still waits once they all have, or once playing on
+  // would take too long.
   std::optional<QuotaTurn> TurnOf(const Workload& workload, const std::vector<const Workload*>& holders);
 
  private:

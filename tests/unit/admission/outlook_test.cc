@@ -48,19 +48,30 @@ TEST(Outlook, GivesEachTheSameTurnWhoeverAskedBefore) {
   EXPECT_FALSE(outlook.simulator().HoldsQuota(first));
 }
 
-TEST(Outlook, EndsSeveralAtOnceOnlyFarBackAmongManyClasses) {
-  Line line(400);
+// Each waiter has a priority, and so a class, of its own.
+std::vector<const Workload*> AddUnlikeWaiters(int count, World& world) {
   std::vector<const Workload*> waiters;
-  waiters.reserve(400);
-  for (int i = 0; i < 400; ++i) waiters.push_back(&line.world.NewWorkload(fmt::format("waits-{}", i), "q", 1, -1 - i));
+  waiters.reserve(count);
+  for (int i = 0; i < count; ++i) waiters.push_back(&world.NewWorkload(fmt::format("waits-{}", i), "q", 1, -1 - i));
+  return waiters;
+}
+
+TEST(Outlook, CountsExactlyFarBackAmongManyClasses) {
+  Line line(400);
+  const std::vector<const Workload*> waiters = AddUnlikeWaiters(400, line.world);
   Outlook outlook(line.System());
 
-  for (std::size_t place = 1; place <= waiters.size(); ++place) {
-    const std::size_t ends = line.EndsBefore(*waiters[place - 1], outlook);
-    EXPECT_GE(ends, place);
-    EXPECT_LE(ends, place <= 50 ? place : place * 5 / 4);
-  }
-  EXPECT_LT(outlook.TurnOf(*waiters.back(), line.holders).value_or(QuotaTurn()).rounds.size(), 70U);
+  for (std::size_t place = 1; place <= waiters.size(); ++place)
+    EXPECT_EQ(line.EndsBefore(*waiters[place - 1], outlook), place);
+}
+
+TEST(Outlook, GivesNoTurnThatItHasNotPlayedOut) {
+  Line line(400);
+  const std::vector<const Workload*> waiters = AddUnlikeWaiters(1000, line.world);
+  Outlook outlook(line.System());
+
+  EXPECT_EQ(line.EndsBefore(*waiters[150], outlook), 151U);
+  EXPECT_EQ(line.EndsBefore(*waiters[300], outlook), 0U);
 }
 
 }  // namespace
