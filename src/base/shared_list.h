@@ -75,6 +75,14 @@ class SharedList {
     const std::span<T> items = Edit();
     if (!items.empty()) Truncate(std::remove_if(items.begin(), items.end(), is_unwanted) - items.begin());
   }
+  // A copy with no spare room. What this list has to itself is moved there, so it is left fit only for `clear`.
+  SharedList TakeItems() {
+    if (!IsOwn() || empty()) return *this;
+    SharedList taken;
+    taken.block_ = Allocate(size());
+    for (T& item : Edit()) std::construct_at(taken.block_->items() + taken.block_->size++, std::move(item));
+    return taken;
+  }
   void clear() {
     if (IsOwn()) {
       Truncate(0);

@@ -1,6 +1,7 @@
 #include "inventory/object_writer.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "inventory/gpus.h"
@@ -60,7 +61,10 @@ class ObjectWriter {
       table.reserve(batch.upserts.size());
     }
     for (const ObjectPtr& object : batch.removals) Replace(table, object, nullptr);
-    for (const ObjectPtr& object : batch.upserts) Replace(table, object, object);
+    for (std::size_t i = 0; i < batch.upserts.size(); ++i) {
+      Prefetch(table, std::span(batch.upserts).subspan(i));
+      Replace(table, batch.upserts[i], batch.upserts[i]);
+    }
     if (!batch.removals.empty() || !batch.upserts.empty()) state_.kind_versions[collection.kind] = state_.version;
     SetCoverage(std::move(batch.coverage));
   }
@@ -87,6 +91,20 @@ class ObjectWriter {
   }
 
  private:
+  // A whole cluster has left the CPU's caches by now. Each step here reads only what an earlier one asked for.
+  void Prefetch(const ObjectTable& table, std::span<const ObjectPtr> next) const {
+    constexpr std::size_t kStep = 3;
+    if (next.size() <= 3 * kStep) return;
+    const Object& farthest = *next[3 * kStep];
+    __builtin_prefetch(&farthest);
+    __builtin_prefetch(&farthest.owners);
+    const Object& nearer = *next[2 * kStep];
+    nearer.name.Prefetch();
+    nearer.uid.Prefetch();
+    table.prefetch(next[kStep]);
+    state_.by_uid.prefetch(next[kStep]);
+  }
+
   // Puts `object`, or nothing, in the place of the object that has the name of `named`.
   void Replace(ObjectTable& table, const ObjectPtr& named, const ObjectPtr& object) {
     ObjectPtr old;

@@ -57,6 +57,12 @@ class SmallMap {
     entries_.EraseIf([key](const Entry& entry) { return entry.first == key; });
   }
 
+  // As SharedList::TakeItems.
+  SmallMap TakeItems() {
+    SmallMap taken;
+    taken.entries_ = entries_.TakeItems();
+    return taken;
+  }
   // Empties the map but keeps its memory, for a reader that fills it again.
   void clear() { entries_.clear(); }
   bool empty() const { return entries_.empty(); }

@@ -1,5 +1,7 @@
 #include "model/object.h"
 
+#include "base/text/same_bytes.h"
+
 #include "base/text/strings.h"
 
 namespace runlens {
@@ -20,7 +22,8 @@ const OwnerRef* Object::owner() const {
 const Condition* Object::FindCondition(std::string_view type) const {
   const Condition* newest = nullptr;
   for (const Condition& condition : conditions) {
-    if (condition.type == type && (newest == nullptr || condition.changed_at > newest->changed_at)) newest = &condition;
+    if (SameBytes(condition.type, type) && (newest == nullptr || condition.changed_at > newest->changed_at))
+      newest = &condition;
   }
   return newest;
 }

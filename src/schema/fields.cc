@@ -31,7 +31,9 @@ void ForEachList(Visit visit, Object& object, Others&... others) {
 
 void ShareLists(Object& object, const Object& neighbour, Object& spare) {
   const auto share = [](auto& own, const auto& other, auto& put_aside) {
-    if (!own.empty() && own == other) put_aside = std::exchange(own, other);
+    if (own.empty()) return;
+    auto kept = own == other ? other : own.TakeItems();
+    put_aside = std::exchange(own, std::move(kept));
   };
   ForEachList(share, object, neighbour, spare);
 }

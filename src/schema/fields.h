@@ -241,7 +241,8 @@ Table<T> operator+(Table<T> first, Table<T> more) {
   return {Message::Create(first.message->fields, more.message->fields)};
 }
 
-// Makes `object` use the lists of `neighbour` where they equal its own, which go to `spare`. All three are of one kind.
+// Makes `object` use the lists of `neighbour` where they equal its own, and otherwise lists that its copy can share.
+// Its own go to `spare`. All three are of one kind.
 // A list of objects is sorted by name, so the pods of one job follow each other.
 void ShareLists(Object& object, const Object& neighbour, Object& spare);
 // Gives an emptied `object` the memory of those lists back.

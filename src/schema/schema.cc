@@ -46,8 +46,8 @@ std::string_view Reading::Masked(std::string_view message) {
   return masked;
 }
 
-void Field::ApplyTime(void* target, FieldValue value, Reading& reading) const {
-  value.time = std::max(value.time, Time{});
+void Field::ApplyTime(void* target, Time time, Reading& reading) const {
+  const FieldValue value{.time = std::max(time, Time{})};
   if (note != Note::kLiesAhead) reading.newest = std::max(reading.newest, value.time);
   apply(target, value, reading);
 }

@@ -63,6 +63,11 @@ struct FieldValue {
   std::string_view text;
   std::int64_t number = 0;
   Time time;
+
+  // Word by word: g++ would copy a whole view with one load, which waits for the two stores that have just made it.
+  static FieldValue Of(std::string_view key, std::string_view text) {
+    return {.key = {key.data(), key.size()}, .text = {text.data(), text.size()}};
+  }
 };
 
 struct Message;
@@ -84,7 +89,7 @@ struct Field {
   std::string (*trim)(std::string_view text) = nullptr;  // What a snapshot keeps of a text. Null for all of it.
 
   bool Wants(std::string_view key) const { return wants_key == nullptr || wants_key(key); }
-  void ApplyTime(void* target, FieldValue value, Reading& reading) const;
+  void ApplyTime(void* target, Time time, Reading& reading) const;
 };
 
 struct Message {

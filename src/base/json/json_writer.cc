@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <cstdint>
 
 #include "base/json/json.h"
+#include "base/text/same_bytes.h"
 #include "base/text/utf8.h"
 
 namespace runlens {
@@ -12,9 +14,17 @@ namespace {
 
 bool NeedsCare(char c) { return c < ' ' || c > '~' || c == '"' || c == '\\'; }
 
+// Eight bytes at once. A byte below the one subtracted from it, or above 127, has its top bit set in the end.
+bool AnyNeedsCare(std::uint64_t bytes) {
+  constexpr std::uint64_t kEach = 0x0101010101010101;
+  const auto equal_to = [bytes](char c) { return (bytes ^ (kEach * c)) - kEach; };
+  return ((bytes | (bytes - (kEach * ' ')) | equal_to('\x7f') | equal_to('"') | equal_to('\\')) & (kEach * 0x80)) != 0;
+}
+
 void AppendEscaped(std::string& out, std::string_view text) {
   while (true) {
     std::size_t plain = 0;
+    while (plain + 8 <= text.size() && !AnyNeedsCare(WordAt<std::uint64_t>(text, plain))) plain += 8;
     while (plain < text.size() && !NeedsCare(text[plain])) ++plain;
     out.append(text.substr(0, plain));
     text.remove_prefix(plain);

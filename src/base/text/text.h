@@ -41,6 +41,7 @@ class Text {
   // Equals HashOf(view()), at no cost.
   std::uint32_t hash() const { return shared_ == nullptr ? 0 : shared_->hash; }
   static std::uint32_t HashOf(std::string_view text);
+  void Prefetch() const { __builtin_prefetch(shared_); }
 
   friend bool operator==(const Text& a, const Text& b) {
     return a.shared_ == b.shared_ || (a.hash() == b.hash() && a.view() == b.view());

@@ -23,6 +23,13 @@ T Checked(simdjson::simdjson_result<T>&& result) {
   return std::move(result).value_unsafe();
 }
 
+// In place: a copy of a value that was just written stalls the CPU.
+template <typename T>
+T& Checked(simdjson::simdjson_result<T>& result) {
+  if (result.error() != simdjson::SUCCESS) throw SyntaxError();
+  return result.value_unsafe();
+}
+
 // No described name has an escape, so a key can be compared as it is written.
 std::string_view RawKey(const json::field& member) {
   const char* start = member.key().raw();
@@ -53,13 +60,13 @@ bool ForEachValue(const Field& field, json::value& value, Visit visit) {
   if (Checked(value.type()) != (is_list ? json::json_type::array : json::json_type::object)) return false;
   if (is_list) {
     for (auto result : Checked(value.get_array())) {
-      json::value element = Checked<json::value>(std::move(result));
+      json::value& element = Checked<json::value>(result);
       if (Checked(element.type()) != json::json_type::null) visit(element, {});
     }
     return true;
   }
   for (auto result : Checked(value.get_object())) {
-    json::field entry = Checked<json::field>(std::move(result));
+    json::field& entry = Checked<json::field>(result);
     const std::string_view key = Checked(entry.unescaped_key());
     if (field.Wants(key) && Checked(entry.value().type()) != json::json_type::null) visit(entry.value(), key);
   }
@@ -69,7 +76,7 @@ bool ForEachValue(const Field& field, json::value& value, Visit visit) {
 template <typename Visit>
 void ForEachField(const Message& message, json::object object, Visit visit) {
   for (auto result : object) {
-    json::field member = Checked<json::field>(std::move(result));
+    json::field& member = Checked<json::field>(result);
     const Field* field = message.Find(RawKey(member));
     if (field != nullptr && Checked(member.value().type()) != json::json_type::null) visit(*field, member.value());
   }
@@ -78,7 +85,9 @@ void ForEachField(const Message& message, json::object object, Visit visit) {
 void ReadMessage(const Message& message, json::object object, void* target, Reading& reading);
 
 // Returns what the value should have been, or nothing if it is that.
-std::string_view ReadValue(const Field& field, json::value& json, FieldValue value, void* target, Reading& reading) {
+std::string_view ReadValue(const Field& field, json::value& json, std::string_view key, void* target,
+                           Reading& reading) {
+  FieldValue value = FieldValue::Of(key, {});
   const json::json_type type = Checked(json.type());
   switch (field.shape) {
     case Shape::kMessage:
@@ -111,8 +120,7 @@ std::string_view ReadValue(const Field& field, json::value& json, FieldValue val
   if (field.shape != Shape::kTime) {
     field.apply(target, value, reading);
   } else if (const std::optional<Time> time = ParseRfc3339(value.text)) {
-    value.time = *time;
-    field.ApplyTime(target, value, reading);
+    field.ApplyTime(target, *time, reading);
   } else if (!value.text.empty()) {
     return "a time";
   }
@@ -126,7 +134,7 @@ void ReadMessage(const Message& message, json::object object, void* target, Read
     const bool fits = ForEachValue(field, member, [&](json::value& value, std::string_view key) {
       if (field.arity != Field::Arity::kOne && !reading.AdmitEntry(field.name)) return;
       const bool is_first_fault = reading.problem.empty();
-      const std::string_view wanted = ReadValue(field, value, {.key = key}, target, reading);
+      const std::string_view wanted = ReadValue(field, value, key, target, reading);
       if (!wanted.empty()) reading.Complain(key.empty() ? field.name : key, fmt::format("is not {}", wanted));
       if (is_first_fault && !reading.problem.empty() && field.arity != Field::Arity::kOne)
         reading.problem_path.push_back(field.arity == Field::Arity::kMap ? std::string(key) : std::to_string(index));

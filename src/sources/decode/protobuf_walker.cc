@@ -18,16 +18,18 @@ std::string_view TakeBytes(pbf_reader& reader) {
 
 // Fields 1 and 2: the key and value of a map entry, or the text of a quantity.
 std::pair<std::string_view, std::string_view> ReadPair(std::string_view bytes) {
-  std::pair<std::string_view, std::string_view> pair;
+  std::string_view first;
+  std::string_view second;
   for (pbf_reader reader = ReaderOf(bytes); reader.next();) {
     if (reader.tag() > 2 || !reader.has_wire_type(pbf_wire_type::length_delimited)) {
       reader.skip();
+    } else if (reader.tag() == 1) {
+      first = TakeBytes(reader);
     } else {
-      std::string_view& part = reader.tag() == 1 ? pair.first : pair.second;
-      part = TakeBytes(reader);
+      second = TakeBytes(reader);
     }
   }
-  return pair;
+  return {first, second};
 }
 
 Time ReadTime(std::string_view bytes) {
@@ -50,21 +52,20 @@ void ReadMessage(const Message& message, std::string_view bytes, void* target, R
 void ReadBytes(const Field& field, std::string_view bytes, void* target, Reading& reading) {
   // Protobuf has each unset text, where JSON leaves it out.
   if (bytes.empty() && field.arity == Field::Arity::kOne && field.shape == Shape::kText) return;
-  FieldValue value{.text = bytes};
+  std::string_view key;
   if (field.arity == Field::Arity::kMap) {
-    std::tie(value.key, value.text) = ReadPair(bytes);
-    if (!field.Wants(value.key)) return;
+    std::tie(key, bytes) = ReadPair(bytes);
+    if (!field.Wants(key)) return;
   }
   if (field.arity != Field::Arity::kOne && !reading.AdmitEntry(field.name)) return;
   if (field.shape == Shape::kMessage) {
-    ReadMessage(*field.message, value.text, field.apply(target, value, reading), reading);
+    ReadMessage(*field.message, bytes, field.apply(target, FieldValue::Of(key, bytes), reading), reading);
   } else if (field.shape == Shape::kTime) {
-    value.time = ReadTime(value.text);
-    field.ApplyTime(target, value, reading);
+    field.ApplyTime(target, ReadTime(bytes), reading);
   } else {
-    if (field.shape == Shape::kQuantity) value.text = ReadPair(value.text).first;
-    if (field.note == Field::Note::kFreeText) value.text = reading.Masked(value.text);
-    field.apply(target, value, reading);
+    if (field.shape == Shape::kQuantity) bytes = ReadPair(bytes).first;
+    if (field.note == Field::Note::kFreeText) bytes = reading.Masked(bytes);
+    field.apply(target, FieldValue::Of(key, bytes), reading);
   }
 }
 

@@ -49,6 +49,19 @@ TEST(JsonWriter, EscapesControlsAndMendsUtf8) {
   EXPECT_EQ(JsonWriter().Value("\"\\\n\x1b\x7f\xc2\x9b\xff é").Take(), "\"\\\"\\\\\\n\\u001b\\u007f\\u009b\ufffd é\"");
 }
 
+TEST(JsonWriter, WritesAByteAlikeWhereverItStands) {
+  const auto written = [](const std::string& text) { return JsonWriter().Value(text).Take(); };
+  for (int code = 0; code < 256; ++code) {
+    const std::string byte(1, static_cast<char>(code));
+    const std::string alone = written(byte);
+    for (std::size_t at = 0; at < 24; ++at) {
+      std::string want = written(std::string(24, 'a'));
+      want.insert(at + 1, alone, 1, alone.size() - 2);
+      ASSERT_EQ(written(std::string(24, 'a').insert(at, byte)), want) << "byte " << code << " at " << at;
+    }
+  }
+}
+
 TEST(ParseYaml, GivesJsonValues) {
   const struct {
     const char* yaml;

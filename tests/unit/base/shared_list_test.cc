@@ -5,6 +5,7 @@
 #include <array>
 #include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace runlens {
@@ -31,6 +32,10 @@ TEST(SharedList, BehavesLikeAVectorWhoeverSharesItsItems) {
     } else if (action == 5 && step % 8 == 0) {
       lists.at(to).clear();
       models.at(to).clear();
+    } else if (action == 6 && to != from) {
+      lists.at(to) = lists.at(from).TakeItems();
+      lists.at(from).clear();
+      models.at(to) = std::exchange(models.at(from), {});
     } else {
       lists.at(to).push_back(item);
       models.at(to).push_back(item);
