@@ -41,7 +41,7 @@ Verdict VerdictToSend(const Sighting& sighting, const Cluster& cluster) {
   if (sighting.event == RunEvent::kStarted) return VerdictOnStart(run);
   const Snapshot snapshot = cluster.TakeSnapshot();
   Lookups unread;
-  Verdict verdict = Diagnoser(snapshot).Explain(run, {}, unread).verdict;
+  Verdict verdict = Diagnoser(snapshot, cluster.outlooks()).Explain(run, {}, unread).verdict;
   // While its pods are being stopped, the rules still speak of those.
   if (sighting.event == RunEvent::kPreempted && verdict.cause != Cause::kPreempted)
     return {.cause = Cause::kPreempted,

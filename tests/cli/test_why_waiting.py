@@ -139,7 +139,7 @@ CASES = {
             "FailedCreate",
             'pods "run-x" is forbidden: maximum cpu usage per Container is 4, but limit is 8',
         ),
-        ("pod_creation_denied", None, "maximum cpu usage"),
+        ("pod_creation_denied", None, "a LimitRange refuses its pods", "maximum cpu usage"),
     ),
     "the device plugin is down": (
         [without_device_plugin(machine("gpu-1")), unschedulable("run", template(1))],
