@@ -76,6 +76,13 @@ def a_failing_check_keeps_its_output(desk):
 
 
 @scenario
+def a_late_start_blames_no_check(desk):
+    job = service("late", MinHealthyTime=18 * SECOND)
+    job["TaskGroups"][0]["Tasks"] += group("sleep 4", Name="prepare", Lifecycle={"Hook": "prestart"})["Tasks"]
+    check_verdict(desk.follow(job), 1, "FAILED", "task app ran, but was not healthy by the healthy deadline")
+
+
+@scenario
 def a_failure_without_revert(desk):
     desk.deploy("04-norevert-v0")
     told = ("exited 2", "unknown flag --workers", "1 of 2 still runs, on v0")

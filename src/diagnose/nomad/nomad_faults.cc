@@ -117,7 +117,9 @@ std::optional<NomadFault> FaultOfTasks(const Allocation& allocation, const Nomad
 }
 
 // Nomad's event says that the task was not running for long enough, whatever the truth.
-std::optional<NomadFault> OfMissedDeadline(const Allocation& allocation) {
+std::optional<NomadFault> OfMissedDeadline(const Allocation& allocation, const NomadJob& job) {
+  const bool has_checks =
+      allocation.job_version == job.version && std::ranges::count(job.checked_groups, allocation.group) > 0;
   for (const TaskEvent& event : allocation.events) {
     if (event.type == "Killing") break;
     if (event.type != "Alloc Unhealthy") continue;
@@ -126,8 +128,9 @@ std::optional<NomadFault> OfMissedDeadline(const Allocation& allocation) {
                         fmt::format("task {} had not started by the healthy deadline", event.task), "", event.at};
     }
     return NomadFault{Cause::kHealthCheckFailed, event.task,
-                      fmt::format("task {} ran, but did not pass its checks by the healthy deadline", event.task), "",
-                      event.at};
+                      fmt::format("task {} ran, but {} by the healthy deadline", event.task,
+                                  has_checks ? "did not pass its checks" : "was not healthy"),
+                      "", event.at};
   }
   return std::nullopt;
 }
@@ -174,7 +177,7 @@ std::optional<NomadFault> FindFault(const Allocation& allocation, const NomadJob
     fault = ExplainCheck(*check);
     fault->at = allocation.started_at;
   }
-  if (!fault && allocation.healthy == false) fault = OfMissedDeadline(allocation);
+  if (!fault && allocation.healthy == false) fault = OfMissedDeadline(allocation, job);
   if (!fault && allocation.phase == Pod::Phase::kFailed) {
     fault = NomadFault{.what = "it failed, and Nomad has no event left that says why", .at = allocation.created_at};
   }
