@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+import time
 from datetime import datetime
 
 import pytest
@@ -35,6 +36,7 @@ def test_a_failed_job_is_explained_after_its_deletion_and_a_kill(runlens, cluste
     delete(namespace, "unseen")
     # The CLI finds the default file by itself.
     assert "nothing was recording" in runlens.json("why", "unseen", "-n", namespace.name)["summary"]
+    time.sleep(1)  # Gaps are in whole seconds.
     server = runlens.serve("-n", namespace.name)
 
     for why in (server.json("why", run_id="train"), runlens.json("why", "train", "-n", namespace.name)):

@@ -1,6 +1,7 @@
 """Each cluster has a past of its own. Every lab is at https://127.0.0.1:6443, in a network of its own."""
 
 import json
+import time
 from dataclasses import replace
 
 import pytest
@@ -51,6 +52,14 @@ def serve_once(runlens, space, *flags):
     assert server.process.stop() == 0
 
 
+def serve_after_a_gap(runlens, space):
+    time.sleep(1)  # Gaps are in whole seconds.
+    start = int(time.time())
+    server = runlens.serve("-n", space.name)
+    wait_until(lambda: any(gap["to"] >= start for gap in server.json("history")["gaps"]), "a whole look")
+    assert server.process.stop() == 0
+
+
 def as_tenant(runlens, space, rules, name="tenant", **cluster):
     """A user who may read nothing outside `space`."""
     token = enrol(space.lab, name, space.name, rules)["Authorization"].split()[1]
@@ -92,9 +101,7 @@ def test_one_cluster_has_one_past_whatever_the_address_the_rights_and_the_author
             as_tenant(runlens, here, [PODS, JOBS], "rotated", **{"certificate-authority": str(bundle)}),
             as_tenant(runlens, here, [PODS], "blind-to-jobs"),
         ):
-            server = user.serve("-n", here.name)
-            wait_until(lambda: server.json("history")["gaps"], "a whole look")  # noqa: B023
-            assert server.process.stop() == 0
+            serve_after_a_gap(user, here)
             assert listed(user, here) == {"first": False}
     assert len(files(runlens)) == 1
 

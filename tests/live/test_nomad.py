@@ -218,9 +218,11 @@ def test_a_secured_agent_that_restarts(runlens, start_lab):
             server = reader.serve()
             check_follows_a_job(server, admin, "polled")
 
-            slow = service("slow", MinHealthyTime=8 * SECOND, HealthyDeadline=200 * SECOND, ProgressDeadline=0)
+            slow = service("slow", MinHealthyTime=15 * SECOND, HealthyDeadline=200 * SECOND, ProgressDeadline=0)
             watch = reader.start("watch", "-", *QUICK, stdin=admin.submit(slow))
             watch.wait_for("deploying slow")
+            # An agent that is killed while it starts a task may never find it healthy.
+            wait_until(lambda: [one["ClientStatus"] for one in admin.get("job/slow/allocations")] == ["running"])
         watch.wait_for("trying again")
         wait_until(lambda: any("stale" in error for error in server.json("runs")["errors"]))
         with agent.running():
