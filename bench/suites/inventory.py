@@ -54,6 +54,8 @@ def cold_read(cluster: Cluster, lists: Sequence[str] = LISTS, kinds: Sequence[st
     curl = curl_command(cluster, lists)
     cold, floor = in_pairs(PAIRS, lambda: cluster.runlens_cost("runs", "-A"), lambda: cluster.cost(*curl))
     yield Ratio.of_pairs("runs -A, wall", [c.wall for c in cold], [c.wall for c in floor], "s", "curl", 0.55)
+    # The server collects its garbage in every second run, so the median is of either the fast runs or the slow ones.
+    yield Ratio("runs -A, wall, all pairs", sum(c.wall for c in cold), sum(c.wall for c in floor), "s", "curl")
 
     # In pairs too: a busy machine can double the CPU time of the same work from one minute to the next.
     ours, kubectl = in_pairs(
