@@ -80,6 +80,8 @@ def a_late_start_blames_no_check(desk):
     job = service("late", MinHealthyTime=18 * SECOND)
     job["TaskGroups"][0]["Tasks"] += group("sleep 4", Name="prepare", Lifecycle={"Hook": "prestart"})["Tasks"]
     check_verdict(desk.follow(job), 1, "FAILED", "task app ran, but was not healthy by the healthy deadline")
+    why = desk.runlens("why", "late").stdout
+    assert "nomad alloc status" in why and "alloc checks" not in why
 
 
 @scenario

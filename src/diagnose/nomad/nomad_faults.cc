@@ -118,8 +118,6 @@ std::optional<NomadFault> FaultOfTasks(const Allocation& allocation, const Nomad
 
 // Nomad's event says that the task was not running for long enough, whatever the truth.
 std::optional<NomadFault> OfMissedDeadline(const Allocation& allocation, const NomadJob& job) {
-  const bool has_checks =
-      allocation.job_version == job.version && std::ranges::count(job.checked_groups, allocation.group) > 0;
   for (const TaskEvent& event : allocation.events) {
     if (event.type == "Killing") break;
     if (event.type != "Alloc Unhealthy") continue;
@@ -129,7 +127,7 @@ std::optional<NomadFault> OfMissedDeadline(const Allocation& allocation, const N
     }
     return NomadFault{Cause::kHealthCheckFailed, event.task,
                       fmt::format("task {} ran, but {} by the healthy deadline", event.task,
-                                  has_checks ? "did not pass its checks" : "was not healthy"),
+                                  HasChecks(allocation, job) ? "did not pass its checks" : "was not healthy"),
                       "", event.at};
   }
   return std::nullopt;
@@ -149,6 +147,10 @@ bool MustStayUp(const Allocation& allocation, const NomadJob& job, const Text& t
   const PodSet* group = GroupOf(job, allocation.group);
   const Container* container = (group == nullptr ? allocation.spec : group->spec)->FindContainer(task);
   return !job.is_batch() && (container == nullptr || container->role != Container::Role::kInit);
+}
+
+bool HasChecks(const Allocation& allocation, const NomadJob& job) {
+  return allocation.job_version == job.version && std::ranges::count(job.checked_groups, allocation.group) > 0;
 }
 
 std::optional<NomadFault> FindFault(const Allocation& allocation, const NomadJob& job, const FailingCheck* check) {

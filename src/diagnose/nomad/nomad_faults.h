@@ -24,6 +24,9 @@ struct NomadFault {
 // False for a batch job's tasks, and for a step before or after the main ones.
 bool MustStayUp(const Allocation& allocation, const NomadJob& job, const Text& task);
 
+// False for an allocation of another version, whose checks `job` does not show.
+bool HasChecks(const Allocation& allocation, const NomadJob& job);
+
 // What went wrong with `allocation` on its own account. Nothing if it is well, or if Nomad itself stopped it.
 // `check` is its failing check, if one is known.
 std::optional<NomadFault> FindFault(const Allocation& allocation, const NomadJob& job,
