@@ -148,9 +148,10 @@ Family FamilyAt(const InventoryState& state, const Key& root) {
 
 void WriteRuns(InventoryState& state, const Snapshot& view, const KeySet& touched) {
   KeySet roots;
-  for (const Key& key : touched) {
-    Key root = state.RootOf(key);
-    if (root != key) TellTwinsApart(state, Drop(state, key));
+  roots.reserve(touched.size());
+  for (const Key* key : InOrderOfMemory(touched)) {
+    Key root = state.RootOf(*key);
+    if (root != *key) TellTwinsApart(state, Drop(state, *key));
     roots.insert(std::move(root));
   }
   SpreadToOpenRlRuns(state, roots);

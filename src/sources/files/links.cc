@@ -4,7 +4,6 @@
 
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -39,31 +38,55 @@ void ForEachReference(Object& object, Visit visit) {
 // What a schedule starts is a run of its own, and the schedule is none.
 bool IsSchedule(std::string_view api_kind) { return Contains(api_kind, "Cron") || api_kind.starts_with("Scheduled"); }
 
+// The objects of one kind, and the references to them.
+class LinksToKind {
+ public:
+  void AddTarget(const Object& object) {
+    targets_.push_back(&object);
+    has_made_up_uid_ |= IsMadeUpUid(object.uid);
+  }
+
+  void AddReference(const Text& ns, const Text& name, Text& uid) {
+    references_.push_back({&ns, &name, &uid});
+    has_made_up_uid_ |= IsMadeUpUid(uid);
+  }
+
+  void MatchByName() const {
+    if (!has_made_up_uid_ || references_.empty()) return;
+    absl::flat_hash_map<std::pair<Text, Text>, const Text*> uids(targets_.size());
+    for (const Object* target : targets_) uids[{target->ns, target->name}] = &target->uid;
+    for (const auto& [ns, name, uid] : references_) {
+      const auto target = uids.find({*ns, *name});
+      if (target != uids.end() && (IsMadeUpUid(*uid) || IsMadeUpUid(*target->second))) *uid = *target->second;
+    }
+  }
+
+ private:
+  struct Reference {
+    const Text* ns;
+    const Text* name;
+    Text* uid;
+  };
+
+  std::vector<const Object*> targets_;
+  std::vector<Reference> references_;
+  bool has_made_up_uid_ = false;
+};
+
 }  // namespace
 
 void MatchMadeUpUids(const std::vector<RecordedObject>& objects, const std::vector<RecordedObject>& strangers) {
-  std::vector<Object*> all;
-  bool any_made_up = false;
+  absl::flat_hash_map<std::string_view, LinksToKind> by_kind;
   for (const auto* group : {&objects, &strangers}) {
     for (const RecordedObject& recorded : *group) {
-      Object& object = *all.emplace_back(&Editable(recorded));
-      any_made_up = any_made_up || IsMadeUpUid(object.uid);
-      ForEachReference(object, [&](const Text&, const Text&, const Text& uid) { any_made_up |= IsMadeUpUid(uid); });
+      Object& object = Editable(recorded);
+      if (const std::string_view api_kind = ApiKind(object); !api_kind.empty()) by_kind[api_kind].AddTarget(object);
+      ForEachReference(object, [&](const Text& api_kind, const Text& name, Text& uid) {
+        by_kind[api_kind.view()].AddReference(object.ns, name, uid);
+      });
     }
   }
-  if (!any_made_up) return;
-
-  using Identity = std::tuple<std::string_view, std::string_view, std::string_view>;  // Kind, namespace and name.
-  absl::flat_hash_map<Identity, const Text*> uids(all.size());
-  for (const Object* object : all) {
-    if (!ApiKind(*object).empty()) uids[{ApiKind(*object), object->ns, object->name}] = &object->uid;
-  }
-  for (Object* object : all) {
-    ForEachReference(*object, [&](const Text& api_kind, const Text& name, Text& uid) {
-      const auto target = uids.find(Identity{api_kind, object->ns, name});
-      if (target != uids.end() && (IsMadeUpUid(uid) || IsMadeUpUid(*target->second))) uid = *target->second;
-    });
-  }
+  for (const auto& [api_kind, links] : by_kind) links.MatchByName();
 }
 
 void AdoptOwners(std::vector<RecordedObject>& objects, std::vector<RecordedObject>& strangers) {
