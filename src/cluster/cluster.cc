@@ -155,7 +155,10 @@ void Cluster::FetchFromEach(const std::function<SourceRequest(const Source&)>& r
 }
 
 void Cluster::StartWatching(std::string_view ns, std::span<const Kind> kinds, bool consistent) {
-  sources_unread_ = sources().size();
+  {
+    const std::scoped_lock lock(sync_mutex_);
+    sources_unread_ = sources().size();
+  }
   watching_ = true;
   for (const std::unique_ptr<Source>& source : sources()) {
     SourceRequest request = RequestFor(*source, kinds, ScopeOf(ns));
