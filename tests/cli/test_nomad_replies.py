@@ -175,6 +175,17 @@ def test_a_job_killed_at_max_run_duration_has_failed(fake, tmp_path):
     check_afterwards(runlens, "slow", 1, "FAILED", "deadline_exceeded")
 
 
+def test_a_restart_by_a_check_suggests_the_checks(fake):
+    runlens, agent, _ = fake
+    restarted = {"Type": "Restart Signaled", "DisplayMessage": 'healthcheck: check "ready" unhealthy'}
+    agent.jobs = [job("web", "service", "running")]
+    stopped = [{"Type": "Terminated", "ExitCode": 130, "Signal": 2}, {"Type": "Restarting"}]
+    agent.allocations = [allocation("web", "eeeeeeee-1", "pending", restarted, *stopped)]
+    agent.allocations[0]["TaskStates"]["app"] |= {"State": "pending", "Restarts": 3}
+    why = runlens("why", "web").stdout
+    assert "task app was restarted" in why and "nomad alloc checks" in why
+
+
 def retried(*ago):
     return {"RescheduleTracker": {"Events": [{"RescheduleTime": NOW - time} for time in ago]}}
 

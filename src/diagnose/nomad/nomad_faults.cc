@@ -68,7 +68,9 @@ std::optional<NomadFault> OfFailedStart(const TaskEvent& event, bool has_started
     return fault(Cause::kStartFailed, "waits for a value that its template needs");
   }
   if (event.type == "Restart Signaled" && Contains(event.message, "healthcheck")) {
-    return fault(Cause::kHealthCheckFailed, "was restarted");
+    NomadFault restarted = fault(Cause::kHealthCheckFailed, "was restarted");
+    restarted.blames_check = true;
+    return restarted;
   }
   return std::nullopt;
 }
@@ -116,6 +118,11 @@ std::optional<NomadFault> FaultOfTasks(const Allocation& allocation, const Nomad
   return first == nullptr ? std::nullopt : first->fault;
 }
 
+// False for an allocation of another version, whose checks `job` does not show.
+bool HasChecks(const Allocation& allocation, const NomadJob& job) {
+  return allocation.job_version == job.version && std::ranges::count(job.checked_groups, allocation.group) > 0;
+}
+
 // Nomad's event says that the task was not running for long enough, whatever the truth.
 std::optional<NomadFault> OfMissedDeadline(const Allocation& allocation, const NomadJob& job) {
   for (const TaskEvent& event : allocation.events) {
@@ -125,10 +132,13 @@ std::optional<NomadFault> OfMissedDeadline(const Allocation& allocation, const N
       return NomadFault{Cause::kDeadlineExceeded, event.task,
                         fmt::format("task {} had not started by the healthy deadline", event.task), "", event.at};
     }
-    return NomadFault{Cause::kHealthCheckFailed, event.task,
-                      fmt::format("task {} ran, but {} by the healthy deadline", event.task,
-                                  HasChecks(allocation, job) ? "did not pass its checks" : "was not healthy"),
-                      "", event.at};
+    const bool has_checks = HasChecks(allocation, job);
+    return NomadFault{.cause = Cause::kHealthCheckFailed,
+                      .task = event.task,
+                      .what = fmt::format("task {} ran, but {} by the healthy deadline", event.task,
+                                          has_checks ? "did not pass its checks" : "was not healthy"),
+                      .at = event.at,
+                      .blames_check = has_checks};
   }
   return std::nullopt;
 }
@@ -147,10 +157,6 @@ bool MustStayUp(const Allocation& allocation, const NomadJob& job, const Text& t
   const PodSet* group = GroupOf(job, allocation.group);
   const Container* container = (group == nullptr ? allocation.spec : group->spec)->FindContainer(task);
   return !job.is_batch() && (container == nullptr || container->role != Container::Role::kInit);
-}
-
-bool HasChecks(const Allocation& allocation, const NomadJob& job) {
-  return allocation.job_version == job.version && std::ranges::count(job.checked_groups, allocation.group) > 0;
 }
 
 std::optional<NomadFault> FindFault(const Allocation& allocation, const NomadJob& job, const FailingCheck* check) {
@@ -190,7 +196,8 @@ NomadFault ExplainCheck(const FailingCheck& check) {
   const std::string result = check.status_code == 0 ? "fails" : fmt::format("got {}", check.status_code);
   return {.cause = Cause::kHealthCheckFailed,
           .what = fmt::format("check {} of {} {}", check.name, check.service, result),
-          .quote = Cite(check.output)};
+          .quote = Cite(check.output),
+          .blames_check = true};
 }
 
 void Sharpen(NomadFault& fault, const LogFinding& finding) {

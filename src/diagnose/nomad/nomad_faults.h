@@ -19,13 +19,11 @@ struct NomadFault {
   Time at;
   std::int64_t exit_code = 0;
   bool is_in_log = false;  // The task's log can say more.
+  bool blames_check = false;
 };
 
 // False for a batch job's tasks, and for a step before or after the main ones.
 bool MustStayUp(const Allocation& allocation, const NomadJob& job, const Text& task);
-
-// False for an allocation of another version, whose checks `job` does not show.
-bool HasChecks(const Allocation& allocation, const NomadJob& job);
 
 // What went wrong with `allocation` on its own account. Nothing if it is well, or if Nomad itself stopped it.
 // `check` is its failing check, if one is known.

@@ -75,9 +75,8 @@ Verdict ExplainFault(Inquiry& inquiry, const NomadJob& job, Blamed blamed) {
         run, allocation.is_past_deadline() ? "with a longer max_run_duration" : "with a fix for that problem"));
   }
   if (fault.is_in_log) verdict.next_steps.push_back(RunlensCommand("logs", run, inquiry.snapshot));
-  const bool blames_check =
-      fault.cause == Cause::kHealthCheckFailed && allocation.is_live() && HasChecks(allocation, job);
-  verdict.next_steps.emplace_back(NomadCommand(blames_check ? "alloc checks" : "alloc status", job, allocation.name));
+  const bool shows_check = fault.blames_check && allocation.is_live();
+  verdict.next_steps.emplace_back(NomadCommand(shows_check ? "alloc checks" : "alloc status", job, allocation.name));
   return verdict;
 }
 
