@@ -34,7 +34,7 @@ ActivityChecker::ActivityChecker(Cluster& cluster, Listener listener)
       worker_([this](const std::stop_token& stop) { Work(stop); }) {}
 
 void ActivityChecker::Work(const std::stop_token& stop) {
-  while (!(cluster_->IsWatching() && cluster_->IsSynced()) && SleepFor(20ms, stop)) {
+  while (!cluster_->IsSynced() && SleepFor(20ms, stop)) {
   }
   const auto is_rationed = [&] {
     const std::shared_ptr<const LogStore>& store = cluster_->LogsOf(System::kKubernetes);

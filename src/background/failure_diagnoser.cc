@@ -33,7 +33,7 @@ void FailureDiagnoser::Work(const std::stop_token& stop) {
   Doorbell doorbell;
   const Cluster::Subscription subscription = cluster_->Subscribe([&] { doorbell.Ring(); });
   while (!stop.stop_requested()) {
-    if (cluster_->IsWatching() && cluster_->IsSynced()) Look();
+    if (cluster_->IsSynced()) Look();
     DiagnoseSome(stop);
     if (tasks_.empty()) doorbell.Await(1h, stop);
   }

@@ -33,7 +33,7 @@ void GpuSampler::Sample(const std::stop_token& stop) {
   const Duration wanted = cluster_->activity_limits().idle_after / kSamplesForIdleness;
   const Duration report_interval = std::clamp<Duration>(wanted, 5s, 5min);
   const Duration interval = keeps_window ? std::min<Duration>(report_interval, 30s) : report_interval;
-  while (!cluster_->IsWatching() || !cluster_->IsSynced()) {
+  while (!cluster_->IsSynced()) {
     if (!SleepFor(50ms, stop)) return;
   }
   Time reported_at;

@@ -79,7 +79,7 @@ void MetricsPublisher::Work(const std::stop_token& stop) {
       due_at = std::max(due_at + publishing_.interval, Steady::now());
       ScrapeAndSend(stop);
     }
-    if (publishing_.dogstatsd && cluster_->IsWatching() && cluster_->IsSynced()) {
+    if (publishing_.dogstatsd && cluster_->IsSynced()) {
       const Steady::time_point began_at = Steady::now();
       NoteEvents();
       const Steady::time_point rested_at = began_at + kRestPerComparison * (Steady::now() - began_at);

@@ -207,7 +207,7 @@ void Cluster::Apply(std::vector<Batch> batches) {
 
 bool Cluster::IsSynced() const {
   const std::scoped_lock lock(sync_mutex_);
-  return sources_unread_ == 0 && (any_read_ || IsRecorded());
+  return watching_ && sources_unread_ == 0 && (any_read_ || IsRecorded());
 }
 
 bool Cluster::AwaitFirstRead(const std::stop_token& stop) const {

@@ -88,7 +88,7 @@ class Cluster {
   // Keeps `kinds` current from now on, in `ns` or else at home. Call it at most once.
   void StartWatching(std::string_view ns = {}, std::span<const Kind> kinds = RunKinds(), bool consistent = false);
   bool IsWatching() const { return watching_; }
-  // Whether every watched collection has been tried, and some source has answered.
+  // Whether it watches, every watched collection has been tried, and some source has answered.
   bool IsSynced() const;
   // Waits until every watched collection has been tried, whatever came of it. False if stopped first.
   bool AwaitFirstRead(const std::stop_token& stop) const;

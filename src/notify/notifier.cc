@@ -66,8 +66,8 @@ void Notifier::HandOverNotes(EventFinder& finder) {
 }
 
 void Notifier::Work(const std::string& dashboard_url, const std::stop_token& stop) {
-  while (!cluster_->IsWatching() || !cluster_->IsSynced()) {
-    if (!SleepFor(20ms, stop) && !(cluster_->IsWatching() && cluster_->IsSynced())) return;
+  while (!cluster_->IsSynced()) {
+    if (!SleepFor(20ms, stop) && !cluster_->IsSynced()) return;
   }
   EventFinder finder(*cluster_, settings_.rules);
   Composer composer(*cluster_, settings_.sinks, settings_.cluster_name, dashboard_url);

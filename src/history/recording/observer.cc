@@ -49,7 +49,7 @@ std::vector<WatchPeriod> PlacesInView(const Snapshot& snapshot, bool is_recorded
 
 bool RunObserver::Look() {
   const Cluster& cluster = *cluster_;
-  if (!cluster.IsWatching() || !cluster.IsSynced()) return false;
+  if (!cluster.IsSynced()) return false;
   if (outbox_->size() >= kMostUnstored) {
     watches_.clear();
     return false;

@@ -69,7 +69,7 @@ void HistoryRecorder::Write(const std::stop_token& stop, Duration retention) {
   using enum HistoryWriter::Outcome;
   HistoryWriter writer(outbox_, *history_, retention);
   // Until then there is nothing to write, and no telling whose the history is.
-  while (!cluster_->IsWatching() || !cluster_->IsSynced()) {
+  while (!cluster_->IsSynced()) {
     if (!SleepFor(20ms, stop) && !outbox_.has_news()) return;
   }
   HistoryWriter::Outcome outcome = kDone;
