@@ -148,7 +148,8 @@ class Runlens:
         if ready:
             wait_until(lambda: server.get("/readyz").status == 200, "/readyz")
         # Rows get sharper as it reads the logs, so two replies about one recording agree only after that.
-        if ready and {"--from", "--demo"} & set(args):
+        # One that scrapes at a short interval may never rest on a slow machine.
+        if ready and {"--from", "--demo"} & set(args) and "--metrics-interval" not in args:
             process.wait_until_idle()
         return server
 
