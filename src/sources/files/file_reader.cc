@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 #include <optional>
 #include <tuple>
 #include <utility>
@@ -121,6 +122,12 @@ class FileReader::Pass {
     return nullptr;
   }
 
+  Text NameOf(const ResourceType& known) {
+    Text& name = resource_names_[&known];
+    if (name.empty()) name = known.Name();
+    return name;
+  }
+
   void AddObject(const Heading& heading, bool is_deleted) {
     const ResourceType* known = NoteType(heading);
     if (heading.api_kind == "Secret") return;
@@ -138,7 +145,7 @@ class FileReader::Pass {
     if (document_ns_.empty()) document_ns_ = (*object)->ns;
     if (type.kind == Kind::kPod) document_pods_.push_back(*object);
     Gather(known != nullptr ? found_.objects : found_.strangers,
-           {.resource = known != nullptr ? type.Name() : ToLower(fmt::format("{}.{}", type.api_kind, type.group)),
+           {.resource = known != nullptr ? NameOf(type) : ToLower(fmt::format("{}.{}", type.api_kind, type.group)),
             .object = *std::move(object),
             .json = reader_->keep_ == Keep::kObjectsAndJson ? decoder.TrimJson(type, heading.api_version) : "",
             .is_deleted = is_deleted});
@@ -157,6 +164,7 @@ class FileReader::Pass {
   DumpText text_;
   FileContents found_;
   std::string last_gap_;
+  std::map<const ResourceType*, Text> resource_names_;
   Text document_ns_;
   std::vector<ObjectPtr> document_pods_;
   std::vector<ObjectPtr> listed_pods_;  // Of the last document. In a dump, their logs follow it.

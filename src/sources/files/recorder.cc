@@ -139,8 +139,8 @@ void Recorder::CompleteCoverage() {
   if (has_dump_) NoteWhatDumpsLack(all);
   std::string_view last;
   for (const RecordedObject& recorded : recording_.objects) {
-    if (std::exchange(last, recorded.resource) != recorded.resource) {
-      cover(recorded.object->kind, recorded.resource, State::kComplete);
+    if (std::exchange(last, recorded.resource) != recorded.resource.view()) {
+      cover(recorded.object->kind, recorded.resource.str(), State::kComplete);
     }
   }
   for (Coverage& coverage : all) {

@@ -47,17 +47,19 @@ void NoteGap(Recording& recording, const std::string& line) {
   }
 }
 
-std::vector<Batch> ToBatches(const Recording& recording) {
+std::vector<Batch> ToBatches(Recording recording) {
   std::vector<Batch> batches;
-  std::map<std::pair<std::string_view, std::string_view>, std::size_t> places;
+  std::map<std::string_view, std::map<std::string_view, std::size_t>> places;  // By resource, then by namespace.
   for (const Coverage& coverage : recording.coverage) {
-    places[{coverage.collection.resource, coverage.collection.ns}] = batches.size();
+    places[coverage.collection.resource][coverage.collection.ns] = batches.size();
     batches.push_back({.coverage = coverage});
   }
-  for (const RecordedObject& recorded : recording.objects) {
-    auto place = places.find({recorded.resource, recorded.object->ns});
-    if (place == places.end()) place = places.lower_bound({recorded.resource, ""});
-    if (place != places.end()) batches[place->second].upserts.push_back(recorded.object);
+  for (RecordedObject& recorded : recording.objects) {
+    const auto& of_resource = places[recorded.resource];
+    if (of_resource.empty()) continue;
+    auto place = of_resource.size() == 1 ? of_resource.begin() : of_resource.find(recorded.object->ns);
+    if (place == of_resource.end()) place = of_resource.begin();
+    batches[place->second].upserts.push_back(std::move(recorded.object));
   }
   return batches;
 }

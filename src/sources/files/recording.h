@@ -11,7 +11,7 @@
 namespace runlens {
 
 struct RecordedObject {
-  std::string resource;  // Of its collection.
+  Text resource;  // Of its collection.
   ObjectPtr object;
   std::string json;         // Trimmed to the fields that are read. Empty unless asked for, and for an implied object.
   bool is_deleted = false;  // By a watch event. A finished Recording has no such object.
@@ -32,6 +32,6 @@ void KeepNamespace(Recording& recording, const std::string& ns);
 void NoteGap(Recording& recording, const std::string& line);
 
 // One batch for each collection.
-std::vector<Batch> ToBatches(const Recording& recording);
+std::vector<Batch> ToBatches(Recording recording);
 
 }  // namespace runlens

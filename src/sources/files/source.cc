@@ -12,15 +12,15 @@ namespace {
 
 class SourceOfRecording : public RecordedSource {
  public:
-  SourceOfRecording(std::string description, const Recording& recording)
+  SourceOfRecording(std::string description, Recording recording)
       : description_(std::move(description)),
         recorded_at_(recording.recorded_at),
-        batches_(ToBatches(recording)),
-        attachments_(recording.attachments),
-        asides_(recording.asides) {
+        attachments_(std::move(recording.attachments)),
+        asides_(std::move(recording.asides)) {
     for (const RecordedObject& recorded : recording.objects) {
       if (recorded.object->kind == Kind::kEvent) warnings_.push_back({recorded.object, recorded.json});
     }
+    batches_ = ToBatches(std::move(recording));
   }
 
   Attachments attachments() const override { return attachments_; }
@@ -82,20 +82,20 @@ class SourceOfRecording : public RecordedSource {
 
 }  // namespace
 
-std::unique_ptr<RecordedSource> MakeRecordedSource(std::string description, const Recording& recording) {
-  return std::make_unique<SourceOfRecording>(std::move(description), recording);
+std::unique_ptr<RecordedSource> MakeRecordedSource(std::string description, Recording recording) {
+  return std::make_unique<SourceOfRecording>(std::move(description), std::move(recording));
 }
 
 Result<std::unique_ptr<RecordedSource>> OpenFiles(const std::vector<std::string>& paths) {
-  const Result<Recording> recording = RecordFiles(paths, Recorder::Keep::kObjects);
+  Result<Recording> recording = RecordFiles(paths, Recorder::Keep::kObjects);
   RETURN_IF_ERROR(recording);
-  return MakeRecordedSource(InputNames(paths), *recording);
+  return MakeRecordedSource(InputNames(paths), *std::move(recording));
 }
 
 Result<std::unique_ptr<RecordedSource>> OpenDemo() {
-  const Result<Recording> recording = RecordDemo(Recorder::Keep::kObjects);
+  Result<Recording> recording = RecordDemo(Recorder::Keep::kObjects);
   RETURN_IF_ERROR(recording);
-  return MakeRecordedSource("the bundled demo", *recording);
+  return MakeRecordedSource("the bundled demo", *std::move(recording));
 }
 
 }  // namespace runlens

@@ -19,6 +19,6 @@ class RecordedSource : public Source {
 Result<std::unique_ptr<RecordedSource>> OpenFiles(const std::vector<std::string>& paths);
 Result<std::unique_ptr<RecordedSource>> OpenDemo();
 // `description` is for messages.
-std::unique_ptr<RecordedSource> MakeRecordedSource(std::string description, const Recording& recording);
+std::unique_ptr<RecordedSource> MakeRecordedSource(std::string description, Recording recording);
 
 }  // namespace runlens
