@@ -47,14 +47,23 @@ Text TextPool::Intern(std::string_view text) {
   // Two slots a bucket, the last one used first: a run of unique names cannot push out a common label.
   constexpr unsigned kBucketBits = 12;
   if (text.empty()) return {};
-  if (recent_.empty()) recent_.resize(std::size_t{2} << kBucketBits);
-  const std::size_t bucket = Glance(text) >> (64 - kBucketBits);
-  Text& first = recent_[2 * bucket];
-  if (SameBytes(first, text)) return first;
-  Text& second = recent_[(2 * bucket) + 1];
-  if (!SameBytes(second, text)) second = text;
-  std::swap(first.shared_, second.shared_);
-  return first;
+  if (recent_.empty()) {
+    recent_.resize(std::size_t{2} << kBucketBits);
+    tags_.resize(recent_.size());
+  }
+  const std::uint64_t glance = Glance(text);
+  const auto tag = static_cast<std::uint8_t>(glance >> (56 - kBucketBits));
+  const auto holds_it = [&](std::size_t slot) { return tags_[slot] == tag && SameBytes(recent_[slot], text); };
+  const std::size_t first = 2 * (glance >> (64 - kBucketBits));
+  const std::size_t second = first + 1;
+  if (holds_it(first)) return recent_[first];
+  if (!holds_it(second)) {
+    recent_[second].Prefetch();
+    evicted_ = std::exchange(recent_[second], text);
+  }
+  tags_[second] = std::exchange(tags_[first], tag);
+  std::swap(recent_[first].shared_, recent_[second].shared_);
+  return recent_[first];
 }
 
 }  // namespace runlens

@@ -87,6 +87,8 @@ class TextPool {
 
  private:
   std::vector<Text> recent_;
+  std::vector<std::uint8_t> tags_;  // Some bits of each one's hash: most of them have left the CPU's caches.
+  Text evicted_;                    // Released one turn later, when it is back in them.
 };
 
 }  // namespace runlens
