@@ -92,8 +92,9 @@ void ReadRivals(Cluster& cluster, const std::vector<RunPtr>& runs, const std::st
   if (needs_all_claims) needs.push_back({Kind::kDeviceClaim});
   if (any_queued) {
     cluster.Fetch({{Kind::kLocalQueue}}, stop);
-    const std::set<std::string> namespaces = NamespacesOfRivals(runs, cluster.TakeSnapshot());
-    for (const std::string& ns : namespaces) needs.push_back({Kind::kWorkload, ns});
+    if (const Snapshot snapshot = cluster.TakeSnapshot(); !snapshot.IsComplete(Kind::kWorkload)) {
+      for (const std::string& ns : NamespacesOfRivals(runs, snapshot)) needs.push_back({Kind::kWorkload, ns});
+    }
   }
   cluster.Fetch(needs, stop);
 }
