@@ -55,6 +55,7 @@ class SharedList {
   const T& operator[](std::size_t index) const { return block_->items()[index]; }
   const T& front() const { return (*this)[0]; }
   const T& back() const { return (*this)[size() - 1]; }
+  void Prefetch() const { __builtin_prefetch(block_); }
   friend bool operator==(const SharedList& a, const SharedList& b) {
     return a.block_ == b.block_ || std::equal(a.begin(), a.end(), b.begin(), b.end());
   }

@@ -14,16 +14,16 @@ Inventory::~Inventory() = default;
 bool Inventory::Apply(std::vector<Batch> batches, Time now) {
   const std::scoped_lock turn(turnstile_);
   const std::scoped_lock lock(mutex_);
-  KeySet touched;
+  std::vector<Key> touched;
   for (const auto& [key, due_at] : state_->rechecks) {
-    if (due_at <= now) touched.insert(key);
+    if (due_at <= now) touched.push_back(key);
   }
   if (batches.empty() && touched.empty()) return false;
 
   ++state_->version;
   const Snapshot view(*state_, {}, now);
   WriteObjects(*state_, view, std::move(batches), touched);
-  WriteRuns(*state_, view, touched);
+  WriteRuns(*state_, view, std::move(touched));
   return true;
 }
 

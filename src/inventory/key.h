@@ -52,12 +52,19 @@ struct ByName {
 struct ByText {
   using is_transparent = void;
 
+  // Finds an entry that probably has this hash, without reading what the entry points to.
+  struct Guess {
+    std::uint32_t hash = 0;
+  };
+
   static std::string_view ViewOf(std::string_view text) { return text; }
   static std::string_view ViewOf(const ObjectPtr& object) { return object->uid; }
 
   std::size_t operator()(std::string_view text) const { return Text::HashOf(text); }
   std::size_t operator()(const Text& text) const { return text.hash(); }
   std::size_t operator()(const ObjectPtr& object) const { return object->uid.hash(); }
+  std::size_t operator()(const Guess& guess) const { return guess.hash; }
+  bool operator()(const ObjectPtr& /*object*/, const Guess& /*guess*/) const { return true; }
   template <typename A, typename B>
   bool operator()(const A& a, const B& b) const {
     return ViewOf(a) == ViewOf(b);

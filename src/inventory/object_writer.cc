@@ -48,7 +48,7 @@ bool SameReadiness(const Object& a, const Object& b) {
 
 class ObjectWriter {
  public:
-  ObjectWriter(InventoryState& state, KeySet& touched) : state_(state), touched_(touched) {}
+  ObjectWriter(InventoryState& state, std::vector<Key>& touched) : state_(state), touched_(touched) {}
 
   void Write(Batch batch) {
     const Collection collection = batch.coverage.collection;
@@ -58,8 +58,9 @@ class ObjectWriter {
       for (const ObjectPtr& old : table) {
         if (collection.ns.empty() || old->ns == collection.ns) batch.removals.push_back(old);
       }
-      table.reserve(batch.upserts.size());
     }
+    // Growing a table would read each of its objects again.
+    if (batch.replaces || table.empty()) table.reserve(batch.upserts.size());
     for (const ObjectPtr& object : batch.removals) Replace(table, object, nullptr);
     for (std::size_t i = 0; i < batch.upserts.size(); ++i) {
       Prefetch(table, std::span(batch.upserts).subspan(i));
@@ -71,7 +72,7 @@ class ObjectWriter {
 
   void Finish(const Snapshot& view) {
     for (const Text& uid : event_subjects_) {
-      if (const ObjectPtr& subject = state_.FindByUid(uid)) touched_.insert(OwnKey(*subject));
+      if (const ObjectPtr& subject = state_.FindByUid(uid)) Touch(OwnKey(*subject));
     }
     if (slices_changed_) {
       state_.devices.SetSlices(view.All<DeviceSlice>());
@@ -86,23 +87,38 @@ class ObjectWriter {
       SumUpNode(node, view);
     }
     if (touch_all_) {
-      for (const auto& [key, run] : state_.runs) touched_.insert(key);
+      for (const auto& [key, run] : state_.runs) Touch(key);
     }
   }
 
  private:
+  // The members of one run mostly come together.
+  void Touch(const Key& key) {
+    if (touched_.empty() || touched_.back() != key) touched_.push_back(key);
+  }
+
   // A whole cluster has left the CPU's caches by now. Each step here reads only what an earlier one asked for.
   void Prefetch(const ObjectTable& table, std::span<const ObjectPtr> next) const {
-    constexpr std::size_t kStep = 3;
-    if (next.size() <= 3 * kStep) return;
-    const Object& farthest = *next[3 * kStep];
+    constexpr std::size_t kStep = 2;
+    if (next.size() <= 4 * kStep) return;
+    const Object& farthest = *next[4 * kStep];
     __builtin_prefetch(&farthest);
-    __builtin_prefetch(&farthest.owners);
-    const Object& nearer = *next[2 * kStep];
-    nearer.name.Prefetch();
-    nearer.uid.Prefetch();
-    table.prefetch(next[kStep]);
-    state_.by_uid.prefetch(next[kStep]);
+    __builtin_prefetch(&farthest.conditions);
+
+    const Object& far = *next[3 * kStep];
+    for (const Text* text : {&far.ns, &far.name, &far.uid}) text->Prefetch();
+    far.owners.Prefetch();
+    far.conditions.Prefetch();
+    far.labels.Prefetch();
+
+    const ObjectPtr& near = next[2 * kStep];
+    table.prefetch(near);
+    state_.by_uid.prefetch(near);
+    if (!near->owners.empty()) near->owners.front().uid.Prefetch();
+
+    const Object& nearest = *next[kStep];
+    state_.children.prefetch(OwnKey(nearest));
+    if (!nearest.owners.empty()) state_.children.prefetch(Key{nearest.ns, nearest.owners.front().uid});
   }
 
   // Puts `object`, or nothing, in the place of the object that has the name of `named`.
@@ -119,7 +135,7 @@ class ObjectWriter {
     }
     if (named->kind == Kind::kNode && (old == nullptr || object == nullptr || !SameReadiness(*old, *object))) {
       for (const Pod* pod : ValueOrEmpty(state_.node_loads, NodeKey(named->system, named->name)).pods) {
-        touched_.insert(ParentKey(*pod).value_or(OwnKey(*pod)));
+        Touch(ParentKey(*pod).value_or(OwnKey(*pod)));
       }
     }
   }
@@ -159,15 +175,14 @@ class ObjectWriter {
     const std::optional<Key> parent = ParentKey(*member);
     if (parent) {
       Link(state_.children, *parent, member, direction);
-      touched_.insert(*parent);
+      Touch(*parent);
     }
     // While an owner is absent, what it owns is a run of its own.
-    if (const Key own = OwnKey(*member); !parent || state_.children.contains(own)) touched_.insert(own);
+    if (const Key own = OwnKey(*member); !parent || state_.children.contains(own)) Touch(own);
   }
 
   void IndexPod(const Pod& pod, Direction direction) {
-    if (const Text& group = PodGroupName(pod); !group.empty())
-      touched_.insert(Key{pod.ns, group, Key::Group::kPodGroup});
+    if (const Text& group = PodGroupName(pod); !group.empty()) Touch(Key{pod.ns, group, Key::Group::kPodGroup});
     for (const Text& claim : pod.device_claims) Link(state_.claim_users, Key{pod.ns, claim}, &pod, direction);
     if (pod.node.empty()) return;
     const Key node = NodeKey(pod.system, pod.node);
@@ -189,7 +204,7 @@ class ObjectWriter {
 
   void IndexWorkload(const Workload& workload, Direction direction) {
     // A group's Workload hangs under the group, but its pods can be in a controller's run.
-    for (const OwnerRef& owner : workload.owners) touched_.insert({workload.ns, owner.uid});
+    for (const OwnerRef& owner : workload.owners) Touch({workload.ns, owner.uid});
     const Key cluster_queue{{}, workload.cluster_queue};
     const Key local_queue{workload.ns, workload.local_queue};
     if (workload.is_pending()) {
@@ -225,7 +240,7 @@ class ObjectWriter {
   void IndexRecord(const OpenRlRecord& record, Direction direction) {
     Link(state_.openrl.records, record.owner_id, &record, direction);
     for (const Text& ns : ValueOrEmpty(state_.openrl.groups, record.owner_id)) {
-      touched_.insert(Key{ns, record.owner_id, Key::Group::kOpenRl});
+      Touch(Key{ns, record.owner_id, Key::Group::kOpenRl});
     }
   }
 
@@ -254,7 +269,7 @@ class ObjectWriter {
 
   void TouchUsersOf(const Key& claim) {
     for (const Pod* pod : ValueOrEmpty(state_.claim_users, claim)) {
-      touched_.insert(OwnKey(*pod));
+      Touch(OwnKey(*pod));
       changed_nodes_.insert(NodeKey(pod->system, pod->node));
     }
   }
@@ -278,7 +293,7 @@ class ObjectWriter {
   }
 
   InventoryState& state_;
-  KeySet& touched_;
+  std::vector<Key>& touched_;
   KeySet changed_nodes_;
   std::vector<Text> event_subjects_;
   std::vector<DeviceAllocation> claimed_devices_;  // Of the claims that changed.
@@ -288,12 +303,16 @@ class ObjectWriter {
 
 }  // namespace
 
-void WriteObjects(InventoryState& state, const Snapshot& view, std::vector<Batch> batches, KeySet& touched) {
+void WriteObjects(InventoryState& state, const Snapshot& view, std::vector<Batch> batches, std::vector<Key>& touched) {
   if (state.by_uid.empty()) {
-    // Growing this index would read every object again.
     std::size_t objects = 0;
-    for (const Batch& batch : batches) objects += batch.upserts.size();
+    std::size_t owners = 0;
+    for (const Batch& batch : batches) {
+      objects += batch.upserts.size();
+      if (batch.coverage.collection.kind == Kind::kOwner) owners += batch.upserts.size();
+    }
     state.by_uid.reserve(objects);
+    state.children.reserve(owners);
   }
   ObjectWriter writer(state, touched);
   for (Batch& batch : batches) writer.Write(std::move(batch));

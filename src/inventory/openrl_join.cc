@@ -36,7 +36,7 @@ bool ChooseHome(OpenRlIndex& index) {
 
 }  // namespace
 
-void SpreadToOpenRlRuns(InventoryState& state, KeySet& roots) {
+void SpreadToOpenRlRuns(InventoryState& state, std::vector<Key>& roots) {
   OpenRlIndex& index = state.openrl;
   std::set<Text> owners;
   for (const Key& root : roots) {
@@ -54,8 +54,8 @@ void SpreadToOpenRlRuns(InventoryState& state, KeySet& roots) {
     for (const auto& [owner, records] : index.records) owners.insert(owner);
   }
   for (const Text& owner : owners) {
-    for (const OpenRlRecord* record : ValueOrEmpty(index.records, owner)) roots.insert(OwnKey(*record));
-    for (const Text& ns : ValueOrEmpty(index.groups, owner)) roots.insert(Key{ns, owner, Key::Group::kOpenRl});
+    for (const OpenRlRecord* record : ValueOrEmpty(index.records, owner)) roots.push_back(OwnKey(*record));
+    for (const Text& ns : ValueOrEmpty(index.groups, owner)) roots.push_back(Key{ns, owner, Key::Group::kOpenRl});
   }
 }
 

@@ -11,7 +11,7 @@
 namespace runlens {
 
 // Updates the index of groups, and adds to `roots` the runs that change with them.
-void SpreadToOpenRlRuns(InventoryState& state, KeySet& roots);
+void SpreadToOpenRlRuns(InventoryState& state, std::vector<Key>& roots);
 
 // The group that has, or would have, the workers of `record`.
 Key WorkersOf(const OpenRlRecord& record, const InventoryState& state);

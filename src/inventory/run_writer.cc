@@ -1,6 +1,7 @@
 #include "inventory/run_writer.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "inventory/openrl_join.h"
@@ -13,6 +14,7 @@ namespace {
 
 // A follower that is further behind than this compares all runs instead.
 constexpr std::size_t kChangesRemembered = 4096;
+constexpr std::size_t kPrefetchStep = 3;
 
 void NoteChange(InventoryState& state, const Run& run) {
   state.changed_runs.emplace_back(state.version, run.id);
@@ -101,12 +103,33 @@ void AddGroupWorkloads(const InventoryState& state, std::vector<ObjectPtr>& memb
 }
 
 // Objects lie in memory as they were listed, and a whole cluster is joined much sooner in that order.
-std::vector<const Key*> InOrderOfMemory(const KeySet& keys) {
-  std::vector<const Key*> ordered;
-  ordered.reserve(keys.size());
-  for (const Key& key : keys) ordered.push_back(&key);
-  std::ranges::sort(ordered, {}, [](const Key* key) { return key->id.view().data(); });
-  return ordered;
+void PutInOrderOfMemory(std::vector<Key>& keys) {
+  std::ranges::sort(keys, {}, [](const Key& key) { return key.id.view().data(); });
+}
+
+void PrefetchObject(const Object& object) {
+  __builtin_prefetch(&object);
+  __builtin_prefetch(&object.owners);
+  __builtin_prefetch(&object + 1);  // The first fields of its kind.
+}
+
+// A whole cluster outgrows the CPU's caches. Each step here reads only what an earlier one asked for.
+void PrefetchRoots(const InventoryState& state, std::span<const Key> next) {
+  if (next.size() <= 3 * kPrefetchStep) return;
+  next[3 * kPrefetchStep].ns.Prefetch();
+  next[3 * kPrefetchStep].id.Prefetch();
+  state.by_uid.prefetch(next[2 * kPrefetchStep].id);
+  const auto root = state.by_uid.find(ByText::Guess{next[kPrefetchStep].id.hash()});
+  if (root != state.by_uid.end()) PrefetchObject(**root);
+}
+
+void PrefetchFamilies(const InventoryState& state, std::span<const Key> next) {
+  if (next.size() <= 3 * kPrefetchStep) return;
+  PrefetchRoots(state, next);
+  state.children.prefetch(next[2 * kPrefetchStep]);
+  state.runs.prefetch(next[2 * kPrefetchStep]);
+  __builtin_prefetch(ValueOrEmpty(state.children, next[kPrefetchStep]).data());
+  for (const ObjectPtr& child : ValueOrEmpty(state.children, next[1])) PrefetchObject(*child);
 }
 
 // Owners come before what they own.
@@ -144,19 +167,37 @@ Family FamilyAt(const InventoryState& state, const Key& root) {
   return family;
 }
 
+void DropRepeats(std::vector<Key>& keys) {
+  absl::flat_hash_set<ByName::View, ByName, ByName> seen(keys.size());
+  std::erase_if(keys, [&](const Key& key) { return !seen.insert(ByName::ViewOf(key)).second; });
+}
+
+// Drops the runs of those `keys` that have come under another.
+std::vector<Key> ClimbToRoots(InventoryState& state, std::vector<Key> keys) {
+  PutInOrderOfMemory(keys);
+  keys.erase(std::ranges::unique(keys).begin(), keys.end());
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    PrefetchRoots(state, std::span(keys).subspan(i));
+    Key root = state.RootOf(keys[i]);
+    if (root != keys[i]) TellTwinsApart(state, Drop(state, keys[i]));
+    keys[i] = std::move(root);
+  }
+  SpreadToOpenRlRuns(state, keys);
+  DropRepeats(keys);
+  return keys;
+}
+
 }  // namespace
 
-void WriteRuns(InventoryState& state, const Snapshot& view, const KeySet& touched) {
-  KeySet roots;
-  roots.reserve(touched.size());
-  for (const Key* key : InOrderOfMemory(touched)) {
-    Key root = state.RootOf(*key);
-    if (root != *key) TellTwinsApart(state, Drop(state, *key));
-    roots.insert(std::move(root));
+void WriteRuns(InventoryState& state, const Snapshot& view, std::vector<Key> touched) {
+  const std::vector<Key> roots = ClimbToRoots(state, std::move(touched));
+  if (state.runs.empty()) {
+    state.runs.reserve(roots.size());
+    state.runs_by_name.reserve(roots.size());
   }
-  SpreadToOpenRlRuns(state, roots);
-  for (const Key* next : InOrderOfMemory(roots)) {
-    const Key& root = *next;
+  for (std::size_t i = 0; i < roots.size(); ++i) {
+    PrefetchFamilies(state, std::span(roots).subspan(i));
+    const Key& root = roots[i];
     const RunPtr before = Drop(state, root);
     const BuiltRun built = BuildRun(FamilyAt(state, root), view);
     if (built.run != nullptr) Add(state, root, built);

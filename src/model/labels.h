@@ -69,6 +69,7 @@ class SmallMap {
   std::size_t size() const { return entries_.size(); }
   auto begin() const { return entries_.begin(); }
   auto end() const { return entries_.end(); }
+  void Prefetch() const { entries_.Prefetch(); }
   bool operator==(const SmallMap&) const = default;
 
  private:
