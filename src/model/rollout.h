@@ -64,7 +64,7 @@ struct Attempt {
   std::string ending;                   // Once it has failed or was cancelled: "superseded by v16".
   Foothold foothold;                    // Empty for what rolls out in versions.
   std::optional<Duration> settles_in;   // Nothing else need change for it to succeed then.
-  bool was_up = false;                  // It failed after the system had counted it as healthy.
+  bool was_up = false;                  // The system had counted it as healthy, and yet it is no success.
 
   bool is_over() const { return stage >= Stage::kSucceeded; }
 };

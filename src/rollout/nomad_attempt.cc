@@ -270,12 +270,34 @@ class AttemptReader {
   void CheckThatItStaysUp() {
     const bool has_come_up = attempt_.stage == Stage::kSucceeded || attempt_.stage == Stage::kAwaitingPromotion;
     if (next_ != nullptr) {
-      if (has_come_up && settling_.Holds(attempt_)) Supersede();
+      if (has_come_up) CheckThatItLasted();
       return;
     }
     if (has_come_up) LookForBreakage();
     settling_.Hold(FindUnproven(job_, last_), attempt_);
     attempt_.was_up = attempt_.was_up || (attempt_.stage == Stage::kFailed && settling_.Holds(attempt_));
+  }
+
+  // A newer version does not make a success of one that was down, or had not settled, when it was replaced.
+  void CheckThatItLasted() {
+    std::optional<Trouble> breakage;
+    for (const AllocationPtr& allocation : record_.allocations) {
+      if (allocation->job_version != job_.version || (breakage && breakage->is_sure)) continue;
+      const std::optional<NomadFault> fault = FindFault(*allocation, job_);
+      if (fault && WasLeftBroken(*allocation, *fault, job_, *next_, record_, settling_)) {
+        breakage = TroubleOf(allocation, *fault);
+      }
+    }
+    if (!breakage && !settling_.Holds(attempt_)) return;
+    attempt_.trouble = breakage;
+    if (breakage && breakage->is_sure) return FailAfterComingUp();
+    Supersede();
+    attempt_.was_up = true;
+  }
+
+  void FailAfterComingUp() {
+    End(Stage::kFailed, "Nomad had already counted it as healthy");
+    attempt_.was_up = true;
   }
 
   void LookForBreakage() {
@@ -291,14 +313,11 @@ class AttemptReader {
         if (is_its_own) attempt_.trouble = TroubleOf(allocation, *fault);
       }
     }
-    if (attempt_.trouble && attempt_.trouble->is_sure) {
-      End(Stage::kFailed, "Nomad had already counted it as healthy");
-      attempt_.was_up = true;
-      return;
-    }
+    if (attempt_.trouble && attempt_.trouble->is_sure) return FailAfterComingUp();
     const bool is_whole =
         attempt_.stage == Stage::kAwaitingPromotion || up >= (job_.runs_on_every_node() ? 1 : declared_);
     if (is_whole && !attempt_.trouble) return;
+    settling_.Withhold(attempt_);
     attempt_.stage = Stage::kUnderWay;
     attempt_.done = std::min(up, attempt_.wanted);
     attempt_.waits_for.clear();

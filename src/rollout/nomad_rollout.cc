@@ -18,7 +18,7 @@ const NomadJob* FindVersion(const JobRecord& record, std::int64_t version) {
 }
 
 // The version that was restored after `failed`, if the one after it is a revert.
-std::optional<std::int64_t> RestoredAfter(const NomadJob& failed, const JobRecord& record) {
+std::optional<std::int64_t> RestoredAfter(const NomadJob& failed, const Attempt& attempt, const JobRecord& record) {
   const NomadJob* copy = FindVersion(record, failed.version + 1);
   if (copy == nullptr || copy->is_stopped || failed.is_stopped || failed.is_batch()) return std::nullopt;
   const NomadDeployment* deployment = DeploymentOf(failed, record);
@@ -26,7 +26,8 @@ std::optional<std::int64_t> RestoredAfter(const NomadJob& failed, const JobRecor
     const auto named = ParseInteger(After(deployment->description, " - rolling back to job version "));
     if (named) return named;
   }
-  const bool has_worked = deployment == nullptr ? failed.is_stable : deployment->status == "successful";
+  const bool has_come_up = deployment == nullptr ? failed.is_stable : deployment->status == "successful";
+  const bool has_worked = has_come_up && !attempt.was_up;
   for (const NomadJob& earlier : record.versions | std::views::reverse) {
     if (earlier.version >= failed.version) continue;
     // Only Nomad's own revert keeps the time of submission. A person's is known by its content.
@@ -75,10 +76,11 @@ std::string SinceSuccess(const NomadJob& version, const JobRecord& record) {
 
 }  // namespace
 
-NomadRelease LatestRelease(const JobRecord& record) {
+NomadRelease LatestRelease(const JobRecord& record, Settling& settling) {
   const NomadJob& newest = record.versions.back();
   const NomadJob* before = FindVersion(record, newest.version - 1);
-  const bool is_revert = before != nullptr && RestoredAfter(*before, record).has_value();
+  const bool is_revert =
+      before != nullptr && RestoredAfter(*before, AttemptOf(*before, record, {}, settling), record).has_value();
   const bool is_stop = before != nullptr && newest.is_stopped && !before->is_stopped && !before->is_stable;
   return {newest.ns, newest.name, newest.create_index, is_revert || is_stop ? before->version : newest.version};
 }
@@ -111,7 +113,7 @@ Rollout RolloutOf(const NomadRelease& release, const JobRecord& record, const No
   rollout.is_batch = version->is_batch();
   rollout.is_unchanged = release.is_unchanged;
   rollout.attempt = AttemptOf(*version, record, evidence, settling);
-  const std::optional<std::int64_t> restored = RestoredAfter(*version, record);
+  const std::optional<std::int64_t> restored = RestoredAfter(*version, rollout.attempt, record);
   rollout.changes = ChangesSince(restored.value_or(version->version - 1), *version, record);
   const NomadJob* last = restored ? FindVersion(record, version->version + 1) : version;
   if (restored) {

@@ -18,7 +18,7 @@ struct NomadRelease {
 };
 
 // The newest version; or, if that is a revert, the one that it replaced. `record` must have a version.
-NomadRelease LatestRelease(const JobRecord& record);
+NomadRelease LatestRelease(const JobRecord& record, Settling& settling);
 // The version that `evaluation` was made for.
 NomadRelease ReleaseOf(const NomadEvaluation& evaluation, const JobRecord& record);
 

@@ -4,8 +4,6 @@
 #include <optional>
 #include <utility>
 
-#include "diagnose/nomad/nomad_faults.h"
-
 namespace runlens {
 namespace {
 
@@ -13,6 +11,31 @@ std::optional<Loss> LossOfAllocation(const Allocation& allocation, const NomadJo
   const std::optional<NomadFault> fault = FindFault(allocation, job);
   if (!fault || !TraitsOf(fault->cause).takes_its_place) return std::nullopt;
   return Loss{allocation.uid.str(), fault->cause, fmt::format("{}: {}", PlaceOf(allocation), fault->what)};
+}
+
+// What fails once Nomad has begun to stop an allocation, such as a poststop task, says nothing of how it ran.
+bool CameWithItsStop(const NomadFault& fault, const Allocation& allocation) {
+  return std::ranges::any_of(allocation.events,
+                             [&](const TaskEvent& event) { return event.type == "Killing" && event.at < fault.at; });
+}
+
+bool HasLasted(const ContainerStatus& task, const Settling& settling) {
+  return settling.HasLasted(task.state.started_at, task.state.finished_at);
+}
+
+// By what replaced it under the same version. An update in place may since have given that a newer one.
+bool WasMadeGood(const Allocation& failed, const NomadJob& job, const NomadJob& next, const JobRecord& record,
+                 const Settling& settling) {
+  return std::ranges::any_of(record.allocations, [&](const AllocationPtr& later) {
+    const bool has_its_place = later->slot == failed.slot && later->create_index > failed.create_index &&
+                               (!job.runs_on_every_node() || later->node_id == failed.node_id);
+    const bool is_of_version = later->job_version == job.version || later->create_index < next.modify_index;
+    const auto has_lasted = [&](const ContainerStatus& task) {
+      return !MustStayUp(*later, job, task.name) || HasLasted(task, settling);
+    };
+    return has_its_place && is_of_version && IsSet(later->started_at) &&
+           std::ranges::all_of(later->statuses, has_lasted);
+  });
 }
 
 }  // namespace
@@ -47,6 +70,14 @@ std::vector<Unproven> FindUnproven(const NomadJob& job, std::span<const Allocati
     }
   }
   return unproven;
+}
+
+bool WasLeftBroken(const Allocation& allocation, const NomadFault& fault, const NomadJob& job, const NomadJob& next,
+                   const JobRecord& record, const Settling& settling) {
+  if (TraitsOf(fault.cause).takes_its_place || CameWithItsStop(fault, allocation)) return false;
+  const ContainerStatus* task = allocation.FindStatus(fault.task);
+  if (task != nullptr && task->state.started_at > fault.at && HasLasted(*task, settling)) return false;
+  return !WasMadeGood(allocation, job, next, record, settling);
 }
 
 Foothold FootholdOf(const NomadJob& job, std::span<const Allocation* const> last, const JobRecord& record) {

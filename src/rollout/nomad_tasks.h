@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "diagnose/nomad/nomad_faults.h"
 #include "model/nomad.h"
 #include "model/rollout.h"
 #include "rollout/settling.h"
@@ -15,6 +16,10 @@ bool IsUp(const Allocation& allocation, const NomadJob& job);
 
 // The tasks of a service that no check vouches for.
 std::vector<Unproven> FindUnproven(const NomadJob& job, std::span<const Allocation* const> last);
+
+// Whether the version `job`, which `next` has replaced, never got over `fault` of `allocation`.
+bool WasLeftBroken(const Allocation& allocation, const NomadFault& fault, const NomadJob& job, const NomadJob& next,
+                   const JobRecord& record, const Settling& settling);
 
 // Whether a batch job has its nodes, and what has taken them away.
 Foothold FootholdOf(const NomadJob& job, std::span<const Allocation* const> last, const JobRecord& record);

@@ -24,6 +24,10 @@ Duration Settling::UptimeOf(const Unproven& one) {
   return IsSet(one.started_at) ? std::max<Duration>(now_ - start.counted, 0s) : Duration::zero();
 }
 
+bool Settling::HasLasted(Time from, Time until) const {
+  return IsSet(from) && std::max<Duration>((IsSet(until) ? until : now_) - from, 0s) >= period_;
+}
+
 void Settling::Hold(std::span<const Unproven> unproven, Attempt& attempt) {
   std::set<std::string> proven_roles;
   for (const Unproven& one : unproven) {

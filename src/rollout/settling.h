@@ -34,6 +34,10 @@ class Settling {
   void SetTime(Time now);
   // Call it at each look, whatever the stage. An attempt that has come up is put back under way while it must wait.
   void Hold(std::span<const Unproven> unproven, Attempt& attempt);
+  // For an attempt that has come up, and is back under way for another reason than its age.
+  void Withhold(const Attempt& attempt) { held_.insert(attempt.version); }
+  // Whether what ran between these times has stayed up for long enough. `until` is not set while it runs.
+  bool HasLasted(Time from, Time until) const;
   // Whether `attempt` came up at an earlier look, and has not settled since.
   bool Holds(const Attempt& attempt) const { return held_.contains(attempt.version); }
 

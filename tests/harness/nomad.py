@@ -15,6 +15,9 @@ from harness.paths import DATA
 T = TypeVar("T")
 SERVE = "exec sleep 3600"
 SECOND = 1_000_000_000
+# An update block under which Nomad gives no verdict by itself. A busy agent can take seconds to see an exit, and
+# would count a task as healthy that crashed at once.
+UNHURRIED = {"MinHealthyTime": 200 * SECOND, "HealthyDeadline": 300 * SECOND, "ProgressDeadline": 600 * SECOND}
 
 
 def group(script: str = SERVE, name: str = "web", count: int = 1, update: Json | None = None, **task: Any) -> Json:
@@ -26,7 +29,7 @@ def group(script: str = SERVE, name: str = "web", count: int = 1, update: Json |
 
 
 def quick_update(**fields: Any) -> Json:
-    times = {"MinHealthyTime": 2 * SECOND, "HealthyDeadline": 20 * SECOND, "ProgressDeadline": 25 * SECOND}
+    times = {"MinHealthyTime": 2 * SECOND, "HealthyDeadline": 90 * SECOND, "ProgressDeadline": 100 * SECOND}
     return {"MaxParallel": 1, **times, **fields}
 
 

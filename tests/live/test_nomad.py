@@ -9,7 +9,7 @@ import pytest
 
 from harness import Lab, wait_until
 from harness.lab import SCRIPTS
-from harness.nomad import SECOND, Nomad, batch, evaluation_in, group, quick_update, service
+from harness.nomad import SECOND, UNHURRIED, Nomad, batch, evaluation_in, group, quick_update, service
 from harness.verdicts import QUICK, check_verdict
 
 SPACE = "source"
@@ -209,7 +209,7 @@ def test_a_secured_agent_that_restarts(runlens, start_lab):
             reader = anonymous.with_env(NOMAD_TOKEN=token_for(admin, "reader", 'namespace "default" {policy = "read"}'))
             admin("namespace", "apply", "other")
             check_verdict(reader("watch", "-", *QUICK, stdin=admin.submit(service("first"))), 0, "DEPLOYED")
-            reverted = admin.submit(service("first", "exit 3", AutoRevert=True, ProgressDeadline=0))
+            reverted = admin.submit(service("first", "exit 3", AutoRevert=True, **UNHURRIED | {"ProgressDeadline": 0}))
             check_verdict(reader("watch", "-", *QUICK, stdin=reverted, code=None), 3, "REVERTED", "exited 3")
             admin("system", "gc")
             wait_until(lambda: len(admin.get("job/first/deployments")) == 1, "the old deployments to go", interval=1)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import Runlens, wait_until
-from harness.nomad import SECOND, Nomad, batch, evaluation_in, group, quick_update, service, side_by_side
+from harness.nomad import SECOND, UNHURRIED, Nomad, batch, evaluation_in, group, quick_update, service, side_by_side
 from harness.verdicts import QUICK, check_afterwards, check_lines, check_verdict
 
 SCENARIOS = {}
@@ -77,7 +77,7 @@ def a_failing_check_keeps_its_output(desk):
 
 @scenario
 def a_late_start_blames_no_check(desk):
-    job = service("late", MinHealthyTime=18 * SECOND)
+    job = service("late", MinHealthyTime=28 * SECOND, HealthyDeadline=30 * SECOND, ProgressDeadline=35 * SECOND)
     job["TaskGroups"][0]["Tasks"] += group("sleep 4", Name="prepare", Lifecycle={"Hook": "prestart"})["Tasks"]
     check_verdict(desk.follow(job), 1, "FAILED", "task app ran, but was not healthy by the healthy deadline")
     why = desk.runlens("why", "late").stdout
@@ -185,7 +185,7 @@ def a_superseded_version(desk):
 @scenario
 def stopped_and_purged_jobs(desk):
     for name, flags, told in (("stopped", (), "was stopped"), ("purged", ("-purge",), "was purged")):
-        watch = desk.start(service(name, MinHealthyTime=19 * SECOND))
+        watch = desk.start(service(name, **UNHURRIED))
         watch.wait_for("deploying")
         desk.nomad("job", "stop", "-detach", *flags, name)
         check_verdict(watch, 5, "CANCELLED", told)
@@ -195,21 +195,89 @@ def stopped_and_purged_jobs(desk):
 @scenario
 def a_revert_by_hand(desk):
     desk.deploy({**service("by-hand"), "Meta": dict.fromkeys("abcdefghijkl", "in no fixed order")})
-    watch = desk.start(service("by-hand", "echo no config >&2; exit 9"))
+    watch = desk.start(service("by-hand", "echo no config >&2; exit 9", **UNHURRIED))
     watch.wait_for("no config")
     desk.nomad("job", "revert", "-detach", "by-hand", "0")
     check_verdict(watch, 3, "REVERTED", "exited 9", "v0 runs again, as v2")
 
 
 @scenario
+def a_revert_while_it_settles(desk):
+    desk.deploy(service("unsettled"))
+    watch = desk.start(service("unsettled", "exec sleep 3601"), settle=("--settle", "30s"))
+    watch.wait_for("must stay up")
+    desk.nomad("job", "revert", "-detach", "unsettled", "0")
+    check_verdict(watch, 3, "REVERTED", "rolled back", "v0 runs again, as v2")
+
+
+def crash_once_deployed(desk, name, restart_delay=None):
+    """Deploys v0 and v1, and makes v1's task exit once. Returns v1's submission."""
+    desk.deploy(service(name))
+    gate = desk.folder / name
+    job = service(name, f"until rm {gate} 2>/dev/null; do sleep 0.5; done; echo no config >&2; exit 9")
+    job["TaskGroups"][0]["ReschedulePolicy"] = {"Attempts": 0, "Unlimited": False}
+    if restart_delay:
+        job["TaskGroups"][0]["RestartPolicy"] = {"Attempts": 2, "Delay": restart_delay * SECOND, "Mode": "fail"}
+    submission = desk.nomad.submit(job)
+    check_verdict(desk.runlens("watch", "-", *QUICK, stdin=submission, timeout=240), 0, "DEPLOYED")
+    gate.touch()
+    await_event(desk, name, "Restarting" if restart_delay else "Not Restarting")
+    return submission
+
+
+def await_event(desk, name, kind, times=1):
+    def count():
+        tasks = [a["TaskStates"]["app"] for a in desk.nomad.get(f"job/{name}/allocations") if a["JobVersion"] == 1]
+        return sum(event["Type"] == kind for task in tasks for event in task["Events"])
+
+    wait_until(lambda: count() >= times, timeout=120, interval=1)
+
+
+def watch_again(desk, submission):
+    return desk.runlens("watch", "-", *QUICK, stdin=submission, code=None, timeout=240)
+
+
+def is_reverted_after_a_crash(name, restart_delay):
+    def run(desk):
+        submission = crash_once_deployed(desk, name, restart_delay)
+        desk.nomad("job", "revert", "-detach", name, "0")
+        told = ("did not stay up", "exited 9", "no config", "v0 runs again, as v2")
+        check_verdict(watch_again(desk, submission), 3, "REVERTED", *told)
+        check_verdict(desk.runlens("watch", name, *QUICK, code=None), 3, "REVERTED", *told)
+
+    SCENARIOS[name] = run
+
+
+is_reverted_after_a_crash("reverted-when-dead", None)
+is_reverted_after_a_crash("reverted-before-its-restart", 300)
+
+
+@scenario
+def a_newer_version_does_not_hide_a_crash(desk):
+    submission = crash_once_deployed(desk, "fixed-forward")
+    desk.deploy(service("fixed-forward", "exec sleep 3601"))
+    check_verdict(watch_again(desk, submission), 1, "FAILED", "did not stay up", "exited 9", "runs, on v2")
+
+
+@scenario
+def a_crash_that_it_got_over_does_not_count(desk):
+    submission = crash_once_deployed(desk, "recovered", restart_delay=1)
+    await_event(desk, "recovered", "Started", times=2)
+    desk.nomad("job", "revert", "-detach", "recovered", "0")
+    check_verdict(desk.runlens("watch", "recovered", *QUICK, code=None, timeout=240), 0, "DEPLOYED", "v2")
+    check_verdict(watch_again(desk, submission), 0, "DEPLOYED", "v2 has since replaced it")
+
+
+@scenario
 def fail_fast_names_the_group_and_no_env_value(desk):
-    def job(script, password):
-        update = quick_update(HealthyDeadline=200 * SECOND, ProgressDeadline=600 * SECOND)
+    def job(script, password, update):
         groups = [group(name="api", update=update), group(script, "worker", update=update, Env={"DB": password})]
         return {"ID": "two-groups", "Type": "service", "TaskGroups": groups}
 
-    desk.deploy(job("exec sleep 3600", "swordfish-1"))
-    output = desk.follow(job(r"printf '\033[2Jboom\n' >&2; exit 7", "swordfish-2"), "--fail-fast")
+    desk.deploy(job("exec sleep 3600", "swordfish-1", quick_update()))
+    output = desk.follow(
+        job(r"printf '\033[2Jboom\n' >&2; exit 7", "swordfish-2", quick_update(**UNHURRIED)), "--fail-fast"
+    )
     check_verdict(output, 1, "FAILED", "group worker", "exited 7", "boom")
     assert "worker.app.env.DB" in output.stdout
     assert "swordfish" not in output.stdout + output.stderr
@@ -281,7 +349,7 @@ def system_batch_jobs(desk):
 
 @scenario
 def an_interrupt_changes_nothing(desk):
-    watch = desk.start(service("interrupted", MinHealthyTime=10 * SECOND))
+    watch = desk.start(service("interrupted", MinHealthyTime=20 * SECOND))
     watch.wait_for("deploying")
     assert watch.stop(signal.SIGINT) == 130
     check_lines(watch.stdout)

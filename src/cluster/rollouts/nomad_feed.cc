@@ -84,10 +84,10 @@ class NomadFeed : public RolloutFeed {
   Result<Rollout> LookOnce(const std::stop_token& stop) {
     const Result<JobRecord> record = reader_.Read(stop);
     RETURN_IF_ERROR(record);
-    if (!release_ && evaluation_) release_ = ReleaseOf(*evaluation_, *record);
-    if (!release_) release_ = record->versions.empty() ? NomadRelease{ns_, job_} : LatestRelease(*record);
     ReadChecks(*record, stop);
     settling_.SetTime(Now());
+    if (!release_ && evaluation_) release_ = ReleaseOf(*evaluation_, *record);
+    if (!release_) release_ = record->versions.empty() ? NomadRelease{ns_, job_} : LatestRelease(*record, settling_);
     evidence_.read_log = [&](const AllocationPtr& allocation, const Text& task) {
       return ReadLog(allocation, task, stop);
     };

@@ -1,8 +1,10 @@
 #include <gtest/gtest.h>
 
+#include "base/text/strings.h"
 #include "rollout/conclusion.h"
 #include "rollout/narrator.h"
 #include "rollout/nomad_rollout.h"
+#include "sources/nomad/decode.h"
 
 namespace runlens {
 namespace {
@@ -58,11 +60,94 @@ TEST(NomadRollout, GivesTheSameVerdictOnceDeploymentsAreCollected) {
   };
   for (const auto& c : cases) {
     Settling settling(kDefaultSettle);
-    const Rollout rollout = RolloutOf(LatestRelease(c.record), c.record, {}, settling);
+    const Rollout rollout = RolloutOf(LatestRelease(c.record, settling), c.record, {}, settling);
     const Conclusion conclusion = Conclude(rollout, {}).value_or(Conclusion());
     EXPECT_EQ(conclusion.outcome, c.want) << c.name;
     EXPECT_NE(conclusion.text.find(c.told), std::string::npos) << c.name << ": " << conclusion.text;
   }
+}
+
+struct Event {
+  const char* type;
+  int second;
+  int exit_code = 0;
+  const char* task = "app";
+};
+
+// All have the same slot, and the second of the first event as their index.
+AllocationPtr AllocationOf(std::int64_t version, std::string_view status, const std::vector<Event>& events) {
+  std::map<std::string, std::vector<std::string>> by_task;
+  for (const Event& event : events) {
+    by_task[event.task].push_back(fmt::format(R"({{"Type": "{}", "Time": {}000000000, "ExitCode": {}}})", event.type,
+                                              event.second, event.exit_code));
+  }
+  std::vector<std::string> tasks;
+  tasks.reserve(by_task.size());
+  for (const auto& [task, its_events] : by_task) {
+    tasks.push_back(fmt::format(R"("{}": {{"State": "{}", "StartedAt": "{}", "Events": [{}]}})", task,
+                                status == "running" ? "running" : "dead",
+                                FormatRfc3339(Time(1s * events.front().second)), Join(its_events, ",")));
+  }
+  const std::string stub = fmt::format(
+      R"({{"Name": "web.g[0]", "JobVersion": {}, "CreateIndex": {}, "ClientStatus": "{}", "TaskStates": {{{}}}}})",
+      version, events.front().second, status, Join(tasks, ","));
+  TextPool pool;
+  return std::make_shared<Allocation>(DecodeAllocation(Json::Parse(stub).value(), pool));
+}
+
+TEST(NomadRollout, JudgesAReplacedVersionByHowItLastRan) {
+  const AllocationPtr crashed = AllocationOf(1, "failed", {{"Started", 10}, {"Terminated", 40, 9}});
+  const Event kill{"Killing", 100};
+  const Event killed{"Terminated", 101, 130};
+  const struct {
+    const char* name;
+    std::vector<AllocationPtr> allocations;
+    bool has_worked;
+  } cases[] = {
+      {"Nomad stopped it", {AllocationOf(1, "complete", {{"Started", 10}, kill, killed})}, true},
+      {"it had crashed", {crashed}, false},
+      {"it waited for a restart", {AllocationOf(1, "complete", {{"Started", 10}, {"Terminated", 95, 9}, kill})}, false},
+      {"it had only just restarted",
+       {AllocationOf(1, "complete", {{"Started", 10}, {"Terminated", 90, 9}, {"Started", 95}, kill, killed})},
+       false},
+      {"it had restarted long before",
+       {AllocationOf(1, "complete", {{"Started", 10}, {"Terminated", 20, 9}, {"Started", 25}, kill, killed})},
+       true},
+      {"its replacement had only just started",
+       {crashed, AllocationOf(1, "complete", {{"Started", 95}, kill, killed})},
+       false},
+      {"its replacement had stayed up", {crashed, AllocationOf(1, "complete", {{"Started", 50}, kill, killed})}, true},
+      {"its replacement was updated in place", {crashed, AllocationOf(2, "running", {{"Started", 50}})}, true},
+      {"a poststop task failed",
+       {AllocationOf(1, "failed",
+                     {{"Started", 10}, kill, killed, {"Started", 102, 0, "tidy"}, {"Terminated", 103, 1, "tidy"}})},
+       true},
+  };
+  for (const auto& c : cases) {
+    for (const bool is_revert : {true, false}) {
+      JobRecord record = Collected({{0, 1, true}, {1, 2, true}, {2, is_revert ? 1U : 3U, true}}, -1);
+      record.versions.back().modify_index = 100;
+      record.allocations = c.allocations;
+      record.allocations.push_back(AllocationOf(2, "running", {{"Started", 110}}));
+      Settling settling(kDefaultSettle);
+      settling.SetTime(Time(1000s));
+      const Rollout rollout = RolloutOf({.version = 1}, record, {}, settling);
+      const Conclusion conclusion = Conclude(rollout, {}).value_or(GiveUp(rollout, 0s));
+      SCOPED_TRACE(fmt::format("{}: {}", c.name, conclusion.text));
+      EXPECT_EQ(conclusion.outcome == Outcome::kSucceeded, c.has_worked);
+      EXPECT_EQ(conclusion.outcome == Outcome::kReverted, is_revert && !c.has_worked);
+      EXPECT_EQ(LatestRelease(record, settling).version, is_revert && !c.has_worked ? 1 : 2);
+    }
+  }
+}
+
+TEST(NomadRollout, ANewerVersionDoesNotEndAWaitWithSuccess) {
+  Settling settling(kDefaultSettle);
+  const JobRecord without_allocations = Collected({{0, 1, true}}, -1);
+  EXPECT_FALSE(Conclude(RolloutOf({.version = 0}, without_allocations, {}, settling), {}));
+  const JobRecord replaced = Collected({{0, 1, true}, {1, 2, true}}, 1);
+  EXPECT_EQ(Conclude(RolloutOf({.version = 0}, replaced, {}, settling), {}).value_or(Conclusion()).outcome,
+            Outcome::kCancelled);
 }
 
 TEST(Narrator, SaysLittleOfALargeRolloutThatFlickers) {
