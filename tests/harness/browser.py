@@ -3,8 +3,8 @@
 import os
 import subprocess
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -63,15 +63,31 @@ class Browser(ABC):
         """Of the matching elements as they are now."""
         return list(self.run("return [...document.querySelectorAll(arguments[0])].map((e) => e.innerText)", selector))
 
+    def use(self, text: str, selector: str, action: Callable[[Any], Any]) -> Any:
+        """Waits for a visible element that holds `text`, and returns what `action` makes of the first."""
+        from selenium.common import ElementClickInterceptedException, StaleElementReferenceException
+
+        def attempt() -> list[Any]:
+            try:
+                elements = self.run(FIND, selector, text)
+                assert elements, "the page shows: " + self.texts("body")[0][:1500]
+                return [action(elements[0])]
+            except (ElementClickInterceptedException, StaleElementReferenceException) as error:
+                # An answer that arrives just then can move or replace it, even before the script has returned it.
+                raise AssertionError(error.msg) from error
+
+        return wait_until(attempt, f"{text!r} in {selector}", timeout=60, interval=0.05)[0]
+
     def see(self, text: str = "", selector: str = "main") -> Any:
-        """Waits for a visible element that holds `text`, and returns the first."""
+        """The page can replace the element at any time. To act on it, call `use`."""
+        return self.use(text, selector, lambda element: element)
 
-        def found() -> Any:
-            elements = self.run(FIND, selector, text)
-            assert elements, "the page shows: " + self.texts("body")[0][:1500]
-            return elements[0]
+    def read(self, text: str, selector: str) -> str:
+        return str(self.use(text, selector, lambda element: element.text))
 
-        return wait_until(found, f"{text!r} in {selector}", timeout=60, interval=0.05)
+    def run_on(self, text: str, selector: str, script: str, *arguments: object) -> Any:
+        """The element is the script's first argument."""
+        return self.use(text, selector, lambda element: self.run(script, element, *arguments))
 
     def settle(self) -> None:
         """Waits until no part of the page is loading."""
@@ -79,16 +95,7 @@ class Browser(ABC):
         wait_until(lambda: not self.run(busy), "the page to load", timeout=60, interval=0.05)
 
     def click(self, text: str, selector: str = "a, button") -> None:
-        from selenium.common import ElementClickInterceptedException, StaleElementReferenceException
-
-        def clicked() -> bool:
-            # An answer that arrives just then can move or replace it.
-            with suppress(ElementClickInterceptedException, StaleElementReferenceException):
-                self.see(text, selector).click()
-                return True
-            return False
-
-        wait_until(clicked, f"a click on {text!r}", timeout=60)
+        self.use(text, selector, lambda element: element.click())
 
     def click_at(self, x: float, y: float) -> None:
         from selenium.webdriver.common.actions.action_builder import ActionBuilder
@@ -97,15 +104,15 @@ class Browser(ABC):
         actions.pointer_action.move_to_location(int(x), int(y)).click()
         actions.perform()
 
+    def type_into(self, selector: str, text: str) -> None:
+        self.use("", selector, lambda element: element.send_keys(text))
+
     def type(self, label: str, text: str) -> None:
-        self.see(selector=f'input[aria-label="{label}"]').send_keys(text)
+        self.type_into(f'input[aria-label="{label}"]', text)
 
     def choose(self, label: str, option: str) -> None:
-        self.run(
-            "return [...arguments[0].options].find((o) => o.text.includes(arguments[1]))",
-            self.see(option, f'select[aria-label="{label}"]'),
-            option,
-        ).click()
+        find = "return [...arguments[0].options].find((o) => o.text.includes(arguments[1]))"
+        self.use(option, f'select[aria-label="{label}"]', lambda select: self.run(find, select, option).click())
 
     def press(self, keys: str) -> None:
         self.driver.switch_to.active_element.send_keys(keys)

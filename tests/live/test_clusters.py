@@ -387,10 +387,10 @@ def test_a_token_is_not_shown_to_a_cluster_that_it_may_not_be_of(fleet, tmp_path
     with fleet.east.network(), chromium(tmp_path) as browser:
         token = of_west["Authorization"].removeprefix("Bearer ")
         browser.open(f"{server.url}/#/runs")
-        browser.see(selector="input[type=password]").send_keys(token)
+        browser.type_into("input[type=password]", token)
         browser.click("Sign in")
-        browser.see(selector="input[name=cluster]").send_keys(WEST)
-        browser.see(selector="input[type=password]").send_keys(token)
+        browser.type_into("input[name=cluster]", WEST)
+        browser.type_into("input[type=password]", token)
         browser.click("Sign in")
         browser.see("tune", "tbody")
     assert token_reviews(fleet.east) == before

@@ -72,7 +72,7 @@ def test_a_caller_sees_what_they_may_and_is_told_of_the_rest(browser, runlens, c
     namespace.apply(pod("mine"))
     token = enrol(cluster, "reader", namespace.name, at_home=[RUNS])["Authorization"]
     browser.open(runlens.inside(cluster).serve("--auth", "kubernetes").url + "/#/runs")
-    browser.see(selector="input[type=password]").send_keys(f"{token}\n")
+    browser.type_into("input[type=password]", f"{token}\n")
     wait_until(lambda: browser.texts(".run-name a") == ["mine"], "the caller's one run")
     browser.see("Live", "header")
     browser.click("mine")

@@ -9,7 +9,7 @@ MANIFEST = (RECORDING / "job.yaml").read_text()
 
 def try_manifest(browser: Browser, text: str) -> None:
     paste = "arguments[0].value = arguments[1]; arguments[0].dispatchEvent(new Event('input', {bubbles: true}))"
-    browser.run(paste, browser.see(selector="textarea"), text)
+    browser.run_on("", "textarea", paste, text)
     browser.click("Try it")
 
 

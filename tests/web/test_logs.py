@@ -43,7 +43,7 @@ def test_logs_page_back_search_and_download(browser, runlens, tmp_path, lines_a_
     log_pane.scroll(browser, 100_000)
     place = log_pane.first_in_sight(browser)
     # Firefox's driver would scroll the button to the pane's edge first.
-    browser.run("arguments[0].click()", browser.see("Load newer lines", "button"))
+    browser.run_on("Load newer lines", "button", "arguments[0].click()")
     browser.see("step 310.", ".line")
     assert log_pane.first_in_sight(browser) == place
     log_pane.load_all(browser)
@@ -71,7 +71,7 @@ def test_a_long_line_is_folded_and_shows_a_match_wherever_it_is(browser, runlens
     browser.see("near", ".line mark")
     assert len(browser.texts(".line samp")[0]) < 700
     browser.click("Show more")
-    assert len(browser.see("Show less", ".line samp").text) > 16_000
+    assert len(browser.read("Show less", ".line samp")) > 16_000
     browser.open(browser.driver.current_url.replace("near", "far"))
     browser.see("far", ".line mark")
     browser.open(browser.driver.current_url.replace("far", "0."))

@@ -36,24 +36,24 @@ def test_from_the_overview_to_a_failed_run_to_its_telling_line(browser, demo):
     browser.see("14 of 12, 2 borrowed", ".pressure")
     browser.click("long-context-32k")
     browser.see("rank 2 ran out of GPU memory and took 3 other ranks down", ".verdict")
-    assert "rank 2" in browser.see("Culprit", ".pod.culprit").text
+    assert "rank 2" in browser.read("Culprit", ".pod.culprit")
     assert len(browser.texts(".pod.victim")) == 3
 
     browser.click("Show in logs")
     in_sight = "const box = arguments[0].getBoundingClientRect(); return box.top >= 0 && box.bottom <= innerHeight"
     telling = ("torch.OutOfMemoryError: CUDA out of memory", ".line[aria-current]")
-    wait_until(lambda: browser.run(in_sight, browser.see(*telling)), "the line to be in sight")
+    wait_until(lambda: browser.run_on(*telling, in_sight), "the line to be in sight")
     browser.see("loss.backward()", ".line")
     assert not any("[rank0]" in line for line in browser.texts(".line"))
 
     browser.open(demo + browser.fragment)
-    wait_until(lambda: browser.run(in_sight, browser.see(*telling)), "its link to open on it")
+    wait_until(lambda: browser.run_on(*telling, in_sight), "its link to open on it")
 
 
 @pytest.mark.parametrize("run", ["leaderboard", "depth-pretrain"])
 def test_a_telling_line_is_found_before_a_restart_and_in_an_init_container(browser, demo, run):
     browser.open(f"{demo}/#/run?id={run}")
-    quote = browser.see(selector=".quote samp").text
+    quote = browser.read("", ".quote samp")
     browser.click("Error line")
     browser.see(quote, ".line[aria-current]")
 
@@ -80,9 +80,8 @@ def test_search_filters_and_order_are_kept_in_the_url(browser, demo):
 def test_back_returns_to_the_place_in_a_list(browser, demo):
     browser.open(f"{demo}/#/runs")
     browser.see("llama-8b-sft", ".runs")
-    link = browser.see("llama-8b-sft", ".runs a")
-    top = browser.run("arguments[0].scrollIntoView({block: 'center'}); return scrollY", link)
-    link.click()
+    top = browser.run_on("llama-8b-sft", ".runs a", "arguments[0].scrollIntoView({block: 'center'}); return scrollY")
+    browser.click("llama-8b-sft", ".runs a")
     browser.see("llama-8b-sft", "h1")
     assert (browser.run("return scrollY"), top > 0) == (0, True)
     browser.driver.back()
@@ -100,7 +99,7 @@ def test_each_of_two_namesakes_opens_itself(browser, runlens, tmp_path):
 
     for gpus in (1, 4):
         browser.open(f"{url}/#/nodes")
-        browser.see(str(gpus), ".tenants li").find_element("tag name", "a").click()
+        browser.use(str(gpus), ".tenants li", lambda tenant: tenant.find_element("tag name", "a").click())
         browser.see(f"{gpus} held of {gpus}", ".page-head")
 
 
@@ -125,7 +124,7 @@ def test_a_rollout_shows_its_versions(browser, demo):
 
 def test_queues_form_a_tree_and_list_who_waits_in_order(browser, demo):
     browser.open(f"{demo}/#/queues")
-    assert "6 of 8, 2 lent" in browser.see("research", ".tree").text
+    assert "6 of 8, 2 lent" in browser.read("research", ".tree")
     browser.click("llm", ".tree ul a")
     browser.see("llama-8b-sft", '[aria-label="Admitted"]')
     waiting = browser.texts('[aria-label="Waiting"] .run-name a')
@@ -168,9 +167,7 @@ def test_a_large_cluster_is_paged_and_mapped(browser, runlens, tmp_path):
     assert "rank 37" in browser.texts(".pod")[0]
 
     browser.click("Nodes", "nav a")
-    corner = browser.run(
-        "const {x, y} = arguments[0].getBoundingClientRect(); return [x, y]", browser.see("", "canvas")
-    )
+    corner = browser.run_on("", "canvas", "const {x, y} = arguments[0].getBoundingClientRect(); return [x, y]")
     assert len(browser.texts(".node")) == 48
     browser.click_at(corner[0] + 4, corner[1] + 4)
     browser.see("gpu-150", "h1")
@@ -265,10 +262,10 @@ def test_under_auth_it_asks_for_a_token_and_keeps_the_link(browser, runlens, tmp
     (tmp_path / "tokens").write_text(TOKEN)
     url = runlens.serve("--demo", "--auth", f"token:{tmp_path / 'tokens'}").url
     browser.open(f"{url}/#/run?id=long-context-32k")
-    browser.see(selector="input[type=password]").send_keys(f"wrong{ENTER}")
+    browser.type_into("input[type=password]", f"wrong{ENTER}")
     browser.see("wrong or revoked", "[role=alert]")
     assert browser.accessibility_faults() == []
-    browser.see(selector="input[type=password]").send_keys(f" {TOKEN}{ENTER}")
+    browser.type_into("input[type=password]", f" {TOKEN}{ENTER}")
     browser.see("CUDA out of memory", ".line")
     browser.see("Recorded", "header")
     assert TOKEN not in browser.run("return location.href + document.cookie + JSON.stringify(localStorage)")

@@ -80,7 +80,7 @@ def gpu_hours_shown(browser):
 
 def set_time(browser, label, value):
     enter = "arguments[0].value = arguments[1]; arguments[0].dispatchEvent(new Event('input', {bubbles: true}))"
-    browser.run(enter, browser.see(label, ".time").find_element("tag name", "input"), value)
+    browser.use(label, ".time", lambda field: browser.run(enter, field.find_element("tag name", "input"), value))
     wait_until(lambda: value in browser.fragment, "the time to be in the address")
 
 

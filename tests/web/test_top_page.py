@@ -6,7 +6,7 @@ def test_from_top_to_the_card_that_slows_a_run(browser, demo):
     browser.see("its 2 GPUs are idle", "tr")
     assert browser.texts(".run-name a")[:3] == ["tts-pretrain", "notebook-omar", "whisper-tune"]
     browser.click("whisper-tune")
-    assert "Rank 1, GPU 5" in browser.see("Throttled", "tr").text
+    assert "Rank 1, GPU 5" in browser.read("Throttled", "tr")
     assert browser.texts(".plots small") == ["Utilization", "Power", "Memory"]
 
 
