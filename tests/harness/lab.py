@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -64,11 +65,20 @@ class Lab:
             start_new_session=True,
         )
         try:
-            lab.control("up")
+            lab._boot()
             yield lab
         finally:
             guard.communicate()
             shutil.rmtree(parent, ignore_errors=True)
+
+    def _boot(self) -> None:
+        """Tries twice: a boot fails now and then, before runlens has had any part in it."""
+        try:
+            self.control("up")
+        except AssertionError as error:
+            warnings.warn(f"starting a lab again after this: {error}", stacklevel=1)
+            self.control("down")
+            self.control("up")
 
     @property
     def kubeconfig(self) -> Path:
