@@ -187,9 +187,12 @@ void Cluster::WatchSource(Source& source, SourceRequest request) {
     const std::scoped_lock lock(mutex);
     Apply(std::exchange(first_lists, std::nullopt).value_or(std::vector<Batch>()));
     inventory_.MakeRoomForChurn();
-    const std::scoped_lock sync_lock(sync_mutex_);
-    --sources_unread_;
+    {
+      const std::scoped_lock sync_lock(sync_mutex_);
+      --sources_unread_;
+    }
     first_read_.notify_all();
+    TellListeners();  // Those that Apply woke may have found it not yet synced.
   };
   source.Watch(request);
 }
@@ -201,6 +204,10 @@ void Cluster::Apply(std::vector<Batch> batches) {
   }
   inventory_.Apply(std::move(batches), Now());
   if (has_list) any_read_ = true;
+  TellListeners();
+}
+
+void Cluster::TellListeners() {
   const std::scoped_lock lock(listeners_mutex_);
   for (const auto& listener : listeners_) listener();
 }

@@ -92,7 +92,8 @@ class Cluster {
   bool IsSynced() const;
   // Waits until every watched collection has been tried, whatever came of it. False if stopped first.
   bool AwaitFirstRead(const std::stop_token& stop) const;
-  // While it watches, calls `listener` from other threads after each change and once a second. It must not block.
+  // While it watches, calls `listener` from other threads: after each change, on being synced, and once a second.
+  // It must not block.
   Subscription Subscribe(std::function<void()> listener);
 
   // Fails, naming the source and the cause, unless some source has given one of `kinds` for `scope`.
@@ -111,6 +112,7 @@ class Cluster {
   std::vector<Need> TakeUnfetched(const Source& source, std::vector<Need> needs);
   void WatchSource(Source& source, SourceRequest request);
   void Apply(std::vector<Batch> batches);
+  void TellListeners();
 
   ClusterParts parts_;
   std::optional<Time> recorded_at_;

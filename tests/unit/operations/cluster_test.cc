@@ -2,6 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <atomic>
+#include <latch>
+
 #include "cluster/run_cursor.h"
 #include "sources/common/broken_source.h"
 #include "sources/files/source.h"
@@ -28,6 +31,34 @@ TEST(Cluster, TwoInOneProcessHaveTheirOwnRunsGapsAndTime) {
   EXPECT_TRUE(RunCursor().Advance(down.TakeSnapshot()).ids.empty());
   EXPECT_FALSE(down.Gaps(down.TakeSnapshot(), RunKinds(), Scope()).empty());
   EXPECT_EQ(down.TakeSnapshot().now(), noon);
+}
+
+// It has no pods, and tells when the cluster has taken in that it is synced.
+struct EmptySource : Source {
+  System system() const override { return System::kKubernetes; }
+  std::string Describe() const override { return "empty"; }
+  std::string DefaultNamespace() const override { return ""; }
+  void Read(const SourceRequest& request) override {
+    request.on_batch({.coverage = {{system(), Kind::kPod, "pods", ""}, Coverage::State::kComplete}});
+  }
+  void Watch(const SourceRequest& request) override {
+    Read(request);
+    request.on_synced();
+    synced.count_down();
+  }
+
+  std::latch synced{1};
+};
+
+TEST(Cluster, TellsListenersAtOnceThatItIsSynced) {
+  auto source = std::make_unique<EmptySource>();
+  const std::latch& synced = source->synced;
+  Cluster cluster(PartsOf(std::move(source), Time()));
+  std::atomic<bool> was_told = false;
+  const Cluster::Subscription subscription = cluster.Subscribe([&] { was_told = was_told || cluster.IsSynced(); });
+  cluster.StartWatching();
+  synced.wait();
+  EXPECT_TRUE(was_told);
 }
 
 TEST(RunCursor, GivesAllRunsOnceAndThenWhatHasChanged) {
