@@ -67,6 +67,13 @@ struct Attempt {
   bool was_up = false;                  // The system had counted it as healthy, and yet it is no success.
 
   bool is_over() const { return stage >= Stage::kSucceeded; }
+
+  // For one that is broken, and that the system has stopped judging.
+  void FailAfterComingUp() {
+    stage = Stage::kFailed;
+    ending = "it had already been counted as healthy";
+    was_up = true;
+  }
 };
 
 // Both systems go back by making a new version that is a copy of an old one.

@@ -115,7 +115,7 @@ Attempt AttemptOfNewest(const RunView& view, const RevisionHistory& history) {
     attempt.stage = Stage::kCancelled;
     attempt.ending = "it is scaled to zero, so nothing runs";
   } else if (is_broken && (WasCountedAsDone(owner, revision) || view.settling.Holds(attempt))) {
-    FailAfterComingUp(attempt);
+    attempt.FailAfterComingUp();
   } else if (!is_broken && IsComplete(owner, history)) {
     attempt.stage = Stage::kSucceeded;
     attempt.done = attempt.wanted;

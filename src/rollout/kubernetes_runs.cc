@@ -52,7 +52,7 @@ Rollout RolloutOfRun(const RunView& view) {
     attempt.trouble = FindTrouble(view, nullptr, rollout.is_batch);
     attempt.foothold = FootholdOf(view);
     attempt.waits_for = view.verdict.reason.ToString();
-    if (IsBroken(attempt) && view.settling.Holds(attempt)) FailAfterComingUp(attempt);
+    if (IsBroken(attempt) && view.settling.Holds(attempt)) attempt.FailAfterComingUp();
   }
   if (!rollout.is_batch) view.settling.Hold(FindUnproven(run, nullptr, is_up), attempt);
   return rollout;

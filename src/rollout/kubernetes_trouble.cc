@@ -106,12 +106,6 @@ bool IsBroken(const Attempt& attempt) {
   return attempt.trouble && attempt.trouble->is_sure && !attempt.trouble->culprit.empty();
 }
 
-void FailAfterComingUp(Attempt& attempt) {
-  attempt.stage = Attempt::Stage::kFailed;
-  attempt.ending = "Kubernetes had already counted it as available";
-  attempt.was_up = true;
-}
-
 std::optional<Trouble> TroubleInEvents(const RunView& view, const Revision& revision) {
   const EventRule* best = std::end(kEventRules);
   const Event* telling = nullptr;

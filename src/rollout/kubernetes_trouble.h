@@ -13,8 +13,6 @@ std::optional<Trouble> FindTrouble(const RunView& view, const Revision* revision
 
 // Whether a pod of `attempt` has failed in a way that waiting will not mend.
 bool IsBroken(const Attempt& attempt);
-// Ends `attempt`, which is broken, and which Kubernetes has stopped judging.
-void FailAfterComingUp(Attempt& attempt);
 
 // For a revision whose pods are gone: what the events that outlive them say.
 std::optional<Trouble> TroubleInEvents(const RunView& view, const Revision& revision);

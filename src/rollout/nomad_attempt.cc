@@ -148,6 +148,13 @@ class AttemptReader {
            });
   }
 
+  bool IsSure(const Allocation& allocation, const NomadFault& fault) const {
+    const ContainerStatus* task = allocation.FindStatus(fault.task);
+    const bool keeps_failing = HasFailed(allocation) || (task != nullptr && task->restarts >= 2);
+    return !job_.is_batch() && keeps_failing && !IsMove(fault.cause);
+  }
+
+  // It reads a log, so call it for the culprit alone.
   Trouble TroubleOf(const AllocationPtr& allocation, NomadFault fault) const {
     // The same exit is an application error the first time and a crash loop the second.
     const Cause kind = fault.cause == Cause::kCrashLoop ? Cause::kApplicationError : fault.cause;
@@ -156,15 +163,13 @@ class AttemptReader {
       if (const auto finding = evidence_.read_log(allocation, fault.task)) Sharpen(fault, *finding);
     }
     if (job_.pod_sets.size() > 1) fault.what = fmt::format("in group {}, {}", allocation->group, fault.what);
-    const ContainerStatus* task = allocation->FindStatus(fault.task);
-    const bool keeps_failing = HasFailed(*allocation) || (task != nullptr && task->restarts >= 2);
     return {.cause = fault.cause,
             .key = std::move(key),
             .culprit = allocation->name.str(),
             .place = PlaceOf(*allocation),
             .what = fault.what,
             .quote = fault.quote,
-            .is_sure = !job_.is_batch() && keeps_failing && !IsMove(fault.cause),
+            .is_sure = IsSure(*allocation, fault),
             .is_own_deadline = allocation->is_past_deadline()};
   }
 
@@ -280,40 +285,43 @@ class AttemptReader {
 
   // A newer version does not make a success of one that was down, or had not settled, when it was replaced.
   void CheckThatItLasted() {
-    std::optional<Trouble> breakage;
-    for (const AllocationPtr& allocation : record_.allocations) {
-      if (allocation->job_version != job_.version || (breakage && breakage->is_sure)) continue;
-      const std::optional<NomadFault> fault = FindFault(*allocation, job_);
-      if (fault && WasLeftBroken(*allocation, *fault, job_, *next_, record_, settling_)) {
-        breakage = TroubleOf(allocation, *fault);
-      }
-    }
-    if (!breakage && !settling_.Holds(attempt_)) return;
+    const std::optional<Trouble> breakage = FindBreakage([&](const Allocation& allocation) {
+      std::optional<NomadFault> fault;
+      if (allocation.job_version == job_.version) fault = FindFault(allocation, job_);
+      return fault && WasLeftBroken(allocation, *fault, job_, *next_, record_, settling_) ? fault : std::nullopt;
+    });
+    if (!breakage && !settling_.Holds(attempt_) && !WasCutShort(job_, *next_, record_, settling_)) return;
     attempt_.trouble = breakage;
-    if (breakage && breakage->is_sure) return FailAfterComingUp();
+    if (breakage && breakage->is_sure) return attempt_.FailAfterComingUp();
     Supersede();
     attempt_.was_up = true;
   }
 
-  void FailAfterComingUp() {
-    End(Stage::kFailed, "Nomad had already counted it as healthy");
-    attempt_.was_up = true;
+  // The first fault that waiting will not mend, or else the first one.
+  std::optional<Trouble> FindBreakage(const std::function<std::optional<NomadFault>(const Allocation&)>& find) const {
+    const AllocationPtr* culprit = nullptr;
+    NomadFault worst;
+    for (const AllocationPtr& allocation : record_.allocations) {
+      std::optional<NomadFault> fault = find(*allocation);
+      if (!fault || (culprit != nullptr && !IsSure(*allocation, *fault))) continue;
+      culprit = &allocation;
+      worst = *std::move(fault);
+      if (IsSure(*allocation, worst)) break;
+    }
+    return culprit == nullptr ? std::nullopt : std::optional(TroubleOf(*culprit, worst));
   }
 
   void LookForBreakage() {
-    attempt_.trouble.reset();
-    std::int64_t up = 0;
-    for (const AllocationPtr& allocation : record_.allocations) {
-      if (IsUp(*allocation, job_) && FailingCheckOf(*allocation) == nullptr) {
-        ++up;
-      } else if (std::ranges::count(last_, allocation.get()) > 0 && !(attempt_.trouble && attempt_.trouble->is_sure)) {
-        const std::optional<NomadFault> fault = FindFault(*allocation, job_, FailingCheckOf(*allocation));
-        const bool is_its_own =
-            fault && !IsMove(fault->cause) && (!allocation->is_deleting() || HasFailed(*allocation));
-        if (is_its_own) attempt_.trouble = TroubleOf(allocation, *fault);
-      }
-    }
-    if (attempt_.trouble && attempt_.trouble->is_sure) return FailAfterComingUp();
+    const auto works = [&](const Allocation& a) { return IsUp(a, job_) && FailingCheckOf(a) == nullptr; };
+    attempt_.trouble = FindBreakage([&](const Allocation& allocation) -> std::optional<NomadFault> {
+      const bool is_wanted = !allocation.is_deleting() || HasFailed(allocation);
+      if (works(allocation) || !is_wanted || std::ranges::count(last_, &allocation) == 0) return std::nullopt;
+      const std::optional<NomadFault> fault = FindFault(allocation, job_, FailingCheckOf(allocation));
+      return fault && !IsMove(fault->cause) ? fault : std::nullopt;
+    });
+    if (attempt_.trouble && attempt_.trouble->is_sure) return attempt_.FailAfterComingUp();
+    const std::int64_t up =
+        std::ranges::count_if(record_.allocations, [&](const AllocationPtr& a) { return works(*a); });
     const bool is_whole =
         attempt_.stage == Stage::kAwaitingPromotion || up >= (job_.runs_on_every_node() ? 1 : declared_);
     if (is_whole && !attempt_.trouble) return;

@@ -1,6 +1,7 @@
 #include "rollout/nomad_tasks.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -23,17 +24,22 @@ bool HasLasted(const ContainerStatus& task, const Settling& settling) {
   return settling.HasLasted(task.state.started_at, task.state.finished_at);
 }
 
-// By what replaced it under the same version. An update in place may since have given that a newer one.
+// An update in place gives an allocation a newer version.
+bool RanUnder(const Allocation& allocation, const NomadJob& job, const NomadJob& next) {
+  return allocation.job_version == job.version ||
+         (allocation.job_version > job.version && allocation.create_index < next.modify_index);
+}
+
+// By what replaced it under the same version.
 bool WasMadeGood(const Allocation& failed, const NomadJob& job, const NomadJob& next, const JobRecord& record,
                  const Settling& settling) {
   return std::ranges::any_of(record.allocations, [&](const AllocationPtr& later) {
     const bool has_its_place = later->slot == failed.slot && later->create_index > failed.create_index &&
                                (!job.runs_on_every_node() || later->node_id == failed.node_id);
-    const bool is_of_version = later->job_version == job.version || later->create_index < next.modify_index;
     const auto has_lasted = [&](const ContainerStatus& task) {
       return !MustStayUp(*later, job, task.name) || HasLasted(task, settling);
     };
-    return has_its_place && is_of_version && IsSet(later->started_at) &&
+    return has_its_place && RanUnder(*later, job, next) && IsSet(later->started_at) &&
            std::ranges::all_of(later->statuses, has_lasted);
   });
 }
@@ -78,6 +84,32 @@ bool WasLeftBroken(const Allocation& allocation, const NomadFault& fault, const 
   const ContainerStatus* task = allocation.FindStatus(fault.task);
   if (task != nullptr && task->state.started_at > fault.at && HasLasted(*task, settling)) return false;
   return !WasMadeGood(allocation, job, next, record, settling);
+}
+
+bool WasCutShort(const NomadJob& job, const NomadJob& next, const JobRecord& record, const Settling& settling) {
+  // Nomad's own revert keeps the time of the version that it copies.
+  const Time replaced_at = next.submitted_at > job.submitted_at ? next.submitted_at : settling.now();
+  using Role = std::pair<Text, Text>;   // A group and a task.
+  using Place = std::pair<Text, Text>;  // A slot and, for a job on every node, the node.
+  std::map<Role, Duration> longest_in_role;
+  std::map<std::pair<Role, Place>, Duration> longest_in_place;
+  for (const AllocationPtr& allocation : record.allocations) {
+    const bool was_checked = job.uses_deployments && std::ranges::count(job.checked_groups, allocation->group) > 0;
+    if (was_checked || !RanUnder(*allocation, job, next) || allocation->create_index < job.create_index) continue;
+    const Place place(allocation->slot, job.runs_on_every_node() ? allocation->node_id : Text());
+    for (const ContainerStatus& task : allocation->statuses) {
+      if (!MustStayUp(*allocation, job, task.name) || !IsSet(task.state.started_at)) continue;
+      // A task keeps only its latest start, and a restart can have been asked for.
+      const Time from = std::max(task.restarts > 0 ? Time() : task.state.started_at, allocation->created_at);
+      const Time until = IsSet(task.state.finished_at) ? std::min(task.state.finished_at, replaced_at) : replaced_at;
+      const Role role(allocation->group, task.name);
+      for (Duration* longest : {&longest_in_role[role], &longest_in_place[{role, place}]})
+        *longest = std::max<Duration>(*longest, until - from);
+    }
+  }
+  return std::ranges::any_of(longest_in_place, [&](const auto& entry) {
+    return !settling.IsEnough(entry.second) && !settling.VouchesForOthers(longest_in_role.at(entry.first.first));
+  });
 }
 
 Foothold FootholdOf(const NomadJob& job, std::span<const Allocation* const> last, const JobRecord& record) {

@@ -21,6 +21,9 @@ std::vector<Unproven> FindUnproven(const NomadJob& job, std::span<const Allocati
 bool WasLeftBroken(const Allocation& allocation, const NomadFault& fault, const NomadJob& job, const NomadJob& next,
                    const JobRecord& record, const Settling& settling);
 
+// Whether `next` replaced the version `job` before all of its tasks had settled. It leaves crashes to WasLeftBroken.
+bool WasCutShort(const NomadJob& job, const NomadJob& next, const JobRecord& record, const Settling& settling);
+
 // Whether a batch job has its nodes, and what has taken them away.
 Foothold FootholdOf(const NomadJob& job, std::span<const Allocation* const> last, const JobRecord& record);
 

@@ -24,14 +24,16 @@ Duration Settling::UptimeOf(const Unproven& one) {
   return IsSet(one.started_at) ? std::max<Duration>(now_ - start.counted, 0s) : Duration::zero();
 }
 
+bool Settling::VouchesForOthers(Duration uptime) const { return IsEnough(uptime) && uptime >= kProvenAfter; }
+
 bool Settling::HasLasted(Time from, Time until) const {
-  return IsSet(from) && std::max<Duration>((IsSet(until) ? until : now_) - from, 0s) >= period_;
+  return IsSet(from) && IsEnough(std::max<Duration>((IsSet(until) ? until : now_) - from, 0s));
 }
 
 void Settling::Hold(std::span<const Unproven> unproven, Attempt& attempt) {
   std::set<std::string> proven_roles;
   for (const Unproven& one : unproven) {
-    if (UptimeOf(one) >= std::max(period_, kProvenAfter) && !one.role.empty()) proven_roles.insert(one.role);
+    if (VouchesForOthers(UptimeOf(one)) && !one.role.empty()) proven_roles.insert(one.role);
   }
   if (attempt.stage != Stage::kSucceeded && attempt.stage != Stage::kAwaitingPromotion) return;
   const Unproven* youngest = nullptr;

@@ -36,6 +36,10 @@ class Settling {
   void Hold(std::span<const Unproven> unproven, Attempt& attempt);
   // For an attempt that has come up, and is back under way for another reason than its age.
   void Withhold(const Attempt& attempt) { held_.insert(attempt.version); }
+  Time now() const { return now_; }
+  bool IsEnough(Duration uptime) const { return uptime >= period_; }
+  // Whether a replica that has been up this long spares those that join it their wait.
+  bool VouchesForOthers(Duration uptime) const;
   // Whether what ran between these times has stayed up for long enough. `until` is not set while it runs.
   bool HasLasted(Time from, Time until) const;
   // Whether `attempt` came up at an earlier look, and has not settled since.

@@ -27,9 +27,10 @@ class Desk:
     folder: Path
 
     def follow(self, job, *flags, submit=(), settle=QUICK):
-        return self.runlens(
-            "watch", "-", *flags, *settle, stdin=self.nomad.submit(job, *submit), code=None, timeout=240
-        )
+        return self.watch(self.nomad.submit(job, *submit), *flags, settle=settle)
+
+    def watch(self, submission, *flags, settle=QUICK):
+        return self.runlens("watch", "-", *flags, *settle, stdin=submission, code=None, timeout=240)
 
     def deploy(self, job, submit=()):
         check_verdict(self.follow(job, submit=submit), 0, "DEPLOYED")
@@ -204,10 +205,26 @@ def a_revert_by_hand(desk):
 @scenario
 def a_revert_while_it_settles(desk):
     desk.deploy(service("unsettled"))
-    watch = desk.start(service("unsettled", "exec sleep 3601"), settle=("--settle", "30s"))
+    submission, settle = desk.nomad.submit(service("unsettled", "exec sleep 3601")), ("--settle", "30s")
+    watch = desk.runlens.start("watch", "-", *settle, stdin=submission)
     watch.wait_for("must stay up")
     desk.nomad("job", "revert", "-detach", "unsettled", "0")
-    check_verdict(watch, 3, "REVERTED", "rolled back", "v0 runs again, as v2")
+    told = ("rolled back", "v0 runs again, as v2")
+    check_verdict(watch, 3, "REVERTED", *told)
+    check_verdict(desk.watch(submission, settle=settle), 3, "REVERTED", *told)
+    check_verdict(desk.runlens("watch", "unsettled", *settle, code=None), 3, "REVERTED", *told)
+    check_verdict(desk.watch(submission), 0, "DEPLOYED", "v2 has since replaced it")
+
+
+@scenario
+def a_version_that_is_scaled_or_stopped_while_it_settles(desk):
+    """Scaling gives its allocations a newer version, and a stop is a version too."""
+    for name, change, told in (("rescaled", ("scale", "2"), "superseded by v1"), ("halted", ("stop",), "was stopped")):
+        submission = desk.nomad.submit(service(name))
+        check_verdict(desk.watch(submission), 0, "DEPLOYED")
+        desk.nomad("job", change[0], "-detach", name, *change[1:])
+        check_verdict(desk.watch(submission, settle=("--settle", "1h")), 5, "CANCELLED", told)
+        check_verdict(desk.watch(submission), 0, "DEPLOYED")
 
 
 def crash_once_deployed(desk, name, restart_delay=None):
@@ -219,7 +236,7 @@ def crash_once_deployed(desk, name, restart_delay=None):
     if restart_delay:
         job["TaskGroups"][0]["RestartPolicy"] = {"Attempts": 2, "Delay": restart_delay * SECOND, "Mode": "fail"}
     submission = desk.nomad.submit(job)
-    check_verdict(desk.runlens("watch", "-", *QUICK, stdin=submission, timeout=240), 0, "DEPLOYED")
+    check_verdict(desk.watch(submission), 0, "DEPLOYED")
     gate.touch()
     await_event(desk, name, "Restarting" if restart_delay else "Not Restarting")
     return submission
@@ -233,16 +250,12 @@ def await_event(desk, name, kind, times=1):
     wait_until(lambda: count() >= times, timeout=120, interval=1)
 
 
-def watch_again(desk, submission):
-    return desk.runlens("watch", "-", *QUICK, stdin=submission, code=None, timeout=240)
-
-
 def is_reverted_after_a_crash(name, restart_delay):
     def run(desk):
         submission = crash_once_deployed(desk, name, restart_delay)
         desk.nomad("job", "revert", "-detach", name, "0")
         told = ("did not stay up", "exited 9", "no config", "v0 runs again, as v2")
-        check_verdict(watch_again(desk, submission), 3, "REVERTED", *told)
+        check_verdict(desk.watch(submission), 3, "REVERTED", *told)
         check_verdict(desk.runlens("watch", name, *QUICK, code=None), 3, "REVERTED", *told)
 
     SCENARIOS[name] = run
@@ -256,7 +269,7 @@ is_reverted_after_a_crash("reverted-before-its-restart", 300)
 def a_newer_version_does_not_hide_a_crash(desk):
     submission = crash_once_deployed(desk, "fixed-forward")
     desk.deploy(service("fixed-forward", "exec sleep 3601"))
-    check_verdict(watch_again(desk, submission), 1, "FAILED", "did not stay up", "exited 9", "runs, on v2")
+    check_verdict(desk.watch(submission), 1, "FAILED", "did not stay up", "exited 9", "runs, on v2")
 
 
 @scenario
@@ -265,7 +278,7 @@ def a_crash_that_it_got_over_does_not_count(desk):
     await_event(desk, "recovered", "Started", times=2)
     desk.nomad("job", "revert", "-detach", "recovered", "0")
     check_verdict(desk.runlens("watch", "recovered", *QUICK, code=None, timeout=240), 0, "DEPLOYED", "v2")
-    check_verdict(watch_again(desk, submission), 0, "DEPLOYED", "v2 has since replaced it")
+    check_verdict(desk.watch(submission), 0, "DEPLOYED", "v2 has since replaced it")
 
 
 @scenario

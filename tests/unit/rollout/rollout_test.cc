@@ -30,7 +30,9 @@ JobRecord Collected(const std::vector<Version>& versions, std::int64_t running) 
     job.submitted_at = Time(1s * (version.submitted + 1));
     job.spec_hash = version.spec;
     job.is_stable = version.is_stable;
-    job.pod_sets = {{.name = "g", .count = 1, .spec = std::make_shared<PodSpec>()}};
+    auto spec = std::make_shared<PodSpec>();
+    spec->containers = {{.name = "app"}, {.name = "tidy", .role = Container::Role::kInit}};
+    job.pod_sets = {{.name = "g", .count = 1, .spec = spec}};
   }
   auto allocation = std::make_shared<Allocation>();
   allocation->spec = std::make_shared<PodSpec>();
@@ -74,8 +76,9 @@ struct Event {
   const char* task = "app";
 };
 
-// All have the same slot, and the second of the first event as their index.
-AllocationPtr AllocationOf(std::int64_t version, std::string_view status, const std::vector<Event>& events) {
+// It is made in the second of its first event, which is also its index.
+AllocationPtr AllocationOf(std::int64_t version, std::string_view status, const std::vector<Event>& events,
+                           int slot = 0) {
   std::map<std::string, std::vector<std::string>> by_task;
   for (const Event& event : events) {
     by_task[event.task].push_back(fmt::format(R"({{"Type": "{}", "Time": {}000000000, "ExitCode": {}}})", event.type,
@@ -89,8 +92,9 @@ AllocationPtr AllocationOf(std::int64_t version, std::string_view status, const 
                                 FormatRfc3339(Time(1s * events.front().second)), Join(its_events, ",")));
   }
   const std::string stub = fmt::format(
-      R"({{"Name": "web.g[0]", "JobVersion": {}, "CreateIndex": {}, "ClientStatus": "{}", "TaskStates": {{{}}}}})",
-      version, events.front().second, status, Join(tasks, ","));
+      R"({{"Name": "web.g[{0}]", "TaskGroup": "g", "JobVersion": {1}, "CreateIndex": {2}, "CreateTime": {2}000000000,
+           "ClientStatus": "{3}", "TaskStates": {{{4}}}}})",
+      slot, version, events.front().second, status, Join(tasks, ","));
   TextPool pool;
   return std::make_shared<Allocation>(DecodeAllocation(Json::Parse(stub).value(), pool));
 }
@@ -127,6 +131,7 @@ TEST(NomadRollout, JudgesAReplacedVersionByHowItLastRan) {
     for (const bool is_revert : {true, false}) {
       JobRecord record = Collected({{0, 1, true}, {1, 2, true}, {2, is_revert ? 1U : 3U, true}}, -1);
       record.versions.back().modify_index = 100;
+      record.versions.back().submitted_at = Time(100s);
       record.allocations = c.allocations;
       record.allocations.push_back(AllocationOf(2, "running", {{"Started", 110}}));
       Settling settling(kDefaultSettle);
@@ -138,6 +143,65 @@ TEST(NomadRollout, JudgesAReplacedVersionByHowItLastRan) {
       EXPECT_EQ(conclusion.outcome == Outcome::kReverted, is_revert && !c.has_worked);
       EXPECT_EQ(LatestRelease(record, settling).version, is_revert && !c.has_worked ? 1 : 2);
     }
+  }
+}
+
+TEST(NomadRollout, ALateWatchKnowsThatAVersionHadNotSettled) {
+  constexpr int kReplacedAt = 1000;
+  const auto stopped = [](int from, int until, int slot = 0) {
+    return AllocationOf(1, "complete", {{"Started", from}, {"Killing", until}, {"Terminated", until, 130}}, slot);
+  };
+  const struct {
+    const char* name;
+    std::vector<AllocationPtr> allocations;
+    bool has_settled;
+    Duration settle = kDefaultSettle;
+    bool has_check = false;
+  } cases[] = {
+      {"it was just old enough", {stopped(985, 1001)}, true},
+      {"it was a second too young", {stopped(986, 1001)}, false},
+      {"it ran on while the next one came up", {stopped(995, 1100)}, false},
+      {"it was updated in place while young", {AllocationOf(2, "running", {{"Started", 995}})}, false},
+      {"it was updated in place when old", {AllocationOf(2, "running", {{"Started", 900}})}, true},
+      {"it had settled before it was moved", {stopped(900, 990), stopped(995, 1001)}, true},
+      {"one replica was too young", {stopped(900, 1001), stopped(995, 1001, 1)}, false},
+      {"an old replica vouched for a young one", {stopped(400, 1001), stopped(995, 1001, 1)}, true},
+      {"a check vouched for it", {stopped(995, 1001)}, true, kDefaultSettle, true},
+      {"no wait is asked for", {stopped(1002, 1003)}, true, 0s},
+  };
+  for (const auto& c : cases) {
+    for (const bool is_revert : {true, false}) {
+      JobRecord record = Collected({{0, 1, true}, {1, 2, true}, {kReplacedAt - 1, is_revert ? 1U : 3U, true}}, -1);
+      record.versions.back().modify_index = kReplacedAt + 5;
+      if (c.has_check) record.versions[1].checked_groups = {"g"};
+      record.allocations = c.allocations;
+      record.allocations.push_back(AllocationOf(2, "running", {{"Started", kReplacedAt + 10}}));
+      Settling settling(c.settle);
+      settling.SetTime(Time(2000s));
+      const Rollout rollout = RolloutOf({.version = 1}, record, {}, settling);
+      const Conclusion conclusion = Conclude(rollout, {}).value_or(GiveUp(rollout, 0s));
+      const Outcome cut_short = is_revert ? Outcome::kReverted : Outcome::kCancelled;
+      EXPECT_EQ(conclusion.outcome, c.has_settled ? Outcome::kSucceeded : cut_short)
+          << c.name << ": " << conclusion.text;
+    }
+  }
+}
+
+TEST(NomadRollout, ReadsOnlyTheLogOfTheCulprit) {
+  for (const bool is_replaced : {true, false}) {
+    JobRecord record = Collected({{0, 1, true}, {99, 2, true}}, -1);
+    if (!is_replaced) record.versions.pop_back();
+    for (int slot = 0; slot < 5; ++slot)
+      record.allocations.push_back(AllocationOf(0, "pending", {{"Started", 10}, {"Terminated", 95, 9}}, slot));
+    std::set<const Allocation*> read;
+    const NomadEvidence evidence{.read_log = [&](const AllocationPtr& allocation, const Text&) {
+      read.insert(allocation.get());
+      return std::nullopt;
+    }};
+    Settling settling(kDefaultSettle);
+    settling.SetTime(Time(1000s));
+    EXPECT_TRUE(RolloutOf({.version = 0}, record, evidence, settling).attempt.trouble);
+    EXPECT_EQ(read.size(), 1) << is_replaced;
   }
 }
 
