@@ -102,13 +102,15 @@ void EventFinder::Sweep(const Snapshot& snapshot, bool is_first) {
             .run = run});
     }
     if (!Wants(RunEvent::kStuck)) return true;
+    // Before the cause, or a check that ends between the two would have its old stall taken for a new one.
+    const bool was_checked = cluster_->diagnoses().WasChecked(*run);
     const Cause cause = diagnoser.CauseOf(*run);
     if (is_first && run->lifecycle == Lifecycle::kActive) unchecked_.insert(run->id);
     if (IsStall(*run, cause)) {
       note_going_on(StuckSighting(run, now).name);
       return true;
     }
-    if (unchecked_.contains(run->id) && cluster_->diagnoses().WasChecked(*run)) unchecked_.erase(run->id);
+    if (was_checked) unchecked_.erase(run->id);
     ConsiderStuck(run, cause, snapshot, is_first);
     return true;
   });
