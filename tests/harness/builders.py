@@ -5,6 +5,9 @@ from typing import Any
 Json = dict[str, Any]
 IMAGE = "localhost/busybox:lab"
 FOREVER = "trap exit TERM; sleep 86400 & wait"
+# Only its last line takes a log past the kubelet's 10 MiB, so a rotation cannot come before that line. With the 40
+# bytes that containerd puts before it, each line takes 16,000.
+FILL_LOG = f"seq 656 | sed 's/.*/{'x' * 15_959}/'"
 KUEUE = "kueue.x-k8s.io"
 KUEUE_SCOPES = {
     "Workload": "Namespaced",

@@ -7,6 +7,7 @@ import pytest
 
 from harness import container, job, log_pane, serving, wait_until
 from harness.browser import chromium
+from harness.builders import FILL_LOG
 from harness.fake_google import FakeGoogle, gke_entry
 from harness.fake_loki import Entry, FakeLoki
 from harness.loki import URL as LOKI_URL
@@ -149,7 +150,7 @@ def test_a_page_that_was_opened_early_shows_the_last_lines_of_a_failure(browser,
 
 
 def test_rotation_is_marked_where_lines_are_gone(browser, server, namespace):
-    script = f"echo first; {WAIT('fill')}; seq 3000 | sed 's/$/ {'x' * 4000}/'; {WAIT('go')}; echo after; sleep 600"
+    script = f"echo first; {WAIT('fill')}; {FILL_LOG}; {WAIT('go')}; echo after; sleep 600"
     namespace.apply(job("train", script))
     open_run(browser, server)
     browser.see("first", ".line")
@@ -162,13 +163,11 @@ def test_rotation_is_marked_where_lines_are_gone(browser, server, namespace):
     await_line(server, "after")
     browser.click("Follow")
     browser.see("after", ".line")
-    # The rotation can come before the last of the long lines.
-    first, mark, *long_lines, after = (row[:150] for row in log_pane.rows(browser))
+    first, mark, after = log_pane.rows(browser)
     assert (first, "the kubelet has rotated its log" in mark, after) == ("first", True, "after")
-    assert [line.split()[0] for line in long_lines] == [str(number) for number in range(3001 - len(long_lines), 3001)]
     open_run(browser, server)
     log_pane.load_all(browser)
-    assert [row[:150] for row in log_pane.rows(browser)] == [mark, *long_lines, after]
+    assert log_pane.rows(browser) == [mark, after]
     assert "No earlier lines" not in browser.texts(".logs")[0]
 
 

@@ -12,6 +12,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from harness import container, job, pod, serving, wait_until
+from harness.builders import FILL_LOG
 from harness.fake_google import FakeGoogle, gke_entry
 from harness.fake_loki import Entry, FakeLoki
 from harness.rbac import LOGS, RUNS, enrol
@@ -169,7 +170,7 @@ def test_forbidden_and_deleted_logs_say_what_to_do(runlens, cluster, namespace):
 
 def test_a_rotated_log_says_that_earlier_lines_are_gone(runlens, cluster, namespace):
     # The kubelet looks at the sizes of logs every 10 seconds.
-    rotated = f"seq 3000 | sed 's/$/ {'x' * 4000}/'; until [ -e /tmp/go ]; do sleep 0.2; done; echo after; sleep 1"
+    rotated = f"{FILL_LOG}; until [ -e /tmp/go ]; do sleep 0.2; done; echo after; sleep 1"
     namespace.apply(job("rotated", rotated), job("late", "sleep 12; echo after; sleep 1"))
     runlens = runlens.inside(cluster)
     server = runlens.serve("-n", namespace.name)
