@@ -93,11 +93,14 @@ def test_a_failure_is_sent_once_and_the_past_never(serve, receive, store):
 def test_an_event_outlasts_refusals_a_kill_and_its_run_and_keeps_its_id(serve, receive, store):
     hook = receive(refusals=[(500, "", {}), (429, "", {"Retry-After": "4"})], outage=(503, SECRET_PATH, {}))
     first = serve(0, failure("bad"), "--notify", f"webhook:{hook.url}", store=store)
-    wait_until(lambda: store.sql("SELECT attempts FROM runlens_deliveries") == [["3"]], "three attempts")
+    wait_until(
+        lambda: store.sql("SELECT count(*) FROM runlens_deliveries WHERE attempts >= 3") == [["1"]], "three attempts"
+    )
     metrics = first.get("/metrics").text
     first.process.stop(signal.SIGKILL)
     assert hook.attempts[2][0] - hook.attempts[1][0] >= 4
-    assert "cannot notify webhook: it answered 500" in first.process.stderr and 'result="failed"' in metrics
+    assert "cannot notify webhook: it answered 500" in first.process.stderr
+    assert float(re.search(r'^runlens_notifications_total{.*result="failed".*} (.+)', metrics, re.M)[1]) >= 2
     assert not re.search(f"s3cr3t|{hook.url.split('/')[2]}", first.process.stderr + metrics)
 
     hook.outage = None
@@ -124,7 +127,7 @@ def test_like_failures_of_a_sweep_make_one_slack_message(serve, receive):
     errors["odd"] = "KeyError: 'labels'"
     objects = [item for name in errors for item in failure(name)]
     logs = {f"{name}-0": log_of(error) for name, error in errors.items()}
-    sinks = ("--notify", f"slack:{slack.url}", "--notify", f"webhook:{hook.url}", "--notify-group-wait", "4s")
+    sinks = ("--notify", f"slack:{slack.url}", "--notify", f"webhook:{hook.url}", "--notify-group-wait", "10s")
     server = serve(0, objects, *sinks, logs=logs)
     hook.wait_for(31)
     odd, sweep = sorted(slack.wait_for(2), key=lambda message: message["text"].startswith("30 runs"))

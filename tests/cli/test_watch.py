@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import subprocess
+from contextlib import suppress
 
 import pytest
 
@@ -98,8 +99,11 @@ def test_a_terminal_gets_a_status_line_that_is_wiped_before_the_verdict(runlens)
     command = [BINARY, "watch", "moe-router-test", "--demo"]
     subprocess.run(command, env=runlens.environment({"TERM": "xterm"}), stdout=theirs, stderr=theirs, check=False)
     os.close(theirs)
-    shown = os.read(ours, 65536).decode()
+    shown = b""
+    with suppress(OSError):  # How a terminal tells of its end.
+        while piece := os.read(ours, 65536):
+            shown += piece
     os.close(ours)
-    status, _, verdict = shown.rpartition("\x1b[K")
+    status, _, verdict = shown.decode().rpartition("\x1b[K")
     assert "s  moe-router-test: " in status
     assert "TIMED OUT" in verdict

@@ -103,13 +103,14 @@ class Agent:
 
     def _listen(self, stream: bool) -> None:
         while True:
+            was_closing = self._closing.is_set()  # Read first, so that all that was sent before it gets taken.
             try:
                 if stream:
                     self._read_frames(self._socket.accept()[0])
                 else:
                     self._payloads.append(self._socket.recv(1 << 16))
             except TimeoutError:
-                if self._closing.is_set():
+                if was_closing:
                     return
 
     def _read_frames(self, connection: socket.socket) -> None:

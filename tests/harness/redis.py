@@ -19,8 +19,12 @@ class Redis:
         self._folder = folder
         self._lab = lab
         self._process: Process | None = None
-        with self._network(), socket.create_server(("127.0.0.1", 0)) as free:
-            self.port: int = free.getsockname()[1]
+        # Bound but not listening, it keeps others off the port while Redis is down, and lets Redis bind it.
+        with self._network():
+            self._reservation = socket.socket()
+        self._reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self._reservation.bind(("127.0.0.1", 0))
+        self.port: int = self._reservation.getsockname()[1]
         self.url = f"redis://127.0.0.1:{self.port}"
 
     def _network(self) -> AbstractContextManager[None]:
@@ -48,3 +52,4 @@ class Redis:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
+        self._reservation.close()

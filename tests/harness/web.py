@@ -58,12 +58,16 @@ def request(
         return Reply(response.status, response.headers, response.read())
 
 
+class _StandIn(ThreadingHTTPServer):
+    request_queue_size = 128  # runlens opens many connections at once, and each that is dropped costs a second.
+
+
 @contextmanager
 def serving(
     handler: type[BaseHTTPRequestHandler], tls: ssl.SSLContext | None = None, port: int = 0, host: str = "127.0.0.1"
 ) -> Iterator[str]:
     """Serves `handler` from threads for the length of the block, and yields its URL."""
-    with ThreadingHTTPServer((host, port), handler) as server:
+    with _StandIn((host, port), handler) as server:
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()

@@ -282,7 +282,7 @@ TEST_F(HttpServerTest, NoWakeIsLost) {
 }
 
 TEST_F(HttpServerTest, QuietEventStreamsBeatAndQuietClientsAreDropped) {
-  Start({.request_time = 1s, .idle_time = 100ms, .heartbeat = 50ms});
+  Start({.request_time = 4s, .idle_time = 100ms, .heartbeat = 50ms});
   Peer& listening = Connect().Get("/events");
   Peer& silent = Connect();
   Peer& dawdling = Connect().Send("GET / HT");

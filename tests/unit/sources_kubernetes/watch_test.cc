@@ -32,7 +32,8 @@ class WatchTest : public ::testing::Test {
     Lines lines;
     std::jthread watcher([&](const std::stop_token& stop) {
       const auto on_batch = [&](const Batch& batch) {
-        const std::scoped_lock lock(mutex);
+        std::unique_lock lock(mutex);
+        if (lines.size() == syncs_after_) arrived.wait_for(lock, 20s, [&] { return !synced_after_.empty(); });
         coverages_.push_back(batch.coverage);
         lines.push_back(Summary(batch));
         arrived.notify_all();
@@ -40,6 +41,7 @@ class WatchTest : public ::testing::Test {
       const auto on_synced = [&] {
         const std::scoped_lock lock(mutex);
         synced_after_.push_back(lines.size());
+        arrived.notify_all();
       };
       MakeKubernetesSource(client_, {.first_backoff = 1ms, .longest_backoff = 2ms, .recheck_interval = 2ms})
           ->Watch({.needs = {{kind}}, .fallback_ns = "a", .stop = stop, .on_batch = on_batch, .on_synced = on_synced});
@@ -58,9 +60,12 @@ class WatchTest : public ::testing::Test {
   std::shared_ptr<ScriptedClient> client_;
   std::vector<Coverage> coverages_;
   std::vector<std::size_t> synced_after_;
+  // Another thread can be the one that tells of the sync, so the batch after this many waits for it.
+  std::optional<std::size_t> syncs_after_;
 };
 
 TEST_F(WatchTest, AppliesABurstAsOneBatchAndResumesFromTheLastVersion) {
+  syncs_after_ = 1;
   Expect(
       {{kPods, {ListOf({"x"}, 5)}},
        {kWatch, {{Change("ADDED", "y", 6) + Change("DELETED", "x", 7) + Bookmark(9)}, {Change("MODIFIED", "y", 10)}}}},
@@ -115,18 +120,19 @@ TEST_F(WatchTest, GivesEachWatchALocalDeadlineBeyondTheServers) {
 }
 
 TEST_F(WatchTest, SyncsWithoutDataWhenTheServerIsDownAndReadsItLater) {
+  syncs_after_ = 1;
   Expect({{kPods, {Down(), Down(), ListOf({"x"})}}},
          {"pods unread (cannot reach S: connection refused)", "pods complete = +x"});
   EXPECT_EQ(synced_after_, std::vector<std::size_t>{1});
 }
 
 TEST_F(WatchTest, FollowsOneNamespaceWhileAllAreForbidden) {
+  syncs_after_ = 2;
   Expect({{kPods, {Forbidden()}},
           {"/api/v1/namespaces/a/pods", {ListOf({"x"})}},
           {"watch /api/v1/namespaces/a/pods", {{Change("ADDED", "y", 2)}}}},
          {"pods unread (forbidden)", "pods/a complete = +x", "pods/a complete +y"});
-  ASSERT_EQ(synced_after_.size(), 1U);
-  EXPECT_GE(synced_after_[0], 2U);
+  EXPECT_EQ(synced_after_, std::vector<std::size_t>{2});
 }
 
 TEST_F(WatchTest, PicksUpARightThatIsGrantedAndKeepsDataWhenItIsRevoked) {
