@@ -219,6 +219,40 @@ def test_a_silent_stream_gives_way_to_blocking_queries(fake):
     check_verdict(watch, 0, "SUCCEEDED")
 
 
+def test_following_gets_the_lines_that_reach_the_file_after_their_task_has_ended(runlens):
+    """Nomad calls a task dead before it has flushed its output."""
+    agent, ending, reads_since_the_end = Agent(), threading.Event(), []
+
+    class Handler(handler_of(agent, threading.Event())):
+        def do_GET(self):
+            if "event/stream" in self.path:
+                self.send_response(200)
+                self.end_headers()
+                self.wfile.write(b"{}\n")
+                ending.wait(120)
+                payloads = {"Allocation": agent.allocations[0], "Job": agent.jobs[0]}
+                events = [{"Topic": topic, "Index": 11, "Payload": {topic: one}} for topic, one in payloads.items()]
+                self.wfile.write(json.dumps({"Events": events}).encode() + b"\n")
+                return self.rfile.read(1)
+            if "/client/fs/logs/" not in self.path:
+                return super().do_GET()
+            query = dict(urllib.parse.parse_qsl(urllib.parse.urlsplit(self.path).query))
+            is_output = query["type"] == "stdout" and query["plain"] == "true"
+            if is_output and ending.is_set():
+                reads_since_the_end.append(self.path)
+            text = b"first\nlast\n" if len(reads_since_the_end) > 1 else b"first\n"
+            self.send_response(200)
+            self.end_headers()
+            return self.wfile.write(text[int(query["offset"]) :] if is_output else b"")
+
+    with serving(Handler) as url:
+        follower = runlens.start("logs", "trains", "-f", "-o", "raw", env={"NOMAD_ADDR": url, "NOMAD_TOKEN": TOKEN})
+        follower.wait_for("first")
+        agent.finish()
+        ending.set()
+        assert (follower.wait(), follower.stdout) == (0, "first\nlast\n")
+
+
 def test_a_stream_undoes_no_list_and_its_end_shows_before_the_next_list_fails(runlens):
     agent, broken = Agent(), threading.Event()
     collected = {"Topic": "Allocation", "Index": 10, "Payload": {"Allocation": allocation("oom", "e-1", "running")}}

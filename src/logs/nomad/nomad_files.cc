@@ -50,6 +50,7 @@ struct Place {
   std::string unfinished;
   std::uint64_t lines = 0;
   bool is_backlog = true;
+  bool was_over = false;  // Its task, in the round before.
   bool is_last_pass = false;
   bool was_reported = false;
 };
@@ -82,9 +83,10 @@ class TaskFileReader : public LogReader {
   }
 
  private:
-  void BeginRound(const LogSelector& selector, bool is_last) {
-    is_last_round_ = is_last;
+  void BeginRound(const LogSelector& selector, bool has_ended) {
+    has_ended_ = has_ended;
     for (const LogSelector& run : selector.EachRun()) Schedule(run);
+    is_last_round_ = has_ended && std::ranges::all_of(due_, &Place::is_last_pass);
     is_first_round_ = false;
   }
 
@@ -108,7 +110,9 @@ class TaskFileReader : public LogReader {
       Place& place = at->second;
       if (place.is_last_pass) continue;
       place.is_backlog = is_first_round_;
-      place.is_last_pass = is_last_round_ || container.pod->is_finished();
+      // Nomad calls a task dead before it has flushed its output, so an end that has just come gets one more round.
+      const bool is_over = has_ended_ || container.pod->is_finished();
+      place.is_last_pass = (std::exchange(place.was_over, is_over) || is_first_round_) && is_over;
       due_.push_back(&place);
     }
   }
@@ -217,6 +221,7 @@ class TaskFileReader : public LogReader {
   std::unique_ptr<ByteStream> body_;  // Of the first that is due.
   std::vector<std::string> problems_;
   bool is_first_round_ = true;
+  bool has_ended_ = false;
   bool is_last_round_ = false;
   bool has_read_ = false;
 };
