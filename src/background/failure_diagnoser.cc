@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/doorbell.h"
 #include "base/parallel.h"
 
 namespace runlens {
@@ -32,10 +31,13 @@ FailureDiagnoser::FailureDiagnoser(Cluster& cluster, Listener listener)
 void FailureDiagnoser::Work(const std::stop_token& stop) {
   Doorbell doorbell;
   const Cluster::Subscription subscription = cluster_->Subscribe([&] { doorbell.Ring(); });
+  // Logs are read aside, or a run that fails and is deleted during a slow read would never be seen.
+  std::unique_ptr<Reading> reading;
   while (!stop.stop_requested()) {
     if (cluster_->IsSynced()) Look();
-    DiagnoseSome(stop);
-    if (tasks_.empty()) doorbell.Await(1h, stop);
+    if (reading != nullptr && reading->is_done) Tell(*std::exchange(reading, nullptr), stop);
+    if (reading == nullptr && !tasks_.empty()) reading = StartReading(doorbell, stop);
+    doorbell.Await(1h, stop);
   }
 }
 
@@ -97,18 +99,32 @@ void FailureDiagnoser::ForgetThoseGone(const Snapshot& snapshot) {
   });
 }
 
-void FailureDiagnoser::DiagnoseSome(const std::stop_token& stop) {
+std::unique_ptr<FailureDiagnoser::Reading> FailureDiagnoser::StartReading(Doorbell& done, const std::stop_token& stop) {
   // Fresh failures first: their pods may be about to go, and the backlog from the start can be long.
   std::ranges::stable_partition(tasks_, [](const Task& task) { return !task.predates_start; });
   const std::size_t count = std::min(tasks_.size(), kRunsAtOnce);
-  std::vector<Explained> results(count);
-  ForEachInParallel(count, count, [&](std::size_t i) { results[i] = ExplainRun(*cluster_, tasks_[i].run, stop); });
-  for (std::size_t i = 0; i < count && !stop.stop_requested(); ++i) {
-    const Task& task = tasks_[i];
-    cluster_->diagnoses().Store(*task.run, task.key, results[i].verdict);
-    listener_({std::move(results[i]), task.is_new, task.predates_start});
+  const auto rest = tasks_.begin() + static_cast<std::ptrdiff_t>(count);
+  auto reading = std::make_unique<Reading>();
+  reading->tasks.assign(tasks_.begin(), rest);
+  reading->results.resize(count);
+  tasks_.erase(tasks_.begin(), rest);
+  reading->thread = std::jthread([this, &own = *reading, &done, stop, count] {
+    ForEachInParallel(count, count,
+                      [&](std::size_t i) { own.results[i] = ExplainRun(*cluster_, own.tasks[i].run, stop); });
+    own.is_done = true;
+    done.Ring();
+  });
+  return reading;
+}
+
+void FailureDiagnoser::Tell(Reading& reading, const std::stop_token& stop) {
+  for (std::size_t i = 0; i < reading.tasks.size() && !stop.stop_requested(); ++i) {
+    const Task& task = reading.tasks[i];
+    // Nothing would forget the verdict of a run that has been forgotten already.
+    if (known_.contains(RunKeyOf(*task.run)))
+      cluster_->diagnoses().Store(*task.run, task.key, reading.results[i].verdict);
+    listener_({std::move(reading.results[i]), task.is_new, task.predates_start});
   }
-  tasks_.erase(tasks_.begin(), tasks_.begin() + static_cast<std::ptrdiff_t>(count));
 }
 
 }  // namespace runlens

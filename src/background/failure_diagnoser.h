@@ -1,10 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
+#include <memory>
 #include <thread>
 #include <vector>
 
+#include "base/doorbell.h"
 #include "cluster/cluster.h"
 #include "cluster/explain.h"
 #include "cluster/run_cursor.h"
@@ -40,12 +43,20 @@ class FailureDiagnoser {
     bool is_new = false;
     bool predates_start = false;
   };
+  // A few tasks whose logs are being read.
+  struct Reading {
+    std::vector<Task> tasks;
+    std::vector<Explained> results;
+    std::atomic<bool> is_done = false;
+    std::jthread thread;
+  };
 
   void Work(const std::stop_token& stop);
   void Look();
   void Consider(const RunPtr& run, Diagnoser& diagnoser, Time now);
   void ForgetThoseGone(const Snapshot& snapshot);
-  void DiagnoseSome(const std::stop_token& stop);
+  std::unique_ptr<Reading> StartReading(Doorbell& done, const std::stop_token& stop);
+  void Tell(Reading& reading, const std::stop_token& stop);
 
   Cluster* cluster_;
   Listener listener_;
