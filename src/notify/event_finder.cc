@@ -38,6 +38,7 @@ void EventFinder::NoteFailure(DiagnosedFailure failure) {
       .at = is_dated ? run->completed_at : failure.explained.at,
       .ends_after = is_dated ? Duration::zero() : kStateEndsAfter,
       .follows = run->final ? SightingName("failing", *run) : "",
+      .can_recur = run->uid == run->id,
       .run = run};
   if (failure.predates_start) sighting.at = std::min(sighting.at, before_start());
   if (sighting.at < started_at_ - kNewsLasts) return;

@@ -87,6 +87,9 @@ Result<bool> NoteSighting(Database& database, const Sighting& sighting, Time sta
     const auto earlier = FindSighting(database, sighting.follows);
     RETURN_IF_ERROR(earlier);
     is_news = !*earlier || (*earlier)->told_at < sighting.at - kSaysTheSameFor;
+    // A replica that has missed the end still holds the earlier sighting.
+    if (is_news && !sighting.can_recur)
+      RETURN_IF_ERROR(SaveSighting(database, sighting.follows, Time(), now + kSaysTheSameFor));
   }
   const Time keep_until = now + (sighting.is_state() ? sighting.ends_after : 2 * kNewsLasts);
   RETURN_IF_ERROR(SaveSighting(database, sighting.name, is_news ? now : Time(), keep_until));

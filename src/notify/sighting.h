@@ -25,7 +25,8 @@ struct Sighting {
   // Zero for a moment, such as a start. A state, such as a crash loop, is over once it has not been seen for so long,
   // and can then happen again under the same name.
   Duration ends_after{};
-  std::string follows;  // The name of another that says much the same, if that was sent just now.
+  std::string follows;     // The name of another that says much the same, if that was sent just now.
+  bool can_recur = false;  // A Nomad job can run again under its id, and then what this follows is news again.
   RunPtr run;
   std::optional<Verdict> verdict;  // If it took logs. Otherwise it is reached only for what is sent.
 

@@ -51,6 +51,16 @@ TEST_F(Ledger, AFinalFailureIsNoNewsRightAfterItsCrashLoopWasTold) {
   EXPECT_TRUE(IsNews({.name = "failed later", .at = Minute(30), .follows = "failing"}, 30));
 }
 
+TEST_F(Ledger, AReplicaThatMissedTheEndDoesNotTellOfTheFailureAgain) {
+  EXPECT_TRUE(IsNews({.name = "failed", .at = Minute(1), .follows = "failing"}, 1));
+  EXPECT_FALSE(IsNews(CrashLoop(1), 2));
+}
+
+TEST_F(Ledger, ARunThatIsStartedAgainCanFailAgainAtOnce) {
+  EXPECT_TRUE(IsNews({.name = "failed", .at = Minute(1), .follows = "failing", .can_recur = true}, 1));
+  EXPECT_TRUE(IsNews(CrashLoop(2), 2));
+}
+
 TEST_F(Ledger, WhatIsForgottenIsTooOldToBeNews) {
   const Sighting failure{.name = "failed", .at = Minute(1)};
   EXPECT_TRUE(IsNews(failure, 1));
