@@ -2,6 +2,7 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import { asRefusal } from "../../api/client";
 import type { LogRecord, Run } from "../../api/types";
 import { change, type Query } from "../../lib/route";
+import { keepPlacing } from "../../lib/scroll";
 import { Icon } from "../../parts/icon";
 import { pinOf } from "../../parts/marks";
 import { readPage, runQuery } from "./reading";
@@ -13,15 +14,10 @@ const MOST_PAGES = 10;
 export function scrollToLogs(): () => void {
   const logs = document.getElementById("logs");
   logs?.focus({ preventScroll: true });
-  const growth = new ResizeObserver(() => logs?.scrollIntoView());
-  const reading = new AbortController();
-  const stop = () => {
-    growth.disconnect();
-    reading.abort();
-  };
-  growth.observe(document.body);
-  for (const input of ["wheel", "pointerdown", "keydown"]) addEventListener(input, stop, { signal: reading.signal });
-  return stop;
+  return keepPlacing(() => {
+    logs?.scrollIntoView();
+    return false;
+  });
 }
 
 /** The view of one line among its neighbours. */
