@@ -35,6 +35,19 @@ const [selector, text] = arguments;
 const textOf = (e) => (e instanceof HTMLSelectElement ? e.textContent : e.innerText);
 return [...document.querySelectorAll(selector)].filter((e) => e.checkVisibility() && textOf(e).includes(text));
 """
+# An answer can move the page between the driver's aim and its click. Such a click is stopped, and noted.
+GUARD_CLICK = """
+const [target] = arguments;
+const guard = (window.clickGuard = new AbortController());
+const check = (event) => {
+  if (target.contains(event.target)) return;
+  guard.hasMissed = true;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+};
+addEventListener("click", check, { capture: true, once: true, signal: guard.signal });
+"""
+END_GUARD = "const guard = window.clickGuard; delete window.clickGuard; guard?.abort(); return guard?.hasMissed"
 
 
 @dataclass
@@ -95,7 +108,15 @@ class Browser(ABC):
         wait_until(lambda: not self.run(busy), "the page to load", timeout=60, interval=0.05)
 
     def click(self, text: str, selector: str = "a, button") -> None:
-        self.use(text, selector, lambda element: element.click())
+        def hit(element: Any) -> None:
+            self.run(GUARD_CLICK, element)
+            try:
+                element.click()
+            finally:
+                has_missed = self.run(END_GUARD)
+            assert not has_missed, "the click hit something else"
+
+        self.use(text, selector, hit)
 
     def click_at(self, x: float, y: float) -> None:
         from selenium.webdriver.common.actions.action_builder import ActionBuilder

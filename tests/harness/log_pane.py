@@ -50,7 +50,10 @@ def first_in_sight(browser: Browser) -> Any:
 
 
 def scroll(browser: Browser, pixels: int) -> None:
-    script = "document.querySelector('.lines').scrollTop += arguments[0]; return new Promise((r) => setTimeout(r, 50))"
+    """Returns once the rows have been drawn, which is in the frame after that of the scroll event."""
+    script = """document.querySelector('.lines').scrollTop += arguments[0];
+    const frame = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+    return frame().then(frame)"""
     browser.run(script, pixels)
 
 

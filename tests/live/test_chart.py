@@ -78,7 +78,7 @@ def fail_and_delete(lab, name, pod):
         return [run[key] for run in pod.json(f"history?name={name}")["runs"]]
 
     team = Namespace(lab, "team")
-    team.apply(job(name, f"echo '{OUT_OF_MEMORY}'; exit 1"))
+    team.apply(job(name, f"echo '{OUT_OF_MEMORY}'; sleep 1; exit 1"))
     wait_until(lambda: recorded("cause") == ["gpu_out_of_memory"] and all(recorded("final")), "the failure")
     team.kubectl("delete", "job", name)
     wait_until(lambda: all(recorded("deleted_at")), "the deletion")
@@ -99,7 +99,7 @@ def lab(start_lab):
     with start_lab(nodes=1) as lab:
         team = Namespace(lab, "team")
         lab.kubectl("create", "namespace", team.name)
-        team.apply(job("crash", f"echo '{OUT_OF_MEMORY}'; exit 1"))
+        team.apply(job("crash", f"echo '{OUT_OF_MEMORY}'; sleep 1; exit 1"))
         operators = [schemaless_crd("monitoring.coreos.com", kind) for kind in ("ServiceMonitor", "PrometheusRule")]
         lab.apply(schemaless_crd("ray.io", "RayJob"), *operators)
         lab.install_kueue_crds()

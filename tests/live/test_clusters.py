@@ -209,7 +209,7 @@ def test_clusters_that_cannot_answer_are_named_and_hide_no_other(fleet):
         assert runs_in(reply) == ALL_RUNS
         assert {name for name, state in states_in(reply).items() if state == "unavailable"} == troubled
         assert {error.split('"')[1] for error in reply["errors"]} == troubled
-        why = runlens.json("why", "tune", "--all-contexts", "--cluster-timeout", "2s")
+        why = runlens.json("why", "tune", "--all-contexts", "--cluster-timeout", "8s")
         assert {error.split('"')[1] for error in why["errors"]} == troubled
     assert '"down"' in runlens("why", "nothing", "--context", "east", "--context", "down", code=4).stderr
     runlens("why", "nothing", *BOTH, code=2)

@@ -6,8 +6,14 @@ from harness import job, pod, wait_until
 from harness.browser import chromium
 from harness.rbac import RUNS, enrol
 
-# Without the page's own slow refresh, only the stream can bring a change.
-NO_SLOW_TIMERS = "const later = setTimeout; window.setTimeout = (call, ms) => (ms >= 20000 ? 0 : later(call, ms))"
+WAIT = "until [ -e /tmp/{} ]; do sleep 0.2; done".format
+# Without the page's own slow refresh, only the stream can bring a change. Its clock stands still, since its rest after
+# a slow reply would be such a timer too.
+NO_SLOW_TIMERS = """
+const later = setTimeout;
+window.setTimeout = (call, ms) => (ms >= 20000 ? 0 : later(call, ms));
+performance.now = () => 0;
+"""
 
 
 @pytest.fixture
@@ -22,7 +28,7 @@ def test_changes_and_log_lines_arrive_without_a_reload(browser, runlens, cluster
     browser.open(runlens.inside(cluster).serve("-n", namespace.name).url)
     browser.see("Live", "header")
     browser.run("window.wasNotReloaded = true")
-    script = "echo first; until [ -e /tmp/go ]; do sleep 0.2; done; echo second; echo ValueError: bad shard; exit 3"
+    script = f"echo first; {WAIT('go')}; echo second; echo ValueError: bad shard; sleep 2; exit 3"
     namespace.apply(job("train", script, suspend=True))
     browser.see("1 run is waiting", "h1")
     browser.click("train", ".cause .row a")
@@ -40,10 +46,11 @@ def test_changes_and_log_lines_arrive_without_a_reload(browser, runlens, cluster
 
 
 def test_a_log_that_is_not_followed_gets_the_lines_of_a_failure(browser, runlens, cluster, namespace):
-    wait = "until [ -e /tmp/{} ]; do sleep 0.2; done".format
-    namespace.apply(job("train", f"echo first; {wait('a')}; echo second; {wait('b')}; echo ValueError: bad; exit 3"))
+    script = f"echo first; {WAIT('a')}; echo second; {WAIT('b')}; echo ValueError: bad; sleep 2; exit 3"
+    namespace.apply(job("train", script))
     server = runlens.inside(cluster).serve("-n", namespace.name)
     wait_until(lambda: server.json("run", run_id="train")["lifecycle"] == "active", "its start")
+    wait_until(lambda: server.json("logs", run_id="train").get("records"), "its first line")
     browser.open(f"{server.url}/#/run?id=train")
     browser.see("first", ".line")
     namespace.kubectl("exec", "job/train", "--", "touch", "/tmp/a")

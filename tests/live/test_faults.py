@@ -41,6 +41,7 @@ class Onlooker:
     def look(self):
         due = self.due
         reply = self.server.json("inventory")
+        due = due & self.due  # The next step may have begun meanwhile.
         names = {run["name"] for run in reply["runs"]}
         is_stale = any(error.startswith("stale for") for error in reply["errors"])
         self.saw_stale |= is_stale
@@ -162,7 +163,7 @@ def test_a_server_is_stale_while_etcd_is_down(runlens, lab):
         listed = server.json("runs")
         assert "etcd is down" in str(listed["errors"])
         assert "kept" in [run["name"] for run in listed["runs"]]
-        once = runlens.inside(lab)("runs", "--request-timeout", "5s")
+        once = runlens.inside(lab)("runs", "--request-timeout", "10s")
         assert "etcd is down" in once.stderr
         assert "kept" in once.stdout
     wait_until(lambda: server.json("runs")["errors"] == [], "the server to be current again", timeout=60)

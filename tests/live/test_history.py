@@ -15,7 +15,7 @@ from harness.prometheus import values
 from harness.stores import PASSWORD, running_postgres
 
 OOM = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB."
-FAILS = f"echo 'password=hunter2hunter2'; sleep 2; echo '{OOM}'; exit 1"
+FAILS = f"echo 'password=hunter2hunter2'; sleep 2; echo '{OOM}'; sleep 1; exit 1"
 
 
 def delete(namespace, *names):
@@ -25,7 +25,7 @@ def delete(namespace, *names):
 def test_a_failed_job_is_explained_after_its_deletion_and_a_kill(runlens, cluster, namespace):
     runlens = runlens.inside(cluster)
     server = runlens.serve("-n", namespace.name)
-    namespace.apply(job("train", FAILS, gpus=2), job("unseen"), job("fleeting", FAILS, ttlSecondsAfterFinished=0))
+    namespace.apply(job("train", FAILS, gpus=2), job("unseen"), job("fleeting", FAILS, ttlSecondsAfterFinished=8))
     recorded(server, "train", cause="gpu_out_of_memory", final=True)
     recorded(server, "unseen", lifecycle="active")
     (pod,) = namespace.get("pods", "-l", "job-name=train")["items"]
@@ -104,6 +104,7 @@ def test_a_full_disk_shows_and_is_caught_up_on(runlens, control_plane, control_p
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", tmp_path], check=True)
     try:
         server = runlens.inside(control_plane).serve("-n", control_plane_namespace.name, "--history", tmp_path / "h.db")
+        wait_until(lambda: server.json("history")["recorded_since"], "the first write")
         with pytest.raises(OSError, match="No space"):
             (tmp_path / "filler").write_bytes(bytes(8 << 20))
         control_plane_namespace.apply(job("brief"))

@@ -86,7 +86,7 @@ def test_a_deadline_does_not_hide_the_image_that_held_the_job_up(server, namespa
 
 
 def test_a_drain_of_finished_pods_changes_no_figure(server, namespace):
-    namespace.apply(job("good", "sleep 2", gpus=4), job("bad", "sleep 2; echo 'ValueError: nan'; exit 1", gpus=2))
+    namespace.apply(job("good", "sleep 2", gpus=4), job("bad", "echo 'ValueError: nan'; sleep 2; exit 1", gpus=2))
     recorded(server, "good", final=True)
     recorded(server, "bad", final=True, why=..., summary="exited 1: ValueError: nan")
 

@@ -23,8 +23,8 @@ def test_a_new_tenant_sees_nothing_of_the_former_one(runlens, cluster, namespace
     name = namespace.name
     admin = enrol(cluster, f"admin-{name}", "default", everywhere=[RUNS, LOGS])
     server = serve()
-    namespace.apply(job("pricing", f"sleep 1; echo {PLAN}; exit 1", gpus=2))
-    namespace.apply(pod("gang-old", f"sleep 1; echo {PLAN}; exit 1", gpus=1, labels=GROUP))
+    namespace.apply(job("pricing", f"echo {PLAN}; sleep 1; exit 1", gpus=2))
+    namespace.apply(pod("gang-old", f"echo {PLAN}; sleep 1; exit 1", gpus=1, labels=GROUP))
     wait_until(lambda: [PLAN in str(run["why"]) for run in past(admin)] == [True, True], "both failures")
     former = {run["name"]: run for run in past(admin)}
     if server_was != "up":

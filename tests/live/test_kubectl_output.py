@@ -32,6 +32,7 @@ def test_dumps_and_watches_give_the_live_run(runlens, cluster, namespace, tmp_pa
             assert outcomes("--from", source) == [(f"{space}/job/train", "failed")]
             assert messages(runlens("logs", "train", "--from", source, "-o", "json").stdout) == messages(log)
 
-        watch = ("get", "pods", "-w", "--output-watch-events", "--request-timeout=1s", "-o", form)
-        (tmp_path / "watch").write_text(namespace.kubectl(*watch))
+        with cluster.start("kubectl", "get", "pods", "-n", space, "-w", "--output-watch-events", "-o", form) as watch:
+            watch.wait_for(r"ADDED[\s\S]*\n\Z")
+        (tmp_path / "watch").write_text(watch.stdout)
         assert outcomes("--from", tmp_path / "watch") == [(f"{space}/job/train", "failed")]

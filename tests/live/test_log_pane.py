@@ -43,7 +43,7 @@ def release(namespace, step, pod="job/train"):
 
 
 def await_line(server, text, run="train"):
-    wait_until(lambda: server.json("logs", run_id=run, q=text)["records"], f"the line {text!r}", interval=0.5)
+    wait_until(lambda: server.json("logs", run_id=run, q=text).get("records"), f"the line {text!r}", interval=0.5)
 
 
 def numbered(first, last):
@@ -78,6 +78,7 @@ def test_the_lines_of_deleted_pods_stay_and_are_saved(browser, server, namespace
 
 def test_a_suspended_job_keeps_its_lines_through_a_search_and_its_next_pod(browser, server, namespace):
     namespace.apply(job("train", 'echo "start of $HOSTNAME $(date +%s)"; echo step; trap exit TERM; sleep 600 & wait'))
+    await_line(server, "step")
     open_run(browser, server, "")
     browser.see("step", ".line")
     first = log_pane.lines(browser)

@@ -31,22 +31,23 @@ def await_job(namespace, name):
 
 
 @contextmanager
-def unreliable(lab, port):
-    """Yields a port that leads to `port` in the lab, and drops each connection after a second and a half."""
+def unreliable(lab, port, cutting):
+    """Yields a port that leads to `port` in the lab. Once `cutting` is set, a connection lasts a second and a half."""
 
     class Relay(socketserver.BaseRequestHandler):
         def handle(self):
             deadline = time.monotonic() + 1.5
             with socket.create_connection(("127.0.0.1", port)) as far, suppress(OSError):
                 other = {far: self.request, self.request: far}
-                while (left := deadline - time.monotonic()) > 0:
-                    for ready in select.select(list(other), [], [], left)[0]:
+                while time.monotonic() < deadline or not cutting.is_set():
+                    for ready in select.select(list(other), [], [], 0.05)[0]:
                         if not (data := ready.recv(65536)):
                             return
                         other[ready].sendall(data)
 
     with lab.network():
         server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay)
+        server.daemon_threads = True
         threading.Thread(target=server.serve_forever, daemon=True).start()
     with server:
         yield server.server_address[1]
@@ -85,7 +86,7 @@ def test_a_job_is_merged_paged_and_saved(runlens, cluster, namespace, tmp_path):
 
 def test_a_time_within_a_long_line_leaves_that_line_out(runlens, cluster, namespace):
     """A progress bar is such a line. The kubelet sends what is left of it without a timestamp."""
-    bar = "head -c 40000 /dev/zero | tr '\\0' {0}; sleep 3; head -c 40000 /dev/zero | tr '\\0' {0}".format
+    bar = "head -c 40000 /dev/zero | tr '\\0' {0}; sleep 6; head -c 40000 /dev/zero | tr '\\0' {0}".format
     scripts = {
         "open": f"{bar('x')}; sleep 1",
         "closed": f"{bar('x')}; echo; echo after; sleep 1",
@@ -140,7 +141,11 @@ def test_following_loses_and_repeats_nothing(runlens, cluster, namespace, tmp_pa
     server = runlens.serve("-n", namespace.name)
     follow = ["logs", "train", "-n", namespace.name, "-f", "-o", "raw"]
     wait_until(lambda: server.get("run", run_id="train").status == 200, "the Job")
-    with unreliable(cluster, 6443) as api_port, unreliable(cluster, int(server.url.rpartition(":")[2])) as server_port:
+    cutting = threading.Event()
+    with (
+        unreliable(cluster, 6443, cutting) as api_port,
+        unreliable(cluster, int(server.url.rpartition(":")[2]), cutting) as server_port,
+    ):
         config = json.loads(cluster.kubectl("config", "view", "--flatten", "-o", "json"))
         config["clusters"][0]["cluster"]["server"] = f"https://127.0.0.1:{api_port}"
         (tmp_path / "kubeconfig").write_text(json.dumps(config))
@@ -151,6 +156,7 @@ def test_following_loses_and_repeats_nothing(runlens, cluster, namespace, tmp_pa
         ]
         for follower in followers:
             follower.wait_for("has no pods yet")
+        cutting.set()
         namespace.kubectl("patch", "job/train", "-p", '{"spec":{"suspend":false}}')
         want = [f"pod {rank} life {life} line {i}" for rank in (0, 1) for life in (1, 2) for i in range(1, 41)]
         for follower in followers:

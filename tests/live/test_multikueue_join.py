@@ -195,6 +195,7 @@ def test_a_server_keeps_a_failure_that_kueue_deletes(pair, server):
     pair.admit("crash", 2, CRASHES)
     follow_until(("team/job/crash", "east"))
     pair.east.kubectl("exec", "job/crash", "--", "touch", "/tmp/go")
+    wait_until(lambda: "gpu_out_of_memory" in str(server.json("history", name="crash")), "its log to be read")
     pair.finish("crash")
     follow_until(("team/job/crash", "hub"))
 

@@ -44,13 +44,14 @@ def lens(cli, nomad, module_runlens):
     """runlens, pointed at a namespace that has a job in each state of RUNS."""
     secret = {"Env": {"DB": "swordfish"}, "Templates": [{"DestPath": "local/a", "EmbeddedTmpl": "swordfish"}]}
     looping = {**group("echo bad flag >&2; exit 2"), "RestartPolicy": {"Attempts": 2, "Delay": SECOND, "Mode": "fail"}}
+    stays_down = {"ReschedulePolicy": {"Attempts": 0, "Unlimited": False}}
     gpu = {"CPU": 20, "MemoryMB": 16, "Devices": [{"Name": "nvidia/gpu", "Count": 2}]}
     for job in (
         {"ID": "serves", "TaskGroups": [group("echo up; exec sleep 3600", count=2, update=quick_update(), **secret)]},
         batch("done", "seq 1 250; printf 'no newline' >&2"),
         batch("raises", "echo 'ValueError: bad row 7' >&2; exit 1"),
-        {"ID": "crashes", "TaskGroups": [looping]},
-        {"ID": "no-binary", "TaskGroups": [group(Config={"command": "/nonexistent/server"})]},
+        {"ID": "crashes", "TaskGroups": [looping | stays_down]},
+        {"ID": "no-binary", "TaskGroups": [group(Config={"command": "/nonexistent/server"}) | stays_down]},
         {"ID": "needs-gpu", "Type": "batch", "TaskGroups": [group(Resources=gpu)]},
         {**service("no-rack"), "Constraints": [{"LTarget": "${meta.rack}", "RTarget": "r9", "Operand": "="}]},
         service("halted"),
@@ -121,8 +122,10 @@ def check_follows_a_job(server, cli, name):
     def state():
         return states(server.json("runs")).get(name)
 
-    cli.submit(batch(name, "sleep 4"))
+    gate = cli.lab.folder / f"{name}.gate"
+    cli.submit(batch(name, f"until [ -e {gate} ]; do sleep 0.2; done"))
     wait_until(lambda: state() == ("active", None), "it to run", timeout=60)
+    gate.touch()
     wait_until(lambda: state() == ("ended", None), "it to end", timeout=60)
     cli("job", "stop", "-purge", "-detach", name)
     wait_until(lambda: state() is None, "it to go", timeout=60)

@@ -53,9 +53,10 @@ def a_crash_that_kubernetes_can_take_for_ready(desk):
 
 def crashes_late(kind):
     def run(desk):
-        watch = desk.start(replicated(kind, f"late-{kind.lower()}", "sleep 6; " + CRASH, readinessProbe=None))
+        manifest = replicated(kind, f"late-{kind.lower()}", "sleep 12; " + CRASH, readinessProbe=None)
+        watch = desk.start(manifest, "--settle", "1h")
         check_verdict(watch, 1, "FAILED", "did not stay up", "DATABASE_URL is not set")
-        assert "it must stay up for 15s (--settle), as container main has no readiness probe" in watch.stdout
+        assert "it must stay up for 60m (--settle), as container main has no readiness probe" in watch.stdout
 
     SCENARIOS[f"a_{kind}_that_crashes_late"] = run
 

@@ -42,7 +42,10 @@ def lab(start_lab):
 
 
 def test_a_gang_is_drained_and_preempted(runlens, lab):
-    lab.apply(job("gang", STOPS, pods=2, gpus=4, podFailurePolicy=DISRUPTIONS_ARE_FREE), namespace="default")
+    # Only a pod tells why it was evicted, so each stays for long enough to be seen on a busy machine.
+    lingers, grace = 'trap "sleep 6; exit 1" TERM; sleep 3000 & wait', {"terminationGracePeriodSeconds": 10}
+    gang = job("gang", lingers, pods=2, gpus=4, template=grace, podFailurePolicy=DISRUPTIONS_ARE_FREE)
+    lab.apply(gang, namespace="default")
     lab.kubectl("create", "priorityclass", "high", "--value", "1000")
     story = Story(runlens.inside(lab), "gang")
     story.goes_on("running")

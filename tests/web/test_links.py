@@ -31,6 +31,7 @@ def test_a_node_that_is_gone_is_no_link(browser, runlens, tmp_path):
     objects = [s.machine("gpu-1"), *s.failed(s.exited(1), on="gone")]
     browser.open(runlens.serve("--from", s.stage(tmp_path, objects)).url + "/#/run?id=run")
     browser.see("gone", ".verdict")
+    browser.settle()
     assert browser.texts(".verdict a") == []
     browser.click("gone", ".pod a")
     browser.click("See what ran on this node")

@@ -63,7 +63,8 @@ def test_usage_is_charted_and_exported_with_no_formula(browser, past):
       const image = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
       const pixels = new Uint32Array(image.data.buffer);
       return [0xffe6765b, 0xff96a827].map((colour) => pixels.filter((pixel) => pixel === colour).length)"""
-    larger, smaller = browser.run(colours)
+    browser.see(selector=".chart canvas")
+    larger, smaller = wait_until(lambda: (counts := browser.run(colours))[0] and counts, "the drawing")
     assert larger / smaller == pytest.approx(8, rel=0.25)
 
     browser.click("Export CSV")
