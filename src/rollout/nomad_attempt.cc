@@ -286,8 +286,7 @@ class AttemptReader {
   // A newer version does not make a success of one that was down, or had not settled, when it was replaced.
   void CheckThatItLasted() {
     const std::optional<Trouble> breakage = FindBreakage([&](const Allocation& allocation) {
-      std::optional<NomadFault> fault;
-      if (allocation.job_version == job_.version) fault = FindFault(allocation, job_);
+      const std::optional<NomadFault> fault = FindFault(allocation, job_);
       return fault && WasLeftBroken(allocation, *fault, job_, *next_, record_, settling_) ? fault : std::nullopt;
     });
     if (!breakage && !settling_.Holds(attempt_) && !WasCutShort(job_, *next_, record_, settling_)) return;

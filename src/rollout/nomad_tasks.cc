@@ -30,6 +30,25 @@ bool RanUnder(const Allocation& allocation, const NomadJob& job, const NomadJob&
          (allocation.job_version > job.version && allocation.create_index < next.modify_index);
 }
 
+// Nomad's own revert keeps the time of the version that it copies.
+Time ReplacedAt(const NomadJob& job, const NomadJob& next, const Settling& settling) {
+  return next.submitted_at > job.submitted_at ? next.submitted_at : settling.now();
+}
+
+// Whether `task` had exited by then, and had not stayed up again.
+bool WasShakyAt(Time then, const Allocation& allocation, const Text& task, const Settling& settling) {
+  bool has_exited = false;
+  Time back_at;
+  for (const TaskEvent& event : allocation.events) {
+    if (event.task != task || event.at > then) continue;
+    if (event.type == "Started") back_at = event.at;
+    if (event.type != "Terminated") continue;
+    has_exited = true;
+    back_at = {};
+  }
+  return has_exited && !settling.HasLasted(back_at, then);
+}
+
 // By what replaced it under the same version.
 bool WasMadeGood(const Allocation& failed, const NomadJob& job, const NomadJob& next, const JobRecord& record,
                  const Settling& settling) {
@@ -81,21 +100,28 @@ std::vector<Unproven> FindUnproven(const NomadJob& job, std::span<const Allocati
 bool WasLeftBroken(const Allocation& allocation, const NomadFault& fault, const NomadJob& job, const NomadJob& next,
                    const JobRecord& record, const Settling& settling) {
   if (TraitsOf(fault.cause).takes_its_place || CameWithItsStop(fault, allocation)) return false;
+  // What an allocation does after an update in place is the newer version's doing.
+  if (allocation.job_version != job.version &&
+      !(RanUnder(allocation, job, next) &&
+        WasShakyAt(ReplacedAt(job, next, settling), allocation, fault.task, settling)))
+    return false;
   const ContainerStatus* task = allocation.FindStatus(fault.task);
   if (task != nullptr && task->state.started_at > fault.at && HasLasted(*task, settling)) return false;
   return !WasMadeGood(allocation, job, next, record, settling);
 }
 
 bool WasCutShort(const NomadJob& job, const NomadJob& next, const JobRecord& record, const Settling& settling) {
-  // Nomad's own revert keeps the time of the version that it copies.
-  const Time replaced_at = next.submitted_at > job.submitted_at ? next.submitted_at : settling.now();
+  const Time replaced_at = ReplacedAt(job, next, settling);
   using Role = std::pair<Text, Text>;   // A group and a task.
   using Place = std::pair<Text, Text>;  // A slot and, for a job on every node, the node.
   std::map<Role, Duration> longest_in_role;
   std::map<std::pair<Role, Place>, Duration> longest_in_place;
   for (const AllocationPtr& allocation : record.allocations) {
-    const bool was_checked = job.uses_deployments && std::ranges::count(job.checked_groups, allocation->group) > 0;
-    if (was_checked || !RanUnder(*allocation, job, next) || allocation->create_index < job.create_index) continue;
+    const bool was_checked = std::ranges::count(job.checked_groups, allocation->group) > 0;
+    // Beside the next version's canaries, Nomad still places allocations of this one.
+    const bool is_from_its_time =
+        allocation->create_index >= job.create_index && allocation->create_index < next.modify_index;
+    if (was_checked || !is_from_its_time || !RanUnder(*allocation, job, next)) continue;
     const Place place(allocation->slot, job.runs_on_every_node() ? allocation->node_id : Text());
     for (const ContainerStatus& task : allocation->statuses) {
       if (!MustStayUp(*allocation, job, task.name) || !IsSet(task.state.started_at)) continue;
