@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "base/text/strings.h"
@@ -13,6 +14,7 @@ namespace runlens {
 namespace {
 
 constexpr Duration kPollEvery = 500ms;
+constexpr Duration kFlushTime = 3s;
 constexpr std::size_t kMostLineBytes = std::size_t{1} << 20U;
 constexpr std::size_t kOverlapBytes = std::size_t{8} << 10U;
 constexpr std::size_t kBytesAfterRotation = std::size_t{64} << 10U;
@@ -66,7 +68,7 @@ class TaskFileReader : public LogReader {
   Result<std::optional<LogBatch>> Next() override {
     LogBatch batch{.problems = std::exchange(problems_, {})};
     if (due_.empty() && batch.problems.empty()) {
-      if (is_last_round_) return std::nullopt;
+      if (is_last_round_) return LastUnfinishedLines();
       if (!SleepFor(kPollEvery, query_.stop)) return Fail(Code::kCancelled, "cancelled");
       const FollowState state = follow_();
       BeginRound(state.selector, state.ended);
@@ -83,6 +85,15 @@ class TaskFileReader : public LogReader {
   }
 
  private:
+  // Of files whose last pass did not come, because their job was purged. Nothing once there are none.
+  std::optional<LogBatch> LastUnfinishedLines() {
+    LogBatch batch;
+    for (Place& place : places_ | std::views::values) {
+      if (!place.unfinished.empty() && !place.is_last_pass) EndLine(place, "", batch);
+    }
+    return batch.records.empty() ? std::nullopt : std::optional(std::move(batch));
+  }
+
   void BeginRound(const LogSelector& selector, bool has_ended) {
     has_ended_ = has_ended;
     for (const LogSelector& run : selector.EachRun()) Schedule(run);
@@ -112,7 +123,9 @@ class TaskFileReader : public LogReader {
       place.is_backlog = is_first_round_;
       // Nomad calls a task dead before it has flushed its output, so an end that has just come gets one more round.
       const bool is_over = has_ended_ || container.pod->is_finished();
-      place.is_last_pass = (std::exchange(place.was_over, is_over) || is_first_round_) && is_over;
+      const bool is_old_news =
+          is_first_round_ && (!follow_ || container.pod->last_exit_at() + kFlushTime < query_.Now());
+      place.is_last_pass = (std::exchange(place.was_over, is_over) || is_old_news) && is_over;
       due_.push_back(&place);
     }
   }
