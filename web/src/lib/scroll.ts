@@ -19,7 +19,9 @@ export function keepPlacing(place: () => boolean): () => void {
 /** Scrolls a new page to its top, or one that Back returns to, to where it was left. Returns how to give up. */
 export function scrollToPlace(): (() => void) | undefined {
   const top = (history.state as { top?: number } | null)?.top ?? 0;
+  const { hash } = location;
   const place = () => {
+    if (location.hash !== hash) return true;
     scrollTo(0, top);
     return scrollY >= top - 1;
   };
