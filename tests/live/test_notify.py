@@ -35,14 +35,18 @@ def test_each_event_is_sent_once_by_two_replicas_and_by_a_server_without_a_histo
         servers.append(runlens.serve(*flags, "--history", "off", "--notify", f"webhook:{alone.url}"))
         namespace.apply(
             job("fleeting", DIVERGES, ttlSecondsAfterFinished=4),
+            job("instant", DIVERGES, ttlSecondsAfterFinished=0),
             job("fine", "true"),
             job("frozen", HANGS),
             deployment("looping", DIVERGES),
         )
         want = [("fine", "ended"), ("fleeting", "failed"), ("frozen", "stuck"), ("looping", "failed")]
-        for receiver in (shared, alone):
-            wait_until(lambda r=receiver: len(r.taken) >= len(want))
-            assert told(receiver) == want and "hunter2" not in str(receiver.taken)
+        # One server can be stalled for the second in which a Job with a TTL of 0 shows as failed.
+        wait_until(lambda: set(want) <= set(told(alone)))
+        assert [event for event in told(alone) if event[0] != "instant"] == want
+        want = sorted([*want, ("instant", "failed")])
+        wait_until(lambda: len(shared.taken) >= len(want))
+        assert told(shared) == want and "hunter2" not in str(shared.taken + alone.taken)
         events = {event["name"]: event for event in shared.taken}
         # The log of the one that is soon deleted can be gone before any server has read it.
         assert "FloatingPointError" in events["looping"]["error"] and events["frozen"]["cause"] == "hung"
